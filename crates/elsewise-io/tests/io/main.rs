@@ -1,0 +1,3 @@
+//! Tests of reading and writing, through the public interface.
+
+mod atomic;
