@@ -1,0 +1,47 @@
+//! Words with a meaning of their own: no value, true and false, and the label of a row of totals.
+
+use std::borrow::Cow;
+
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+/// What programs write for a missing value, in any column.
+pub(crate) fn is_missing(text: &str) -> bool {
+    matches!(text, "NA" | "N/A" | "n/a" | "#N/A" | "<NA>" | "NaN" | "nan" | "NaT" | "NULL" | "null" | "\\N")
+}
+
+/// What stands for a missing number, but could be the name of a category.
+pub(crate) fn is_placeholder(text: &str) -> bool {
+    matches!(text, "None" | "-" | "--" | "–" | "—" | "." | ".." | "?")
+        || is_among(text, &["na", "n/a", "n.a.", "nan", "-nan", "null"])
+}
+
+/// `true` or `false` themselves, in any letter case.
+pub(crate) fn true_or_false(text: &str) -> Option<bool> {
+    [(true, "true"), (false, "false")]
+        .into_iter()
+        .find_map(|(truth, word)| text.eq_ignore_ascii_case(word).then_some(truth))
+}
+
+/// Any of the words that spreadsheets and people use for true and false.
+pub(crate) fn truth(text: &str) -> Option<bool> {
+    if is_among(text, &["true", "t", "yes", "y", "wahr", "vrai", "verdadero", "verdadeiro", "vero"]) {
+        Some(true)
+    } else {
+        is_among(text, &["false", "f", "no", "n", "falsch", "faux", "falso"]).then_some(false)
+    }
+}
+
+pub(crate) fn is_total(text: &str) -> bool {
+    const WORDS: &[&str] =
+        &["total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "合计", "总计", "合計"];
+    is_among(text.trim_end_matches(':'), WORDS)
+}
+
+/// One spelling for accented letters, which macOS stores in two parts.
+pub(crate) fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() || is_nfc(text) { text.into() } else { text.nfc().collect::<String>().into() }
+}
+
+fn is_among(text: &str, words: &[&str]) -> bool {
+    words.iter().any(|word| text.eq_ignore_ascii_case(word))
+}

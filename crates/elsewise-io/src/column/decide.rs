@@ -1,0 +1,225 @@
+//! Settles how each column is read, from the survey of all of them. A guess is said; a toss-up is refused.
+
+use elsewise::Result;
+
+use super::Levels;
+use super::survey::{Example, MARKS, ORDERS, Rivals, Survey};
+use crate::message::{counted, quoted, refuse};
+use crate::options::{DateOrder, DecimalMark, Kind, ReadOptions};
+
+/// How the cells of a column become values.
+#[derive(Debug, Clone)]
+pub(crate) enum Reading {
+    Numbers(DecimalMark),
+    Dates(DateOrder),
+    /// True and false as 1 and 0.
+    Indicator,
+    Labels(Levels),
+    Verbatim,
+}
+
+/// A choice between two conventions, and the words to put it to the user.
+struct Dispute {
+    flags: [&'static str; 2],
+    /// What the caller said.
+    told: Option<usize>,
+    /// What all the columns that leave no doubt agree on.
+    shown_elsewhere: Option<usize>,
+}
+
+struct Judge<'a> {
+    marks: Dispute,
+    orders: Dispute,
+    /// Whether `1.234` needs no second thought, as it does in files from lands of the decimal comma.
+    point_is_usual: bool,
+    notes: &'a mut Vec<String>,
+    /// Guesses, each with the columns that it was made for.
+    guesses: Vec<(String, Vec<String>)>,
+}
+
+pub(crate) fn decide(
+    columns: Vec<(&str, Kind, &Survey)>,
+    options: &ReadOptions,
+    point_is_usual: bool,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Reading>> {
+    let surveys = || columns.iter().map(|(_, _, survey)| survey);
+    let marks = Dispute {
+        flags: ["--decimal point", "--decimal comma"],
+        told: MARKS.iter().position(|&mark| Some(mark) == options.decimal),
+        shown_elsewhere: agreed(surveys().map(|survey| &survey.numbers)),
+    };
+    let orders = Dispute {
+        flags: ["--dates day-first", "--dates month-first"],
+        told: ORDERS.iter().position(|&order| Some(order) == options.dates),
+        shown_elsewhere: agreed(surveys().map(|survey| &survey.dates)),
+    };
+    let mut judge = Judge { marks, orders, point_is_usual, notes, guesses: Vec::new() };
+    let readings = columns.into_iter().map(|(name, kind, survey)| judge.column(&quoted(name), kind, survey));
+    let readings = readings.collect::<Result<_>>()?;
+    for (guess, mut names) in judge.guesses {
+        const SHOWN: usize = 6;
+        let more = names.len().checked_sub(SHOWN + 1).map(|more| format!(" and {} more", more + 1));
+        names.truncate(SHOWN);
+        judge.notes.push(format!("{}{}: {guess}", names.join(", "), more.unwrap_or_default()));
+    }
+    Ok(readings)
+}
+
+fn agreed<'a>(columns: impl Iterator<Item = &'a Rivals>) -> Option<usize> {
+    let mut vouched = [false; 2];
+    for column in columns.filter(|column| column.strays.count == 0) {
+        vouched = [0, 1].map(|side| vouched[side] || column.only[side].count > 0);
+    }
+    (0..2).find(|&side| vouched[side] && !vouched[1 - side])
+}
+
+impl Judge<'_> {
+    fn column(&mut self, name: &str, kind: Kind, survey: &Survey) -> Result<Reading> {
+        let [falses, trues] = survey.truths;
+        let all_truths = survey.filled > 0 && falses + trues == survey.filled;
+        // Half is "a few stray words" in a table of four rows, and hardly ever a category in a long one.
+        let most = |count: usize| count > 0 && 2 * count >= survey.filled;
+        let numbers = if survey.other_units.count == 0 { survey.numbers.read } else { survey.bare };
+        let reading = match kind {
+            Kind::Text => return Ok(Reading::Verbatim),
+            Kind::Category(levels) => return Ok(Reading::Labels(levels)),
+            Kind::Number if all_truths => Reading::Indicator,
+            Kind::Number if survey.dates.read > survey.numbers.read => self.dates(name, survey, "")?,
+            Kind::Number => self.numbers(name, survey, "")?,
+            // A column of nothing but F is more likely women than falsehoods.
+            Kind::Infer if all_truths && (survey.truth_spelled_out || falses.min(trues) > 0) => {
+                if survey.truth_respelled {
+                    self.guess(name, "read as true and false (--text keeps the words)");
+                }
+                Reading::Labels(Levels::new(["false", "true"]))
+            }
+            Kind::Infer if survey.codes.count > 0 && most(numbers) => {
+                self.guess(name, "leading zeros, so read as categories (--number says otherwise)");
+                return Ok(Reading::Labels(Levels::default()));
+            }
+            Kind::Infer if most(numbers) || survey.filled == 0 => {
+                self.numbers(name, survey, &format!(", or read the column as categories with --text {name}"))?
+            }
+            Kind::Infer if most(survey.dates.read) => {
+                self.dates(name, survey, &format!(", or read the column as categories with --text {name}"))?
+            }
+            Kind::Infer => {
+                let (numeric, filled) = (survey.numbers.read + survey.dates.read, survey.filled);
+                if 20 * numeric >= filled {
+                    self.notes.push(format!(
+                        "{name}: read as categories, though {numeric} of its {filled} cells look like numbers or \
+                         dates (--number shows what is in the way)"
+                    ));
+                }
+                return Ok(Reading::Labels(Levels::default()));
+            }
+        };
+        if let Some(Example { shown, .. }) = &survey.placeholders.first {
+            let cells = counted(survey.placeholders.count, "cell");
+            self.notes.push(format!("{name}: {cells} such as {shown} read as blank (--text keeps them)"));
+        }
+        Ok(reading)
+    }
+
+    fn numbers(&mut self, name: &str, survey: &Survey, or_text: &str) -> Result<Reading> {
+        check_strays(name, &survey.numbers, "a number", or_text)?;
+        if let Some(Example { place, shown }) = &survey.infinite.first {
+            refuse!(
+                "{place}, column {name}: {shown} is infinite: write a finite number or leave the cell blank"
+            );
+        }
+        if let Some((unit, first)) = &survey.unit {
+            if let Some(Example { place, shown }) = &survey.other_units.first {
+                refuse!(
+                    "{place}, column {name}: {shown} is not in the unit of {} in {}: write all in one unit{or_text}",
+                    first.shown,
+                    first.place
+                );
+            } else if unit == "%" {
+                self.guess(name, "percentages read as fractions, so 5% is 0.05");
+            } else if !unit.is_empty() {
+                self.guess(name, &format!("read as numbers of {} (--text says otherwise)", quoted(unit)));
+            }
+        }
+        let usual = (self.point_is_usual && !survey.disputed_comma).then_some(0);
+        let side = self.marks.settle(name, &survey.numbers, usual, or_text)?;
+        if self.marks.told.is_none() && side == Some(1) {
+            self.guess(name, "read with a decimal comma (--decimal says otherwise)");
+        } else if self.marks.told.is_none() && survey.disputed_comma && survey.numbers.only[0].count == 0 {
+            self.guess(name, "commas read as thousands marks (--decimal says otherwise)");
+        }
+        Ok(Reading::Numbers(MARKS[side.unwrap_or(0)]))
+    }
+
+    fn dates(&mut self, name: &str, survey: &Survey, or_text: &str) -> Result<Reading> {
+        check_strays(name, &survey.dates, "a date", or_text)?;
+        let side = self.orders.settle(name, &survey.dates, None, or_text)?;
+        let order = match side.filter(|_| self.orders.told.is_none()) {
+            Some(0) => ", day first (--dates says otherwise)",
+            Some(_) => ", month first (--dates says otherwise)",
+            None => "",
+        };
+        self.guess(name, &format!("dates or times, read as days since 1970-01-01{order}"));
+        Ok(Reading::Dates(ORDERS[side.unwrap_or(0)]))
+    }
+
+    fn guess(&mut self, name: &str, guess: &str) {
+        match self.guesses.iter_mut().find(|(made, _)| made == guess) {
+            Some((_, names)) => names.push(name.into()),
+            None => self.guesses.push((guess.into(), vec![name.into()])),
+        }
+    }
+}
+
+fn check_strays(name: &str, cells: &Rivals, expected: &str, or_text: &str) -> Result<()> {
+    let Some(Example { place, shown }) = &cells.strays.first else { return Ok(()) };
+    let others = match cells.strays.count - 1 {
+        0 => String::new(),
+        more => format!(" (and {more} more)"),
+    };
+    refuse!(
+        "{place}, column {name}: {shown} is not {expected}{others}: mend the cell, read it as blank with \
+         --blank {shown}{or_text}"
+    )
+}
+
+impl Dispute {
+    /// The convention of a column, or none if it makes no difference.
+    fn settle(
+        &self,
+        name: &str,
+        cells: &Rivals,
+        usual: Option<usize>,
+        or_text: &str,
+    ) -> Result<Option<usize>> {
+        let vouched = (0..2).find(|&side| cells.only[side].count > 0);
+        if let [Some(one), Some(other)] = cells.only.each_ref().map(|tally| tally.first.as_ref()) {
+            refuse!(
+                "column {name} is written in two ways, {} in {} and {} in {}: write it in one{or_text}",
+                one.shown,
+                one.place,
+                other.shown,
+                other.place
+            );
+        }
+        if let Some(told) = self.told
+            && let Some(Example { place, shown }) = &cells.only[1 - told].first
+        {
+            refuse!(
+                "{place}, column {name}: {shown} goes against {}: drop the flag{or_text}",
+                self.flags[told]
+            );
+        }
+        let (None, Some(Example { place, shown })) = (vouched, &cells.disputed.first) else {
+            return Ok(vouched);
+        };
+        match self.told.or(self.shown_elsewhere).or(usual) {
+            None => {
+                let [one, other] = self.flags;
+                refuse!("{place}, column {name}: {shown} can be read in two ways: pass {one} or {other}")
+            }
+            side => Ok(side),
+        }
+    }
+}

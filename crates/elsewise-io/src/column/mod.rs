@@ -1,0 +1,11 @@
+//! From cells to a column: survey them, decide how they are to be read, and convert them.
+
+mod builder;
+mod decide;
+mod levels;
+mod survey;
+
+pub(crate) use builder::{Builder, changed};
+pub(crate) use decide::{Reading, decide};
+pub use levels::Levels;
+pub(crate) use survey::Survey;

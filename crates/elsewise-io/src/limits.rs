@@ -1,0 +1,53 @@
+//! The stated limits of a table. Each is above what people bring, and cheap to refuse.
+
+use std::fs;
+
+use elsewise::Result;
+
+use crate::message::refuse;
+
+pub(crate) const MIB: usize = 1 << 20;
+/// More than a spreadsheet holds.
+pub(crate) const COLUMNS: usize = 20_000;
+pub(crate) const CELL_BYTES: usize = MIB;
+pub(crate) const ROW_BYTES: usize = 16 * MIB;
+/// Real tables pack 3 to 30 times, and the sparsest about 200 times.
+const UNPACKED_RATIO: u64 = 250;
+/// Anything may unpack to this size, whatever the ratio.
+const UNPACKED_FLOOR: u64 = 128 * MIB as u64;
+
+/// The most that so many packed bytes may unpack to.
+pub(crate) fn unpacked_allowance(packed: u64) -> u64 {
+    packed.saturating_mul(UNPACKED_RATIO).max(UNPACKED_FLOOR)
+}
+
+pub(crate) fn check_unpacked(unpacked: u64, packed: u64) -> Result<()> {
+    if unpacked > unpacked_allowance(packed) {
+        refuse!(
+            "it unpacks to more than {} MiB and {UNPACKED_RATIO} times its size, which is the limit: \
+             if it is a real table, give it as plain CSV",
+            UNPACKED_FLOOR / MIB as u64
+        );
+    }
+    Ok(())
+}
+
+pub(crate) fn check_columns(columns: usize) -> Result<()> {
+    if columns > COLUMNS {
+        refuse!(
+            "it has more than {COLUMNS} columns, which is the limit: leave out those that are not needed"
+        );
+    }
+    Ok(())
+}
+
+/// The bytes of memory to be had, where the system tells: the lesser of the machine's and the container's.
+pub(crate) fn available_memory() -> Option<u64> {
+    let machine = fs::read_to_string("/proc/meminfo").ok().and_then(|info| {
+        let line = info.lines().find_map(|line| line.strip_prefix("MemAvailable:"))?;
+        line.split_whitespace().next()?.parse::<u64>().ok()?.checked_mul(1024)
+    });
+    let container =
+        fs::read_to_string("/sys/fs/cgroup/memory.max").ok().and_then(|max| max.trim().parse().ok());
+    machine.into_iter().chain(container).min()
+}

@@ -1,0 +1,57 @@
+//! What a caller can say about a table, so that it need not be guessed.
+
+/// How a table is written. Whatever is left out is guessed. Messages name each field as its flag.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ReadOptions {
+    /// The label of a text encoding, such as `gbk` or `latin1`.
+    pub encoding: Option<String>,
+    /// The ASCII character between cells.
+    pub delimiter: Option<u8>,
+    /// The mark before the decimals.
+    pub decimal: Option<DecimalMark>,
+    /// How to read a date such as 01/02/2024.
+    pub dates: Option<DateOrder>,
+    /// The line of the file, or the row of the sheet, that names the columns. The first is 1.
+    pub header_line: Option<usize>,
+    /// How many rows at the end are not data.
+    pub footer: Option<usize>,
+    /// The sheet of a workbook.
+    pub sheet: Option<String>,
+    /// Words that mean "no value", besides the usual ones.
+    pub blanks: Vec<String>,
+    /// Whether a row may end early, its last cells being blank.
+    pub short_rows: bool,
+}
+
+/// The mark before the decimals. The other one may group thousands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum DecimalMark {
+    /// 1,234.5
+    Point,
+    /// 1.234,5
+    Comma,
+}
+
+/// The order of day and month in a date that does not start with its year.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum DateOrder {
+    /// 31/01/2024
+    DayFirst,
+    /// 01/31/2024
+    MonthFirst,
+}
+
+/// What a column is wanted as.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Kind {
+    /// Numbers if it holds numbers or dates, and otherwise labels.
+    Infer,
+    /// Numbers. A date is its days since 1970-01-01, and true and false are 1 and 0.
+    Number,
+    /// Labels exactly as written, as ids must be. Only an empty cell is blank.
+    Text,
+    /// Labels, spelled as these known ones where they mean the same.
+    Category(crate::Levels),
+}

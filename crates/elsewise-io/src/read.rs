@@ -1,0 +1,209 @@
+//! The one reader: open a file, select its columns, and take them whole or in chunks.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use elsewise::{Error, Result, Table, find_name};
+
+use crate::cell::word;
+use crate::column::{Builder, Reading, Survey, changed, decide};
+use crate::layout::Layout;
+use crate::limits;
+use crate::message::{in_file, quoted, refuse};
+use crate::options::{Kind, ReadOptions};
+use crate::source::{Source, unreadable};
+
+/// A table whose format and header are known.
+pub struct TableFile {
+    name: String,
+    source: Source,
+    layout: Layout,
+    options: ReadOptions,
+    notes: Vec<String>,
+    /// The columns that have a name, and where each is in the file.
+    names: Vec<String>,
+    positions: Vec<usize>,
+}
+
+/// Columns of a [`TableFile`] whose every cell has been checked. They can be read any number of times.
+pub struct Selection {
+    file: TableFile,
+    positions: Vec<usize>,
+    readings: Vec<Reading>,
+    rows: usize,
+}
+
+impl TableFile {
+    /// Opens CSV or TSV (plain or gzipped), xlsx or Parquet, whatever its name. `-` is standard input.
+    pub fn open(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
+        let path = path.as_ref();
+        if path == Path::new("-") {
+            return Self::from_reader("standard input", io::stdin().lock(), options);
+        }
+        let name = path.display().to_string();
+        if path.is_dir() {
+            refuse!("{name}: it is a folder; name a file in it");
+        }
+        let file = File::open(path).map_err(|cause| in_file(&name, unreadable(cause)))?;
+        if path.is_file() {
+            Self::from_file(name, file, options)
+        } else {
+            Self::from_reader(&name, file, options)
+        }
+    }
+
+    /// Reads a stream, which waits in a temporary file so that it can be read twice in little memory.
+    pub fn from_reader(name: &str, mut stream: impl Read, options: &ReadOptions) -> Result<Self> {
+        let copy = tempfile::tempfile().and_then(|mut copy| io::copy(&mut stream, &mut copy).map(|_| copy));
+        let copy = copy.map_err(|cause| {
+            Error::Failed(format!(
+                "{name}: cannot keep it in a temporary file ({cause}): set TMPDIR, or name a file"
+            ))
+        })?;
+        Self::from_file(name.into(), copy, options)
+    }
+
+    fn from_file(name: String, file: File, options: &ReadOptions) -> Result<Self> {
+        let mut notes = Vec::new();
+        let mut source = Source::open(file, options, &mut notes).map_err(|error| in_file(&name, error))?;
+        let layout = Layout::find(&mut source, options, &mut notes).map_err(|error| in_file(&name, error))?;
+        let (positions, names) =
+            layout.names.iter().cloned().enumerate().filter(|(_, name)| !name.is_empty()).unzip();
+        Ok(Self { name, source, layout, options: options.clone(), notes, names, positions })
+    }
+
+    /// The names of the columns.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The file's own spelling of a column's name. The error suggests the nearest one.
+    pub fn find(&self, name: &str) -> Result<&str> {
+        Ok(&self.names[self.index_of(name)?])
+    }
+
+    fn index_of(&self, name: &str) -> Result<usize> {
+        find_name(&self.names, &word::composed(name)).map_err(|error| {
+            // The guesses about the header and the delimiter may be what hid the column.
+            let guesses: String = self.notes.iter().map(|note| format!("\n  {note}")).collect();
+            Error::Input(format!("{}: {error}{guesses}", self.name))
+        })
+    }
+
+    /// Checks every cell of the given columns, and settles how each is read. Other columns are not parsed.
+    /// Of two mentions of one column, the first counts.
+    pub fn select<S: AsRef<str>>(
+        mut self,
+        columns: impl IntoIterator<Item = (S, Kind)>,
+    ) -> Result<Selection> {
+        let (mut positions, mut kinds) = (Vec::new(), Vec::new());
+        for (name, kind) in columns {
+            let index = self.index_of(name.as_ref())?;
+            let name = &self.names[index];
+            if self.names.iter().filter(|other| *other == name).count() > 1 {
+                refuse!("{}: two columns are named {}: rename one", self.name, quoted(name));
+            }
+            if !positions.contains(&self.positions[index]) {
+                positions.push(self.positions[index]);
+                kinds.push(kind);
+            }
+        }
+        let (rows, readings) = self.survey(&positions, kinds).map_err(|error| in_file(&self.name, error))?;
+        Ok(Selection { file: self, positions, readings, rows })
+    }
+
+    fn survey(&mut self, positions: &[usize], kinds: Vec<Kind>) -> Result<(usize, Vec<Reading>)> {
+        let mut surveys: Vec<Survey> = kinds.iter().map(|_| Survey::default()).collect();
+        let mut rows = 0;
+        let totals = self.layout.scan(&mut self.source, positions, &mut |row, place| {
+            rows = place.row;
+            for ((survey, &position), kind) in surveys.iter_mut().zip(positions).zip(&kinds) {
+                if matches!(kind, Kind::Infer | Kind::Number) {
+                    survey.observe(row.cell(position), place, &self.options.blanks);
+                }
+            }
+            Ok(())
+        })?;
+        self.notes.extend(totals);
+        if rows == 0 {
+            refuse!("it has a header but no rows: a table needs a row for each unit");
+        }
+        let point_is_usual = !matches!(&self.source, Source::Delimited(text) if text.delimiter == b';');
+        let names = positions.iter().map(|&position| self.layout.names[position].as_str());
+        let columns = names.zip(kinds).zip(&surveys).map(|((name, kind), survey)| (name, kind, survey));
+        Ok((rows, decide(columns.collect(), &self.options, point_is_usual, &mut self.notes)?))
+    }
+}
+
+impl Selection {
+    /// What messages call the file.
+    pub fn name(&self) -> &str {
+        &self.file.name
+    }
+
+    /// The number of rows, which is at least 1.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// What was guessed, each with the flag that says otherwise.
+    pub fn notes(&self) -> impl Iterator<Item = String> {
+        self.file.notes.iter().map(|note| format!("{}: {note}", self.file.name))
+    }
+
+    /// All the rows, at 8 bytes a number and 4 a label. It is refused at once if they cannot fit in memory.
+    pub fn read(&mut self) -> Result<Table> {
+        let mut whole = Table::default();
+        self.for_each_chunk(self.rows, |table| {
+            whole = table;
+            Ok(())
+        })?;
+        Ok(whole)
+    }
+
+    /// Hands on the rows in order, at most `chunk_rows` at a time, until `take` fails.
+    pub fn for_each_chunk(
+        &mut self,
+        chunk_rows: usize,
+        mut take: impl FnMut(Table) -> Result<()>,
+    ) -> Result<()> {
+        let TableFile { name, source, layout, options, .. } = &mut self.file;
+        let (total, chunk_rows) = (self.rows, chunk_rows.clamp(1, self.rows));
+        let start = || builders(&self.readings, &options.blanks, chunk_rows);
+        let (mut chunk, mut done) = (None, 0);
+        // The caller's errors are not the file's.
+        let mut caller_failed = false;
+        let scanned = layout.scan(source, &self.positions, &mut |row, place| {
+            let mut columns = chunk.take().map_or_else(start, Ok)?;
+            for (column, &position) in columns.iter_mut().zip(&self.positions) {
+                column.push(row.cell(position))?;
+            }
+            if place.row - done < chunk_rows && place.row < total {
+                chunk = Some(columns);
+                return Ok(());
+            }
+            let names = self.positions.iter().map(|&position| layout.names[position].as_str());
+            let columns = columns.into_iter().map(Builder::finish).collect::<Result<Vec<_>>>()?;
+            let table = Table::new(names.zip(columns))?.after_rows(std::mem::replace(&mut done, place.row));
+            take(table).inspect_err(|_| caller_failed = true)
+        });
+        let outcome = scanned.and_then(|_| if done == total { Ok(()) } else { Err(changed()) });
+        outcome.map_err(|error| if caller_failed { error } else { in_file(name, error) })
+    }
+}
+
+fn builders<'a>(readings: &'a [Reading], blanks: &'a [String], rows: usize) -> Result<Vec<Builder<'a>>> {
+    const WORTH_ASKING: u64 = 64 * limits::MIB as u64;
+    let bytes = (rows as u64).saturating_mul(readings.iter().map(Reading::bytes_a_row).sum::<usize>() as u64);
+    let fits = bytes < WORTH_ASKING || limits::available_memory().is_none_or(|available| bytes <= available);
+    let builders = fits.then(|| readings.iter().map(|reading| Builder::new(reading, blanks, rows)).collect());
+    builders.flatten().ok_or_else(|| {
+        Error::Input(format!(
+            "{rows} rows of {} columns need {} MB, which is more memory than there is: \
+             use a sample of the rows, or fewer columns",
+            readings.len(),
+            bytes / 1_000_000
+        ))
+    })
+}

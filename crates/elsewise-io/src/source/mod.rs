@@ -1,0 +1,120 @@
+//! Where rows come from: the format of a file, told by its content, and a scan of its rows.
+
+mod delimited;
+mod parquet;
+mod row;
+mod text;
+mod xlsx;
+
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::ops::ControlFlow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use elsewise::{Error, Result};
+
+pub(crate) use self::row::{Row, Visitor};
+use self::{delimited::Delimited, parquet::Parquet, text::Text, xlsx::Sheet};
+use crate::message::{damaged, refuse};
+use crate::options::ReadOptions;
+
+/// A file whose rows can be scanned any number of times.
+pub(crate) enum Source {
+    Delimited(Delimited),
+    Sheet(Box<Sheet>),
+    Parquet(Parquet),
+}
+
+/// The first bytes of files that people mistake for a table that can be read, and what they are.
+const FOREIGN: &[(&[u8], &str)] = &[
+    (b"\xd0\xcf\x11\xe0", "an old or encrypted Excel file: save it as xlsx or CSV, with no password"),
+    (b"\x28\xb5\x2f\xfd", "packed with zstd: unpack it, or pipe it in and name the table '-'"),
+    (b"\xfd7zXZ", "packed with xz: unpack it, or pipe it in and name the table '-'"),
+    (b"BZh91AY", "packed with bzip2: unpack it, or pipe it in and name the table '-'"),
+    (b"ARROW1", "an Arrow file: save it as Parquet or CSV"),
+    (b"{\"", "JSON: save it as CSV or Parquet"),
+    (b"[{", "JSON: save it as CSV or Parquet"),
+];
+
+impl Source {
+    pub fn open(file: File, options: &ReadOptions, notes: &mut Vec<String>) -> Result<Self> {
+        let mut magic = Vec::new();
+        rewound(&file)?.take(8).read_to_end(&mut magic).map_err(unreadable)?;
+        if let Some((_, what)) = FOREIGN.iter().find(|(start, _)| magic.starts_with(start)) {
+            refuse!("it is {what}");
+        }
+        Ok(match magic.as_slice() {
+            [b'P', b'K', 3, 4, ..] => {
+                Self::Sheet(Box::new(Sheet::open(file, options.sheet.as_deref(), notes)?))
+            }
+            // A page header or the footer follows, whereas a column named PAR1 is followed by text.
+            [b'P', b'A', b'R', b'1', next, ..] if !next.is_ascii_graphic() && !next.is_ascii_whitespace() => {
+                Self::Parquet(Parquet::open(file)?)
+            }
+            _ => {
+                let text =
+                    Text::open(file, magic.starts_with(b"\x1f\x8b"), options.encoding.as_deref(), notes)?;
+                Self::Delimited(Delimited::open(text, options, notes)?)
+            }
+        })
+    }
+
+    /// Visits the rows in order. Columns that are not `wanted` may be left empty.
+    pub fn scan(&mut self, wanted: &[usize], visit: &mut Visitor) -> Result<()> {
+        match self {
+            Self::Delimited(text) => text.scan(visit),
+            Self::Sheet(sheet) => sheet.scan(visit),
+            Self::Parquet(parquet) => parquet.scan(wanted, visit),
+        }
+    }
+}
+
+/// The first rows that are not empty, from a given line on, and the fault that ended them early, if any.
+pub(crate) fn sample(
+    from_line: usize,
+    scan: impl FnOnce(&mut Visitor) -> Result<()>,
+) -> (Vec<Row>, Result<()>) {
+    const ROWS: usize = 200;
+    const BYTES: usize = 4 << 20;
+    let (mut rows, mut bytes) = (Vec::new(), 0);
+    let end = scan(&mut |row| {
+        if row.line >= from_line && !row.is_empty() {
+            bytes += row.bytes();
+            rows.push(row.clone());
+        }
+        Ok(if rows.len() < ROWS && bytes < BYTES {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        })
+    });
+    (rows, end)
+}
+
+/// A handle at the start of the file. Handles share their position, so only one may be in use.
+fn rewound(file: &File) -> Result<File> {
+    let mut file = file.try_clone().map_err(unreadable)?;
+    file.rewind().map_err(unreadable)?;
+    Ok(file)
+}
+
+pub(crate) fn unreadable(cause: io::Error) -> Error {
+    use io::ErrorKind::{InvalidData, InvalidInput, NotFound, PermissionDenied, UnexpectedEof};
+    match cause.kind() {
+        NotFound => Error::Input("there is no such file".into()),
+        PermissionDenied => Error::Input(format!("cannot read it: {cause}")),
+        InvalidData | InvalidInput | UnexpectedEof => damaged("packed", cause),
+        _ => Error::Failed(format!("cannot read it: {cause}")),
+    }
+}
+
+/// Calls into a format's library, which may answer a damaged file with an error or with a panic.
+fn guarded<T, E: std::fmt::Display>(
+    format: &str,
+    call: impl FnOnce() -> std::result::Result<T, E>,
+) -> Result<T> {
+    match catch_unwind(AssertUnwindSafe(call)) {
+        Ok(outcome) => outcome.map_err(|cause| damaged(format, cause)),
+        Err(_) => Err(damaged(format, "its parts contradict each other")),
+    }
+}

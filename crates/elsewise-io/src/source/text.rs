@@ -1,0 +1,111 @@
+//! Bytes to UTF-8: gzip, and the encoding.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Seek};
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use elsewise::Result;
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+
+use super::{rewound, unreadable};
+use crate::limits;
+use crate::message::{quoted, refuse};
+
+const BLOCK: usize = 1 << 16;
+/// The detector is slow, and sure of itself long before this many bytes.
+const DETECTOR_BYTES: usize = 4 * BLOCK;
+
+/// A text file, perhaps gzipped, in a known encoding.
+pub(super) struct Text {
+    file: File,
+    gzip: bool,
+    pub encoding: &'static Encoding,
+}
+
+impl Text {
+    pub fn open(file: File, gzip: bool, label: Option<&str>, notes: &mut Vec<String>) -> Result<Self> {
+        let mut text = Self { file, gzip, encoding: UTF_8 };
+        let guess = text.inspect(label.is_none())?;
+        text.encoding = match label {
+            None => guess,
+            Some(label) => match Encoding::for_label_no_replacement(label.as_bytes())
+                .or_else(|| Encoding::for_label_no_replacement(label.replace('-', "").as_bytes()))
+            {
+                Some(encoding) => encoding,
+                None => refuse!("there is no encoding {}: try utf-8, utf-16, gbk or latin1", quoted(label)),
+            },
+        };
+        if label.is_none() && guess != UTF_8 {
+            notes.push(format!("read as {} text (--encoding says otherwise)", guess.name()));
+        }
+        Ok(text)
+    }
+
+    /// The text from its start, as UTF-8. Faults in a UTF-8 file pass through, to be told with their line.
+    pub fn reader(&self) -> Result<impl BufRead> {
+        let mut builder = DecodeReaderBytesBuilder::new();
+        builder.encoding(Some(self.encoding).filter(|&encoding| encoding != UTF_8));
+        builder.utf8_passthru(true).strip_bom(true).bom_override(true);
+        Ok(BufReader::with_capacity(BLOCK, builder.build(self.bytes()?)))
+    }
+
+    fn bytes(&self) -> Result<Box<dyn Read>> {
+        let file = rewound(&self.file)?;
+        Ok(if self.gzip { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) })
+    }
+
+    /// Goes through the whole file, since its only accent may be in the last row, and holds it to the limit
+    /// on unpacking. Returns the likeliest encoding.
+    fn inspect(&self, expect_text: bool) -> Result<&'static Encoding> {
+        let mut bytes = BufReader::new(self.bytes()?);
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+        let (mut block, mut unpacked, mut detected) = (Vec::new(), 0, 0);
+        let mut unicode = None;
+        while read_block(&mut bytes, &mut block)? {
+            if unpacked == 0 {
+                unicode = Encoding::for_bom(&block).map(|(encoding, _)| encoding).or_else(|| utf_16(&block));
+                if expect_text && unicode.is_none() && is_binary(&block) {
+                    refuse!("it is not a table: give CSV or TSV (plain or gzipped), xlsx or Parquet");
+                }
+            }
+            unpacked += block.len() as u64;
+            if self.gzip {
+                limits::check_unpacked(unpacked, (&self.file).stream_position().map_err(unreadable)?)?;
+            }
+            if unicode.is_none() && detected < DETECTOR_BYTES && str::from_utf8(&block).is_err() {
+                detector.feed(&block, false);
+                detected += block.len();
+            }
+        }
+        Ok(unicode
+            .unwrap_or_else(|| if detected == 0 { UTF_8 } else { detector.guess(None, Utf8Detection::Deny) }))
+    }
+}
+
+/// Reads a block that ends on an ASCII byte, so that no letter is cut in two. False at the end.
+fn read_block(bytes: &mut impl BufRead, block: &mut Vec<u8>) -> Result<bool> {
+    block.clear();
+    let mut wanted = BLOCK as u64;
+    while bytes.take(wanted).read_to_end(block).map_err(unreadable)? > 0
+        && block.last().is_some_and(|last| !last.is_ascii())
+        && block.len() <= BLOCK + limits::CELL_BYTES
+    {
+        wanted = 1;
+    }
+    Ok(!block.is_empty())
+}
+
+/// UTF-16 with no byte-order mark: digits and delimiters leave a zero in every other byte.
+fn utf_16(block: &[u8]) -> Option<&'static Encoding> {
+    let zeros = |start| block.iter().skip(start).step_by(2).filter(|&&byte| byte == 0).count();
+    let (even, odd) = (zeros(0), zeros(1));
+    let lopsided = even.max(odd) > block.len() / 4 && even.min(odd) <= block.len() / 50;
+    lopsided.then_some(if odd > even { UTF_16LE } else { UTF_16BE })
+}
+
+fn is_binary(block: &[u8]) -> bool {
+    let controls = block.iter().filter(|byte| matches!(byte, 1..=8 | 14..=25)).count();
+    controls > 2 + block.len() / 50
+}
