@@ -83,6 +83,14 @@ impl Column {
         }
     }
 
+    pub(crate) fn is_blank(&self, row: usize) -> bool {
+        match self {
+            Self::Numbers(cells) => cells[row].is_nan(),
+            Self::Labels(cells) => cells.get(row).is_none(),
+            Self::Integers(_) | Self::Flags(_) => false,
+        }
+    }
+
     /// A cell as text, unless it is blank.
     pub fn text(&self, row: usize) -> Option<Cow<'_, str>> {
         match self {

@@ -1,0 +1,184 @@
+//! The compact copy of a table: one f32 for each cell that a network reads.
+
+use serde::{Deserialize, Serialize};
+
+use super::whitening::Whitening;
+use super::{ActionVariable, Coding, Remarks, Variable};
+use crate::error::{Error, Result, refuse};
+use crate::settings::Roles;
+use crate::table::Table;
+
+const MOST_WHITENED: usize = 2048;
+
+/// Rows of equal width, one after another.
+#[derive(Debug, Clone)]
+pub(crate) struct Rows {
+    width: usize,
+    count: usize,
+    values: Vec<f32>,
+}
+
+impl Rows {
+    pub(crate) fn zeros(count: usize, width: usize) -> Result<Self> {
+        let mut values = Vec::new();
+        values.try_reserve_exact(count * width).map_err(|_| {
+            let megabytes = (count * width * 4) >> 20;
+            Error::Failed(format!(
+                "{count} rows of {width} columns need {megabytes} MB more memory: use fewer of either"
+            ))
+        })?;
+        values.resize(count * width, 0.0);
+        Ok(Self { width, count, values })
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.count
+    }
+
+    pub(crate) fn width(&self) -> usize {
+        self.width
+    }
+
+    pub(crate) fn row(&self, row: usize) -> &[f32] {
+        &self.values[row * self.width..][..self.width]
+    }
+
+    pub(crate) fn row_mut(&mut self, row: usize) -> &mut [f32] {
+        &mut self.values[row * self.width..][..self.width]
+    }
+}
+
+/// A row holds the evidence, then its whitened components if any, then the actions and the context.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Encoding {
+    pub evidence: Vec<Variable>,
+    pub whitening: Option<Whitening>,
+    /// Context columns come last. Questions treat them as actions.
+    pub actions: Vec<ActionVariable>,
+    pub context_columns: usize,
+}
+
+impl Encoding {
+    pub(crate) fn learn(table: &Table, roles: &Roles, rows: &[usize], whiten: Option<usize>) -> Result<Self> {
+        let (evidence, actions) =
+            (roles.evidence.iter().flatten(), roles.actions.iter().chain(&roles.context));
+        let mut encoding = Self {
+            evidence: evidence.map(|name| Variable::learn(table, name, rows, true)).collect::<Result<_>>()?,
+            whitening: None,
+            actions: actions.map(|name| ActionVariable::learn(table, name, rows)).collect::<Result<_>>()?,
+            context_columns: roles.context.len(),
+        };
+        if let Some(count) = whiten {
+            let is_numeric = |&column: &usize| matches!(encoding.evidence[column].coding, Coding::Numbers(_));
+            let numeric: Vec<usize> = (0..encoding.evidence.len()).filter(is_numeric).collect();
+            if count == 0 || count > numeric.len() || numeric.len() > MOST_WHITENED {
+                refuse!(
+                    "cannot whiten {} numeric evidence columns to {count} components: ask for between one \
+                     component and one a column, from at most {MOST_WHITENED} columns",
+                    numeric.len()
+                );
+            }
+            let plain = encoding.encode_evidence(table, rows, &mut Remarks::default())?;
+            encoding.whitening = Some(Whitening::learn(&plain, numeric, count));
+        }
+        Ok(encoding)
+    }
+
+    pub(crate) fn first_action(&self) -> usize {
+        self.evidence.len() + self.whitening.as_ref().map_or(0, |whitening| whitening.components.len())
+    }
+
+    pub(crate) fn width(&self) -> usize {
+        self.first_action() + self.actions.len()
+    }
+
+    /// The given rows of a table, with their actions still to be written.
+    pub(crate) fn encode_evidence(
+        &self,
+        table: &Table,
+        rows: &[usize],
+        remarks: &mut Remarks,
+    ) -> Result<Rows> {
+        let mut encoded = Rows::zeros(rows.len(), self.width())?;
+        for (column, variable) in self.evidence.iter().enumerate() {
+            let (values, name) = (variable.read(table)?, &variable.name);
+            for (position, &row) in rows.iter().enumerate() {
+                encoded.row_mut(position)[column] = variable.input(values[row]);
+            }
+            let cells = table.column(name)?;
+            let unknown = || rows.iter().filter(|&&row| values[row].is_nan());
+            let blank = unknown().filter(|&&row| cells.is_blank(row)).count();
+            if !matches!(&variable.coding, Coding::Numbers(scale) if scale.had_blanks) {
+                remarks.count(blank, || {
+                    format!("had a blank '{name}', which training never had: taken as average")
+                });
+            }
+            remarks.count(unknown().count() - blank, || {
+                format!(
+                    "had a category of '{name}' that was unseen or too rare in training: taken as average"
+                )
+            });
+        }
+        if let Some(whitening) = &self.whitening {
+            for position in 0..rows.len() {
+                let (evidence, components) = encoded.row_mut(position).split_at_mut(self.evidence.len());
+                whitening.project(evidence, components);
+            }
+        }
+        Ok(encoded)
+    }
+
+    /// The action values of the given rows, one row after another. A column that is missing is all NaN.
+    pub(crate) fn read_actions(&self, table: &Table, rows: &[usize]) -> Result<Vec<f64>> {
+        let mut actions = vec![f64::NAN; rows.len() * self.actions.len()];
+        for (column, action) in self.actions.iter().enumerate() {
+            if table.column(action.name()).is_ok() {
+                let values = action.variable.read(table)?;
+                actions
+                    .chunks_exact_mut(self.actions.len())
+                    .zip(rows)
+                    .for_each(|(set, &row)| set[column] = values[row]);
+            }
+        }
+        Ok(actions)
+    }
+
+    /// One row's values among those of [`Self::read_actions`].
+    pub(crate) fn action_of<'a>(&self, actions: &'a [f64], row: usize) -> &'a [f64] {
+        &actions[row * self.actions.len()..][..self.actions.len()]
+    }
+
+    pub(crate) fn write_action(&self, action: &[f64], row: &mut [f32]) {
+        for ((input, variable), &value) in
+            row[self.first_action()..].iter_mut().zip(&self.actions).zip(action)
+        {
+            *input = variable.variable.input(value);
+        }
+    }
+
+    /// The given rows with their own actions, and those actions' values.
+    pub(crate) fn encode(
+        &self,
+        table: &Table,
+        rows: &[usize],
+        remarks: &mut Remarks,
+    ) -> Result<(Rows, Vec<f64>)> {
+        let (mut encoded, actions) =
+            (self.encode_evidence(table, rows, remarks)?, self.read_actions(table, rows)?);
+        (0..rows.len())
+            .for_each(|row| self.write_action(self.action_of(&actions, row), encoded.row_mut(row)));
+        Ok((encoded, actions))
+    }
+
+    /// Whether this could have come from [`Self::learn`], as far as indexing relies on it.
+    pub(crate) fn is_sound(&self) -> bool {
+        self.evidence.iter().all(Variable::is_sound)
+            && self.actions.iter().all(ActionVariable::is_sound)
+            && self.context_columns <= self.actions.len()
+            && self
+                .whitening
+                .iter()
+                .flat_map(|whitening| &whitening.columns)
+                .all(|&column| column < self.evidence.len())
+    }
+}

@@ -1,0 +1,51 @@
+//! Matching the roles to a table's columns.
+
+use crate::error::{Result, refuse};
+use crate::settings::Roles;
+use crate::table::{Table, find_name};
+
+const MOST_ACTIONS: usize = 256;
+
+/// The same roles in the table's own spelling, with the evidence spelled out.
+pub(crate) fn resolve_roles(roles: &Roles, table: &Table) -> Result<Roles> {
+    let names = table.names();
+    if names.is_empty() || table.rows() == 0 {
+        refuse!("the table has no rows: give one row for each unit, under a header");
+    }
+    if roles.outcome.is_empty() {
+        refuse!("name the outcome column");
+    }
+    let mut role_of: Vec<Option<&str>> = vec![None; names.len()];
+    let mut claim = |wanted: &[String], role: &'static str| -> Result<Vec<String>> {
+        let claim_one = |name: &String| {
+            let position = find_name(names, name)?;
+            match role_of[position].replace(role) {
+                None => Ok(names[position].clone()),
+                Some(earlier) if earlier == role => refuse!("column '{name}' is named twice as {role}"),
+                Some(earlier) => {
+                    refuse!("column '{name}' is named as both {earlier} and {role}: give it one role")
+                }
+            }
+        };
+        wanted.iter().map(claim_one).collect()
+    };
+    let mut resolved = Roles {
+        outcome: claim(std::slice::from_ref(&roles.outcome), "outcome")?.remove(0),
+        actions: claim(&roles.actions, "action")?,
+        context: claim(&roles.context, "context")?,
+        id: claim(roles.id.as_slice(), "id")?.pop(),
+        weight: claim(roles.weight.as_slice(), "weight")?.pop(),
+        ignore: claim(&roles.ignore, "ignored")?,
+        evidence: roles.evidence.as_ref().map(|evidence| claim(evidence, "evidence")).transpose()?,
+    };
+    let unclaimed =
+        || names.iter().zip(&role_of).filter(|(_, role)| role.is_none()).map(|(name, _)| name.clone());
+    resolved.evidence.get_or_insert_with(|| unclaimed().collect());
+    if resolved.actions.len() + resolved.context.len() > MOST_ACTIONS {
+        refuse!("at most {MOST_ACTIONS} columns can be actions or context");
+    }
+    if resolved.actions.is_empty() && !resolved.context.is_empty() {
+        refuse!("a context column needs an action column beside it");
+    }
+    Ok(resolved)
+}

@@ -1,0 +1,160 @@
+//! What is remembered of one column, and how its cells become network inputs.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::cells;
+use crate::error::Result;
+use crate::numeric::summary::{quantile, robust_centre_and_spread, sorted};
+use crate::table::{Column, Labels, Table};
+
+/// A column with at most this many categories gets an indicator for each; others get an embedding.
+const MOST_INDICATORS: usize = 48;
+const MOST_EMBEDDED: usize = 20_000;
+/// An embedding learned from fewer rows would only memorise them.
+const FEWEST_ROWS_TO_EMBED: usize = 3;
+const KNOTS: usize = 17;
+/// Standardised values are cut here, so that a wild cell cannot overflow a network.
+const FURTHEST: f64 = 1e4;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Variable {
+    pub name: String,
+    pub coding: Coding,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Coding {
+    Numbers(Scale),
+    Categories(Categories),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Scale {
+    pub centre: f64,
+    pub unit: f64,
+    /// Increasing, from the least value to the greatest: every value if there are few, else quantiles.
+    pub knots: Vec<f64>,
+    pub had_blanks: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Categories {
+    /// Sorted. The empty name stands for a blank.
+    pub names: Vec<String>,
+    pub shares: Vec<f32>,
+    pub embedded: bool,
+}
+
+impl Variable {
+    pub(crate) fn learn(table: &Table, name: &str, rows: &[usize], may_embed: bool) -> Result<Self> {
+        let coding = match table.column(name)? {
+            Column::Numbers(_) | Column::Integers(_) => {
+                let values = cells::numbers(table, name)?;
+                let present =
+                    sorted(rows.iter().map(|&row| values[row]).filter(|value| !value.is_nan()).collect());
+                Coding::Numbers(Scale::learn(&present, present.len() < rows.len()))
+            }
+            _ => Coding::Categories(Categories::learn(&*cells::labels(table, name)?, rows, may_embed)),
+        };
+        Ok(Self { name: name.to_owned(), coding })
+    }
+
+    /// Each row's number, or its category's position; NaN where it is blank or unknown.
+    pub(crate) fn read<'t>(&self, table: &'t Table) -> Result<std::borrow::Cow<'t, [f64]>> {
+        let Coding::Categories(categories) = &self.coding else {
+            return cells::numbers(table, &self.name);
+        };
+        let labels = cells::labels(table, &self.name)?;
+        let code = |text: &str| categories.find(text).map_or(f64::NAN, |position| position as f64);
+        let (codes, blank): (Vec<f64>, f64) =
+            (labels.levels().iter().map(|level| code(level)).collect(), code(""));
+        Ok(labels.codes().iter().map(|&label| codes.get(label as usize).copied().unwrap_or(blank)).collect())
+    }
+
+    /// A value from [`Self::read`] as a network input.
+    pub(crate) fn input(&self, value: f64) -> f32 {
+        match &self.coding {
+            Coding::Numbers(scale) => scale.standardise(value),
+            Coding::Categories(_) => value as f32,
+        }
+    }
+
+    pub(crate) fn is_sound(&self) -> bool {
+        match &self.coding {
+            Coding::Numbers(scale) => scale.unit > 0.0 && !scale.knots.is_empty() && scale.knots.is_sorted(),
+            Coding::Categories(categories) => categories.names.len() == categories.shares.len(),
+        }
+    }
+}
+
+impl Scale {
+    fn learn(sorted: &[f64], had_blanks: bool) -> Self {
+        if sorted.is_empty() {
+            return Self { centre: 0.0, unit: 1.0, knots: vec![0.0], had_blanks };
+        }
+        let (centre, unit) = robust_centre_and_spread(sorted);
+        Self { centre, unit, knots: knots(sorted, KNOTS), had_blanks }
+    }
+
+    pub(crate) fn standardise(&self, value: f64) -> f32 {
+        // Adding zero gives −0 the bits of 0, which fingerprints compare.
+        ((value - self.centre) / self.unit).clamp(-FURTHEST, FURTHEST) as f32 + 0.0
+    }
+
+    /// At most `most` adjacent ranges of standardised values, with about as many rows in each.
+    pub(crate) fn bins(&self, most: usize) -> Vec<(f32, f32)> {
+        let gaps = self.knots.len() - 1;
+        let count = gaps.min(most);
+        let edge = |bin: usize| self.standardise(self.knots[(bin * gaps + count / 2) / count]);
+        (0..count).map(|bin| (edge(bin), edge(bin + 1))).filter(|(from, to)| to - from > 1e-6).collect()
+    }
+}
+
+/// Every distinct value if there are at most `most`, and otherwise that many quantiles, less repeats.
+pub(super) fn knots(sorted: &[f64], most: usize) -> Vec<f64> {
+    let mut knots: Vec<f64> = sorted.chunk_by(|a, b| a == b).take(most + 1).map(|run| run[0]).collect();
+    if knots.len() > most {
+        knots = (0..most).map(|knot| quantile(sorted, knot as f64 / (most - 1) as f64)).collect();
+        knots.dedup();
+    }
+    knots
+}
+
+impl Categories {
+    fn learn(labels: &Labels, rows: &[usize], may_embed: bool) -> Self {
+        let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+        rows.iter().for_each(|&row| *counts.entry(labels.get(row).unwrap_or_default()).or_default() += 1);
+        let mut kept: Vec<(&str, usize)> = counts.into_iter().collect();
+        let embedded = may_embed && kept.len() > MOST_INDICATORS;
+        if embedded {
+            kept.retain(|(_, count)| *count >= FEWEST_ROWS_TO_EMBED);
+            kept.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+            kept.truncate(MOST_EMBEDDED);
+            kept.sort();
+        }
+        Self {
+            names: kept.iter().map(|(name, _)| (*name).to_owned()).collect(),
+            shares: kept.iter().map(|(_, count)| *count as f32 / rows.len() as f32).collect(),
+            embedded,
+        }
+    }
+
+    /// The exact name, or else the only one that differs just in letter case or in how a number is written.
+    pub(crate) fn find(&self, text: &str) -> Option<usize> {
+        if let Ok(exact) = self.names.binary_search_by(|name| name.as_str().cmp(text)) {
+            return Some(exact);
+        }
+        if self.embedded {
+            return None;
+        }
+        let number = cells::parse_number(text);
+        let alike = |name: &str| {
+            name.eq_ignore_ascii_case(text) || number.is_some_and(|n| cells::parse_number(name) == Some(n))
+        };
+        let mut found = (0..self.names.len()).filter(|&position| alike(&self.names[position]));
+        found.next().filter(|_| found.next().is_none())
+    }
+}

@@ -1,0 +1,54 @@
+//! Principal components of the numeric evidence, scaled to unit variance.
+
+use nalgebra::DMatrix;
+use serde::{Deserialize, Serialize};
+
+use super::Rows;
+
+/// The covariance is estimated from at most this many evenly spaced rows.
+const MOST_ROWS: usize = 20_000;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Whitening {
+    /// The input columns that are replaced.
+    pub columns: Vec<usize>,
+    /// For each component, a weight on each of those columns.
+    pub components: Vec<Vec<f32>>,
+}
+
+impl Whitening {
+    pub(super) fn learn(rows: &Rows, columns: Vec<usize>, count: usize) -> Self {
+        let stride = rows.len().div_ceil(MOST_ROWS);
+        let sample = DMatrix::from_fn(rows.len() / stride, columns.len(), |row, column| {
+            f64::from(or_average(rows.row(row * stride)[columns[column]]))
+        });
+        let eigen = (sample.transpose() * &sample / sample.nrows() as f64).symmetric_eigen();
+        let mut order: Vec<usize> =
+            (0..columns.len()).filter(|&axis| eigen.eigenvalues[axis] > 1e-6).collect();
+        order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
+        let weights = |&axis: &usize| {
+            eigen
+                .eigenvectors
+                .column(axis)
+                .iter()
+                .map(|entry| (entry / eigen.eigenvalues[axis].sqrt()) as f32)
+                .collect()
+        };
+        Self { components: order.iter().take(count).map(weights).collect(), columns }
+    }
+
+    pub(super) fn project(&self, evidence: &[f32], components: &mut [f32]) {
+        for (component, weights) in components.iter_mut().zip(&self.components) {
+            *component = self
+                .columns
+                .iter()
+                .zip(weights)
+                .map(|(&column, weight)| weight * or_average(evidence[column]))
+                .sum();
+        }
+    }
+}
+
+fn or_average(standardised: f32) -> f32 {
+    if standardised.is_nan() { 0.0 } else { standardised }
+}

@@ -1,0 +1,49 @@
+//! The Gaussian law, which is also the law of normal scores.
+
+use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2};
+
+use super::{LogValue, Standard};
+
+const LN_SQRT_2PI: f64 = 0.918_938_533_204_672_7;
+
+pub(super) struct Gaussian;
+
+pub(crate) fn log_density(z: f64) -> f64 {
+    -0.5 * z * z - LN_SQRT_2PI
+}
+
+pub(crate) fn density(z: f64) -> f64 {
+    log_density(z).exp()
+}
+
+pub(crate) fn cdf(z: f64) -> f64 {
+    0.5 * libm::erfc(-z * FRAC_1_SQRT_2)
+}
+
+/// P(low < Z < high), taken on the side where nothing cancels.
+pub(crate) fn mass(low: f64, high: f64) -> f64 {
+    if low > 0.0 { cdf(-low) - cdf(-high) } else { cdf(high) - cdf(low) }
+}
+
+pub(crate) fn quantile(level: f64) -> f64 {
+    -SQRT_2 * statrs::function::erf::erfc_inv(2.0 * level)
+}
+
+impl Standard for Gaussian {
+    fn log_density(&self, z: f64) -> LogValue {
+        LogValue { log: log_density(z), by_z: -z, by_shape: 0.0 }
+    }
+
+    fn tail_and_density(&self, z: f64) -> (f64, f64) {
+        (cdf(-z), density(z))
+    }
+
+    fn log_tail(&self, z: f64) -> (f64, f64) {
+        if z < 30.0 {
+            return (cdf(-z).ln(), 0.0);
+        }
+        // Laplace's continued fraction for the Mills ratio.
+        let inverse_ratio = (1..=6).rev().fold(z, |rest, k| z + f64::from(k) / rest);
+        (log_density(z) - inverse_ratio.ln(), 0.0)
+    }
+}

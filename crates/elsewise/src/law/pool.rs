@@ -1,0 +1,110 @@
+//! A finite mixture: the components of every member that answers, pooled.
+
+use std::sync::Arc;
+
+use super::{Kernel, Observation, Pin, Placement, gaussian};
+use crate::numeric::{solve_increasing, summary::softmax};
+
+/// Normal scores stop here, well before Gaussian tails underflow.
+pub(super) const LARGEST_SCORE: f64 = 30.0;
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Term {
+    pub weight: f64,
+    /// A position among the pool's kernels.
+    pub kernel: usize,
+    pub at: Placement,
+}
+
+/// A mixture on the standardised scale of the outcome. The weights sum to one.
+#[derive(Debug, Clone)]
+pub(crate) struct Pool {
+    pub kernels: Arc<[Kernel]>,
+    pub terms: Vec<Term>,
+}
+
+impl Pool {
+    pub(crate) fn has_mean(&self) -> bool {
+        self.kernels.iter().all(Kernel::has_mean)
+    }
+
+    /// The weighted average of the locations, which is the mean where there is one.
+    pub(crate) fn location(&self) -> f64 {
+        self.terms.iter().map(|term| term.weight * term.at.location).sum()
+    }
+
+    pub(crate) fn typical_scale(&self) -> f64 {
+        self.terms.iter().map(|term| term.weight * (term.at.scale + term.at.spread)).sum()
+    }
+
+    /// P(Y ≤ y), P(Y > y) and the density. Both tails are summed, so that each keeps its precision.
+    pub(crate) fn tails_and_density(&self, y: f64) -> (f64, f64, f64) {
+        let (mut below, mut above, mut density) = (0.0, 0.0, 0.0);
+        for term in &self.terms {
+            let residual = y - term.at.location;
+            let (tail, height) = self.kernels[term.kernel].tail_and_density(residual.abs(), term.at);
+            let (lower, upper) = if residual < 0.0 { (tail, 1.0 - tail) } else { (1.0 - tail, tail) };
+            below += term.weight * lower;
+            above += term.weight * upper;
+            density += term.weight * height;
+        }
+        (below, above, density)
+    }
+
+    /// The normal score Φ⁻¹(F(y)).
+    pub(crate) fn score(&self, y: f64) -> f64 {
+        if y.is_infinite() {
+            return y;
+        }
+        let (below, above, _) = self.tails_and_density(y);
+        score_of_tails(below, above).clamp(-LARGEST_SCORE, LARGEST_SCORE)
+    }
+
+    /// The value whose normal score is `score`.
+    pub(crate) fn at_score(&self, score: f64) -> f64 {
+        self.at_score_near(score, self.location() + self.typical_scale() * score)
+    }
+
+    /// Replaces each score by its value. In increasing order, the last two values all but give the next.
+    pub(crate) fn at_scores(&self, scores: &mut [f64]) {
+        let mut order: Vec<(f64, usize)> = scores.iter().copied().zip(0..).collect();
+        order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let (mut last, mut slope) = ((0.0, self.location()), self.typical_scale());
+        for (done, (score, position)) in order.into_iter().enumerate() {
+            let value = self.at_score_near(score, last.1 + slope * (score - last.0));
+            if done > 0 && score - last.0 > 1e-4 {
+                slope = (value - last.1) / (score - last.0);
+            }
+            (scores[position], last) = (value, (score, value));
+        }
+    }
+
+    fn at_score_near(&self, score: f64, start: f64) -> f64 {
+        let score = score.clamp(-LARGEST_SCORE, LARGEST_SCORE);
+        // On the scale of scores a cdf is nearly straight, so Newton needs two or three steps.
+        let miss = |y: f64| {
+            let (below, above, density) = self.tails_and_density(y);
+            let reached = score_of_tails(below, above);
+            (reached - score, density / gaussian::density(reached))
+        };
+        solve_increasing(miss, start, self.typical_scale())
+    }
+
+    /// What an observation says of the normal score.
+    pub(crate) fn pin(&self, observation: Observation) -> Pin {
+        match observation {
+            Observation::Exactly(y) => Pin::at(self.score(y)),
+            Observation::Between(low, high) => Pin::between(self.score(low), self.score(high)),
+        }
+    }
+
+    pub(crate) fn log_likelihood(&self, observation: Observation) -> f64 {
+        let log_term =
+            |term: &Term| term.weight.ln() + self.kernels[term.kernel].likelihood(observation, term.at).log;
+        softmax(&mut self.terms.iter().map(log_term).collect::<Vec<_>>())
+    }
+}
+
+pub(super) fn score_of_tails(below: f64, above: f64) -> f64 {
+    if below < above { gaussian::quantile(below) } else { -gaussian::quantile(above) }
+}

@@ -1,0 +1,137 @@
+//! The law of a normal score, given a correlated score that is known exactly or up to an interval.
+
+use super::gaussian;
+use super::pool::score_of_tails;
+use crate::numeric::{Tolerance, integrate, solve_increasing};
+
+/// Beyond this many standard deviations a normal law holds less than 1e-15.
+const NEGLIGIBLE: f64 = 8.0;
+
+/// A standard normal score restricted to an interval, which may be a point or the whole line.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Pin {
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Pin {
+    pub(crate) fn at(score: f64) -> Self {
+        Self { low: score, high: score }
+    }
+
+    pub(crate) fn between(low: f64, high: f64) -> Self {
+        if high - low < 1e-6 { Self::at(0.5 * (low + high)) } else { Self { low, high } }
+    }
+
+    pub(crate) fn is_point(self) -> bool {
+        self.low == self.high
+    }
+
+    pub(crate) fn quantile(self, level: f64) -> f64 {
+        if self.is_point() {
+            self.low
+        } else if self.low > 0.0 {
+            -self.mirrored().quantile(1.0 - level)
+        } else {
+            let level = gaussian::cdf(self.low) + level * gaussian::mass(self.low, self.high);
+            gaussian::quantile(level.min(1.0 - f64::EPSILON)).max(self.low).min(self.high)
+        }
+    }
+
+    fn mirrored(self) -> Self {
+        Self { low: -self.high, high: -self.low }
+    }
+}
+
+/// The law of `carried · T + fresh · E`, with T pinned and E standard normal.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct ScoreLaw {
+    pin: Pin,
+    carried: f64,
+    fresh: f64,
+}
+
+impl ScoreLaw {
+    pub(crate) const STANDARD: Self = Self { pin: Pin { low: 0.0, high: 0.0 }, carried: 0.0, fresh: 1.0 };
+
+    /// A centred score of the given variance, whose covariance with the pinned one is `carried`.
+    pub(crate) fn given(pin: Option<Pin>, carried: f64, variance: f64) -> Self {
+        match pin {
+            Some(pin) if carried > 0.0 => {
+                Self { pin, carried, fresh: (variance - carried * carried).max(0.0).sqrt() }
+            }
+            _ => Self { fresh: variance.max(0.0).sqrt(), ..Self::STANDARD },
+        }
+    }
+
+    pub(crate) fn is_certain(&self) -> bool {
+        self.fresh == 0.0 && self.pin.is_point()
+    }
+
+    /// P(Z ≤ z).
+    pub(crate) fn cdf(&self, z: f64) -> f64 {
+        let Self { pin, carried, fresh } = *self;
+        if pin.is_point() {
+            return if fresh > 0.0 {
+                gaussian::cdf((z - carried * pin.low) / fresh)
+            } else {
+                f64::from(z >= carried * pin.low)
+            };
+        }
+        // Left of the window the event is sure, and right of it impossible.
+        let edge = |reach: f64| ((z + reach * fresh) / carried).max(pin.low).min(pin.high);
+        let (from, to) = (edge(-NEGLIGIBLE), edge(NEGLIGIBLE));
+        let sure = gaussian::mass(pin.low, from);
+        let (from, to) = (from.max(pin.high.min(0.0) - NEGLIGIBLE), to.min(pin.low.max(0.0) + NEGLIGIBLE));
+        let integrand = |t: f64| [gaussian::density(t) * gaussian::cdf((z - carried * t) / fresh)];
+        let [window] = integrate(integrand, from, to, Tolerance::Relative(1e-5));
+        ((sure + window) / gaussian::mass(pin.low, pin.high)).min(1.0)
+    }
+
+    /// P(Z > z).
+    pub(crate) fn survival(&self, z: f64) -> f64 {
+        if self.is_certain() { 1.0 - self.cdf(z) } else { Self { pin: self.pin.mirrored(), ..*self }.cdf(-z) }
+    }
+
+    /// P(low < Z ≤ high).
+    pub(crate) fn mass(&self, low: f64, high: f64) -> f64 {
+        let upper_side = low > self.carried * self.pin.quantile(0.5);
+        let outer = |z: f64| match (z.is_finite(), upper_side) {
+            (true, true) => self.survival(z),
+            (true, false) => self.cdf(z),
+            (false, _) => f64::from((z > 0.0) != upper_side),
+        };
+        (outer(high) - outer(low)).abs()
+    }
+
+    pub(crate) fn log_density(&self, z: f64) -> f64 {
+        let Self { pin, carried, fresh } = *self;
+        if pin.is_point() {
+            return gaussian::log_density((z - carried * pin.low) / fresh) - fresh.ln();
+        }
+        // Bayes' rule: the density without the pin, times the chance of the pin given z.
+        let total = carried.hypot(fresh);
+        let standardised = |t: f64| (t - carried * z / (total * total)) * total / fresh;
+        let pinned = gaussian::mass(standardised(pin.low), standardised(pin.high));
+        gaussian::log_density(z / total) + (pinned / (total * gaussian::mass(pin.low, pin.high))).ln()
+    }
+
+    pub(crate) fn quantile(&self, level: f64) -> f64 {
+        let Self { pin, carried, fresh } = *self;
+        if fresh == 0.0 {
+            return carried * pin.quantile(level);
+        }
+        let target = gaussian::quantile(level);
+        let start = carried * pin.quantile(0.5) + fresh * target;
+        if pin.is_point() {
+            return start;
+        }
+        let miss = |z: f64| {
+            let tail = if level < 0.5 { self.cdf(z) } else { self.survival(z) };
+            let reached =
+                if level < 0.5 { score_of_tails(tail, 1.0 - tail) } else { score_of_tails(1.0 - tail, tail) };
+            (reached - target, (self.log_density(z) - gaussian::log_density(reached)).exp())
+        };
+        solve_increasing(miss, start, 0.25 * carried.hypot(fresh))
+    }
+}

@@ -1,0 +1,22 @@
+//! Y = f(x, U) + s(x, U) E, on samples of U.
+
+use crate::model::{Builder, Response};
+use crate::net::{Function, Init, Node};
+
+pub(in crate::model) fn build(b: &mut Builder) -> Response {
+    let states = b.abduct().sampled(&mut b.graph, b.samples);
+    let x = if b.encoding.actions.is_empty() { b.mechanism_input() } else { b.action() };
+    let hidden = decode(b, states.centre, x);
+    let location = b.graph.output(hidden, 1, 0.0);
+    Response { logits: states.logits, features: Some(hidden), ..Response::at(location) }
+}
+
+/// Two hidden layers on a state and an action. The action's share of the first is computed once, not once a sample.
+pub(super) fn decode(b: &mut Builder, states: Node, action: Node) -> Node {
+    let (g, width) = (&mut b.graph, b.spec.width);
+    let [from_state, from_action] =
+        [states, action].map(|input| g.dense(input, width, 0.7, Init::Random(0.1)));
+    let affine = g.add(from_state, from_action);
+    let first = g.map(Function::Gelu, affine);
+    g.hidden(first, width)
+}

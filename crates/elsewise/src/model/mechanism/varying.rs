@@ -1,0 +1,29 @@
+//! location = b₀(o) + b(o)ᵀx, with no law over units.
+
+use crate::model::{Builder, Line, Response};
+use crate::net::{Init, Node, Role};
+
+pub(in crate::model) fn full_rank(b: &mut Builder) -> Response {
+    let (encoded, x) = (b.encoded_with_skip(), b.mechanism_input());
+    let slopes = b.graph.output(encoded, x.width, 0.0);
+    along(b, slopes, x)
+}
+
+/// b(o) = β + L r(o).
+pub(in crate::model) fn low_rank(b: &mut Builder) -> Response {
+    let (coordinates, x) = (b.abduct().centre, b.mechanism_input());
+    let g = &mut b.graph;
+    let count = x.width * coordinates.width;
+    let beta = g.parameter("beta", x.width, Role::Bias, Init::Constant(0.0));
+    let directions = g.parameter("B", count, Role::Weight, Init::Random(0.3 / (count.max(1) as f32).sqrt()));
+    let own_slopes = g.apply(directions, x.width, coordinates);
+    let slopes = g.add(beta, own_slopes);
+    along(b, slopes, x)
+}
+
+fn along(b: &mut Builder, slopes: Node, x: Node) -> Response {
+    let encoded = b.encoded_with_skip();
+    let g = &mut b.graph;
+    let (intercept, effect) = (g.output(encoded, 1, 0.0), g.dot(slopes, x));
+    Response { line: Some(Line { intercept, slopes }), ..Response::at(g.add(intercept, effect)) }
+}

@@ -1,0 +1,206 @@
+//! Each operation's value and gradient.
+//!
+//! `pulp` compiles a pass once for each instruction set and picks one at run time. That only reaches code
+//! that is inlined into `with_simd`, hence the plain loops and `#[inline(always)]` throughout.
+
+use pulp::{Simd, WithSimd};
+
+use super::Workspace;
+use super::graph::Op;
+use super::matmul::{Matrix, add_product};
+use super::workspace::LANES;
+
+pub(super) struct Forward<'a, 'g> {
+    pub workspace: &'a mut Workspace<'g>,
+    pub parameters: &'a [f32],
+}
+
+impl WithSimd for Forward<'_, '_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) {
+        let Self { workspace: Workspace { graph, rows, columns, values, slopes, .. }, parameters } = self;
+        let rows = *rows;
+        for (node, op) in &graph.steps {
+            let (earlier, rest) = values.split_at_mut(node.id);
+            let output = &mut rest[0][..];
+            if output.is_empty() {
+                continue;
+            }
+            match op {
+                Op::Noise => {}
+                Op::Features(features) => {
+                    for (feature, run) in features.iter().zip(output.chunks_exact_mut(rows)) {
+                        feature.write(columns, run);
+                    }
+                }
+                Op::Parameter(range) => fill_runs(output, &parameters[range.clone()]),
+                Op::Lookup { column, vectors } => {
+                    output.fill(0.0);
+                    for (row, start) in looked_up(run(columns, *column, rows), node.width) {
+                        for (feature, &value) in
+                            parameters[vectors.clone()][start..][..node.width].iter().enumerate()
+                        {
+                            output[feature * rows + row] = value;
+                        }
+                    }
+                }
+                Op::Dense { input, weights, bias } => {
+                    fill_runs(output, &parameters[bias.clone()]);
+                    let weights = Matrix::new(&parameters[weights.clone()], node.width, input.width);
+                    add_product(
+                        output,
+                        weights,
+                        Matrix::new(&earlier[input.id], input.width, node.copies * rows),
+                    );
+                }
+                Op::Map { input, function } => {
+                    function.write(&earlier[input.id], output, &mut slopes[node.id])
+                }
+                Op::Sums { constant, summands } => {
+                    output.fill(*constant);
+                    for term in summands {
+                        add_scaled(
+                            run_mut(output, term.to, rows),
+                            term.factor,
+                            run(&earlier[term.source], term.from, rows),
+                        );
+                    }
+                }
+                Op::Products { left, right, products } => {
+                    output.fill(0.0);
+                    for term in products {
+                        let left = run(&earlier[left.id], term.from_left, rows);
+                        let right = run(&earlier[right.id], term.from_right, rows);
+                        add_products(run_mut(output, term.to, rows), left, right);
+                    }
+                }
+            }
+        }
+    }
+}
+
+pub(super) struct Backward<'a, 'g> {
+    pub workspace: &'a mut Workspace<'g>,
+    pub parameters: &'a [f32],
+    pub gradient: &'a mut [f32],
+}
+
+impl WithSimd for Backward<'_, '_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) {
+        let Self { workspace, parameters, gradient } = self;
+        let Workspace { graph, rows, columns, values, slopes, gradients, .. } = workspace;
+        let rows = *rows;
+        for (node, op) in graph.steps.iter().rev() {
+            let (earlier, rest) = gradients.split_at_mut(node.id);
+            let incoming = &mut rest[0][..];
+            if incoming.is_empty() {
+                continue;
+            }
+            match op {
+                Op::Features(_) | Op::Noise => {}
+                Op::Parameter(range) => add_run_totals(&mut gradient[range.clone()], incoming),
+                Op::Lookup { column, vectors } => {
+                    for (row, start) in looked_up(run(columns, *column, rows), node.width) {
+                        for (feature, sum) in
+                            gradient[vectors.clone()][start..][..node.width].iter_mut().enumerate()
+                        {
+                            *sum += incoming[feature * rows + row];
+                        }
+                    }
+                }
+                Op::Dense { input, weights, bias } => {
+                    add_run_totals(&mut gradient[bias.clone()], incoming);
+                    let incoming = Matrix::new(incoming, node.width, node.copies * rows);
+                    let inputs = Matrix::new(&values[input.id], input.width, node.copies * rows);
+                    add_product(&mut gradient[weights.clone()], incoming, inputs.transposed());
+                    if !earlier[input.id].is_empty() {
+                        let weights = Matrix::new(&parameters[weights.clone()], node.width, input.width);
+                        add_product(&mut earlier[input.id], weights.transposed(), incoming);
+                    }
+                }
+                Op::Map { input, .. } => add_products(&mut earlier[input.id], incoming, &slopes[node.id]),
+                Op::Sums { summands, .. } => {
+                    for term in summands {
+                        if !earlier[term.source].is_empty() {
+                            let sums = run_mut(&mut earlier[term.source], term.from, rows);
+                            add_scaled(sums, term.factor, run(incoming, term.to, rows));
+                        }
+                    }
+                }
+                Op::Products { left, right, products } => {
+                    for term in products {
+                        let (left, right) = ((left.id, term.from_left), (right.id, term.from_right));
+                        for (this, other) in [(left, right), (right, left)] {
+                            if !earlier[this.0].is_empty() {
+                                let sums = run_mut(&mut earlier[this.0], this.1, rows);
+                                add_products(
+                                    sums,
+                                    run(incoming, term.to, rows),
+                                    run(&values[other.0], other.1, rows),
+                                );
+                            }
+                        }
+                    }
+                }
+            }
+            incoming.fill(0.0);
+        }
+    }
+}
+
+/// Each row that has a code, and where its vector starts.
+fn looked_up(codes: &[f32], width: usize) -> impl Iterator<Item = (usize, usize)> {
+    codes
+        .iter()
+        .enumerate()
+        .filter(|(_, code)| !code.is_nan())
+        .map(move |(row, &code)| (row, code as usize * width))
+}
+
+#[inline(always)]
+fn run(buffer: &[f32], index: usize, rows: usize) -> &[f32] {
+    &buffer[index * rows..][..rows]
+}
+
+#[inline(always)]
+fn run_mut(buffer: &mut [f32], index: usize, rows: usize) -> &mut [f32] {
+    &mut buffer[index * rows..][..rows]
+}
+
+#[inline(always)]
+fn fill_runs(output: &mut [f32], values: &[f32]) {
+    for (run, &value) in output.chunks_exact_mut(output.len() / values.len()).zip(values) {
+        run.fill(value);
+    }
+}
+
+#[inline(always)]
+fn add_scaled(sums: &mut [f32], factor: f32, values: &[f32]) {
+    for (sum, value) in sums.iter_mut().zip(values) {
+        *sum += factor * value;
+    }
+}
+
+#[inline(always)]
+fn add_products(sums: &mut [f32], left: &[f32], right: &[f32]) {
+    for ((sum, left), right) in sums.iter_mut().zip(left).zip(right) {
+        *sum += left * right;
+    }
+}
+
+#[inline(always)]
+fn add_run_totals(totals: &mut [f32], runs: &[f32]) {
+    for (run, total) in runs.chunks_exact(runs.len() / totals.len()).zip(totals) {
+        // A fixed number of partial sums vectorises, and adds in the same order on every processor.
+        let mut lanes = [0.0; LANES];
+        for chunk in run.as_chunks::<LANES>().0 {
+            add_scaled(&mut lanes, 1.0, chunk);
+        }
+        *total += lanes.iter().sum::<f32>();
+    }
+}

@@ -1,0 +1,163 @@
+//! The buffers that run a graph on a fixed number of rows.
+
+use pulp::Arch;
+
+use super::graph::Op;
+use super::passes::{Backward, Forward};
+use super::{Graph, Node};
+use crate::numeric::{Key, Stream};
+
+/// Rows come in multiples of this, the widest vector that the sums are laid out for.
+pub(super) const LANES: usize = 8;
+
+/// A short batch is padded, never shrunk: a row's result then has the same bits whatever its neighbours.
+pub(crate) struct Workspace<'g> {
+    pub(super) graph: &'g Graph,
+    pub(super) rows: usize,
+    pub(super) arch: Arch,
+    pub(super) columns: Vec<f32>,
+    /// One buffer a node in each of these, empty where it is not needed.
+    pub(super) values: Vec<Vec<f32>>,
+    pub(super) slopes: Vec<Vec<f32>>,
+    pub(super) gradients: Vec<Vec<f32>>,
+}
+
+impl<'g> Workspace<'g> {
+    /// Computes `outputs` and what they depend on, for at least `rows` rows of `columns` inputs.
+    pub(crate) fn new(graph: &'g Graph, outputs: &[Node], columns: usize, rows: usize) -> Self {
+        let rows = rows.next_multiple_of(LANES);
+        let mut needed = vec![false; graph.steps.len()];
+        outputs.iter().for_each(|node| needed[node.id] = true);
+        for (node, op) in graph.steps.iter().rev() {
+            if needed[node.id] {
+                op.inputs().into_iter().for_each(|input| needed[input] = true);
+            }
+        }
+        let buffer = |node: &Node, wanted: bool| {
+            vec![0.0; if wanted && needed[node.id] { node.runs() * rows } else { 0 }]
+        };
+        Self {
+            graph,
+            rows,
+            arch: Arch::new(),
+            columns: vec![0.0; columns * rows],
+            values: graph.steps.iter().map(|(node, _)| buffer(node, true)).collect(),
+            slopes: graph.steps.iter().map(|(node, op)| buffer(node, matches!(op, Op::Map { .. }))).collect(),
+            gradients: vec![Vec::new(); graph.steps.len()],
+        }
+    }
+
+    /// Adds the buffers of the backward pass.
+    pub(crate) fn with_gradients(mut self) -> Self {
+        for (node, op) in &self.graph.steps {
+            if op.has_parameters() || op.inputs().iter().any(|&input| !self.gradients[input].is_empty()) {
+                self.gradients[node.id] = vec![0.0; self.values[node.id].len()];
+            }
+        }
+        self
+    }
+
+    pub(crate) fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub(crate) fn load<'r>(&mut self, rows: impl Iterator<Item = &'r [f32]>) {
+        for (row, values) in rows.enumerate() {
+            for (column, &value) in self.columns.chunks_exact_mut(self.rows).zip(values) {
+                column[row] = value;
+            }
+        }
+    }
+
+    /// Gives every row the same stratified samples, which makes the graph a deterministic mixture.
+    pub(crate) fn fix_noise(&mut self, key: Key) {
+        let (mut stream, rows) = (key.stream(), self.rows);
+        for (node, buffer) in self.noise_buffers() {
+            for feature in buffer.chunks_exact_mut(node.copies * rows) {
+                for (run, normal) in
+                    feature.chunks_exact_mut(rows).zip(stream.stratified_normals(node.copies))
+                {
+                    run.fill(normal as f32);
+                }
+            }
+        }
+    }
+
+    /// Gives every row fresh samples, in antithetic pairs.
+    pub(crate) fn draw_noise(&mut self, source: &mut NoiseSource) {
+        let rows = self.rows;
+        for (node, buffer) in self.noise_buffers() {
+            for pair in buffer.chunks_exact_mut(node.copies * rows).flat_map(|runs| runs.chunks_mut(2 * rows))
+            {
+                let (first, second) = pair.split_at_mut(rows);
+                first.copy_from_slice(source.next(rows));
+                second.iter_mut().zip(first).for_each(|(mirror, normal)| *mirror = -*normal);
+            }
+        }
+    }
+
+    fn noise_buffers(&mut self) -> impl Iterator<Item = (Node, &mut Vec<f32>)> {
+        let steps = self.graph.steps.iter().zip(&mut self.values);
+        steps.filter(|((_, op), _)| matches!(op, Op::Noise)).map(|((node, _), buffer)| (*node, buffer))
+    }
+
+    pub(crate) fn forward(&mut self, parameters: &[f32]) {
+        self.arch.dispatch(Forward { workspace: self, parameters });
+    }
+
+    /// Adds to `gradient` the effect of everything given to [`Self::add_gradient`] since the last call.
+    pub(crate) fn backward(&mut self, parameters: &[f32], gradient: &mut [f32]) {
+        self.arch.dispatch(Backward { workspace: self, parameters, gradient });
+    }
+
+    /// An entry of `node`, broadcast to `copies` copies.
+    #[inline]
+    pub(crate) fn value(
+        &self,
+        node: Node,
+        feature: usize,
+        (copy, copies): (usize, usize),
+        row: usize,
+    ) -> f64 {
+        self.values[node.id][node.run(feature, copy, copies) * self.rows + row].into()
+    }
+
+    #[inline]
+    pub(crate) fn add_gradient(
+        &mut self,
+        node: Node,
+        feature: usize,
+        (copy, copies): (usize, usize),
+        row: usize,
+        slope: f64,
+    ) {
+        // One wild row must not overflow f32 on the way back.
+        const STEEPEST: f64 = 1e12;
+        if let Some(sum) = self.gradients[node.id].get_mut(node.run(feature, copy, copies) * self.rows + row)
+        {
+            *sum += if slope.abs() < 1e-20 { 0.0 } else { slope.clamp(-STEEPEST, STEEPEST) as f32 };
+        }
+    }
+}
+
+/// Normal samples read from random places in a fixed table. Drawing each afresh would cost more than the
+/// network that they feed.
+pub(crate) struct NoiseSource {
+    table: Vec<f32>,
+    stream: Stream,
+}
+
+impl NoiseSource {
+    pub(crate) fn new(graph: &Graph, key: Key) -> Self {
+        let size = if graph.has_noise() { 1 << 15 } else { 0 };
+        let mut stream = key.stream();
+        Self {
+            table: stream.stratified_normals(size).into_iter().map(|normal| normal as f32).collect(),
+            stream,
+        }
+    }
+
+    fn next(&mut self, count: usize) -> &[f32] {
+        &self.table[self.stream.below(self.table.len() - count)..][..count]
+    }
+}

@@ -1,0 +1,59 @@
+//! Random streams keyed by the work item, so that no result depends on threads or on row order.
+
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{RngCore, SeedableRng};
+
+use crate::law::gaussian;
+
+/// A 64-bit hash. Model files store these, so it must never change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Key(pub u64);
+
+impl Key {
+    /// Mixes in one word, by the SplitMix64 finaliser.
+    pub(crate) fn with(self, word: u64) -> Self {
+        let mut x = (self.0.rotate_left(23) ^ word).wrapping_add(0x9e37_79b9_7f4a_7c15);
+        x = (x ^ (x >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        x = (x ^ (x >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        Self(x ^ (x >> 31))
+    }
+
+    pub(crate) fn with_text(self, text: &str) -> Self {
+        text.bytes().fold(self.with(text.len() as u64), |key, byte| key.with(byte.into()))
+    }
+
+    pub(crate) fn stream(self) -> Stream {
+        Stream(ChaCha8Rng::seed_from_u64(self.0))
+    }
+}
+
+pub(crate) struct Stream(ChaCha8Rng);
+
+impl Stream {
+    /// Uniform on the open interval from 0 to 1.
+    pub(crate) fn uniform(&mut self) -> f64 {
+        ((self.0.next_u64() >> 12) as f64 + 0.5) / (1u64 << 52) as f64
+    }
+
+    pub(crate) fn normal(&mut self) -> f64 {
+        gaussian::quantile(self.uniform())
+    }
+
+    pub(crate) fn below(&mut self, bound: usize) -> usize {
+        ((u128::from(self.0.next_u64()) * bound as u128) >> 64) as usize
+    }
+
+    pub(crate) fn shuffle<T>(&mut self, items: &mut [T]) {
+        for last in (1..items.len()).rev() {
+            items.swap(last, self.below(last + 1));
+        }
+    }
+
+    /// The middles of `count` equally likely slices of the standard normal law, in random order.
+    pub(crate) fn stratified_normals(&mut self, count: usize) -> Vec<f64> {
+        let mut normals: Vec<f64> =
+            (0..count).map(|slice| gaussian::quantile((slice as f64 + 0.5) / count as f64)).collect();
+        self.shuffle(&mut normals);
+        normals
+    }
+}

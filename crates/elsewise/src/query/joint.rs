@@ -1,0 +1,148 @@
+//! One unit's posterior at a set of actions: the one interface in front of both couplings.
+
+use super::copula::Copula;
+use super::process::Process;
+use super::questions::Asked;
+use super::support::in_support;
+use super::units::{Record, Units};
+use crate::data::Rows;
+use crate::error::Result;
+use crate::fitted::Prior;
+use crate::law::{Distribution, Pool};
+use crate::numeric::Stream;
+
+pub(crate) struct Joint<'a> {
+    pub units: &'a Units,
+    pub unit: usize,
+    /// Each question's place among all that were asked.
+    pub positions: &'a [usize],
+    pub actions: Vec<&'a [f64]>,
+    pub(super) priors: &'a [Prior],
+    /// Empty unless support was asked for.
+    pub class_chances: &'a [Vec<f64>],
+    /// Present under a contract.
+    process: Option<Process<'a>>,
+}
+
+impl Joint<'_> {
+    /// Runs the members once on all that some units are asked, and then visits each unit.
+    /// A group holds the positions of one unit's questions.
+    pub(super) fn each<T>(
+        units: &Units,
+        asked: &Asked,
+        groups: &[&[usize]],
+        with_support: bool,
+        visit: impl Fn(&Joint) -> T,
+    ) -> Result<Vec<T>> {
+        let (model, by_bayes) = (&units.model, units.coupling.contract.is_some());
+        let action = |&question: &usize| model.encoding().action_of(&asked.actions, question);
+        // Bayes' rule also needs the prior at the action taken, which goes after the unit's questions.
+        let factual =
+            |unit: usize| (by_bayes && units.record(unit).is_some()).then(|| units.own_action(unit));
+        let unit_of = |group: &[usize]| asked.units[group[0]];
+        let pairs: Vec<(usize, &[f64])> = (groups.iter())
+            .flat_map(|group| {
+                group.iter().map(action).chain(factual(unit_of(group))).map(|action| (unit_of(group), action))
+            })
+            .collect();
+        let mut rows = Rows::zeros(pairs.len(), units.rows.width())?;
+        for (row, &(unit, action)) in pairs.iter().enumerate() {
+            rows.row_mut(row).copy_from_slice(units.rows.row(unit));
+            model.encoding().write_action(action, rows.row_mut(row));
+        }
+        let folds: Vec<Option<u8>> = pairs.iter().map(|&(unit, _)| units.folds[unit]).collect();
+        let priors = model.priors(&rows, &folds, by_bayes);
+        let chances = if with_support { model.class_chances(&rows, &folds) } else { Vec::new() };
+
+        let mut start = 0;
+        let visit_group = |group: &&[usize]| {
+            units.runtime.check()?;
+            let (unit, own) = (unit_of(group), start..start + group.len());
+            start = own.end + usize::from(factual(unit).is_some());
+            let record =
+                units.record(unit).filter(|_| by_bayes).map(|record| (&priors[own.end], record.outcome));
+            Ok(visit(&Joint {
+                units,
+                unit,
+                positions: group,
+                actions: group.iter().map(action).collect(),
+                priors: &priors[own.clone()],
+                class_chances: chances.get(own.clone()).unwrap_or_default(),
+                process: by_bayes.then(|| Process::new(units, &priors[own], record)),
+            }))
+        };
+        groups.iter().map(visit_group).collect()
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.actions.len()
+    }
+
+    pub(crate) fn record(&self) -> Option<Record> {
+        self.units.record(self.unit)
+    }
+
+    /// The ex-ante law, unless the question needs the unit's own action and that is not known.
+    pub(crate) fn prior_pool(&self, question: usize) -> Option<&Pool> {
+        self.actions[question].iter().all(|value| !value.is_nan()).then(|| &self.priors[question].pool)
+    }
+
+    pub(crate) fn in_support(&self, question: usize) -> bool {
+        in_support(self.units.model.encoding(), self.actions[question], &self.class_chances[question])
+    }
+
+    /// The outcome seen, if the question is about that very event.
+    pub(crate) fn seen(&self, question: usize) -> Option<f64> {
+        let another_event = self.units.coupling.repeat || self.units.coupling.noise_free;
+        let record = self
+            .record()
+            .filter(|_| !another_event && self.actions[question] == self.units.own_action(self.unit))?;
+        Some(record.outcome)
+    }
+
+    pub(crate) fn distribution(&self, question: usize) -> Option<Distribution> {
+        let (pool, recording) = (self.prior_pool(question)?, self.units.model.recording());
+        Some(match (self.seen(question), &self.process) {
+            (Some(outcome), _) => Distribution::seen(pool.clone(), outcome, recording),
+            (None, Some(process)) => process.distribution(question),
+            (None, None) => Copula(self).distribution(question),
+        })
+    }
+
+    /// The answer if the unit's score were carried over by this share, whatever the coupling in force.
+    pub(crate) fn distribution_carrying(&self, question: usize, carried: f64) -> Option<Distribution> {
+        self.prior_pool(question)?;
+        if self.seen(question).is_some() {
+            self.distribution(question)
+        } else {
+            Some(Copula(self).carrying(question, carried))
+        }
+    }
+
+    pub(crate) fn effective_sample_size(&self) -> Option<f64> {
+        self.process.as_ref().map(Process::effective_sample_size)
+    }
+
+    pub(crate) fn stream(&self, seed: u64) -> Stream {
+        self.units.keys[self.unit].with_text("draws").with(seed).stream()
+    }
+
+    /// `count` draws for each question. Those at one position are one draw of the unit's whole response.
+    pub(crate) fn draws(&self, count: usize, stream: &mut Stream) -> Vec<Vec<f64>> {
+        // An action asked twice is one potential outcome.
+        let first =
+            |question: usize| self.actions.iter().position(|&action| action == self.actions[question]);
+        let uncertain: Vec<usize> =
+            (0..self.len()).filter(|&q| first(q) == Some(q) && self.seen(q).is_none()).collect();
+        let drawn = match &self.process {
+            Some(process) => process.draws(&uncertain, count, stream),
+            None => Copula(self).draws(&uncertain, count, stream),
+        };
+        let of_question =
+            |question: usize| match first(question).and_then(|first| uncertain.binary_search(&first).ok()) {
+                Some(position) => drawn[position].clone(),
+                None => vec![self.seen(question).unwrap_or(f64::NAN); count],
+            };
+        (0..self.len()).map(of_question).collect()
+    }
+}

@@ -1,0 +1,205 @@
+//! Abduction: a table of units becomes an immutable posterior, which every question then shares.
+
+use super::joint::Joint;
+use super::questions::Asked;
+use super::{Coupling, CouplingInForce, Questions};
+use crate::data::{Remarks, Rows, cells, fingerprints};
+use crate::error::{Result, refuse};
+use crate::fitted::Model;
+use crate::law::Pin;
+use crate::numeric::Key;
+use crate::runtime::Runtime;
+use crate::table::{Column, Table};
+
+/// A job holds about this many mixture terms, which bounds its memory and the wait for an interrupt.
+const TERMS_IN_A_JOB: usize = 8192;
+
+/// What really happened to a unit.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Record {
+    pub outcome: f64,
+    pub pin: Pin,
+}
+
+/// What is believed about each unit of a table. It never changes, so all answers agree with each other.
+#[derive(Clone)]
+pub struct Units {
+    pub(crate) model: Model,
+    pub(crate) runtime: Runtime,
+    pub(crate) coupling: CouplingInForce,
+    pub(crate) rows: Rows,
+    pub(crate) own_actions: Vec<f64>,
+    /// The one member that answers for a unit that the others trained on.
+    pub(crate) folds: Vec<Option<u8>>,
+    /// Absent if the units were not abducted. A unit with no complete record has none.
+    pub(crate) records: Option<Vec<Option<Record>>>,
+    pub(crate) id_name: String,
+    pub(crate) ids: Column,
+    pub(super) keys: Vec<Key>,
+    /// Why each action column could not be read, if it could not.
+    pub(super) missing_actions: Vec<Option<crate::Error>>,
+    remarks: Remarks,
+}
+
+impl Model {
+    /// What the evidence alone says of each unit: the ex-ante belief. The outcome column is not read.
+    pub fn predict(&self, table: &Table, coupling: &Coupling, runtime: &Runtime) -> Result<Units> {
+        let (encoding, coupling, mut remarks) =
+            (self.encoding(), self.coupling(coupling)?, Remarks::default());
+        let all: Vec<usize> = (0..table.rows()).collect();
+        let (rows, own_actions) = encoding.encode(table, &all, &mut remarks)?;
+        let named = self.roles().id.as_ref().and_then(|name| Some((name, table.column(name).ok()?)));
+        if let (Some(name), None) = (&self.roles().id, named) {
+            remarks.count(all.len(), || {
+                format!("had no id column '{name}': numbered by row, and not recognised as training rows")
+            });
+        }
+        let prints = fingerprints(encoding, &rows, named.map(|(_, ids)| ids), &all);
+        let mut folds: Vec<Option<u8>> = prints.iter().map(|&print| self.0.folds.find(print)).collect();
+        if !self.training().cross_fitted {
+            remarks.count(folds.iter().flatten().count(), || {
+                "came from the training table, but this model is not cross-fitted (warning: their answers are \
+                 too sure; fit with --members 6)"
+                    .into()
+            });
+            folds.fill(None);
+        }
+        // Rows that look alike are still different units, and must not share their draws.
+        let key = |row: usize| {
+            if named.is_some() { prints[row] } else { prints[row].with(table.row_number(row) as u64) }
+        };
+        let numbered = || Column::Integers(all.iter().map(|&row| table.row_number(row) as i64).collect());
+        Ok(Units {
+            model: self.clone(),
+            runtime: runtime.clone(),
+            coupling,
+            rows,
+            own_actions,
+            folds,
+            records: None,
+            id_name: named.map_or("row", |(name, _)| name).to_owned(),
+            ids: named.map_or_else(numbered, |(_, ids)| ids.clone()),
+            keys: all.iter().map(|&row| key(row)).collect(),
+            missing_actions: encoding
+                .actions
+                .iter()
+                .map(|action| table.column(action.name()).err())
+                .collect(),
+            remarks,
+        })
+    }
+
+    /// Each unit's posterior, given its evidence, the action it got and the outcome seen: the ex-post belief.
+    /// A unit whose action or outcome is blank keeps its ex-ante belief.
+    pub fn abduct(&self, table: &Table, coupling: &Coupling, runtime: &Runtime) -> Result<Units> {
+        let (mut units, recording, name) =
+            (self.predict(table, coupling, runtime)?, self.recording(), &self.roles().outcome);
+        let outcomes = cells::numbers(table, name)?;
+        if let Some(row) =
+            outcomes.iter().position(|&y| recording.is_binary() && !y.is_nan() && y != 0.0 && y != 1.0)
+        {
+            refuse!(
+                "row {}, column '{name}': the outcome is binary, and {} is neither 0 nor 1",
+                table.row_number(row),
+                outcomes[row]
+            );
+        }
+        let records = units.map_questions(&units.resolve(&Questions::own())?, false, |joint, question| {
+            let outcome = Some(outcomes[joint.unit]).filter(|outcome| !outcome.is_nan())?;
+            Some(Record { outcome, pin: joint.prior_pool(question)?.pin(recording.observe(outcome)) })
+        })?;
+        units.remarks.count(records.iter().filter(|record| record.is_none()).count(), || {
+            "had a blank outcome, or a blank or unknown action: answered from the evidence alone".into()
+        });
+        let impossible = records
+            .iter()
+            .flatten()
+            .filter(|record| recording.nearest_possible(record.outcome) != record.outcome);
+        units.remarks.count(impossible.count(), || {
+            format!("had a '{name}' that the model's outcome type and bounds rule out: taken as the nearest possible value")
+        });
+        Ok(Units { records: Some(records), ..units })
+    }
+}
+
+impl Units {
+    /// The number of units.
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Rows that needed special handling.
+    pub fn remarks(&self) -> &Remarks {
+        &self.remarks
+    }
+
+    /// The coupling that the answers rest on.
+    pub fn coupling(&self) -> CouplingInForce {
+        self.coupling
+    }
+
+    /// The same posterior, answering on another runtime.
+    #[must_use]
+    pub fn on(self, runtime: &Runtime) -> Self {
+        Self { runtime: runtime.clone(), ..self }
+    }
+
+    pub(crate) fn own_action(&self, unit: usize) -> &[f64] {
+        self.model.encoding().action_of(&self.own_actions, unit)
+    }
+
+    pub(crate) fn record(&self, unit: usize) -> Option<Record> {
+        self.records.as_ref()?[unit]
+    }
+
+    /// One result for each question, in the order asked.
+    pub(crate) fn map_questions<T: Send>(
+        &self,
+        asked: &Asked,
+        with_support: bool,
+        answer: impl Fn(&Joint, usize) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        self.map_jointly(asked, with_support, |joint| {
+            (0..joint.len()).map(|question| answer(joint, question)).collect()
+        })
+    }
+
+    /// The same, from a function that answers all of a unit's questions at once.
+    pub(crate) fn map_jointly<T: Send>(
+        &self,
+        asked: &Asked,
+        with_support: bool,
+        answer: impl Fn(&Joint) -> Vec<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let answers = self.map_units(asked, with_support, answer)?.into_iter().flatten();
+        if asked.units.is_sorted() {
+            return Ok(answers.collect());
+        }
+        let mut placed: Vec<(usize, T)> = asked.by_unit().into_iter().zip(answers).collect();
+        placed.sort_unstable_by_key(|(position, _)| *position);
+        Ok(placed.into_iter().map(|(_, answer)| answer).collect())
+    }
+
+    /// One result for each unit that is asked about, in the units' order.
+    pub(crate) fn map_units<T: Send>(
+        &self,
+        asked: &Asked,
+        with_support: bool,
+        answer: impl Fn(&Joint) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let order = asked.by_unit();
+        let groups: Vec<&[usize]> = order.chunk_by(|&a, &b| asked.units[a] == asked.units[b]).collect();
+        let terms_a_unit =
+            self.model.0.network.head.copies() * self.model.0.weights.members.len() * order.len()
+                / groups.len().max(1);
+        let jobs: Vec<&[&[usize]]> =
+            groups.chunks((TERMS_IN_A_JOB / terms_a_unit.max(1)).clamp(1, 256)).collect();
+        let results = self.runtime.map(&jobs, |job| Joint::each(self, asked, job, with_support, &answer))?;
+        Ok(results.into_iter().flatten().collect())
+    }
+}

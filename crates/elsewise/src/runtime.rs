@@ -1,0 +1,77 @@
+//! Threads, progress and interruption. None of them affects any result.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rayon::prelude::*;
+
+use crate::error::{Error, Result};
+
+/// How far a long call has come.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Progress {
+    /// Networks whose training has ended.
+    pub finished: usize,
+    /// Networks to train in all.
+    pub total: usize,
+    /// Passes over the rows made by the network that reports.
+    pub epoch: usize,
+}
+
+type Observer = Arc<dyn Fn(Progress) + Send + Sync>;
+
+/// Where the work runs. It owns its threads, because a global pool would hang in a forked process.
+#[derive(Clone)]
+pub struct Runtime {
+    pool: Arc<rayon::ThreadPool>,
+    stopped: Arc<AtomicBool>,
+    observer: Option<Observer>,
+}
+
+impl Runtime {
+    /// With no count given, `OMP_NUM_THREADS` decides, and otherwise the number of cores.
+    pub fn new(threads: Option<usize>) -> Result<Self> {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let from_environment = || std::env::var("OMP_NUM_THREADS").ok()?.trim().parse().ok();
+        let threads = threads.or_else(from_environment).filter(|&count| count > 0).unwrap_or(cores);
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads.min(4 * cores))
+            .build()
+            .map_err(|cause| Error::Failed(format!("could not start {threads} threads: {cause}")))?;
+        Ok(Self { pool: Arc::new(pool), stopped: Arc::default(), observer: None })
+    }
+
+    /// Calls `observer`, from any thread, as training goes on.
+    #[must_use]
+    pub fn with_progress(self, observer: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        Self { observer: Some(Arc::new(observer)), ..self }
+    }
+
+    /// Makes every call on this runtime and its clones end soon with [`Error::Interrupted`].
+    pub fn stop(&self) {
+        self.stopped.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.stopped.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+    }
+
+    pub(crate) fn report(&self, progress: Progress) {
+        if let Some(observer) = &self.observer {
+            observer(progress);
+        }
+    }
+
+    /// The results of independent jobs in their order, or the first error in that order.
+    pub(crate) fn map<J: Sync, T: Send>(
+        &self,
+        jobs: &[J],
+        work: impl Fn(&J) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let results: Vec<Result<T>> = self.pool.install(|| {
+            jobs.par_iter().with_max_len(1).map(|job| self.check().and_then(|()| work(job))).collect()
+        });
+        results.into_iter().collect()
+    }
+}

@@ -1,0 +1,109 @@
+//! What users ask for, before it is checked.
+
+mod choice;
+
+pub use choice::{Abduction, Decoder, Event, EventScale, Inputs, Mechanism, OutcomeType, Query};
+use serde::{Deserialize, Serialize};
+
+/// What each column of the training table is for.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Roles {
+    /// The number to answer about.
+    pub outcome: String,
+    /// What was set, and what a question changes. With none, the model is a plain regression.
+    pub actions: Vec<String>,
+    /// The setting in which the action was taken. A question may change it while the unit stays fixed.
+    pub context: Vec<String>,
+    /// What was known before the action. By default, every column that has no other role.
+    pub evidence: Option<Vec<String>>,
+    /// Columns kept out of the default evidence.
+    pub ignore: Vec<String>,
+    /// The name of each unit.
+    pub id: Option<String>,
+    /// How much each row counts in training.
+    pub weight: Option<String>,
+}
+
+impl Roles {
+    /// Roles in which every column but the outcome and the actions is evidence.
+    pub fn new(outcome: &str, actions: &[&str]) -> Self {
+        Self {
+            outcome: outcome.into(),
+            actions: actions.iter().map(|&name| name.into()).collect(),
+            ..Self::default()
+        }
+    }
+}
+
+/// A declared coupling in the outcome's units: one shared state, and noise on the record.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Contract {
+    /// The lowest and highest loading of the shared state.
+    pub loading: (f64, f64),
+    /// The standard deviation of the noise on a record.
+    pub obs_noise: f64,
+}
+
+impl Contract {
+    pub(crate) fn scaled(self, factor: f64) -> Self {
+        Self {
+            loading: (factor * self.loading.0, factor * self.loading.1),
+            obs_noise: factor * self.obs_noise,
+        }
+    }
+}
+
+/// The settings of a fit. Whatever is `None` takes the model's own default.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The mechanism; `auto` by default.
+    pub model: Option<Mechanism>,
+    /// The law of the unit state.
+    pub abduction: Option<Abduction>,
+    /// The law of the event noise.
+    pub event: Option<Event>,
+    /// Whether the event law varies.
+    pub event_scale: Option<EventScale>,
+    /// How the action is read.
+    pub query: Option<Query>,
+    /// The decoder of `unit`.
+    pub decoder: Option<Decoder>,
+    /// What the networks see of each column.
+    pub inputs: Option<Inputs>,
+    /// The size of the unit state, or the rank of `low-rank`.
+    pub latent_dim: Option<usize>,
+    /// The number of types, or of components in a mixture over unit states.
+    pub components: Option<usize>,
+    /// The number of components in a mixture event law.
+    pub event_components: Option<usize>,
+    /// The width of the hidden layers.
+    pub width: Option<usize>,
+    /// Replaces the numeric evidence by this many whitened principal components.
+    pub whiten: Option<usize>,
+    /// The number of members, each trained without one fold. One turns the ensemble off.
+    pub members: Option<usize>,
+    /// The most passes over the training rows.
+    pub epochs: Option<usize>,
+    /// The strength of the penalty on weights and gates; 1 is moderate.
+    pub penalty: Option<f64>,
+    /// Adam's first learning rate.
+    pub learning_rate: Option<f64>,
+    /// Samples of the unit state for each row in training, where the likelihood needs them.
+    pub samples: Option<usize>,
+    /// Samples of the unit state in answers.
+    pub particles: Option<usize>,
+    /// Guessed from the training rows if left out.
+    pub outcome_type: Option<OutcomeType>,
+    /// The lowest and highest outcome; `None` is no bound on that side. Guessed if left out.
+    pub bounds: Option<(Option<f64>, Option<f64>)>,
+    /// A coupling declared at fit time.
+    pub contract: Option<Contract>,
+    /// Skips the model of which units got which actions. `in_support` then looks at ranges only.
+    pub skip_overlap: bool,
+    /// Fixes every random choice.
+    pub seed: u64,
+}
