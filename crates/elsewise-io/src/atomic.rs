@@ -9,9 +9,13 @@ use tempfile::{Builder, TempPath};
 
 /// Replaces the file at `path` with `bytes`. Whatever goes wrong, an earlier file stays whole.
 pub fn write_file(path: impl AsRef<Path>, bytes: &[u8]) -> Result<()> {
-    let mut file = AtomicFile::create(&path)?;
-    file.write_all(bytes).map_err(|cause| cannot_write(path.as_ref(), &cause))?;
-    file.commit()
+    AtomicFile::create(path)?.commit_with(bytes)
+}
+
+/// Writes to standard output. If the reader of a pipe has gone away, the error is [`Error::Interrupted`].
+pub fn write_standard_output(bytes: &[u8]) -> Result<()> {
+    let written = io::stdout().write_all(bytes).and_then(|()| io::stdout().flush());
+    written.map_err(|cause| cannot_write(Path::new("to standard output"), &cause))
 }
 
 /// A file that takes its place only on [`AtomicFile::commit`]. Dropping it leaves no trace.
@@ -45,6 +49,12 @@ impl AtomicFile {
     pub fn commit(self) -> Result<()> {
         let path = self.path.clone();
         self.replace().map_err(|cause| cannot_write(&path, &cause))
+    }
+
+    /// Writes the last bytes, and puts the file in its place.
+    pub fn commit_with(mut self, bytes: &[u8]) -> Result<()> {
+        self.write_all(bytes).map_err(|cause| cannot_write(&self.path, &cause))?;
+        self.commit()
     }
 
     fn start(path: &Path) -> io::Result<Self> {

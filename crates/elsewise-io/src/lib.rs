@@ -26,7 +26,7 @@ mod read;
 mod source;
 mod write;
 
-pub use atomic::{AtomicFile, write_file};
+pub use atomic::{AtomicFile, write_file, write_standard_output};
 pub use column::Levels;
 pub use options::{DateOrder, DecimalMark, Kind, ReadOptions};
 pub use read::{Selection, TableFile};

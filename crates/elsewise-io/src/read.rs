@@ -142,6 +142,11 @@ impl Selection {
         &self.file.name
     }
 
+    /// The names of the selected columns.
+    pub fn names(&self) -> Vec<String> {
+        self.positions.iter().map(|&position| self.file.layout.names[position].clone()).collect()
+    }
+
     /// The number of rows, which is at least 1.
     pub fn rows(&self) -> usize {
         self.rows
@@ -163,23 +168,30 @@ impl Selection {
     }
 
     /// Hands on the rows in order, at most `chunk_rows` at a time, until `take` fails.
-    pub fn for_each_chunk(
+    pub fn for_each_chunk(&mut self, chunk_rows: usize, take: impl FnMut(Table) -> Result<()>) -> Result<()> {
+        self.for_each_part(std::iter::repeat(chunk_rows), take)
+    }
+
+    /// Hands on the rows in order, in parts of the given sizes and then the rest, until `take` fails.
+    pub fn for_each_part(
         &mut self,
-        chunk_rows: usize,
+        mut sizes: impl Iterator<Item = usize>,
         mut take: impl FnMut(Table) -> Result<()>,
     ) -> Result<()> {
         let TableFile { name, source, layout, options, .. } = &mut self.file;
-        let (total, chunk_rows) = (self.rows, chunk_rows.clamp(1, self.rows));
-        let start = || builders(&self.readings, &options.blanks, chunk_rows);
-        let (mut chunk, mut done) = (None, 0);
+        let (total, mut chunk, mut done, mut size) = (self.rows, None, 0, 0);
         // The caller's errors are not the file's.
         let mut caller_failed = false;
         let scanned = layout.scan(source, &self.positions, &mut |row, place| {
+            let start = || {
+                size = sizes.next().unwrap_or(total).clamp(1, total);
+                builders(&self.readings, &options.blanks, size)
+            };
             let mut columns = chunk.take().map_or_else(start, Ok)?;
             for (column, &position) in columns.iter_mut().zip(&self.positions) {
                 column.push(row.cell(position))?;
             }
-            if place.row - done < chunk_rows && place.row < total {
+            if place.row - done < size && place.row < total {
                 chunk = Some(columns);
                 return Ok(());
             }

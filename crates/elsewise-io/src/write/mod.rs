@@ -3,13 +3,13 @@
 mod delimited;
 mod parquet;
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use elsewise::{Error, Result, Table};
 
 use self::parquet::ParquetWriter;
-use crate::atomic::{AtomicFile, cannot_write};
+use crate::atomic::{AtomicFile, cannot_write, write_standard_output};
 use crate::message::refuse;
 
 /// A table on its way out. A file takes its place only on [`TableWriter::finish`].
@@ -49,12 +49,9 @@ impl TableWriter {
             }
             _ => Format::Delimited(b','),
         };
-        let (path, sink) = if path == Path::new("-") {
-            ("to standard output".into(), Sink::StandardOutput)
-        } else {
-            (path.to_owned(), Sink::File(AtomicFile::create(path)?))
-        };
-        Ok(Self { path, sink, format, names: None, bytes: Vec::new() })
+        let sink =
+            if path == Path::new("-") { Sink::StandardOutput } else { Sink::File(AtomicFile::create(path)?) };
+        Ok(Self { path: path.to_owned(), sink, format, names: None, bytes: Vec::new() })
     }
 
     /// Adds rows. Every chunk must have the columns of the first.
@@ -87,10 +84,9 @@ impl TableWriter {
     }
 
     fn send(&mut self) -> Result<()> {
-        let sent = match &mut self.sink {
-            Sink::File(file) => file.write_all(&self.bytes),
-            Sink::StandardOutput => io::stdout().write_all(&self.bytes).and_then(|()| io::stdout().flush()),
-        };
-        sent.map_err(|cause| cannot_write(&self.path, &cause))
+        match &mut self.sink {
+            Sink::File(file) => file.write_all(&self.bytes).map_err(|cause| cannot_write(&self.path, &cause)),
+            Sink::StandardOutput => write_standard_output(&self.bytes),
+        }
     }
 }

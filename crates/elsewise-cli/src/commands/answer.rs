@@ -1,0 +1,51 @@
+//! `elsewise predict` and `elsewise whatif`, which differ only in whether they use each unit's record.
+
+use clap::Args;
+use elsewise::Result;
+
+use crate::console::Console;
+use crate::flags::{AnswerFlags, CouplingFlags, QuestionFlags, ReadFlags, Records};
+use crate::stream::{Answers, ModelAndTable, UnitStream};
+
+#[derive(Args)]
+pub struct Answer {
+    #[command(flatten)]
+    questions: QuestionFlags,
+    #[command(flatten)]
+    coupling: CouplingFlags,
+    #[command(flatten)]
+    answers: AnswerFlags,
+    /// Give this many joint draws of each unit's response, in place of summaries
+    #[arg(long, value_name = "N", conflicts_with = "quantiles")]
+    draws: Option<usize>,
+    #[command(flatten)]
+    reading: ReadFlags,
+    #[command(flatten)]
+    console: Console,
+    #[command(flatten)]
+    inputs: ModelAndTable,
+}
+
+impl Answer {
+    pub fn run(self, records: Records) -> Result<()> {
+        let Self { inputs, console, reading, answers: AnswerFlags { out, quantiles, seed }, .. } = &self;
+        let mut answers = Answers::create(out, inputs.paths().into_iter().chain(&self.questions.queries))?;
+        let (model, coupling) = (&inputs.model()?, self.coupling.coupling());
+        let in_force = model.coupling(&coupling)?;
+        let selection = reading.units(&inputs.table, model, records, None)?;
+        console.notes(selection.notes());
+        if records == Records::Used || self.draws.is_some() || coupling.noise_free {
+            console.tell("coupling", in_force);
+        }
+        let stream = UnitStream { model, coupling, records, selection, console };
+        let asking = stream.asking(&self.questions, reading)?;
+        let cells = self.draws.map_or(16 + quantiles.len(), |draws| draws.saturating_mul(8));
+        stream.for_each(asking, cells, |chunk| {
+            answers.write(&match self.draws {
+                Some(count) => chunk.units.draws(chunk.questions, count, *seed)?,
+                None => chunk.units.answer(chunk.questions, quantiles)?,
+            })
+        })?;
+        answers.finish(console)
+    }
+}

@@ -1,0 +1,79 @@
+//! Standard error: notes, warnings and progress.
+
+use std::io::{self, Write};
+
+use clap::Args;
+use elsewise::{Progress, Result, Runtime};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+/// How a command runs. Nothing here changes a result.
+#[derive(Args)]
+#[command(next_help_heading = "Running")]
+pub struct Console {
+    /// Threads to use [default: OMP_NUM_THREADS, or else all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    threads: Option<u16>,
+    /// No progress and no notes. Warnings and errors are still told
+    #[arg(long, short)]
+    quiet: bool,
+}
+
+impl Console {
+    pub fn runtime(&self) -> Result<Runtime> {
+        Runtime::new(self.threads.map(usize::from))
+    }
+
+    /// Runs `work` under a bar that counts trained networks.
+    pub fn training<T>(&self, work: impl FnOnce(&Runtime) -> Result<T>) -> Result<T> {
+        let bar = self.bar("training {wide_bar} {pos}/{len} networks, {msg} {elapsed}", 1);
+        work(&self.runtime()?.with_progress(move |Progress { finished, total, epoch, .. }| {
+            bar.set_length(total as u64);
+            bar.set_position(finished as u64);
+            bar.set_message(format!("epoch {epoch:<4}"));
+        }))
+    }
+
+    /// A bar that counts answered rows.
+    pub fn answering(&self, rows: usize) -> ProgressBar {
+        self.bar("answering {wide_bar} {human_pos}/{human_len} rows, {eta} left", rows)
+    }
+
+    /// It is drawn only on a terminal, and goes when it is dropped.
+    fn bar(&self, template: &str, length: usize) -> ProgressBar {
+        if self.quiet {
+            return ProgressBar::hidden();
+        }
+        let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+        ProgressBar::new(length as u64).with_style(style).with_finish(ProgressFinish::AndClear)
+    }
+
+    /// Tells a note, which is a warning if it says so.
+    pub fn note(&self, note: &str) {
+        if note.starts_with("warning:") {
+            say(note);
+        } else if note.contains("warning:") || !self.quiet {
+            say(&format!("note: {note}"));
+        }
+    }
+
+    pub fn notes(&self, notes: impl IntoIterator<Item = impl AsRef<str>>) {
+        notes.into_iter().for_each(|note| self.note(note.as_ref()));
+    }
+
+    /// Tells a line under a label of its own, such as the coupling in force.
+    pub fn tell(&self, label: &str, text: impl std::fmt::Display) {
+        if !self.quiet {
+            say(&format!("{label}: {text}"));
+        }
+    }
+}
+
+/// Writes a line to standard error. If that is closed, there is nobody to tell.
+pub fn say(line: &str) {
+    let _ = writeln!(io::stderr(), "{}", printable(line));
+}
+
+/// Names and cells come from files, and a terminal would obey the control characters in them.
+pub fn printable(text: &str) -> String {
+    text.replace(|letter: char| letter.is_control() && letter != '\n', "\u{fffd}")
+}

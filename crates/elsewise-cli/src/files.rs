@@ -1,0 +1,106 @@
+//! Model files, and results that are a document rather than a table.
+
+use std::fmt::Display;
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use elsewise::{Error, Model, Result};
+use elsewise_io::{AtomicFile, write_standard_output};
+use serde::Serialize;
+
+use crate::console::printable;
+
+/// Puts what was being worked on before the message of a refusal.
+pub fn about(subject: impl Display) -> impl Fn(Error) -> Error {
+    move |error| match error {
+        Error::Input(message) => Error::Input(format!("{subject}: {message}")),
+        other => other,
+    }
+}
+
+pub fn read_model(path: &Path) -> Result<Model> {
+    let unreadable =
+        |cause| Error::Input(format!("cannot read it ({cause}): give a file written by `elsewise fit`"));
+    let model = model_bytes(path).map_err(unreadable).and_then(|bytes| Model::from_bytes(&bytes));
+    model.map_err(about(path.display()))
+}
+
+/// A huge table given in the model's place is known by its start, and is not read to the end.
+fn model_bytes(path: &Path) -> std::io::Result<Vec<u8>> {
+    const START: u64 = 9;
+    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+    (&mut file).take(START).read_to_end(&mut bytes)?;
+    if matches!(bytes[..], [_, _, _, _, 0, 0, 0, 0, b'{']) {
+        file.read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
+}
+
+/// Refuses an output that would replace one of the command's inputs.
+pub fn keep_inputs<'a>(out: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    let Some(target) = fs::canonicalize(out).ok().filter(|target| target.is_file()) else { return Ok(()) };
+    match inputs.into_iter().find(|input| fs::canonicalize(input).is_ok_and(|input| input == target)) {
+        Some(input) => Err(Error::Input(format!(
+            "writing {} would replace the input {}: choose another name",
+            out.display(),
+            input.display()
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// Starts an output file before the long work, so that a wrong path is told at once.
+pub fn start_file<'a>(out: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<AtomicFile> {
+    if out == Path::new("-") {
+        return Err(Error::Input("this result cannot go to standard output: name a file".into()));
+    }
+    keep_inputs(out, inputs)?;
+    AtomicFile::create(out)
+}
+
+pub fn print(text: impl Display) -> Result<()> {
+    write_standard_output(format!("{}\n", printable(text.to_string().trim_end())).as_bytes())
+}
+
+/// Where a result goes that people read as text and scripts as JSON.
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct Document {
+    /// Write JSON, not text
+    #[arg(long)]
+    json: bool,
+    /// Write to this file, not to standard output
+    #[arg(long, short, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+impl Document {
+    pub fn start<'a>(&self, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<OpenDocument> {
+        let path = self.out.as_ref().filter(|path| *path != Path::new("-"));
+        Ok(OpenDocument { json: self.json, file: path.map(|path| start_file(path, inputs)).transpose()? })
+    }
+}
+
+pub struct OpenDocument {
+    json: bool,
+    file: Option<AtomicFile>,
+}
+
+impl OpenDocument {
+    pub fn write(self, result: &(impl Display + Serialize)) -> Result<()> {
+        let text = rendered(result, self.json)?;
+        match self.file {
+            Some(file) => file.commit_with(format!("{text}\n").as_bytes()),
+            None => print(text),
+        }
+    }
+}
+
+pub fn rendered(result: &(impl Display + Serialize), as_json: bool) -> Result<String> {
+    if !as_json {
+        return Ok(result.to_string());
+    }
+    serde_json::to_string_pretty(result).map_err(|cause| Error::Failed(format!("cannot write JSON: {cause}")))
+}

@@ -1,0 +1,30 @@
+//! The flags that ask questions, and those that shape and place the answers.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+#[derive(Args)]
+#[command(next_help_heading = "Questions (an action that is not named keeps the unit's own value)")]
+pub struct QuestionFlags {
+    /// Values of an action: price=5,10 or price=0:20:5 or price=+10%,own. Repeat it for a grid
+    #[arg(long, value_name = "COL=V,V,…")]
+    pub set: Vec<String>,
+    /// A table with a question in each row: the id column and action columns
+    #[arg(long, value_name = "TABLE", conflicts_with = "set")]
+    pub queries: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct AnswerFlags {
+    /// CSV, TSV or Parquet, by its ending [default: CSV to standard output]
+    #[arg(long, short, value_name = "FILE", default_value = "-", hide_default_value = true)]
+    pub out: PathBuf,
+    /// The levels of the quantile columns
+    #[arg(long, value_name = "P,P,…", value_delimiter = ',', default_value = "0.05,0.95")]
+    pub quantiles: Vec<f64>,
+    /// Fixes the random draws
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+}

@@ -1,0 +1,128 @@
+//! The flags that say how a table is written, and reading the columns that a model needs.
+
+use std::path::Path;
+
+use clap::{Args, ValueEnum};
+use elsewise::{ColumnInfo, Model, Result, find_name};
+use elsewise_io::{DateOrder, DecimalMark, Kind, Levels, ReadOptions, Selection, TableFile};
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading tables (whatever is left out is guessed, and the guess is said)")]
+pub struct ReadFlags {
+    /// The text encoding, such as gbk or latin1
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+    /// The character between cells, or `tab` or `space`
+    #[arg(long, value_name = "CHAR", value_parser = delimiter)]
+    delimiter: Option<u8>,
+    /// The mark before the decimals
+    #[arg(long, value_name = "MARK")]
+    decimal: Option<Mark>,
+    /// How to read a date such as 01/02/2024
+    #[arg(long, value_name = "ORDER")]
+    dates: Option<Order>,
+    /// The line that names the columns; the first is 1
+    #[arg(long, value_name = "N")]
+    header_line: Option<usize>,
+    /// How many rows at the end are not data
+    #[arg(long, value_name = "N")]
+    footer: Option<usize>,
+    /// The sheet of a workbook
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+    /// More words or codes that mean "no value"
+    #[arg(long, value_name = "WORD,…", value_delimiter = ',', allow_hyphen_values = true)]
+    blank: Vec<String>,
+    /// Let a row end early, its last cells being blank
+    #[arg(long)]
+    short_rows: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Mark {
+    #[value(alias = ".")]
+    Point,
+    #[value(alias = ",")]
+    Comma,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Order {
+    DayFirst,
+    MonthFirst,
+}
+
+fn delimiter(text: &str) -> std::result::Result<u8, &'static str> {
+    match text.as_bytes() {
+        b"tab" | b"\\t" => Ok(b'\t'),
+        b"space" => Ok(b' '),
+        [byte] if !b"\"\r\n".contains(byte) => Ok(*byte),
+        _ => Err("give one ASCII character other than a quote, or `tab` or `space`"),
+    }
+}
+
+/// Whether a command uses what really happened to each unit.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Records {
+    Used,
+    Unused,
+}
+
+impl ReadFlags {
+    pub fn open(&self, path: &Path) -> Result<TableFile> {
+        let mut options = ReadOptions::default();
+        options.encoding.clone_from(&self.encoding);
+        options.delimiter = self.delimiter;
+        options.decimal = self.decimal.map(|mark| match mark {
+            Mark::Point => DecimalMark::Point,
+            Mark::Comma => DecimalMark::Comma,
+        });
+        options.dates = self.dates.map(|order| match order {
+            Order::DayFirst => DateOrder::DayFirst,
+            Order::MonthFirst => DateOrder::MonthFirst,
+        });
+        options.header_line = self.header_line;
+        options.footer = self.footer;
+        options.sheet.clone_from(&self.sheet);
+        options.blanks.clone_from(&self.blank);
+        options.short_rows = self.short_rows;
+        TableFile::open(path, &options)
+    }
+
+    /// The columns of a table of units, each as the kind that the model was trained on, and an `extra` one.
+    pub fn units(
+        &self,
+        path: &Path,
+        model: &Model,
+        records: Records,
+        extra: Option<&str>,
+    ) -> Result<Selection> {
+        let (file, roles) = (self.open(path)?, model.roles());
+        let is_there = |name: &str| find_name(file.names(), name).is_ok();
+        let id = roles.id.iter().filter(|name| is_there(name)).map(|name| (name.clone(), Kind::Text));
+        let outcome = (records == Records::Used).then(|| (roles.outcome.clone(), Kind::Number));
+        // Without records, only a question that keeps the unit's own action needs its column.
+        let actions = model.action_columns().into_iter();
+        let actions = actions.filter(|action| records == Records::Used || is_there(&action.name));
+        let inputs = model.evidence_columns().into_iter().chain(actions).map(with_kind);
+        let extra = extra.map(|name| (name.to_owned(), Kind::Text));
+        let columns: Vec<_> = id.chain(inputs).chain(outcome).chain(extra).collect();
+        file.select(columns)
+    }
+
+    /// The columns of a table of questions: the id first, and whichever actions it sets.
+    pub fn queries(&self, path: &Path, model: &Model, id: &str) -> Result<Selection> {
+        let file = self.open(path)?;
+        let (mut set, unset): (Vec<_>, Vec<_>) =
+            model.action_columns().into_iter().partition(|action| file.find(&action.name).is_ok());
+        if set.is_empty() {
+            // Asking for them gets the message that suggests the nearest name.
+            set = unset;
+        }
+        file.select([(id.to_owned(), Kind::Text)].into_iter().chain(set.into_iter().map(with_kind)))
+    }
+}
+
+fn with_kind(column: ColumnInfo) -> (String, Kind) {
+    (column.name, column.categories.map_or(Kind::Number, |known| Kind::Category(Levels::new(known))))
+}

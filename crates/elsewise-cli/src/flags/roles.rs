@@ -1,0 +1,108 @@
+//! The training table, and the flags that give its columns their roles.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use elsewise::{Result, Roles, Table};
+use elsewise_io::{Kind, TableFile};
+
+use super::ReadFlags;
+use crate::console::Console;
+
+#[derive(Args)]
+pub struct TrainingTable {
+    /// One row for each unit: CSV, TSV, xlsx or Parquet. `-` is standard input
+    #[arg(value_name = "TABLE", help_heading = None)]
+    pub table: PathBuf,
+    #[command(flatten)]
+    roles: RoleFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Roles")]
+struct RoleFlags {
+    /// The number to answer about
+    #[arg(long, value_name = "COL")]
+    outcome: String,
+    /// What was set, and what a question changes. With none, the model is a plain regression
+    #[arg(long, value_name = "COL,…")]
+    action: Vec<String>,
+    /// What was known before the action [default: every column with no other role]
+    #[arg(long, value_name = "COL,…")]
+    evidence: Option<Vec<String>>,
+    /// Columns to keep out of the default evidence
+    #[arg(long, value_name = "COL,…")]
+    ignore: Vec<String>,
+    /// The name of each unit
+    #[arg(long, value_name = "COL")]
+    id: Option<String>,
+    /// The setting of the action, which a question may change while the unit stays fixed
+    #[arg(long, value_name = "COL,…")]
+    context: Vec<String>,
+    /// How much each row counts in training
+    #[arg(long, value_name = "COL")]
+    weight: Option<String>,
+    /// Columns to read as categories, whatever they look like
+    #[arg(long, value_name = "COL,…")]
+    text: Vec<String>,
+    /// Columns to read as numbers, whatever they look like
+    #[arg(long, value_name = "COL,…")]
+    number: Vec<String>,
+}
+
+impl TrainingTable {
+    /// Reads the columns that have a role. Ignored ones are not even parsed.
+    pub fn read(&self, reading: &ReadFlags, console: &Console) -> Result<(Table, Roles)> {
+        let (file, flags) = (reading.open(&self.table)?, &self.roles);
+        let one = |name: &String| file.find(name).map(str::to_owned);
+        let mut roles = Roles::new(&one(&flags.outcome)?, &[]);
+        roles.actions = listed(&file, &flags.action)?;
+        roles.context = listed(&file, &flags.context)?;
+        roles.id = flags.id.as_ref().map(one).transpose()?;
+        roles.weight = flags.weight.as_ref().map(one).transpose()?;
+        roles.evidence = flags.evidence.as_ref().map(|lists| listed(&file, lists)).transpose()?;
+        let (text, number) = (listed(&file, &flags.text)?, listed(&file, &flags.number)?);
+        let ignored = listed(&file, &flags.ignore)?;
+
+        let is_measure = |name: &String| *name == roles.outcome || roles.weight.as_ref() == Some(name);
+        let is_id = |name: &String| roles.id.as_ref() == Some(name);
+        let has_role = |name: &String| {
+            let mut inputs =
+                roles.actions.iter().chain(&roles.context).chain(roles.evidence.iter().flatten());
+            is_measure(name) || is_id(name) || inputs.any(|input| input == name)
+        };
+        let kind = |name: &String| {
+            if is_measure(name) || (number.contains(name) && !is_id(name)) {
+                Kind::Number
+            } else if is_id(name) || text.contains(name) {
+                Kind::Text
+            } else {
+                Kind::Infer
+            }
+        };
+        let is_used =
+            |name: &&String| has_role(name) || (roles.evidence.is_none() && !ignored.contains(name));
+        let columns: Vec<_> =
+            file.names().iter().filter(is_used).map(|name| (name.clone(), kind(name))).collect();
+        // Those left are contradictions, which the library words.
+        roles.ignore = ignored.into_iter().filter(has_role).collect();
+
+        let mut selection = file.select(columns)?;
+        console.notes(selection.notes());
+        Ok((selection.read()?, roles))
+    }
+
+    /// What messages and reports call the table.
+    pub fn name(&self) -> String {
+        if self.table == Path::new("-") { "standard input".into() } else { self.table.display().to_string() }
+    }
+}
+
+/// The file's spelling of each name in comma-separated lists. A name with a comma in it is given alone.
+fn listed(file: &TableFile, lists: &[String]) -> Result<Vec<String>> {
+    let names = lists.iter().flat_map(|list| match file.find(list) {
+        Ok(name) => vec![name],
+        Err(_) => list.split(',').map(str::trim).filter(|name| !name.is_empty()).collect(),
+    });
+    names.map(|name| file.find(name).map(str::to_owned)).collect()
+}

@@ -1,0 +1,5 @@
+//! The `elsewise` program.
+
+fn main() -> std::process::ExitCode {
+    elsewise_cli::run(std::env::args_os()).into()
+}
