@@ -25,6 +25,7 @@
 //! ```
 
 mod data;
+mod decide;
 mod error;
 mod fit;
 mod fitted;
@@ -39,13 +40,17 @@ mod settings;
 mod table;
 
 pub use data::Remarks;
+pub use decide::{AverageEffect, AverageEffects, Criterion, Goal, Method};
 pub use error::{Error, Result};
 pub use fit::{fit, fit_with_validation};
 pub use fitted::{Coefficients, ColumnInfo, Explanation, Model, Summary, Term, Training, Tried};
 pub use law::Distribution;
 pub use query::{Coupling, CouplingInForce, CouplingSource, Questions, Units};
 pub use runtime::{Progress, Runtime};
-pub use score::{Evaluation, Scores};
+pub use score::{
+    Calibration, Comparison, Contender, Estimate, Evaluation, Finding, Lead, Scores, Standing, compare,
+    contend,
+};
 pub use settings::{
     Abduction, Contract, Decoder, Event, EventScale, Inputs, Mechanism, OutcomeType, Query, Roles, Settings,
 };

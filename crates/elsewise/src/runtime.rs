@@ -53,6 +53,11 @@ impl Runtime {
         self.stopped.store(true, Ordering::Relaxed);
     }
 
+    /// The same threads, for an inner call whose progress would confuse the observer.
+    pub(crate) fn unobserved(&self) -> Self {
+        Self { observer: None, ..self.clone() }
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         if self.stopped.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
     }

@@ -142,6 +142,18 @@ impl Table {
         Ok(Self { names, columns, rows_before: 0 })
     }
 
+    /// Like [`Self::new`], but a name that is taken gets an underscore.
+    pub(crate) fn with_distinct_names(columns: impl IntoIterator<Item = (String, Column)>) -> Result<Self> {
+        let mut all: Vec<(String, Column)> = Vec::new();
+        for (mut name, column) in columns {
+            while all.iter().any(|(taken, _)| *taken == name) {
+                name.push('_');
+            }
+            all.push((name, column));
+        }
+        Self::new(all)
+    }
+
     /// Marks this as a part of a longer table, so that rows keep their numbers in answers and messages.
     #[must_use]
     pub fn after_rows(self, rows_before: usize) -> Self {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::variable::knots;
 use super::{Coding, Variable, cells};
 use crate::error::{Result, refuse};
-use crate::numeric::summary::{quantile, sorted};
+use crate::numeric::summary::{mean, quantile, sorted};
 use crate::table::{Column, Table, listing, nearest};
 
 const MOST_CATEGORIES: usize = 256;
@@ -23,6 +23,8 @@ pub(crate) struct ActionVariable {
     pub classes: Vec<f64>,
     /// The share of training rows in each class.
     pub class_shares: Vec<f64>,
+    /// The mean value in each class.
+    pub class_centres: Vec<f64>,
     pub discrete: bool,
 }
 
@@ -56,13 +58,15 @@ impl ActionVariable {
         let starts: Vec<usize> = classes.iter().map(|&edge| below(edge)).chain([values.len()]).collect();
         let class_shares =
             starts.windows(2).map(|pair| (pair[1] - pair[0]) as f64 / values.len() as f64).collect();
+        let means = starts.windows(2).map(|pair| mean(&values[pair[0]..pair[1]]));
+        let class_centres = if discrete { classes.clone() } else { means.collect() };
 
         let middle_rank =
             |value: f64| (below(value) + values.partition_point(|&other| other <= value)) as f64;
         let (first, last) = (middle_rank(values[0]), middle_rank(values[values.len() - 1]));
         let rank = |value: f64| (value, (middle_rank(value) - first) / (last - first));
         let ranks = if numeric { knots(&values, RANK_KNOTS).into_iter().map(rank).collect() } else { vec![] };
-        Ok(Self { variable, ranks, classes, class_shares, discrete })
+        Ok(Self { variable, ranks, classes, class_shares, class_centres, discrete })
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -87,6 +91,18 @@ impl ActionVariable {
 
     pub(crate) fn class(&self, value: f64) -> usize {
         self.classes.partition_point(|&edge| edge <= value).saturating_sub(1)
+    }
+
+    /// The weight of a class when a function known at the classes' centres is read at `value` along a
+    /// straight line. At a centre, that is 1 for its own class and 0 for the others.
+    pub(crate) fn interpolation_weight(&self, class: usize, value: f64) -> f64 {
+        let centres = &self.class_centres;
+        if centres.len() < 2 {
+            return 1.0;
+        }
+        let above = centres.partition_point(|&centre| centre < value).clamp(1, centres.len() - 1);
+        let along = (value - centres[above - 1]) / (centres[above] - centres[above - 1]);
+        f64::from(class == above) * along + f64::from(class + 1 == above) * (1.0 - along)
     }
 
     /// A value as a user typed it.
@@ -135,7 +151,8 @@ impl ActionVariable {
             }
         };
         let classes_fit = (1..=MOST_CATEGORIES).contains(&self.classes.len())
-            && self.classes.len() == self.class_shares.len();
+            && self.classes.len() == self.class_shares.len()
+            && self.classes.len() == self.class_centres.len();
         self.variable.is_sound() && fits_coding && classes_fit
     }
 }

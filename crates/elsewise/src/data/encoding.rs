@@ -6,7 +6,7 @@ use super::whitening::Whitening;
 use super::{ActionVariable, Coding, Remarks, Variable};
 use crate::error::{Error, Result, refuse};
 use crate::settings::Roles;
-use crate::table::Table;
+use crate::table::{Column, Table};
 
 const MOST_WHITENED: usize = 2048;
 
@@ -146,6 +146,15 @@ impl Encoding {
     /// One row's values among those of [`Self::read_actions`].
     pub(crate) fn action_of<'a>(&self, actions: &'a [f64], row: usize) -> &'a [f64] {
         &actions[row * self.actions.len()..][..self.actions.len()]
+    }
+
+    /// Values like those of [`Self::read_actions`] as the user knows them, with `suffix` on each name.
+    pub(crate) fn action_table(&self, values: &[f64], suffix: &str) -> Vec<(String, Column)> {
+        let named = |(column, action): (usize, &ActionVariable)| {
+            let values = values.iter().copied().skip(column).step_by(self.actions.len());
+            (format!("{}{suffix}", action.name()), action.column(values))
+        };
+        self.actions.iter().enumerate().map(named).collect()
     }
 
     pub(crate) fn write_action(&self, action: &[f64], row: &mut [f32]) {

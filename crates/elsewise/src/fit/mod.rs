@@ -20,7 +20,7 @@ use crate::runtime::Runtime;
 use crate::settings::{Roles, Settings};
 use crate::table::Table;
 
-const FEWEST_ROWS: usize = 10;
+pub(crate) const FEWEST_ROWS: usize = 10;
 /// A lone member still keeps one of this many folds apart, to stop on.
 const FOLDS_OF_A_LONE_MEMBER: usize = 6;
 

@@ -84,10 +84,14 @@ impl Distribution {
         }
     }
 
+    pub(crate) fn has_mean(&self) -> bool {
+        self.pool.has_mean() || (self.recording.lowest.is_some() && self.recording.highest.is_some())
+    }
+
     /// The mean, unless the model's law has none.
     pub fn mean(&self) -> Option<f64> {
         let Recording { centre, unit, whole_numbers, lowest, highest } = self.recording;
-        if !self.pool.has_mean() && (lowest.is_none() || highest.is_none()) {
+        if !self.has_mean() {
             return None;
         }
         if self.certain.is_some() {

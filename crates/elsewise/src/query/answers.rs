@@ -1,6 +1,6 @@
 //! Answers as tables: one row for each unit and question.
 
-use super::joint::Joint;
+use super::joint::{Carry, Joint};
 use super::questions::Asked;
 use super::{Questions, Units};
 use crate::error::{Result, refuse};
@@ -13,7 +13,7 @@ const MOST_JOINT_QUESTIONS: usize = 1024;
 const MOST_DRAWS_A_UNIT: usize = 1 << 22;
 
 /// The names of the columns that summarise a law at the given quantile levels, which are checked.
-pub(super) fn summary_names(levels: &[f64]) -> Result<Vec<String>> {
+pub(crate) fn summary_names(levels: &[f64]) -> Result<Vec<String>> {
     if let Some(level) = levels.iter().find(|&&level| !(level > 0.0 && level < 1.0)) {
         refuse!("a quantile level must lie strictly between 0 and 1, not {level}");
     }
@@ -30,7 +30,7 @@ pub(super) fn summary_names(levels: &[f64]) -> Result<Vec<String>> {
 }
 
 /// Columns with the given names from rows of numbers. A short row is blank from there on.
-pub(super) fn number_columns<'r>(
+pub(crate) fn number_columns<'r>(
     names: Vec<String>,
     rows: impl Iterator<Item = &'r Vec<f64>> + Clone,
 ) -> Vec<(String, Column)> {
@@ -39,21 +39,23 @@ pub(super) fn number_columns<'r>(
     names.into_iter().enumerate().map(|(position, name)| (name, Column::Numbers(column(position)))).collect()
 }
 
+/// The least and the greatest of a value and its two extremes.
+pub(crate) fn span(value: f64, [one, other]: [f64; 2]) -> [f64; 2] {
+    [value.min(one).min(other), value.max(one).max(other)]
+}
+
 impl Joint<'_> {
     /// The numbers of one answer, in the order of [`Units::answer_names`]; none if it has no answer.
-    pub(super) fn answer(&self, question: usize, levels: &[f64]) -> Vec<f64> {
+    pub(crate) fn answer(&self, question: usize, levels: &[f64]) -> Vec<f64> {
         let Some(law) = self.distribution(question) else { return Vec::new() };
         let median = law.quantile(0.5);
         let mut numbers = vec![law.mean().unwrap_or(f64::NAN), median];
         numbers.extend(levels.iter().map(|&level| law.quantile(level)));
         if self.units.records.is_some() {
-            let extremes = [0.0, 1.0].map(|carried| {
-                self.distribution_carrying(question, carried).map_or(median, |law| law.quantile(0.5))
+            let extremes = Carry::EXTREMES.map(|carry| {
+                self.distribution_carrying(question, carry).map_or(median, |law| law.quantile(0.5))
             });
-            numbers.extend([
-                extremes.into_iter().fold(median, f64::min),
-                extremes.into_iter().fold(median, f64::max),
-            ]);
+            numbers.extend(span(median, extremes));
         }
         numbers
     }
@@ -78,7 +80,7 @@ impl Units {
         self.labelled(&asked, columns)
     }
 
-    pub(super) fn answer_names(&self, levels: &[f64]) -> Result<Vec<String>> {
+    pub(crate) fn answer_names(&self, levels: &[f64]) -> Result<Vec<String>> {
         let sensitivity = self.records.iter().flat_map(|_| ["median_low".into(), "median_high".into()]);
         Ok(summary_names(levels)?.into_iter().chain(sensitivity).collect())
     }
@@ -147,28 +149,16 @@ impl Units {
 
     /// Puts the id and the actions in front of `columns`.
     pub(crate) fn labelled(&self, asked: &Asked, columns: Vec<(String, Column)>) -> Result<Table> {
-        let actions = &self.model.encoding().actions;
-        let values = |column: usize| asked.actions.iter().copied().skip(column).step_by(actions.len());
-        let set = actions
-            .iter()
-            .enumerate()
-            .map(|(column, action)| (action.name().to_owned(), action.column(values(column))));
-        self.identified(&asked.units, set.chain(columns))
+        let set = self.model.encoding().action_table(&asked.actions, "");
+        self.identified(&asked.units, set.into_iter().chain(columns))
     }
 
-    /// Puts the id in front of `columns`. A name that is taken gets an underscore.
-    pub(super) fn identified(
+    /// Puts the id in front of `columns`.
+    pub(crate) fn identified(
         &self,
         units: &[usize],
         columns: impl IntoIterator<Item = (String, Column)>,
     ) -> Result<Table> {
-        let mut all = vec![(self.id_name.clone(), self.ids.take(units))];
-        for (mut name, column) in columns {
-            while all.iter().any(|(taken, _)| *taken == name) {
-                name.push('_');
-            }
-            all.push((name, column));
-        }
-        Table::new(all)
+        Table::with_distinct_names([(self.id_name.clone(), self.ids.take(units))].into_iter().chain(columns))
     }
 }

@@ -1,16 +1,27 @@
 //! Shares: a Gaussian copula on the normal scores of a unit's outcomes.
 
+use std::f64::consts::SQRT_2;
+
 use super::coupling::squared_distance;
-use super::joint::Joint;
-use crate::law::{Distribution, ScoreLaw};
+use super::joint::{Carry, Joint};
+use crate::law::{Distribution, ScoreLaw, gaussian};
 use crate::numeric::{Factor, Stream};
 
-pub(super) struct Copula<'a>(pub &'a Joint<'a>);
+/// A Fibonacci number, for which multiples of the golden ratio fill the square most evenly.
+const EVEN_PAIRS: usize = 610;
+
+pub(super) struct Copula<'a>(pub &'a Joint<'a>, pub Carry);
 
 impl Copula<'_> {
     fn correlation(&self, one: &[f64], other: &[f64]) -> f64 {
         let units = self.0.units;
-        units.coupling.shares().correlation(squared_distance(units.model.encoding(), one, other))
+        match self.1 {
+            Carry::Nothing => 0.0,
+            Carry::Everything => 1.0,
+            Carry::InForce => {
+                units.coupling.shares().correlation(squared_distance(units.model.encoding(), one, other))
+            }
+        }
     }
 
     /// The covariance of a question's score with that of the record.
@@ -25,11 +36,8 @@ impl Copula<'_> {
     }
 
     pub(super) fn distribution(&self, question: usize) -> Distribution {
-        self.carrying(question, self.carried(question))
-    }
-
-    pub(super) fn carrying(&self, question: usize, carried: f64) -> Distribution {
-        let score = ScoreLaw::given(self.0.record().map(|record| record.pin), carried, self.variance());
+        let pin = self.0.record().map(|record| record.pin);
+        let score = ScoreLaw::given(pin, self.carried(question), self.variance());
         Distribution::new(self.0.priors[question].pool.clone(), score, self.0.units.model.recording())
     }
 
@@ -50,6 +58,30 @@ impl Copula<'_> {
             given_record.add_draw(stream, &mut scores);
             draws.iter_mut().zip(&scores).for_each(|(draws, &score)| draws.push(score));
         }
+        self.recorded(questions, draws)
+    }
+
+    /// The joint law of the first two questions on a lattice, which is far more exact than as many draws.
+    pub(super) fn even_pairs(&self) -> Vec<Vec<f64>> {
+        let carried = [0, 1].map(|question| self.carried(question));
+        let fresh = carried.map(|carried| (self.variance() - carried * carried).max(0.0).sqrt());
+        let covariance = self.correlation(self.0.actions[0], self.0.actions[1]) - carried[0] * carried[1];
+        let both = fresh[0] * fresh[1];
+        let correlation = if both > 0.0 { (covariance / both).clamp(-1.0, 1.0) } else { 0.0 };
+        let (together, apart) = ((0.5 + 0.5 * correlation).sqrt(), (0.5 - 0.5 * correlation).sqrt());
+        let mut scores = vec![Vec::new(), Vec::new()];
+        for point in (0..EVEN_PAIRS).map(|point| point as f64 + 0.5) {
+            let gap = apart * gaussian::quantile(point / EVEN_PAIRS as f64);
+            let level = together * gaussian::quantile((point * 0.5 * (1.0 + 5f64.sqrt())).fract());
+            let own = self.0.record().map_or(0.0, |record| record.pin.quantile((point * SQRT_2).fract()));
+            scores[0].push(carried[0] * own + fresh[0] * (level - gap));
+            scores[1].push(carried[1] * own + fresh[1] * (level + gap));
+        }
+        self.recorded(&[0, 1], scores)
+    }
+
+    /// Turns each question's normal scores into outcomes.
+    fn recorded(&self, questions: &[usize], mut draws: Vec<Vec<f64>>) -> Vec<Vec<f64>> {
         let recording = self.0.units.model.recording();
         for (draws, &question) in draws.iter_mut().zip(questions) {
             self.0.priors[question].pool.at_scores(draws);

@@ -78,6 +78,11 @@ impl Shares {
     pub(crate) fn correlation(&self, squared_distance: f64) -> f64 {
         let closeness =
             if squared_distance == 0.0 { 1.0 } else { (-0.5 * squared_distance / self.reach.powi(2)).exp() };
+        self.correlation_at(closeness)
+    }
+
+    /// The same, from the kernel's value k.
+    pub(crate) fn correlation_at(&self, closeness: f64) -> f64 {
         self.shared + (1.0 - self.shared - self.noise).max(0.0) * closeness
     }
 }

@@ -5,11 +5,27 @@ use super::process::Process;
 use super::questions::Asked;
 use super::support::in_support;
 use super::units::{Record, Units};
-use crate::data::Rows;
+use crate::data::{ActionVariable, Rows};
 use crate::error::Result;
 use crate::fitted::Prior;
-use crate::law::{Distribution, Pool};
+use crate::law::{Distribution, Pool, ScoreLaw};
 use crate::numeric::Stream;
+
+/// Under a contract, this many draws stand for the joint law of two outcomes.
+const DRAWN_PAIRS: usize = 4096;
+
+/// How much of its normal score a unit takes from one action to another.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Carry {
+    InForce,
+    Nothing,
+    Everything,
+}
+
+impl Carry {
+    /// What an answer's sensitivity to the coupling is judged by.
+    pub(crate) const EXTREMES: [Self; 2] = [Self::Nothing, Self::Everything];
+}
 
 pub(crate) struct Joint<'a> {
     pub units: &'a Units,
@@ -91,6 +107,22 @@ impl Joint<'_> {
         in_support(self.units.model.encoding(), self.actions[question], &self.class_chances[question])
     }
 
+    /// The chance that a unit like this one gets an action in the same classes as the question's.
+    pub(crate) fn assignment_chance(&self, question: usize) -> f64 {
+        let mut chances = &self.class_chances[question][..];
+        let columns = self.units.model.encoding().actions.iter().zip(self.actions[question]);
+        let of_column = |(column, &value): (&ActionVariable, &f64)| {
+            chances.split_off(..column.classes.len()).map_or(0.0, |chances| chances[column.class(value)])
+        };
+        columns.map(of_column).product()
+    }
+
+    /// The law of a recorded outcome, from the evidence alone.
+    pub(crate) fn ex_ante(&self, question: usize) -> Option<Distribution> {
+        let pool = self.prior_pool(question)?.clone();
+        Some(Distribution::new(pool, ScoreLaw::STANDARD, self.units.model.recording()))
+    }
+
     /// The outcome seen, if the question is about that very event.
     pub(crate) fn seen(&self, question: usize) -> Option<f64> {
         let another_event = self.units.coupling.repeat || self.units.coupling.noise_free;
@@ -101,21 +133,25 @@ impl Joint<'_> {
     }
 
     pub(crate) fn distribution(&self, question: usize) -> Option<Distribution> {
+        self.distribution_carrying(question, Carry::InForce)
+    }
+
+    pub(crate) fn distribution_carrying(&self, question: usize, carry: Carry) -> Option<Distribution> {
         let (pool, recording) = (self.prior_pool(question)?, self.units.model.recording());
         Some(match (self.seen(question), &self.process) {
             (Some(outcome), _) => Distribution::seen(pool.clone(), outcome, recording),
-            (None, Some(process)) => process.distribution(question),
-            (None, None) => Copula(self).distribution(question),
+            (None, Some(process)) if carry == Carry::InForce => process.distribution(question),
+            (None, _) => Copula(self, carry).distribution(question),
         })
     }
 
-    /// The answer if the unit's score were carried over by this share, whatever the coupling in force.
-    pub(crate) fn distribution_carrying(&self, question: usize, carried: f64) -> Option<Distribution> {
-        self.prior_pool(question)?;
-        if self.seen(question).is_some() {
-            self.distribution(question)
-        } else {
-            Some(Copula(self).carrying(question, carried))
+    /// Equally likely values of the first two questions, which must be different and unseen.
+    pub(crate) fn pairs(&self, carry: Carry) -> Vec<Vec<f64>> {
+        match &self.process {
+            Some(process) if carry == Carry::InForce => {
+                process.draws(&[0, 1], DRAWN_PAIRS, &mut self.stream(0))
+            }
+            _ => Copula(self, carry).even_pairs(),
         }
     }
 
@@ -136,7 +172,7 @@ impl Joint<'_> {
             (0..self.len()).filter(|&q| first(q) == Some(q) && self.seen(q).is_none()).collect();
         let drawn = match &self.process {
             Some(process) => process.draws(&uncertain, count, stream),
-            None => Copula(self).draws(&uncertain, count, stream),
+            None => Copula(self, Carry::InForce).draws(&uncertain, count, stream),
         };
         let of_question =
             |question: usize| match first(question).and_then(|first| uncertain.binary_search(&first).ok()) {

@@ -3,13 +3,11 @@
 use std::collections::HashMap;
 
 use super::Units;
-use crate::data::{ActionVariable, cells};
+use super::grid::{Change, grid};
+use crate::data::cells;
 use crate::error::{Error, Result, refuse};
 use crate::fitted::Model;
-use crate::table::{Column, Table, find_name, listing};
-
-const LARGEST_GRID: usize = 10_000;
-const POINTS_OF_A_SPAN: usize = 11;
+use crate::table::{Column, Table};
 
 /// The actions to ask about. A column that is not named keeps the unit's own value.
 #[derive(Debug, Clone)]
@@ -22,14 +20,6 @@ enum Kind {
     Listed(Table),
     /// The unit of each row of the table, by position.
     Aligned(Vec<usize>, Table),
-}
-
-/// One value on a grid's axis.
-#[derive(Debug, Clone, Copy)]
-enum Step {
-    To(f64),
-    By(f64),
-    ByPercent(f64),
 }
 
 /// Questions in the order asked, with every action spelled out. NaN is an own action that is not known.
@@ -94,114 +84,18 @@ impl Questions {
     /// Checks a grid against a model, and gives the number of questions for each unit. A list counts as one.
     pub fn per_unit(&self, model: &Model) -> Result<usize> {
         match &self.0 {
-            Kind::Grid(columns) => Ok(axes(model, columns)?.iter().map(|(_, steps)| steps.len()).product()),
+            Kind::Grid(columns) => Ok(grid(model, columns)?.len()),
             _ => Ok(1),
         }
     }
-}
 
-fn action_position(model: &Model, name: &str) -> Result<usize> {
-    let names: Vec<String> = model.encoding().actions.iter().map(|action| action.name().to_owned()).collect();
-    if names.is_empty() {
-        refuse!("cannot set '{name}', since this model has no action: fit it with --action");
-    }
-    if find_name(&names, name).is_err()
-        && model.roles().evidence.iter().flatten().any(|evidence| evidence == name)
-    {
-        refuse!(
-            "'{name}' is evidence, which no question changes: set one of {}, or fit with it as an action",
-            listing(&names)
-        );
-    }
-    find_name(&names, name).map_err(|cause| Error::Input(format!("among the model's actions, {cause}")))
-}
-
-fn axes(model: &Model, columns: &[(String, Vec<String>)]) -> Result<Vec<(usize, Vec<Step>)>> {
-    let (mut axes, mut size): (Vec<(usize, Vec<Step>)>, usize) = (Vec::new(), 1);
-    for (name, values) in columns {
-        let position = action_position(model, name)?;
-        if axes.iter().any(|(earlier, _)| *earlier == position) {
-            refuse!("'{name}' is set twice: give all its values in one list");
-        }
-        let mut steps = Vec::new();
-        for value in values {
-            steps.extend(parse_steps(&model.encoding().actions[position], value)?);
-            if size * steps.len() > LARGEST_GRID {
-                refuse!("the grid passes the limit of {LARGEST_GRID} questions a unit: ask for fewer values");
-            }
-        }
-        if steps.is_empty() {
-            refuse!("'{name}' is set to nothing: give at least one value");
-        }
-        let has_plus = values.iter().any(|value| value.starts_with('+') && !value.ends_with('%'));
-        if has_plus && steps.iter().any(|step| matches!(step, Step::To(value) if *value < 0.0)) {
-            refuse!(
-                "in the values of '{name}', +1 is a step but -1 is a value: write own+1 and own-1 for steps, or 1 and -1 for values"
-            );
-        }
-        size *= steps.len();
-        axes.push((position, steps));
-    }
-    Ok(axes)
-}
-
-fn parse_steps(action: &ActionVariable, text: &str) -> Result<Vec<Step>> {
-    if action.range().is_none() {
-        let category = action.parse(text).map(Step::To);
-        return Ok(vec![if text == "own" { category.unwrap_or(Step::By(0.0)) } else { category? }]);
-    }
-    let (name, step) = (action.name(), text.strip_prefix("own").unwrap_or(text).trim());
-    if let Some(percent) = step.strip_suffix('%') {
-        if !percent.starts_with(['+', '-']) {
-            refuse!(
-                "'{text}' is unclear for '{name}': write +{step} or -{step} for a step, or a plain number"
-            );
-        }
-        return Ok(vec![Step::ByPercent(action.parse(percent)?)]);
-    }
-    let parts: Vec<&str> = text.split("..").flat_map(|part| part.split(':')).collect();
-    match parts[..] {
-        ["own"] => Ok(vec![Step::By(0.0)]),
-        [_] if step.starts_with('+') || (step != text && step.starts_with('-')) => {
-            Ok(vec![Step::By(action.parse(step)?)])
-        }
-        [_] => Ok(vec![Step::To(action.parse(text)?)]),
-        [from, to] | [from, to, _] => {
-            let (from, to) = (action.parse(from)?, action.parse(to)?);
-            let stride = parts
-                .get(2)
-                .map_or(Ok((to - from) / (POINTS_OF_A_SPAN - 1) as f64), |stride| action.parse(stride))?;
-            let strides = (to - from) / stride + 1e-9;
-            if !(0.0..LARGEST_GRID as f64).contains(&strides) {
-                refuse!(
-                    "the range '{text}' of '{name}' must reach its end in 1 to {LARGEST_GRID} points: write FROM:TO:STEP"
-                );
-            }
-            Ok((0..=strides as usize)
-                .map(|i| Step::To(tidy(from + i as f64 * stride, from.abs().max(to.abs()))))
-                .collect())
-        }
-        _ => refuse!("'{text}' is not a range of '{name}': write FROM:TO:STEP"),
-    }
-}
-
-/// Drops the rounding error of arithmetic on numbers of the given size, so that 0.1 + 0.2 is the 0.3 of the table.
-fn tidy(value: f64, size: f64) -> f64 {
-    let decimals = (14.0 - size.log10().ceil()).clamp(0.0, 320.0) as usize;
-    format!("{value:.decimals$}").parse().unwrap_or(value) + 0.0
-}
-
-impl Step {
-    fn from(self, own: f64) -> f64 {
-        let shift = match self {
-            Self::To(value) => return value,
-            Self::By(shift) => shift,
-            Self::ByPercent(percent) => own * percent / 100.0,
-        };
-        if shift == 0.0 {
-            own
-        } else {
-            tidy(own + shift, own.abs().max(shift.abs())).clamp(f64::MIN, f64::MAX)
+    /// The points of a grid, where a list will not do.
+    pub(crate) fn changes(&self, model: &Model) -> Result<Vec<Change>> {
+        match &self.0 {
+            Kind::Grid(columns) => grid(model, columns),
+            _ => refuse!(
+                "this needs the same actions for every unit: set them as COLUMN=VALUE, not as a table"
+            ),
         }
     }
 }
@@ -209,7 +103,7 @@ impl Step {
 impl Units {
     pub(crate) fn resolve(&self, questions: &Questions) -> Result<Asked> {
         match &questions.0 {
-            Kind::Grid(columns) => self.resolve_grid(&axes(&self.model, columns)?),
+            Kind::Grid(columns) => self.resolve_changes(&grid(&self.model, columns)?),
             Kind::Listed(table) => self.resolve_list(self.owners(table)?, table),
             Kind::Aligned(units, table) => {
                 if units.iter().any(|&unit| unit >= self.len())
@@ -232,23 +126,17 @@ impl Units {
         missing.filter_map(|(_, error)| error.clone()).next().map_or(Ok(()), Err)
     }
 
-    fn resolve_grid(&self, axes: &[(usize, Vec<Step>)]) -> Result<Asked> {
-        let is_set = |column| {
-            axes.iter()
-                .any(|(at, steps)| *at == column && steps.iter().all(|step| matches!(step, Step::To(_))))
-        };
-        self.require_own_actions(|column| !is_set(column))?;
-        let size: usize = axes.iter().map(|(_, steps)| steps.len()).product();
+    /// Every unit under every change.
+    pub(crate) fn resolve_changes(&self, changes: &[Change]) -> Result<Asked> {
+        self.require_own_actions(|column| changes.iter().any(|change| change.fixed(column).is_none()))?;
         let mut asked = Asked { units: Vec::new(), actions: Vec::new() };
-        for (unit, mut point) in (0..self.len()).flat_map(|unit| (0..size).map(move |point| (unit, point))) {
+        for (unit, change) in
+            (0..self.len()).flat_map(|unit| changes.iter().map(move |change| (unit, change)))
+        {
             let start = asked.actions.len();
             asked.units.push(unit);
             asked.actions.extend_from_slice(self.own_action(unit));
-            for (column, steps) in axes.iter().rev() {
-                asked.actions[start + column] =
-                    steps[point % steps.len()].from(asked.actions[start + column]);
-                point /= steps.len();
-            }
+            change.apply(&mut asked.actions[start..]);
         }
         Ok(asked)
     }

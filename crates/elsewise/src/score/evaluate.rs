@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::data::{Remarks, cells};
 use crate::error::{Result, refuse};
@@ -18,7 +18,7 @@ use crate::table::Table;
 const CALIBRATION_BINS: usize = 20;
 
 /// How one law fared against one outcome.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Score {
     pub nll: f64,
     pub crps: f64,

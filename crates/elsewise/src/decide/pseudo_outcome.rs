@@ -1,0 +1,140 @@
+//! Doubly robust pseudo-outcomes: one number a unit whose average estimates E[Y(changed action)].
+//!
+//! ψ = μ(x, changed action) + α(x, A) · (Y − μ(x, A)). For a discrete action set to one of its values, α is
+//! 1{A = value} / propensity, and this is the augmented inverse-propensity estimator. For a dose, α reads the
+//! mean residual of each class of doses and interpolates, so it removes any error of μ that is linear between
+//! the classes' centres. Neither part uses the coupling.
+
+use super::{Method, centre};
+use crate::data::ActionVariable;
+use crate::error::{Result, refuse};
+use crate::query::{Change, Joint, Units};
+
+/// With more cells than this, each holds too few units to correct the model.
+const MOST_CELLS: usize = 256;
+/// A propensity counts as at least this part of its cell's overall share, which bounds every weight.
+const LEAST_RELATIVE_PROPENSITY: f64 = 0.02;
+
+/// What one unit says about one change.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct PseudoOutcome {
+    /// μ(x, changed action).
+    pub modelled: f64,
+    /// ψ.
+    pub corrected: f64,
+    pub in_support: bool,
+}
+
+/// The classes of the columns that any change touches, crossed.
+struct Cells<'a> {
+    actions: &'a [ActionVariable],
+    columns: Vec<usize>,
+    /// The class of each column, for each cell. Empty if there would be too many.
+    classes: Vec<Vec<usize>>,
+}
+
+impl<'a> Cells<'a> {
+    fn new(actions: &'a [ActionVariable], changes: &[Change]) -> Self {
+        let mut columns: Vec<usize> = changes.iter().flat_map(Change::columns).collect();
+        columns.sort_unstable();
+        columns.dedup();
+        let mut classes = vec![Vec::new()];
+        for &column in &columns {
+            let count = actions[column].classes.len();
+            if classes.len() * count > MOST_CELLS {
+                classes.clear();
+            }
+            let extended = |cell: Vec<usize>| (0..count).map(move |class| [&cell[..], &[class]].concat());
+            classes = classes.into_iter().flat_map(extended).collect();
+        }
+        Self { actions, columns, classes }
+    }
+
+    /// Each touched column, with its class in one cell.
+    fn parts(&self, cell: usize) -> impl Iterator<Item = (usize, &ActionVariable, usize)> {
+        let columns = self.columns.iter().zip(&self.classes[cell]);
+        columns.map(|(&column, &class)| (column, &self.actions[column], class))
+    }
+
+    fn centre(&self, cell: usize) -> Change {
+        Change::to(self.parts(cell).map(|(column, action, class)| (column, action.class_centres[class])))
+    }
+
+    fn holding(&self, taken: &[f64]) -> Option<usize> {
+        let holds =
+            |&cell: &usize| self.parts(cell).all(|(at, action, class)| action.class(taken[at]) == class);
+        (0..self.classes.len()).find(holds)
+    }
+
+    fn share(&self, cell: usize) -> f64 {
+        self.parts(cell).map(|(_, action, class)| action.class_shares[class]).product()
+    }
+
+    fn interpolation_weight(&self, cell: usize, at: &[f64]) -> f64 {
+        self.parts(cell)
+            .map(|(column, action, class)| action.interpolation_weight(class, at[column]))
+            .product()
+    }
+
+    fn method(&self, changes: &[Change]) -> Method {
+        let is_treatment = |change: &Change, column: usize| {
+            let action = &self.actions[column];
+            action.discrete && change.fixed(column).is_some_and(|value| action.classes.contains(&value))
+        };
+        if self.classes.is_empty() {
+            Method::ModelOnly
+        } else if changes.iter().all(|change| change.columns().all(|column| is_treatment(change, column))) {
+            Method::DoublyRobust
+        } else {
+            Method::Interpolated
+        }
+    }
+
+    /// α for each change. The joint's questions from `first` on are the cells' centres.
+    fn residual_weights(&self, joint: &Joint, first: usize, changes: &[Change]) -> Vec<f64> {
+        let Some(own) = self.holding(joint.units.own_action(joint.unit)) else {
+            return vec![0.0; changes.len()];
+        };
+        // The other columns stay as they were, so the joint chances are proportional to the conditional ones.
+        let chances: Vec<f64> =
+            (first..joint.len()).map(|question| joint.assignment_chance(question)).collect();
+        let total: f64 = chances.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        let propensity = (chances[own] / total).max(LEAST_RELATIVE_PROPENSITY * self.share(own));
+        let weight = |change: &Change| {
+            let arriving = chances.iter().enumerate().map(|(cell, chance)| {
+                let mut changed = joint.actions[first + cell].to_vec();
+                change.apply(&mut changed);
+                chance / total * self.interpolation_weight(own, &changed)
+            });
+            arriving.sum::<f64>() / propensity
+        };
+        changes.iter().map(weight).collect()
+    }
+}
+
+/// For each unit that has a complete record, its pseudo-outcome under each change.
+pub(super) fn pseudo_outcomes(
+    units: &Units,
+    changes: &[Change],
+) -> Result<(Method, Vec<Option<Vec<PseudoOutcome>>>)> {
+    if units.records.is_none() {
+        refuse!("an average needs each unit's action and outcome: give a table that has both");
+    }
+    let cells = Cells::new(&units.model.encoding().actions, changes);
+    let centres = (0..cells.classes.len()).map(|cell| cells.centre(cell));
+    let questions: Vec<Change> = changes.iter().cloned().chain([Change::default()]).chain(centres).collect();
+    let own = changes.len();
+    let of_unit = |joint: &Joint| {
+        let modelled = |question: usize| joint.ex_ante(question).map(|law| centre(&law));
+        let residual = joint.record()?.outcome - modelled(own)?;
+        let weights = cells.residual_weights(joint, own + 1, changes).into_iter().enumerate();
+        let under_change = |(question, weight): (usize, f64)| {
+            let modelled = modelled(question)?;
+            let in_support = joint.in_support(question);
+            Some(PseudoOutcome { modelled, corrected: modelled + weight * residual, in_support })
+        };
+        weights.map(under_change).collect()
+    };
+    let values = units.map_units(&units.resolve_changes(&questions)?, true, of_unit)?;
+    Ok((cells.method(changes), values))
+}
