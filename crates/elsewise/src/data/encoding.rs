@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::whitening::Whitening;
 use super::{ActionVariable, Coding, Remarks, Variable};
 use crate::error::{Error, Result, refuse};
+use crate::numeric::rounded;
 use crate::settings::Roles;
 use crate::table::{Column, Table};
 
@@ -111,6 +112,17 @@ impl Encoding {
             if !matches!(&variable.coding, Coding::Numbers(scale) if scale.had_blanks) {
                 remarks.count(blank, || {
                     format!("had a blank '{name}', which training never had: taken as average")
+                });
+            }
+            if let Coding::Numbers(scale) = &variable.coding {
+                let (least, greatest) = scale.range();
+                let is_far =
+                    |&&row: &&usize| (least - values[row]).max(values[row] - greatest) > greatest - least;
+                remarks.count(rows.iter().filter(is_far).count(), || {
+                    let [least, greatest] = [least, greatest].map(rounded);
+                    format!(
+                        "had a '{name}' far outside its training range of {least} to {greatest} (warning: check its unit)"
+                    )
                 });
             }
             remarks.count(unknown().count() - blank, || {

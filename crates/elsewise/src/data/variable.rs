@@ -99,6 +99,11 @@ impl Scale {
         Self { centre, unit, knots: knots(sorted, KNOTS), had_blanks }
     }
 
+    /// The least and the greatest training value.
+    pub(crate) fn range(&self) -> (f64, f64) {
+        (self.knots[0], self.knots[self.knots.len() - 1])
+    }
+
     pub(crate) fn standardise(&self, value: f64) -> f32 {
         // Adding zero gives −0 the bits of 0, which fingerprints compare.
         ((value - self.centre) / self.unit).clamp(-FURTHEST, FURTHEST) as f32 + 0.0

@@ -19,6 +19,9 @@ pub struct ColumnInfo {
     pub categories: Option<Vec<String>>,
     /// The least and greatest training value, if it is numeric.
     pub range: Option<(f64, f64)>,
+    /// If it is numeric: every training value where there are at most 17, and otherwise the quantiles at each
+    /// sixteenth, less repeats.
+    pub values: Vec<f64>,
     /// Whether it is an action with few enough values to be a set of treatments.
     pub discrete: bool,
 }
@@ -62,11 +65,12 @@ pub struct Summary {
 }
 
 fn info(variable: &Variable, discrete: bool) -> ColumnInfo {
-    let (categories, range) = match &variable.coding {
-        Coding::Numbers(scale) => (None, scale.knots.first().copied().zip(scale.knots.last().copied())),
-        Coding::Categories(categories) => (Some(categories.names.clone()), None),
+    let (categories, values) = match &variable.coding {
+        Coding::Numbers(scale) => (None, scale.knots.clone()),
+        Coding::Categories(categories) => (Some(categories.names.clone()), Vec::new()),
     };
-    ColumnInfo { name: variable.name.clone(), categories, range, discrete }
+    let range = values.first().copied().zip(values.last().copied());
+    ColumnInfo { name: variable.name.clone(), categories, range, values, discrete }
 }
 
 impl Model {
