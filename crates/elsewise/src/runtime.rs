@@ -48,6 +48,11 @@ impl Runtime {
         Self { observer: Some(Arc::new(observer)), ..self }
     }
 
+    /// The number of threads.
+    pub fn threads(&self) -> usize {
+        self.pool.current_num_threads()
+    }
+
     /// Makes every call on this runtime and its clones end soon with [`Error::Interrupted`].
     pub fn stop(&self) {
         self.stopped.store(true, Ordering::Relaxed);

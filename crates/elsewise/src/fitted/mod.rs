@@ -136,6 +136,23 @@ impl Model {
         self.amended(|description| description.spec.particles = particles)
     }
 
+    /// One member of the ensemble on its own, counted from zero. It is not cross-fitted.
+    pub fn member(&self, index: usize) -> Result<Self> {
+        fn only<T: Clone>(all: &[T], index: usize) -> Vec<T> {
+            all.get(index).cloned().into_iter().collect()
+        }
+        let Weights { members, assignment } = &self.0.weights;
+        if index >= members.len() {
+            refuse!("there is no member {index}: the model has {}, counted from zero", members.len());
+        }
+        let mut description = self.0.description.clone();
+        description.kernel_widths = only(&description.kernel_widths, index);
+        description.training.epochs = only(&description.training.epochs, index);
+        description.training.cross_fitted = false;
+        let weights = Weights { members: only(members, index), assignment: only(assignment, index) };
+        Self::assemble(description, weights, self.0.folds.clone())
+    }
+
     /// The roles of the training table's columns, with the evidence spelled out.
     pub fn roles(&self) -> &Roles {
         &self.0.description.roles
