@@ -7,6 +7,7 @@ use super::units::Units;
 use crate::data::Rows;
 use crate::fitted::Prior;
 use crate::law::{Distribution, Placement, Pool, ScoreLaw, Term, gaussian};
+use crate::model::FADING;
 use crate::numeric::summary::{quantile, softmax, sorted};
 use crate::numeric::{Factor, Stream};
 
@@ -181,8 +182,8 @@ impl<'a> Process<'a> {
     }
 }
 
-/// For each member with a smooth part, the median distance between a unit's features under its own action
-/// and under another unit's.
+/// The kernel's width for each member with a smooth part: a share of the median distance between a unit's
+/// features under its own action and under another unit's.
 pub(super) fn median_feature_distances(units: &Units) -> Vec<f64> {
     let model = &units.model;
     if model.0.network.process.is_none_or(|process| process.smooth.is_none()) {
@@ -199,7 +200,7 @@ pub(super) fn median_feature_distances(units: &Units) -> Vec<f64> {
         };
         let distances =
             sorted(own.iter().zip(&other).map(distance).filter(|&distance| distance > 0.0).collect());
-        if distances.is_empty() { 1.0 } else { quantile(&distances, 0.5).sqrt() }
+        if distances.is_empty() { 1.0 } else { FADING * quantile(&distances, 0.5).sqrt() }
     };
     (0..model.0.weights.members.len()).map(median).collect()
 }

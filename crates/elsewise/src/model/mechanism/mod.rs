@@ -10,3 +10,5 @@ mod prior;
 pub(super) mod types;
 pub(super) mod unit;
 pub(super) mod varying;
+
+pub(crate) use prior::FADING;

@@ -1,7 +1,17 @@
 //! What the three priors over a whole response have in common.
 
+use std::f32::consts::FRAC_PI_2;
+
+use crate::data::Coding;
 use crate::model::{Builder, Process, Response, Smooth, UnitLaw};
-use crate::net::{Init, Node, Role};
+use crate::net::{Feature, Function, Init, Node, Role};
+use crate::numeric::Key;
+
+/// Only the shared state follows a unit everywhere. The rest of what is unexplained fades over this share
+/// of the typical distance between two actions: one record cannot tell, so it is declared.
+pub(crate) const FADING: f64 = 1.0 / 3.0;
+/// With this many, the correlation of two distant actions is within about 0.13 of zero.
+const FADING_FREQUENCIES: usize = 32;
 
 /// λ̄: the middle of the contract's range, or without a contract a free number.
 pub(super) fn constant_loading(b: &mut Builder) -> Node {
@@ -26,4 +36,42 @@ pub(super) fn gaussian_process(
     let all = smooth.map_or(loadings, |smooth| g.concat(&[loadings, smooth.amplitude]));
     let spread = Some((UnitLaw::Gaussian, g.norm(all)));
     Response { spread, process: Some(Process { loadings, smooth }), ..Response::at(mean) }
+}
+
+/// A shared state, and a part of the given amplitude whose direction turns with the action.
+///
+/// A record fixes the length of a loading and never its direction. Left to the optimiser, the direction
+/// is the same under every action, and the whole of a unit's residual is carried over.
+pub(super) fn shared_and_fading(b: &mut Builder, mean: Node, shared: Node, amplitude: Node) -> Response {
+    let direction = turning_direction(b);
+    let g = &mut b.graph;
+    let fading = g.multiply(amplitude, direction);
+    let process = Process { loadings: g.concat(&[shared, fading]), smooth: None };
+    Response { process: Some(process), ..gaussian_process(b, mean, &[shared, amplitude], None) }
+}
+
+/// Sines and cosines of fixed directions of the action: a unit vector, whose products approach an RBF kernel.
+fn turning_direction(b: &mut Builder) -> Node {
+    let (actions, first) = (&b.encoding.actions, b.encoding.first_action());
+    let features = actions.iter().zip(first..).flat_map(|(action, column)| match &action.variable.coding {
+        Coding::Numbers(_) => vec![Feature::Value { column }],
+        Coding::Categories(categories) => (0..categories.names.len())
+            .map(|code| Feature::Equals { column, value: code as f32, offset: 0.0 })
+            .collect(),
+    });
+    // Two standardised numbers, like the indicators of two categories, are a squared distance of 2 apart.
+    let frequency = 1.0 / (FADING * (2.0 * actions.len().max(1) as f64).sqrt());
+    let (g, mut stream) = (&mut b.graph, Key(0).with_text("fading").stream());
+    let mut phases = g.constant(0.0);
+    for feature in features {
+        let normals = stream.stratified_normals(FADING_FREQUENCIES);
+        let rates: Vec<Node> = normals.iter().map(|normal| g.constant((frequency * normal) as f32)).collect();
+        let (rates, value) = (g.concat(&rates), g.features(vec![feature]));
+        let turn = g.multiply(rates, value);
+        phases = g.add(phases, turn);
+    }
+    let ahead = g.rescale(phases, 1.0, FRAC_PI_2);
+    let both = g.concat(&[phases, ahead]);
+    let waves = g.map(Function::Sine, both);
+    g.rescale(waves, (phases.width as f32).sqrt().recip(), 0.0)
 }
