@@ -1,0 +1,44 @@
+//! The sealed one-record benchmark: a world with known answers, Bayes oracles, gates, controls and a verdict.
+//!
+//! A [`Run`] is a folder. Each of its [`Cell`]s passes three doors: a learner is trained on public records,
+//! it is asked about other actions, and only once its draws are locked by hash are the answers opened.
+//!
+//! ```
+//! use elsewise_bench::{Plan, Run};
+//!
+//! let folder = tempfile::tempdir().unwrap();
+//! let run = Run::develop(&folder, &Plan::tiny())?;
+//! run.run_cell(&"1.main.unit".parse()?, &elsewise::Runtime::new(None)?)?;
+//! let report = run.report()?;
+//! assert_eq!((report.rows.len(), report.verdict), (2, None));
+//! # Ok::<(), elsewise::Error>(())
+//! ```
+
+mod command;
+mod digest;
+mod moments;
+mod oracle;
+mod preflight;
+mod report;
+mod run;
+mod score;
+mod world;
+
+pub use command::{Command, run};
+pub use elsewise_learners::{Budget, Learner, Trial};
+pub use preflight::{Check, Figure, Preflight, preflight};
+pub use report::{Comparison, Criterion, LearnerFit, Report, Row, SweepPoint, Verdict};
+pub use run::{
+    Cell, Choices, DEVELOPMENT_SEEDS, Frozen, Plan, Protocol, PublicTables, Rerun, Rules, Run, Shard, Sight,
+    Submission, Terms, Threshold,
+};
+pub use score::{Endpoint, Region, RegionScores, Score, Scores};
+pub use world::{Control, Size};
+
+/// Returns early with an error that blames the input.
+macro_rules! refuse {
+    ($($message:tt)*) => {
+        return Err(elsewise::Error::Input(format!($($message)*)))
+    };
+}
+pub(crate) use refuse;

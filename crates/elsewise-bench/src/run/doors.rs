@@ -1,0 +1,192 @@
+//! The three doors of a cell: train, query and, once all is locked, score.
+
+use std::fs;
+
+use elsewise::{Result, Runtime};
+use elsewise_learners::{Fitted, Learner, Questions, Training};
+
+use super::cell::{Cell, Entrant, Fit, Lock, Scored, Sight};
+use super::draws::{DrawWriter, score_file};
+use super::{Run, store};
+use crate::moments::Moments;
+use crate::oracle::Oracle;
+use crate::world::{Control, Sealed, World};
+use crate::{digest, refuse};
+
+/// Test units answered at once, which bounds the memory.
+const BATCH: usize = 250;
+
+/// One world under one control, as the evaluator holds it.
+pub(super) struct Task {
+    pub run: String,
+    pub world: World,
+    pub questions: Questions,
+    pub sealed: Sealed,
+}
+
+impl Task {
+    /// A lock on nothing yet.
+    pub fn empty_lock(&self, cell: &Cell) -> Lock {
+        Lock::new(self.run.clone(), cell.clone(), digest::of_questions(&self.questions))
+    }
+}
+
+impl Run {
+    pub(super) fn task(&self, world: usize, control: Control) -> Result<Task> {
+        let worlds = self.protocol().plan.worlds;
+        if !(1..=worlds).contains(&world) {
+            refuse!("there is no world {world}: this run has worlds 1 to {worlds}");
+        }
+        let seeds = self.seeds_or_draw()?;
+        let world = World::new(seeds.content.seeds[world - 1], control.recipe());
+        let (mut questions, sealed) = world.test(self.protocol().plan.size.test);
+        if control == Control::Permuted {
+            world.permute_outcomes(&mut questions.records);
+        }
+        Ok(Task { run: seeds.sha256, world, questions, sealed })
+    }
+
+    /// The first two doors: fits, answers, and writes the lock.
+    pub(super) fn lock(&self, cell: &Cell, task: &Task, runtime: &Runtime) -> Result<Lock> {
+        let mut lock = task.empty_lock(cell);
+        match cell.entrant {
+            Entrant::Oracle => self.answer_as_oracle(task, &mut lock)?,
+            _ => {
+                let training = task.world.training(&self.protocol().plan.size, cell.control.contract());
+                let fitted = self.fit(&training, &mut lock, runtime)?;
+                self.answer(&fitted, &task.questions, &mut lock, runtime)?;
+            }
+        }
+        store::write(&self.lock_path(cell), &lock)?;
+        Ok(lock)
+    }
+
+    /// The third door. The draws are deleted once scored: their digests stay, and the cell can be rerun.
+    pub(super) fn open_answers(&self, lock: Lock, task: &Task) -> Result<Scored> {
+        let cell = lock.cell.clone();
+        if lock.questions != digest::of_questions(&task.questions) {
+            refuse!("cell {cell} answered other questions than this run asks");
+        }
+        if let Some(locked) = &lock.model {
+            let path = self.model_path(&cell);
+            if digest::of_bytes(&fs::read(&path).map_err(|cause| store::cannot("read", &path, &cause))?)
+                != *locked
+            {
+                refuse!("{} was changed after it was locked: restore it", path.display());
+            }
+        }
+        let scores = lock.draws.iter().map(|(&sight, locked)| {
+            Ok((
+                sight,
+                score_file(&self.draws_path(&cell, sight), locked, self.draws(sight), &task.sealed.answers)?,
+            ))
+        });
+        let scored = Scored { scores: scores.collect::<Result<_>>()?, lock };
+        store::write(&self.result_path(&cell), &scored)?;
+        let spent = scored.scores.keys().map(|&sight| self.draws_path(&cell, sight));
+        for path in spent.chain([self.lock_path(&cell)]) {
+            fs::remove_file(&path).map_err(|cause| store::cannot("remove", &path, &cause))?;
+        }
+        Ok(scored)
+    }
+
+    fn fit(&self, training: &Training, lock: &mut Lock, runtime: &Runtime) -> Result<Fitted> {
+        let (cell, protocol) = (&lock.cell, self.protocol());
+        let (learner, latent_dim) = match cell.entrant {
+            Entrant::Learner(learner) => (learner, protocol.plan.budget.latent_dim),
+            Entrant::Sweep(size) => (Learner::Unit, size),
+            _ => refuse!("cell {cell} has no built-in learner: enter its draws with `submit`"),
+        };
+        let Some(&width) = protocol.widths.get(&learner) else {
+            refuse!("'{learner}' takes no part in this run")
+        };
+        let training_digest = digest::of_training(training);
+        let (bytes, summary) = match self.earlier_fit(&cell.fitted_as(), &training_digest) {
+            Some((bytes, fit)) => (bytes, fit.summary),
+            None => {
+                let mut budget = protocol.plan.budget.clone();
+                budget.latent_dim = latent_dim;
+                // The world's number seeds the learner, because the world's seed would give the world away.
+                learner.fit(training, &budget, width, cell.world as u64, runtime)?
+            }
+        };
+        self.lock_model(&bytes, lock)?;
+        lock.fit = Some(Fit { training: training_digest, summary });
+        Fitted::from_bytes(&bytes)
+    }
+
+    /// The model that another cell locked on the same training tables, if it is still there, unchanged.
+    fn earlier_fit(&self, cell: &Cell, training: &str) -> Option<(Vec<u8>, Fit)> {
+        let lock = self.scored(cell).ok()?.map(|scored| scored.lock).or_else(|| self.locked(cell).ok()?)?;
+        let (bytes, fit) = (fs::read(self.model_path(cell)).ok()?, lock.fit?);
+        (fit.training == training && lock.model == Some(digest::of_bytes(&bytes))).then_some((bytes, fit))
+    }
+
+    pub(super) fn lock_model(&self, bytes: &[u8], lock: &mut Lock) -> Result<()> {
+        let path = self.model_path(&lock.cell);
+        store::make_parent(&path)?;
+        lock.model = Some(digest::of_bytes(bytes));
+        elsewise_io::write_file(path, bytes)
+    }
+
+    fn answer(
+        &self,
+        fitted: &Fitted,
+        questions: &Questions,
+        lock: &mut Lock,
+        runtime: &Runtime,
+    ) -> Result<()> {
+        let draws = self.draws(Sight::Informed);
+        let mut blind = self.draw_writer(&lock.cell, Sight::Blind)?;
+        let mut informed = self.draw_writer(&lock.cell, Sight::Informed)?;
+        let mut effective = Vec::new();
+        for first in (0..questions.records.len()).step_by(BATCH) {
+            let answers = fitted.answer(
+                questions,
+                first..questions.records.len().min(first + BATCH),
+                draws,
+                runtime,
+            )?;
+            blind.write(&answers.blind)?;
+            informed.write(&answers.informed)?;
+            effective.extend(answers.effective_particles);
+        }
+        lock.draws.extend([(Sight::Blind, blind.finish()?), (Sight::Informed, informed.finish()?)]);
+        lock.effective_particles = (!effective.is_empty()).then(|| crate::moments::mean(effective));
+        Ok(())
+    }
+
+    fn answer_as_oracle(&self, task: &Task, lock: &mut Lock) -> Result<()> {
+        let size = self.protocol().plan.size;
+        let mut oracle = Oracle::new(&task.world, &task.questions, size.draws, size.oracle_particles);
+        let mut effective = Moments::default();
+        for sight in [Sight::Blind, Sight::Informed, Sight::Clairvoyant] {
+            let mut writer = self.draw_writer(&lock.cell, sight)?;
+            for unit in 0..size.test {
+                writer.write(&match sight {
+                    Sight::Blind => oracle.ex_ante(unit),
+                    Sight::Informed => {
+                        let (draws, particles) = oracle.ex_post(unit);
+                        effective.add(particles);
+                        draws
+                    }
+                    Sight::Clairvoyant => {
+                        oracle.clairvoyant(unit, &task.sealed.hidden[unit], self.draws(sight))
+                    }
+                })?;
+            }
+            lock.draws.insert(sight, writer.finish()?);
+        }
+        lock.effective_particles = Some(effective.mean());
+        Ok(())
+    }
+
+    pub(super) fn draw_writer(&self, cell: &Cell, sight: Sight) -> Result<DrawWriter> {
+        DrawWriter::create(self.draws_path(cell, sight), self.draws(sight))
+    }
+
+    /// The clairvoyant's draws are all alike, so the least that the fair scores need will do.
+    fn draws(&self, sight: Sight) -> usize {
+        if sight == Sight::Clairvoyant { 2 } else { self.protocol().plan.size.draws }
+    }
+}

@@ -1,0 +1,220 @@
+//! Everything that is decided before a run: sizes, budget, rules and, once frozen, the choices.
+
+use std::collections::BTreeMap;
+
+use elsewise::Result;
+use elsewise_learners::{Budget, Learner};
+use serde::{Deserialize, Serialize};
+
+use super::cell::{Cell, Entrant};
+use crate::preflight::Preflight;
+use crate::refuse;
+use crate::score::Endpoint;
+use crate::world::{Control, Size, WORLD_VERSION};
+
+/// The public seeds, for debugging, capacity and the practical thresholds.
+pub const DEVELOPMENT_SEEDS: [u64; 5] = [1, 2, 3, 4, 5];
+pub(super) const CONFIRMATORY_WORLDS: usize = 10;
+/// The sizes of the candidate's state in the latent sweep.
+pub(crate) const SWEEP: [usize; 4] = [4, 16, 64, 128];
+
+/// What a run does. In a file, whatever is left out is as in [`Plan::full`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default = "Plan::full", deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Plan {
+    /// The numbers of units and draws.
+    pub size: Size,
+    /// What every learner may spend.
+    pub budget: Budget,
+    /// The number of worlds, each with a seed of its own.
+    pub worlds: usize,
+    /// The negative controls run on this many of the first worlds.
+    pub control_worlds: usize,
+    /// The latent sweep runs on this many of the first worlds.
+    pub sweep_worlds: usize,
+}
+
+impl Plan {
+    /// Development at the full size.
+    pub fn full() -> Self {
+        let worlds = DEVELOPMENT_SEEDS.len();
+        Self { size: Size::FULL, budget: Budget::full(), worlds, control_worlds: 0, sweep_worlds: 1 }
+    }
+
+    /// Development at a size that tries the machinery out and shows nothing about the learners.
+    pub fn small() -> Self {
+        Self { size: Size::SMALL, budget: Budget::small(), ..Self::full() }
+    }
+
+    /// One world with next to no data, for tests.
+    pub fn tiny() -> Self {
+        let mut budget = Budget::small();
+        (budget.parameters, budget.epochs, budget.latent_dim, budget.whiten) = (1500, 2, 4, 8);
+        let size = Size { train: 200, validation: 40, test: 8, draws: 8, oracle_particles: 32 };
+        Self { size, budget, worlds: 1, control_worlds: 0, sweep_worlds: 0 }
+    }
+
+    pub(super) fn check(&self, most_worlds: usize) -> Result<()> {
+        let Size { train, validation, test, draws, oracle_particles } = self.size;
+        for (name, value, least, most) in [
+            ("train", train, 100, 1_000_000),
+            ("validation", validation, 20, 1_000_000),
+            ("test", test, 2, 1_000_000),
+            ("draws", draws, 2, 4096),
+            ("oracle_particles", oracle_particles, draws, 65_536),
+            ("parameters", self.budget.parameters, 100, 1_000_000),
+            ("members", self.budget.members, 1, 64),
+            ("epochs", self.budget.epochs, 1, 10_000),
+            ("samples", self.budget.samples, 2, 1024),
+            ("particles", self.budget.particles, 2, 2048),
+            ("whiten", self.budget.whiten, 1, 256),
+            ("trials", self.budget.trials.len(), 1, 64),
+            ("worlds", self.worlds, 1, most_worlds),
+            ("control_worlds", self.control_worlds, 0, self.worlds),
+            ("sweep_worlds", self.sweep_worlds, 0, self.worlds),
+        ] {
+            if !(least..=most).contains(&value) {
+                refuse!("the plan's {name} must be between {least} and {most}, not {value}");
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The numbers that the verdict and the controls are held to.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Rules {
+    /// The joint confidence of the intervals.
+    pub confidence: f64,
+    /// The share of worlds that must be won.
+    pub least_wins: f64,
+    /// A practical threshold is this share of the oracle's headroom in development.
+    pub share_of_headroom: f64,
+    /// "No gain": the most that CRPS may fall from blind to informed, in the outcome's units.
+    pub most_idle_gain: f64,
+    /// "Does not narrow": the least ratio of informed to blind spread.
+    pub least_spread_kept: f64,
+    /// "Near the oracle": the least share of the way from blind to the ex-post oracle's CRPS.
+    pub least_gap_closed: f64,
+    /// "Different scores": the least relative rise of CRPS in the twin world.
+    pub least_twin_loss: f64,
+    /// "Beyond noise": the most standard errors by which a learner's CRPS may be below an oracle's.
+    pub most_errors_past_oracle: f64,
+    /// The most nats between a sampled likelihood and a many-sample estimate.
+    pub most_likelihood_error: f64,
+}
+
+impl Rules {
+    pub(crate) const STANDARD: Self = Self {
+        confidence: 0.95,
+        least_wins: 0.9,
+        share_of_headroom: 0.05,
+        most_idle_gain: 0.01,
+        least_spread_kept: 0.97,
+        least_gap_closed: 0.75,
+        least_twin_loss: 0.05,
+        most_errors_past_oracle: 3.0,
+        most_likelihood_error: 0.05,
+    };
+}
+
+/// What development settles.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Choices {
+    /// `unit` with the decoder of higher factual validation likelihood.
+    pub candidate: Learner,
+    /// The marginal model of higher factual validation likelihood.
+    pub marginal: Learner,
+    /// The practical threshold of each endpoint.
+    pub thresholds: Vec<Threshold>,
+}
+
+/// The least advantage that matters at one endpoint. Both figures are logarithms of ratios of scores.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Threshold {
+    /// The score and the region.
+    pub endpoint: Endpoint,
+    /// How far the ex-post oracle is ahead of the ex-ante one.
+    pub headroom: f64,
+    /// What the mean Δ must exceed.
+    pub least: f64,
+}
+
+impl Choices {
+    pub(crate) fn rivals(&self) -> [Learner; 3] {
+        [Learner::Gp, Learner::Latent, self.marginal]
+    }
+
+    /// The candidate, then its rivals.
+    pub(crate) fn eligible(&self) -> impl Iterator<Item = Learner> + use<> {
+        std::iter::once(self.candidate).chain(self.rivals())
+    }
+}
+
+/// What a confirmatory protocol takes over from development.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Frozen {
+    /// The digest of the development protocol.
+    pub development: String,
+    /// The candidate, the marginal rival and the thresholds.
+    pub choices: Choices,
+    /// The gates on the development seeds, all passed.
+    pub preflights: Vec<Preflight>,
+}
+
+/// The terms of a run. It holds no seed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Protocol {
+    /// The version of the world.
+    pub world_version: u32,
+    /// The version of elsewise whose learners take part.
+    pub software: String,
+    /// Sizes and budget.
+    pub plan: Plan,
+    /// Each learner, with the hidden width that brings it nearest to the budget of parameters.
+    pub widths: BTreeMap<Learner, usize>,
+    /// The pass rules.
+    pub rules: Rules,
+    /// Absent in development.
+    pub frozen: Option<Frozen>,
+}
+
+impl Protocol {
+    pub(super) fn check(&self) -> Result<()> {
+        if self.world_version != WORLD_VERSION {
+            refuse!("this run needs version {} of the world: upgrade elsewise", self.world_version);
+        }
+        self.plan.check(if self.frozen.is_some() { CONFIRMATORY_WORLDS } else { DEVELOPMENT_SEEDS.len() })
+    }
+
+    /// Every cell that the run needs, world by world, with the main cell of each model before its controls.
+    pub fn cells(&self) -> Vec<Cell> {
+        let choices = self.frozen.as_ref().map(|frozen| &frozen.choices);
+        let mut cells = Vec::new();
+        for world in 1..=self.plan.worlds {
+            let mut add = |control, entrant| cells.push(Cell { world, control, entrant });
+            add(Control::Main, Entrant::Oracle);
+            self.widths.keys().for_each(|&learner| add(Control::Main, Entrant::Learner(learner)));
+            if world <= self.plan.sweep_worlds {
+                let sizes = SWEEP.into_iter().filter(|&size| size != self.plan.budget.latent_dim);
+                sizes.for_each(|size| add(Control::Main, Entrant::Sweep(size)));
+            }
+            for control in Control::negative().filter(|_| world <= self.plan.control_worlds) {
+                add(control, Entrant::Oracle);
+                let learners = self.widths.keys().copied();
+                learners
+                    .filter(|&learner| {
+                        choices.is_none_or(|choices| choices.eligible().any(|one| one == learner))
+                    })
+                    .for_each(|learner| add(control, Entrant::Learner(learner)));
+            }
+        }
+        cells
+    }
+}

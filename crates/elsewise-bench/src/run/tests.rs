@@ -1,0 +1,147 @@
+use elsewise_learners::{Learner, QUERIES};
+use tempfile::{TempDir, tempdir};
+
+use super::*;
+use crate::preflight::Preflight;
+use crate::world::{Control, Size};
+
+fn runtime() -> Runtime {
+    Runtime::new(Some(1)).unwrap()
+}
+
+fn cell(name: &str) -> Cell {
+    name.parse().unwrap()
+}
+
+fn develop(plan: &Plan) -> (TempDir, Run) {
+    let folder = tempdir().unwrap();
+    let run = Run::develop(&folder, plan).unwrap();
+    (folder, run)
+}
+
+fn finish(run: &Run) {
+    for cell in run.protocol().cells() {
+        run.run_cell(&cell, &runtime()).unwrap();
+    }
+}
+
+fn refusal<T: std::fmt::Debug>(result: Result<T>) -> String {
+    result.unwrap_err().to_string()
+}
+
+fn replace_in(path: &Path, old: &str, new: &str) {
+    let text = fs::read_to_string(path).unwrap();
+    assert!(text.contains(old));
+    fs::write(path, text.replace(old, new)).unwrap();
+}
+
+#[test]
+fn garbage_behind_the_scoring_door_changes_no_byte_of_a_model_or_a_draw() {
+    let (_folder, run) = develop(&Plan::tiny());
+    let (task, mut spoiled) = (run.task(1, Control::Main).unwrap(), run.task(1, Control::Main).unwrap());
+    spoiled.sealed.answers.fill([1e6; QUERIES]);
+    spoiled.sealed.hidden.clear();
+    for learner in Learner::ALL {
+        let cell = cell(&format!("1.main.{learner}"));
+        let [honest, garbage] = [&task, &spoiled].map(|task| {
+            let scored = run.open_answers(run.lock(&cell, task, &runtime()).unwrap(), task).unwrap();
+            fs::remove_file(run.result_path(&cell)).unwrap();
+            scored
+        });
+        assert!(honest.lock.model.is_some() && honest.lock.draws.len() == 2);
+        assert_eq!(honest.lock, garbage.lock);
+        assert_ne!(honest.scores, garbage.scores);
+    }
+}
+
+#[test]
+fn nothing_is_scored_before_its_lock_or_after_a_change() {
+    let (folder, run) = develop(&Plan::tiny());
+    let unit = cell("1.main.unit");
+    assert!(refusal(run.score_cell(&unit)).contains("not locked"));
+    run.lock_cell(&unit, &runtime()).unwrap();
+    for path in
+        [run.model_path(&unit), run.draws_path(&unit, Sight::Blind), run.draws_path(&unit, Sight::Informed)]
+    {
+        let locked = fs::read(&path).unwrap();
+        fs::write(&path, [&[locked[0] ^ 1], &locked[1..]].concat()).unwrap();
+        assert!(refusal(run.score_cell(&unit)).contains("changed after it was locked"));
+        assert!(run.finished_cells().unwrap().is_empty());
+        fs::write(&path, locked).unwrap();
+    }
+    assert!(run.score_cell(&unit).unwrap());
+    assert!(!run.run_cell(&unit, &runtime()).unwrap());
+
+    replace_in(&folder.path().join(PROTOCOL), "\"least_wins\": 0.9", "\"least_wins\": 0.5");
+    assert!(refusal(Run::open(&folder)).contains("changed after it was locked"));
+}
+
+#[test]
+fn every_learner_is_within_a_few_percent_of_the_full_budget() {
+    let mut plan = Plan::tiny();
+    plan.budget = Plan::full().budget;
+    (plan.budget.members, plan.budget.epochs, plan.budget.particles) = (1, 1, 2);
+    plan.size.validation = 20;
+    let (_folder, run) = develop(&plan);
+    finish(&run);
+    let learners = run.report().unwrap().learners;
+    assert_eq!(learners.len(), Learner::ALL.len());
+    for fit in learners {
+        assert!((fit.parameters as f64 / plan.budget.parameters as f64 - 1.0).abs() < 0.02, "{fit:?}");
+    }
+}
+
+#[test]
+fn only_a_complete_frozen_run_gives_a_verdict() {
+    let (folder, development) = develop(&Plan::tiny());
+    finish(&development);
+    assert_eq!(development.report().unwrap().verdict, None);
+
+    let out = folder.path().join("frozen");
+    let failing = |seed, _: &Size| Preflight { seed, passed: false, gates: Vec::new() };
+    assert!(refusal(development.freeze_after(&out, 1, failing)).contains("a gate failed") && !out.exists());
+    let passing = |seed, _: &Size| Preflight { seed, passed: true, gates: Vec::new() };
+    let run = development.freeze_after(&out, 1, passing).unwrap();
+    assert!(run.report().unwrap().seeds.is_empty());
+
+    finish(&run);
+    let report = run.report().unwrap();
+    assert!(report.verdict.is_some(), "{report}");
+    assert_eq!((report.seeds.len(), report.comparisons.len(), report.controls.len()), (10, 24, 9));
+    assert!(report.seeds.iter().all(|seed| !DEVELOPMENT_SEEDS.contains(seed)));
+
+    // The twin's public side is the main world's, and a blind row cannot notice a permuted outcome.
+    for learner in report.choices.unwrap().eligible() {
+        let [main, twin, permuted] = ["main", "twin", "permuted"]
+            .map(|control| run.scored(&cell(&format!("1.{control}.{learner}"))).unwrap().unwrap());
+        assert!(twin.lock.draws == main.lock.draws && twin.scores != main.scores);
+        assert_eq!(permuted.lock.draws[&Sight::Blind], main.lock.draws[&Sight::Blind]);
+        assert_ne!(permuted.lock.draws[&Sight::Informed], main.lock.draws[&Sight::Informed]);
+    }
+
+    let (gp, path) = (cell("1.main.gp"), run.result_path(&cell("1.main.gp")));
+    let withheld = |cause: &str| {
+        let report = run.report().unwrap();
+        assert!(
+            report.verdict.is_none() && report.problems.concat().contains(cause),
+            "{:?}",
+            report.problems
+        );
+    };
+    replace_in(&path, "\"crps\": ", "\"crps\": -");
+    withheld("changed after it was locked");
+    fs::copy(development.result_path(&gp), &path).unwrap();
+    withheld("belongs to another protocol");
+    fs::copy(run.result_path(&cell("2.main.gp")), &path).unwrap();
+    withheld("holds cell 2.main.gp");
+    fs::remove_file(&path).unwrap();
+    withheld("no result for 1 of");
+
+    // The JSON files are all that a run needs to go on.
+    fs::remove_dir_all(out.join("models")).unwrap();
+    finish(&Run::open(&out).unwrap());
+    assert_eq!(run.report().unwrap().verdict, report.verdict);
+
+    fs::remove_file(out.join("seeds.json")).unwrap();
+    assert!(refusal(run.public_tables(1, Control::Main)).contains("seeds are drawn only once"));
+}

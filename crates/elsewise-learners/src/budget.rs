@@ -1,0 +1,59 @@
+//! What a learner may spend. It is the same for all of them.
+
+use serde::{Deserialize, Serialize};
+
+/// What every learner may spend. In a file, whatever is left out is as in [`Budget::full`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default = "Budget::full", deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Budget {
+    /// The parameters of one member. Each learner gets the hidden width that comes nearest.
+    pub parameters: usize,
+    /// The members of the ensemble.
+    pub members: usize,
+    /// The most passes over the training units.
+    pub epochs: usize,
+    /// Samples of the unit state for each record in training, where the likelihood needs them.
+    pub samples: usize,
+    /// Samples of the unit state for each member in answers.
+    pub particles: usize,
+    /// The size of the unit state.
+    pub latent_dim: usize,
+    /// The evidence is replaced by this many whitened principal components.
+    pub whiten: usize,
+    /// Each is fitted with one member, and the best by validation likelihood gets the whole ensemble.
+    pub trials: Vec<Trial>,
+}
+
+/// One setting of the optimiser.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Trial {
+    /// The strength of the penalty on weights.
+    pub penalty: f64,
+    /// Adam's first learning rate.
+    pub learning_rate: f64,
+}
+
+impl Budget {
+    /// For the benchmark proper.
+    pub fn full() -> Self {
+        Self {
+            parameters: 32_000,
+            members: 2,
+            epochs: 40,
+            samples: 8,
+            particles: 128,
+            latent_dim: 64,
+            whiten: 64,
+            trials: [1.0, 4.0].map(|penalty| Trial { penalty, learning_rate: 5e-3 }).into(),
+        }
+    }
+
+    /// For trying the machinery out.
+    pub fn small() -> Self {
+        let trials = vec![Trial { penalty: 4.0, learning_rate: 5e-3 }];
+        let sizes = Self { parameters: 6000, latent_dim: 16, ..Self::full() };
+        Self { members: 1, epochs: 8, samples: 4, particles: 16, trials, ..sizes }
+    }
+}

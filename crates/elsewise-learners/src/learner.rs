@@ -1,0 +1,94 @@
+//! The learners: models of the `elsewise` library, all given the same inputs and contract.
+
+use std::fmt;
+
+use elsewise::{Contract, Decoder, Event, Inputs, Mechanism, OutcomeType, Query, Settings};
+use serde::{Deserialize, Serialize};
+
+use crate::{Budget, Trial};
+
+/// A model that takes part.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Learner {
+    /// One network on the raw evidence and action. It is a yardstick, and never a rival.
+    Plain,
+    /// A marginal model, which takes the contract as shares.
+    Direct,
+    /// Another.
+    Varying,
+    /// A Gaussian process with a deep kernel.
+    Gp,
+    /// A generic latent function.
+    Latent,
+    /// The candidate with its exact decoder.
+    Unit,
+    /// The candidate with its neural decoder.
+    UnitNeural,
+}
+
+impl Learner {
+    /// Every learner.
+    pub const ALL: [Self; 7] =
+        [Self::Plain, Self::Direct, Self::Varying, Self::Gp, Self::Latent, Self::Unit, Self::UnitNeural];
+    /// The better of these by validation likelihood is the candidate.
+    pub const CANDIDATES: [Self; 2] = [Self::Unit, Self::UnitNeural];
+    /// The better of these by validation likelihood is a rival.
+    pub const MARGINALS: [Self; 2] = [Self::Direct, Self::Varying];
+
+    /// Its name in cells and reports.
+    pub fn name(self) -> &'static str {
+        ["plain", "direct", "varying", "gp", "latent", "unit", "unit-neural"][self as usize]
+    }
+
+    pub(crate) fn is_sampled(self) -> bool {
+        matches!(self, Self::Latent | Self::UnitNeural)
+    }
+
+    pub(crate) fn settings(
+        self,
+        budget: &Budget,
+        trial: Trial,
+        width: usize,
+        contract: Contract,
+    ) -> Settings {
+        let mut settings = Settings::default();
+        settings.model = Some(match self {
+            Self::Plain | Self::Direct => Mechanism::Direct,
+            Self::Varying => Mechanism::Varying,
+            Self::Gp => Mechanism::Gp,
+            Self::Latent => Mechanism::Latent,
+            Self::Unit | Self::UnitNeural => Mechanism::Unit,
+        });
+        settings.decoder = (self == Self::UnitNeural).then_some(Decoder::Neural);
+        settings.event = Some(Event::Gaussian);
+        settings.outcome_type = Some(OutcomeType::Continuous);
+        settings.contract = Some(contract);
+        settings.skip_overlap = true;
+        settings.width = Some(width);
+        settings.latent_dim = Some(budget.latent_dim);
+        settings.epochs = Some(budget.epochs);
+        settings.samples = Some(budget.samples);
+        settings.particles = Some(budget.particles);
+        settings.penalty = Some(trial.penalty);
+        settings.learning_rate = Some(trial.learning_rate);
+        if self == Self::Plain {
+            settings.inputs = Some(Inputs::Plain);
+            settings.query = Some(Query::Prediction);
+            settings.members = Some(1);
+        } else {
+            settings.inputs = Some(Inputs::Rich);
+            settings.query = Some(Query::Dose);
+            settings.members = Some(budget.members);
+            settings.whiten = Some(budget.whiten);
+        }
+        settings
+    }
+}
+
+impl fmt::Display for Learner {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}

@@ -1,0 +1,24 @@
+//! The learners of the one-record benchmark, and all that they are allowed to see.
+//!
+//! The hidden states and the answers are types of `elsewise-bench`, which depends on this crate.
+//! Cargo allows no cycles, so nothing here can name them:
+//!
+//! ```compile_fail
+//! use elsewise_bench::Run;
+//! ```
+
+mod answer;
+mod budget;
+mod fit;
+mod ineligible;
+mod learner;
+mod public;
+
+pub use answer::{Answers, Fitted};
+pub use budget::{Budget, Trial};
+pub use fit::FitSummary;
+pub use ineligible::{Shortcut, identity_shortcut, refuse_ineligible};
+pub use learner::Learner;
+pub use public::{
+    ACTIONS, Action, QUERIES, Questions, REGION_QUERIES, Record, Training, query_table, record_table,
+};
