@@ -1,0 +1,104 @@
+//! Averages over all units: under each action, along a dose, and for each combination.
+
+use maud::{Markup, html};
+
+use super::Layout;
+use crate::analysis::Analysis;
+use crate::analysis::sweep::{Contrast, ENOUGH_SUPPORT, Point, Sweep};
+use crate::analysis::wording::{capitalised, settings};
+use crate::chart::{Axis, Mark, Plot, Strip, Strips, Tone, legend};
+use crate::number::percent;
+use crate::page::table;
+
+const UNSUPPORTED: (Tone, &str) = (Tone::Warning, "most units are out of support: extrapolated");
+
+fn tone(supported: f64) -> Tone {
+    if supported >= ENOUGH_SUPPORT { Tone::Average } else { Tone::Warning }
+}
+
+/// The given entries, and the warning colour if any point has it.
+fn legend_of(points: &[Point], entries: &[(Tone, &str)]) -> Markup {
+    let warning = points.iter().any(|point| point.supported < ENOUGH_SUPPORT).then_some(UNSUPPORTED);
+    legend(&entries.iter().copied().chain(warning).collect::<Vec<_>>())
+}
+
+impl Analysis {
+    pub(super) fn averages(&self) -> Markup {
+        html! {
+            p {
+                "Each average is the model's prediction for all units, corrected by its errors on the units that "
+                "really got such an action. The intervals are 95% confidence intervals of the average."
+                @if self.sweeps.len() > 1 { " One column changes at a time, and the others stay as each unit had them." }
+            }
+            @for sweep in &self.sweeps {
+                @if self.sweeps.len() > 1 { h3 { (sweep.name()) } }
+                @if !sweep.held.is_empty() { p.caption { "With " (settings(&sweep.held)) "." } }
+                @if sweep.doses.is_some() { (self.curve(sweep)) } @else { (self.treatments(sweep.name(), &sweep.points)) }
+            }
+            @if self.effects().count() > 1 { h3 { "Average effects" } (self.all_effects()) }
+            @if let Some(sentence) = self.best_combination() {
+                h3 { "All columns at once" }
+                p { (sentence) }
+                details { summary { "Every combination" } (self.treatments("Action", &self.combinations)) }
+            }
+        }
+    }
+
+    fn treatments(&self, name: &str, points: &[Point]) -> Markup {
+        let digits = self.level_digits(points);
+        let row = |point: &Point| {
+            let mut marks = Mark::estimate(tone(point.supported), point.mean, point.interval);
+            marks.extend(point.observed.map(|observed| Mark::Rule(Tone::Muted, observed.mean)));
+            Strip::new(&point.label, marks, self.point_figures(point, digits).split_off(1))
+        };
+        let mut entries = vec![(Tone::Average, "if all units got it")];
+        if points.iter().any(|point| point.observed.is_some()) {
+            entries.push((Tone::Muted, "the plain mean of those that did"));
+        }
+        let headings = [name, "Average", "95% interval", "In support"];
+        html! {
+            (legend_of(points, &entries))
+            (Strips::new(&self.average_title(), &headings, None, points.iter().map(row).collect()).in_hundredths(self.chance_suffix("%")))
+        }
+    }
+
+    fn curve(&self, sweep: &Sweep) -> Markup {
+        let Layout { axis, places } = Layout::of(sweep, 40);
+        let points = || places.iter().copied().zip(&sweep.points);
+        let ends = |point: &Point| point.interval.unwrap_or((point.mean, point.mean));
+        let heights = sweep.points.iter().flat_map(|point| [ends(point).0, ends(point).1, point.modelled]);
+        let mut plot = Plot::new(axis, Axis::covering(heights).in_hundredths(self.chance_suffix("%")));
+        plot.band(Tone::Average, points().map(|(x, point)| (x, ends(point))));
+        plot.dashes(Tone::Muted, points().map(|(x, point)| (x, point.modelled)));
+        plot.line(Tone::Average, points().map(|(x, point)| (x, point.mean)));
+        points().for_each(|(x, point)| plot.dot(tone(point.supported), (x, point.mean), 0.0));
+        let digits = self.level_digits(&sweep.points);
+        let rows = sweep.points.iter().map(|point| self.point_figures(point, digits));
+        html! {
+            (legend_of(&sweep.points, &[(Tone::Average, "the average dose-response curve"), (Tone::Muted, "the model alone")]))
+            (plot.render(250, [&self.average_title(), sweep.name()]))
+            details { summary { "The figures" } (table(&[sweep.name(), "Average", "95% interval", "In support"], rows)) }
+        }
+    }
+
+    fn all_effects(&self) -> Markup {
+        let row = |(sweep, contrast): (&Sweep, &Contrast)| {
+            let (average, digits) = (&contrast.average, self.effect_digits(contrast));
+            let interval = average.interval.map_or("–".into(), |interval| digits.range(interval));
+            let marks = Mark::estimate(tone(average.supported), average.estimate, average.interval);
+            let figures = vec![digits.signed(average.estimate), interval, percent(average.supported)];
+            Strip::new(capitalised(&sweep.change(contrast)), marks, figures)
+        };
+        let (headings, rows) =
+            (["", "Effect", "95% interval", "In support"], self.effects().map(row).collect());
+        html! { (Strips::new(&self.effect_title(), &headings, Some(0.0), rows).in_hundredths(self.chance_suffix(""))) }
+    }
+
+    pub(super) fn effect_title(&self) -> String {
+        format!(
+            "Effect on {}{}",
+            self.quantity(),
+            if self.is_binary() { ", in percentage points" } else { "" }
+        )
+    }
+}

@@ -1,0 +1,213 @@
+//! Single units: the spread of their effects, their fan charts, and what the coupling does to them.
+
+use maud::{Markup, html};
+
+use super::Layout;
+use crate::analysis::Analysis;
+use crate::analysis::columns::quantile;
+use crate::analysis::fans::{Fan, Law};
+use crate::analysis::sweep::{Contrast, Sweep};
+use crate::analysis::unit_effects::{Spread, UnitEffects};
+use crate::chart::{Axis, Mark, Plot, Strip, Strips, Tone, legend};
+use crate::number::{Digits, counted, percent};
+
+/// The pixels that all pillars of a fan chart share.
+const PILLAR_ROOM: f64 = 54.0;
+
+type Range = fn(&Law) -> (f64, f64);
+/// What a fan chart shades, the one over the other.
+const RANGES: [Range; 2] = [|law| law.middle_90, |law| law.middle_50];
+
+/// Even bins along the whole axis. Values beyond its ends are left out.
+fn histogram(sorted: &[f64], axis: &Axis) -> Mark {
+    let (low, high) = axis.ends();
+    let bins = (2 * sorted.len().isqrt()).clamp(12, 56);
+    let edge = |bin: usize| low + (high - low) * bin as f64 / bins as f64;
+    let below = |bin: usize| sorted.partition_point(|&value| value < edge(bin));
+    let tallest = (0..bins).map(|bin| below(bin + 1) - below(bin)).max().unwrap_or(0).max(1);
+    let bar =
+        |bin: usize| ((edge(bin), edge(bin + 1)), (below(bin + 1) - below(bin)) as f64 / tallest as f64);
+    Mark::Histogram(Tone::Unit, (0..bins).map(bar).collect())
+}
+
+impl Analysis {
+    pub(super) fn spread(&self, sweep: &Sweep, contrast: &Contrast, effects: &UnitEffects) -> Markup {
+        let (average, spread) = (&contrast.average, &effects.spread);
+        let (digits, unit_digits) = (self.effect_digits(contrast), self.unit_digits());
+        let marks = Mark::estimate(Tone::Average, average.estimate, average.interval);
+        let interval = average.interval.map_or(digits.signed(average.estimate), |ends| digits.range(ends));
+        let mut rows = vec![Strip::new("The average effect", marks, vec![interval]).detailed(
+            if average.interval.is_some() { "95% confidence interval" } else { "from the model alone" },
+        )];
+        let shown = (quantile(&spread.expected, 0.005), quantile(&spread.expected, 0.995));
+        rows.push(
+            Strip::new(
+                format!("Each unit's {} effect", self.centre_name()),
+                vec![Mark::Bar(Tone::Unit, shown)],
+                vec![unit_digits.range(spread.middle)],
+            )
+            .detailed(format!("{}; the figures hold the middle 90%", counted(effects.units, "unit"))),
+        );
+        if !self.is_binary() {
+            let marks =
+                vec![Mark::Bar(Tone::Unit, spread.typical_interval), Mark::Dot(Tone::Unit, spread.median)];
+            let figures = vec![unit_digits.range(spread.typical_interval)];
+            rows.push(
+                Strip::new("One typical unit", marks, figures).detailed("90% interval of its own effect"),
+            );
+        }
+        let title = self.effect_title();
+        let mut strips =
+            Strips::new(&title, &["", "Range"], Some(0.0), rows).in_hundredths(self.chance_suffix(""));
+        // The bar only stood in for the histogram, whose bins depend on the axis.
+        strips.rows[1].marks = vec![histogram(&spread.expected, &strips.axis)];
+        html! {
+            p { "The confidence interval says how well the average is known, not how much units differ. " (self.unit_spread(effects)) }
+            (strips)
+            p.caption {
+                "For " (sweep.change(contrast)) ". The average is " (average.method) ". The model's own "
+                (self.modelled_name()) " is " (digits.signed(average.modelled)) "."
+                @if let Some(gap) = sweep.plain_difference(contrast) {
+                    " The plain difference between the two groups, with no adjustment, is " (digits.signed(gap)) "."
+                }
+            }
+        }
+    }
+
+    pub(super) fn sensitivity(&self, effects: &UnitEffects) -> Markup {
+        let digits = self.unit_digits();
+        let row = |label: &str, tone: Tone, spread: &Spread| {
+            let figures = match self.is_binary() {
+                true => [spread.chance_of_rise, spread.chance_of_fall].map(percent),
+                false => {
+                    [digits.show(spread.typical_width), percent(spread.likely_rise + spread.likely_fall)]
+                }
+            };
+            let marks = vec![Mark::Bar(tone, spread.middle), Mark::Dot(tone, spread.median)];
+            Strip::new(label, marks, [&[digits.range(spread.middle)], &figures[..]].concat())
+        };
+        let mut rows = vec![row("As declared", Tone::Unit, &effects.spread).detailed("used on this page")];
+        rows.extend(effects.sensitivity.iter().map(|other| {
+            let (label, detail) = match other.carried {
+                0.0 => ("Nothing carries over", "each action is a fresh draw"),
+                1.0 => ("Everything carries over", "a unit keeps its rank"),
+                _ => ("Half carries over", "a correlation of 0.5"),
+            };
+            row(label, Tone::Muted, &other.spread).detailed(detail)
+        }));
+        let headings = match self.is_binary() {
+            true => ["Coupling", "Middle 90%", "From 0 to 1", "From 1 to 0"],
+            false => ["Coupling", "Middle 90%", "Width for one unit", "Sign 90% sure"],
+        };
+        let title = format!(
+            "Units' {} effects{}",
+            self.centre_name(),
+            if self.is_binary() { ", in percentage points" } else { "" }
+        );
+        html! {
+            p {
+                "Every coupling below fits the data equally well, and gives the same average effect. "
+                "They differ in how much of a unit's luck follows it to another action. " (self.flips(effects))
+            }
+            (Strips::new(&title, &headings, Some(0.0), rows).in_hundredths(self.chance_suffix("")))
+        }
+    }
+
+    pub(super) fn fan_charts(&self, sweep: &Sweep) -> Markup {
+        let laws = self.fans.iter().flat_map(|fan| fan.before.iter().chain(&fan.after));
+        let ends = laws.flat_map(|law| [law.middle_90.0, law.middle_90.1]);
+        let heights = match self.is_binary() {
+            true => Axis::covering([0.0, 1.0]).in_hundredths(Some("%")),
+            false => Axis::covering(ends.chain(self.fans.iter().map(|fan| fan.outcome))),
+        };
+        html! {
+            p {
+                "The evidence alone gives the grey answer. A unit that did better or worse than that keeps part of the "
+                "difference under other actions, which gives the blue one. These units run from a record far below its "
+                "prediction to one far above."
+            }
+            (legend(&[(Tone::Muted, "before the record"), (Tone::Unit, "after it"), (Tone::Seen, "the record")]))
+            .columns.fans { @for fan in &self.fans { (self.fan_chart(fan, sweep, heights.clone())) } }
+            p.caption {
+                @if self.is_binary() { "Each mark is the chance of a 1." } @else { "The median, with the middle 50% and 90% shaded." }
+                @if sweep.doses.is_some() { " Curves are about a new event, so they need not pass through the record." }
+            }
+        }
+    }
+
+    fn fan_chart(&self, fan: &Fan, sweep: &Sweep, heights: Axis) -> Markup {
+        let layout = Layout::of(sweep, 32);
+        let mut plot = Plot::new(layout.axis.clone(), heights);
+        let shift = (PILLAR_ROOM / layout.places.len() as f64).min(13.0);
+        let ranges = if self.is_binary() { &[] } else { &RANGES[..] };
+        for (tone, laws, shift) in [(Tone::Muted, &fan.before, -shift), (Tone::Unit, &fan.after, shift)] {
+            let placed = || layout.places.iter().copied().zip(laws);
+            if sweep.doses.is_some() {
+                ranges.iter().for_each(|range| plot.band(tone, placed().map(|(x, law)| (x, range(law)))));
+                plot.line(tone, placed().map(|(x, law)| (x, law.centre)));
+                continue;
+            }
+            for (x, law) in placed() {
+                let spans = ranges.iter().map(|range| range(law)).filter(|(low, high)| low < high);
+                spans.chain([(law.centre, law.centre)]).for_each(|span| plot.pillar(tone, x, shift, span));
+            }
+        }
+        let own_dose = fan.action.as_ref().and_then(|action| action.parse::<f64>().ok());
+        let record = match &sweep.doses {
+            Some(doses) => own_dose.and_then(|dose| Some((layout.place(doses, dose)?, 0.0))),
+            None => fan.own_point.map(|point| (layout.places[point], shift)),
+        };
+        if let Some((x, shift)) = record {
+            plot.dot(Tone::Seen, (x, fan.outcome), shift);
+        }
+        let action = own_dose.map(brief).or(fan.action.clone());
+        html! {
+            figure {
+                figcaption {
+                    (fan.unit) " "
+                    small {
+                        @if let Some(action) = action { (sweep.name()) " = " (action) ", " }
+                        (self.outcome) " = " (self.seen(fan.outcome))
+                    }
+                }
+                (plot.render(150, ["", sweep.name()]))
+            }
+        }
+    }
+
+    /// An outcome that was recorded.
+    fn seen(&self, outcome: f64) -> String {
+        match self.outcome_type {
+            elsewise::OutcomeType::Continuous => self.unit_digits().show(outcome),
+            _ => outcome.to_string(),
+        }
+    }
+
+    /// With no action there is nothing to fan out along, so each unit is one row.
+    pub(super) fn predictions(&self) -> Markup {
+        let digits = if self.is_binary() { Digits::of(1.0, 3).hundredths("%") } else { self.unit_digits() };
+        let row = |fan: &Fan| {
+            let law = fan.before[0];
+            let bars = [law.middle_90, law.middle_50].map(|ends| Mark::Bar(Tone::Unit, ends));
+            let mut marks = if self.is_binary() { Vec::new() } else { bars.to_vec() };
+            marks.extend([Mark::Rule(Tone::Unit, law.centre), Mark::Dot(Tone::Seen, fan.outcome)]);
+            Strip::new(&fan.unit, marks, vec![digits.show(law.centre), self.seen(fan.outcome)])
+        };
+        let law = if self.is_binary() {
+            "the predicted chance"
+        } else {
+            "the predicted median, middle 50% and middle 90%"
+        };
+        html! {
+            p { "These units run from an outcome far below its prediction to one far above." }
+            (legend(&[(Tone::Unit, law), (Tone::Seen, "the outcome seen")]))
+            (Strips::new(&self.outcome, &["Unit", "Predicted", "Seen"], None, self.fans.iter().map(row).collect()))
+        }
+    }
+}
+
+/// A dose as it was typed, unless that is long.
+fn brief(dose: f64) -> String {
+    let (typed, rounded) = (dose.to_string(), Digits::of(dose, 4).show(dose));
+    if dose.fract() == 0.0 || typed.len() <= rounded.len() { typed } else { rounded }
+}

@@ -1,0 +1,99 @@
+//! How single units' effects are spread, and how that moves with the coupling.
+
+use elsewise::{Coupling, Model, Questions, Result, Runtime, Table};
+use serde::Serialize;
+
+use super::columns::{centres, mean, numbers, quantile, sorted};
+
+/// A direction with at least this chance counts as likely.
+pub(super) const LIKELY: f64 = 0.9;
+/// The shares of a unit's surprise that the sensitivity analysis carries over.
+const CARRIED: [f64; 3] = [0.0, 0.5, 1.0];
+
+/// The units' effects under one coupling.
+#[derive(Debug, Clone, Serialize)]
+pub(super) struct Spread {
+    /// Each unit's expected effect, in order.
+    #[serde(skip)]
+    pub expected: Vec<f64>,
+    pub median: f64,
+    /// The middle 90% of the expected effects.
+    pub middle: (f64, f64),
+    /// The median width of one unit's 90% interval.
+    pub typical_width: f64,
+    /// That interval for the unit whose expected effect is the median.
+    pub typical_interval: (f64, f64),
+    /// The shares of units for which a rise, or a fall, is likely.
+    pub likely_rise: f64,
+    pub likely_fall: f64,
+    /// The mean chances of a rise and of a fall.
+    pub chance_of_rise: f64,
+    pub chance_of_fall: f64,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub(super) struct Alternative {
+    /// The correlation of a unit's outcomes under any two actions.
+    pub carried: f64,
+    #[serde(flatten)]
+    pub spread: Spread,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub(super) struct UnitEffects {
+    pub units: usize,
+    #[serde(flatten)]
+    pub spread: Spread,
+    /// The share of units whose expected effect changes sign as the coupling varies.
+    pub flips: f64,
+    pub sensitivity: Vec<Alternative>,
+}
+
+impl Spread {
+    fn of(effects: &Table) -> Result<Self> {
+        let (centres, lows, highs) =
+            (centres(effects)?, numbers(effects, "q0.05")?, numbers(effects, "q0.95")?);
+        let (rises, falls) = (numbers(effects, "p_benefit")?, numbers(effects, "p_harm")?);
+        let expected = sorted(centres.iter().copied());
+        let median = quantile(&expected, 0.5);
+        let typical = centres.iter().position(|&centre| centre == median).unwrap_or(0);
+        let likely = |chances: &[f64]| mean(chances.iter().map(|&chance| f64::from(chance >= LIKELY)));
+        Ok(Self {
+            median,
+            middle: (quantile(&expected, 0.05), quantile(&expected, 0.95)),
+            typical_width: quantile(&sorted(highs.iter().zip(&lows).map(|(high, low)| high - low)), 0.5),
+            typical_interval: (lows[typical], highs[typical]),
+            likely_rise: likely(&rises),
+            likely_fall: likely(&falls),
+            chance_of_rise: mean(rises),
+            chance_of_fall: mean(falls),
+            expected,
+        })
+    }
+}
+
+impl UnitEffects {
+    pub fn new(
+        model: &Model,
+        table: &Table,
+        [from, to]: &[Questions; 2],
+        coupling: &Coupling,
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        let under = |coupling: &Coupling| {
+            model.abduct(table, coupling, runtime)?.effect(from, to, &[0.05, 0.95], false)
+        };
+        let alternative = |carried: f64| {
+            let mut other = *coupling;
+            (other.shared, other.noise, other.reach) = (Some(carried), None, Some(0.0));
+            Ok(Alternative { carried, spread: Spread::of(&under(&other)?)? })
+        };
+        let effects = under(coupling)?;
+        Ok(Self {
+            units: table.rows(),
+            spread: Spread::of(&effects)?,
+            flips: mean(numbers(&effects, "flips")?),
+            sensitivity: CARRIED.into_iter().map(alternative).collect::<Result<_>>()?,
+        })
+    }
+}

@@ -1,0 +1,346 @@
+//! The findings in plain words. The terminal and the page say the same sentences.
+
+use elsewise::CouplingSource;
+
+use super::Analysis;
+use super::sweep::{Contrast, ENOUGH_SUPPORT, OWN, Point, Setting, Sweep};
+use super::unit_effects::{LIKELY, UnitEffects};
+use crate::number::{Digits, count, counted, fine_percent, percent};
+
+/// Coverage this far from 90%, and beyond chance, is worth a warning.
+const COVERAGE_TOLERANCE: f64 = 0.03;
+/// With fewer units in support than this, the finding carries a warning.
+const GOOD_OVERLAP: f64 = 0.8;
+
+/// Such as `price = 5, promo = yes`.
+pub(super) fn settings(setting: &Setting) -> String {
+    setting.iter().map(|(column, value)| format!("{column} = {value}")).collect::<Vec<_>>().join(", ")
+}
+
+/// Such as `raising price by 10%` or `setting price to 5`.
+fn move_from_own(column: &str, value: &str) -> String {
+    match (value.strip_prefix("own+"), value.strip_prefix("own-")) {
+        (Some(step), _) => format!("raising {column} by {step}"),
+        (_, Some(step)) => format!("lowering {column} by {step}"),
+        _ => format!("setting {column} to {value}"),
+    }
+}
+
+pub(super) fn capitalised(sentence: &str) -> String {
+    let mut letters = sentence.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+/// The points with the lowest and the highest average, among those that enough units could have got.
+fn extremes(points: &[Point]) -> Option<[&Point; 2]> {
+    let supported = points.iter().filter(|point| point.supported >= ENOUGH_SUPPORT);
+    let order = |a: &&Point, b: &&Point| a.mean.total_cmp(&b.mean);
+    Some([supported.clone().min_by(order)?, supported.max_by(order)?])
+        .filter(|[low, high]| low.mean < high.mean)
+}
+
+fn is_clearly_above(one: &Point, other: &Point) -> bool {
+    one.interval.zip(other.interval).is_some_and(|(one, other)| one.0 > other.1)
+}
+
+impl Sweep {
+    /// Such as `changing qsmk from 0 to 1`.
+    pub fn change(&self, contrast: &Contrast) -> String {
+        let [from, to] = self.ends(contrast).map(|point| point.label.as_str());
+        let Some(column) = &self.action else {
+            let moves: Vec<String> =
+                self.held.iter().map(|(column, value)| move_from_own(column, value)).collect();
+            return moves.join(" and ");
+        };
+        let change = if from == OWN {
+            move_from_own(column, to)
+        } else {
+            format!("changing {column} from {from} to {to}")
+        };
+        if self.held.is_empty() { change } else { format!("{change} (at {})", settings(&self.held)) }
+    }
+
+    pub fn name(&self) -> &str {
+        self.action.as_deref().unwrap_or("action")
+    }
+}
+
+impl Analysis {
+    /// The outcome, or the chance of it if it is 0 or 1.
+    pub(super) fn quantity(&self) -> String {
+        if self.is_binary() { format!("the chance of {}", self.outcome) } else { self.outcome.clone() }
+    }
+
+    pub(super) fn average_title(&self) -> String {
+        format!("{} {}", if self.is_binary() { "The chance of" } else { "Average" }, self.outcome)
+    }
+
+    pub(super) fn subject(&self) -> String {
+        let actions: Vec<&str> = match self.sweeps.first() {
+            Some(Sweep { action: None, held, .. }) => {
+                held.iter().map(|(column, _)| column.as_str()).collect()
+            }
+            _ => self.sweeps.iter().map(Sweep::name).collect(),
+        };
+        let rows = counted(self.rows, "row");
+        match actions.is_empty() {
+            true => format!("Predicting {} · {rows}", self.outcome),
+            false => format!("The effect of {} on {} · {rows}", actions.join(", "), self.outcome),
+        }
+    }
+
+    fn digits(&self, size: f64, significant: i32, suffix: &'static str) -> Digits {
+        let digits = Digits::of(size, significant);
+        if self.is_binary() { digits.hundredths(suffix) } else { digits }
+    }
+
+    /// An average is known to about its interval's half width, which gets two digits.
+    fn reach(&self, interval: Option<(f64, f64)>) -> f64 {
+        let reach = interval.map(|(low, high)| (high - low) / 2.0).filter(|&reach| reach > 0.0);
+        reach.unwrap_or(self.fit.baseline_crps / 10.0)
+    }
+
+    pub(super) fn effect_digits(&self, contrast: &Contrast) -> Digits {
+        self.digits(self.reach(contrast.average.interval), 2, " points")
+    }
+
+    pub(super) fn level_digits(&self, points: &[Point]) -> Digits {
+        let reaches = points.iter().map(|point| self.reach(point.interval));
+        self.digits(reaches.fold(f64::INFINITY, f64::min), 2, "%")
+    }
+
+    /// For single units, which are known to about the model's error.
+    pub(super) fn unit_digits(&self) -> Digits {
+        self.digits(self.fit.scores.crps, 2, " points")
+    }
+
+    pub(super) fn headline(&self) -> String {
+        let Some((sweep, contrast)) = self.main_effect() else {
+            return match self.fit.skill() {
+                skill if skill >= 0.01 => {
+                    format!(
+                        "The evidence removes {} of the error in predicting {}.",
+                        percent(skill),
+                        self.outcome
+                    )
+                }
+                _ => format!("The evidence does not help to predict {}.", self.outcome),
+            };
+        };
+        self.shape(sweep, contrast).unwrap_or_else(|| self.effect_sentence(sweep, contrast))
+    }
+
+    /// The finding where one difference would miss it: a turn inside a curve, or a ranking of treatments.
+    fn shape(&self, sweep: &Sweep, contrast: &Contrast) -> Option<String> {
+        let ([lowest, highest], ends) = (extremes(&sweep.points)?, sweep.ends(contrast));
+        let (quantity, column) = (self.quantity(), sweep.action.as_ref()?);
+        if sweep.doses.is_none() {
+            let [low, high] = [lowest, highest].map(|point| format!("{column} = {}", point.label));
+            return (sweep.points.len() > 2 && is_clearly_above(highest, lowest))
+                .then(|| format!("On average, {quantity} is highest under {high} and lowest under {low}."));
+        }
+        let (turn, point) = if ends.iter().all(|end| is_clearly_above(highest, end)) {
+            ("peaks", highest)
+        } else if ends.iter().all(|end| is_clearly_above(end, lowest)) {
+            ("is lowest", lowest)
+        } else {
+            return None;
+        };
+        let level = self.level_digits(&sweep.points).show(point.mean);
+        Some(format!("On average, {quantity} {turn} near {column} = {}, at {level}.", point.label))
+    }
+
+    pub(super) fn effect_sentence(&self, sweep: &Sweep, contrast: &Contrast) -> String {
+        let (change, quantity, average) =
+            (capitalised(&sweep.change(contrast)), self.quantity(), &contrast.average);
+        if average.estimate == 0.0 || average.interval.is_some_and(|(low, high)| low <= 0.0 && high >= 0.0) {
+            return format!("{change} has no clear effect on {quantity} on average.");
+        }
+        let direction = if average.estimate > 0.0 { "raises" } else { "lowers" };
+        let size =
+            self.effect_digits(contrast).show(average.estimate.abs()).replace("points", "percentage points");
+        format!("{change} {direction} {quantity} by {size} on average.")
+    }
+
+    pub(super) fn confidence(&self, contrast: &Contrast) -> String {
+        match contrast.average.interval {
+            Some(interval) => {
+                format!("95% confidence interval {}", self.effect_digits(contrast).range(interval))
+            }
+            None => "no confidence interval".into(),
+        }
+    }
+
+    /// What the model's uncorrected average is an average of.
+    pub(super) fn modelled_name(&self) -> &'static str {
+        if self.fit.has_mean { "mean predicted effect" } else { "average shift of the predicted median" }
+    }
+
+    /// What stands for a unit's effect.
+    pub(super) fn centre_name(&self) -> &'static str {
+        if self.fit.has_mean { "expected" } else { "median" }
+    }
+
+    pub(super) fn best_combination(&self) -> Option<String> {
+        let digits = self.level_digits(&self.combinations);
+        let [low, high] = extremes(&self.combinations)?
+            .map(|point| format!("{} ({})", point.label, digits.show(point.mean)));
+        Some(format!("Of the combinations in support, the average is highest at {high} and lowest at {low}."))
+    }
+
+    pub(super) fn unit_spread(&self, effects: &UnitEffects) -> String {
+        let (spread, digits) = (&effects.spread, self.unit_digits());
+        let middle = format!(
+            "Given their own records, nine in ten units have {} effects from {}.",
+            self.centre_name(),
+            digits.range(spread.middle)
+        );
+        if self.is_binary() {
+            let [rise, fall] = [spread.chance_of_rise, spread.chance_of_fall].map(percent);
+            return format!(
+                "{middle} The change would turn {} from 0 to 1 for about {rise} of units, and from 1 to 0 for {fall}.",
+                self.outcome
+            );
+        }
+        format!(
+            "{middle} A typical unit's own 90% interval is {} wide. A rise is at least {} likely for {} of units, and a fall for {}.",
+            digits.show(spread.typical_width),
+            percent(LIKELY),
+            percent(spread.likely_rise),
+            percent(spread.likely_fall)
+        )
+    }
+
+    pub(super) fn flips(&self, effects: &UnitEffects) -> String {
+        let units = if effects.flips == 0.0 {
+            "no unit".into()
+        } else {
+            format!("{} of units", percent(effects.flips))
+        };
+        format!(
+            "For {units}, the {} effect changes sign as the coupling goes from carrying nothing over to carrying everything.",
+            self.centre_name()
+        )
+    }
+
+    /// Whose intervals the coverage is of.
+    pub(super) fn intervals_name(&self) -> &'static str {
+        if self.fit.cross_fitted { "cross-fitted 90% intervals" } else { "90% intervals (not cross-fitted)" }
+    }
+
+    pub(super) fn coverage(&self) -> String {
+        let ties = if self.is_binary() { ", counting a 0 or a 1 in part" } else { "" };
+        format!(
+            "{} of outcomes lie in their {}{ties}.",
+            fine_percent(self.fit.scores.coverage),
+            self.intervals_name()
+        )
+    }
+
+    pub(super) fn score_name(&self) -> &'static str {
+        if self.is_binary() { "Brier score" } else { "CRPS" }
+    }
+
+    pub(super) fn error(&self) -> String {
+        let (digits, skill) = (Digits::of(self.fit.scores.crps, 3), self.fit.skill());
+        format!(
+            "{} {}, which is {} {} than the {} of one answer for all units.",
+            self.score_name(),
+            digits.show(self.fit.scores.crps),
+            percent(skill.abs()),
+            if skill >= 0.0 { "less" } else { "more" },
+            digits.show(self.fit.baseline_crps)
+        )
+    }
+
+    pub(super) fn overlap(&self, contrast: &Contrast) -> String {
+        format!(
+            "{} of units are in support of both actions: similar units got each.",
+            percent(contrast.average.supported)
+        )
+    }
+
+    /// What should give a reader pause before acting on the finding.
+    pub(super) fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if let Some((_, contrast)) =
+            self.main_effect().filter(|(_, main)| main.average.supported < GOOD_OVERLAP)
+        {
+            warnings.push(format!(
+                "Poor overlap: for {} of units, hardly any similar unit got one of the two actions. \
+                 That part of the effect is extrapolated, and the interval does not allow for it.",
+                percent(1.0 - contrast.average.supported)
+            ));
+        }
+        if !self.fit.cross_fitted {
+            warnings.push(
+                "This model is not cross-fitted, so on its training rows the scores flatter it and the \
+                 intervals are too sure. Fit with --members 6."
+                    .into(),
+            );
+        }
+        let (coverage, rows) = (self.fit.scores.coverage, self.fit.scores.rows as f64);
+        if (coverage - 0.9).abs() > COVERAGE_TOLERANCE.max(3.0 * (0.9 * 0.1 / rows).sqrt()) {
+            let fault = if coverage < 0.9 { "narrow" } else { "wide" };
+            warnings.push(format!(
+                "Single units' intervals are too {fault}: those for 90% hold {}.",
+                percent(coverage)
+            ));
+        }
+        warnings
+    }
+
+    pub(super) fn confounding(&self) -> String {
+        let evidence = match &self.evidence[..] {
+            [] => return "With no evidence columns, the action must have been given as if at random.".into(),
+            [only] => format!("The one evidence column, {only},"),
+            all => format!("The {} evidence columns", count(all.len())),
+        };
+        format!(
+            "{evidence} must hold everything that drove both the action and {}, and nothing that the action changed. \
+             The data cannot check this.",
+            self.outcome
+        )
+    }
+
+    pub(super) fn coupling_title(&self) -> &'static str {
+        match self.coupling.source {
+            CouplingSource::Calibrated => "The coupling comes from repeats",
+            _ => "The coupling is declared, not learned",
+        }
+    }
+
+    pub(super) fn coupling_meaning(&self) -> &'static str {
+        "One record per unit cannot tell how much of its luck would follow a unit to another action. \
+         Single units' answers rest on this; the averages do not."
+    }
+
+    /// Says which figures come from a sample, if any do.
+    pub(super) fn sampling(&self) -> Option<String> {
+        let followed = self.unit_effects.as_ref().map(|effects| ("single units", effects.units));
+        let averaged = if followed.is_some() { "curves and calibration" } else { "calibration" };
+        let parts = followed
+            .into_iter()
+            .chain([(averaged, self.fit.scores.rows)])
+            .filter(|(_, rows)| *rows < self.rows);
+        let parts: Vec<String> =
+            parts.map(|(what, rows)| format!("{} for {what}", counted(rows, "row"))).collect();
+        let effects = if followed.is_some() { " Average effects use every row." } else { "" };
+        (!parts.is_empty()).then(|| format!("A fixed sample is used: {}.{effects}", parts.join(", and ")))
+    }
+
+    pub(super) fn rows_used(&self) -> String {
+        match self.rows_left_out {
+            0 => count(self.rows),
+            left_out => {
+                format!("{}; {} more lacked an outcome or an action", count(self.rows), count(left_out))
+            }
+        }
+    }
+
+    /// A point's label, average, interval and share in support.
+    pub(super) fn point_figures(&self, point: &Point, digits: Digits) -> Vec<String> {
+        let interval = point.interval.map_or("–".into(), |interval| digits.range(interval));
+        vec![point.label.clone(), digits.show(point.mean), interval, percent(point.supported)]
+    }
+}

@@ -1,0 +1,41 @@
+//! Charts as inline SVG. Positions are percentages, so a chart fits any width while its text keeps its size.
+
+mod axis;
+mod plot;
+mod strips;
+
+pub(crate) use axis::{Axis, round_values};
+use maud::{Markup, html};
+pub(crate) use plot::Plot;
+pub(crate) use strips::{Mark, Strip, Strips};
+
+/// What a colour means. The style sheet has a class for each.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Tone {
+    /// A single unit, given its record; or the model in question.
+    Unit,
+    /// An average over units.
+    Average,
+    /// What something is compared with.
+    Muted,
+    /// What was observed.
+    Seen,
+    /// What fails, or cannot be relied on.
+    Warning,
+}
+
+impl maud::Render for Tone {
+    fn render_to(&self, out: &mut String) {
+        out.push_str(match self {
+            Self::Unit => "unit",
+            Self::Average => "average",
+            Self::Muted => "muted",
+            Self::Seen => "seen",
+            Self::Warning => "warning",
+        });
+    }
+}
+
+pub(crate) fn legend(entries: &[(Tone, &str)]) -> Markup {
+    html! { ul.legend { @for (tone, text) in entries { li { i class=(tone) {} (text) } } } }
+}

@@ -1,0 +1,67 @@
+//! What all pages share: the frame, the style, and a few blocks.
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+/// Makes the browser enforce that a page runs nothing and loads nothing.
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
+
+/// A whole page, with the finding as its heading. `subject` says what it is about.
+pub(crate) fn document(subject: &str, finding: &str, body: &Markup) -> String {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content=(POLICY);
+                link rel="icon" href="data:,";
+                title { (subject) " · elsewise" }
+                style { (PreEscaped(include_str!("style.css"))) }
+            }
+            body {
+                main {
+                    header { p.subject { b { "elsewise" } " " (subject) } h1 { (finding) } }
+                    (body)
+                }
+                footer { "Made by elsewise " (env!("CARGO_PKG_VERSION")) "." }
+            }
+        }
+    };
+    page.into_string() + "\n"
+}
+
+pub(crate) fn section(id: &str, title: &str, body: &Markup) -> Markup {
+    html! { section id=(id) { h2 { (title) } (body) } }
+}
+
+/// The few figures that a reader should leave with: a name, a value and a line under it for each.
+pub(crate) fn key_figures(figures: &[(&str, String, String)]) -> Markup {
+    html! {
+        dl.key-figures {
+            @for (name, value, detail) in figures { div { dt { (name) } dd.value { (value) } dd { (detail) } } }
+        }
+    }
+}
+
+/// Named facts, one on each line.
+pub(crate) fn facts(facts: &[(&str, String)]) -> Markup {
+    html! { dl.facts { @for (name, value) in facts { dt { (name) } dd { (value) } } } }
+}
+
+/// A table of figures, each row named by its first cell. On a narrow screen it scrolls on its own.
+pub(crate) fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Markup {
+    html! {
+        .scroll tabindex="0" {
+            table.figures {
+                thead { tr { @for (column, heading) in headings.iter().enumerate() { th.figure[column > 0] { (heading) } } } }
+                tbody {
+                    @for row in rows { tr { th scope="row" { (row[0]) } @for cell in &row[1..] { td.figure { (cell) } } } }
+                }
+            }
+        }
+    }
+}
+
+pub(crate) fn bullets<S: AsRef<str>>(lines: &[S]) -> Markup {
+    html! { @if !lines.is_empty() { ul { @for line in lines { li { (line.as_ref()) } } } } }
+}
