@@ -169,7 +169,9 @@ impl Builder<'_> {
         }
         let mut parts = vec![features];
         for (column, variable) in self.encoding.evidence.iter().enumerate() {
-            if let Coding::Categories(Categories { names, embedded: true, .. }) = &variable.coding {
+            if let Coding::Categories(Categories { names, embedded: true, .. }) = &variable.coding
+                && !names.is_empty()
+            {
                 parts.push(g.lookup(column, names.len(), EMBEDDING_WIDTH));
             }
         }
