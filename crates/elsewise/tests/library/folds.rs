@@ -1,0 +1,65 @@
+//! Cross-fitting and reproducibility.
+
+use elsewise::{Column, Error, Questions, Runtime, Table};
+
+use crate::tools::*;
+use crate::worlds::linear;
+
+/// An outcome that is pure noise, with enough evidence to memorise it.
+fn noise(rows: usize) -> Table {
+    simulate(rows, 1, ["p", "q", "r", "s", "t", "u", "a", "y"], |rng| std::array::from_fn(|_| rng.normal()))
+}
+
+#[test]
+fn a_training_row_is_answered_by_the_member_that_never_trained_on_it() {
+    // Early stopping reads the held-out fold, so it is kept from choosing: there is one round.
+    let mut settings = one_candidate();
+    (settings.epochs, settings.members) = (Some(4), Some(4));
+    let table = noise(200);
+    let outcomes = numbers(&table, "y");
+    // Swapping two outcomes leaves the outcome's scale as it was.
+    let moved_by_swapping = |other: usize| {
+        let mut swapped = outcomes.clone();
+        swapped.swap(0, other);
+        let [before, after] = [&table, &with_column(&table, "y", Column::Numbers(swapped))].map(|table| {
+            answered(&predict(&fit(table, &["a"], &settings), table), &Questions::own(), "median")
+        });
+        zip(&before, &after, |a, b| f64::from(a != b))
+    };
+    let moved = (1..20).map(moved_by_swapping).find(|moved| moved[0] == 0.0).expect("a row of the same fold");
+    assert_eq!(mean(&moved), 0.75, "exactly the other folds' answers depend on the two outcomes");
+}
+
+#[test]
+fn a_lone_member_warns_about_training_rows() {
+    let mut settings = one_candidate();
+    (settings.epochs, settings.members) = (Some(2), Some(1));
+    let model = fit(&linear(100, 1), &["a"], &settings);
+    let remarks = |table: Table| predict(&model, &table).remarks().lines().join("\n");
+    assert!(remarks(linear(7, 1)).starts_with("7 rows came from the training table"));
+    assert_eq!(remarks(linear(7, 2)), "");
+}
+
+#[test]
+fn the_seed_alone_fixes_the_bytes() {
+    let table = linear(300, 1);
+    let run = |threads: usize, seed: u64| {
+        let runtime = Runtime::new(Some(threads)).unwrap();
+        let settings = settings(|s| (s.seed, s.epochs) = (seed, Some(20)));
+        let model = elsewise::fit(&table, &roles(&table, &["a"]), &settings, &runtime).unwrap();
+        let units = model.abduct(&table, &Default::default(), &runtime).unwrap();
+        (model.to_bytes().unwrap(), units.draws(&set("a=0.2,0.6"), 3, seed).unwrap())
+    };
+    let first = run(1, 7);
+    assert!(first == run(2, 7));
+    assert!(first.0 != run(1, 8).0);
+}
+
+#[test]
+fn a_stopped_runtime_interrupts_a_fit() {
+    let (table, runtime) = (linear(300, 1), runtime());
+    let stopper = runtime.clone();
+    let runtime = runtime.with_progress(move |_| stopper.stop());
+    let result = elsewise::fit(&table, &roles(&table, &["a"]), &Default::default(), &runtime);
+    assert_eq!(result.err(), Some(Error::Interrupted));
+}

@@ -1,0 +1,15 @@
+//! The library from outside, against simulated worlds whose truth is known.
+
+mod averages;
+mod best;
+mod calibration;
+mod comparison;
+mod coupling;
+mod effects;
+mod family;
+mod folds;
+mod outcomes;
+mod recovery;
+mod support;
+mod tools;
+mod worlds;

@@ -1,0 +1,41 @@
+//! Support is judged given the evidence, and jointly over the actions.
+
+use elsewise::{Column, Table};
+
+use crate::tools::*;
+
+fn units_with(x: &[f64]) -> Table {
+    Table::new([("x", Column::Numbers(x.to_vec()))]).unwrap()
+}
+
+#[test]
+fn an_action_that_such_units_never_got_is_out_of_support() {
+    let table = simulate(2000, 1, ["x", "a", "y"], |rng| {
+        let x = rng.between(-1.0, 1.0);
+        let a = [10.0, 25.0, 50.0][(rng.uniform() * if x < 0.0 { 2.0 } else { 3.0 }) as usize];
+        [x, a, x + 0.1 * a + 0.3 * rng.normal()]
+    });
+    let units = predict(&fit(&table, &["a"], &one_candidate()), &units_with(&[-0.6, 0.6]));
+    let questions = set("a=5,10,20,30,50,90");
+    let expected = [[0.0, 1.0, 1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 1.0, 1.0, 1.0, 0.0]];
+    assert_eq!(answered(&units, &questions, "in_support"), expected.concat());
+    assert_near(answered(&units, &questions, "mean")[9], 3.6, 0.3);
+}
+
+#[test]
+fn a_combination_that_never_occurred_is_out_of_support() {
+    let table = simulate(2000, 1, ["x", "a", "b", "y"], |rng| {
+        let a = rng.uniform();
+        let b = (a + rng.between(-0.25, 0.25)).clamp(0.0, 1.0);
+        [rng.normal(), a, b, a + b + rng.normal()]
+    });
+    let units = predict(&fit(&table, &["a", "b"], &one_candidate()), &units_with(&[0.0]));
+    assert_eq!(answered(&units, &set("a=0.2,0.8 b=0.2,0.8"), "in_support"), [1.0, 0.0, 0.0, 1.0]);
+}
+
+#[test]
+fn evidence_in_another_unit_gets_a_warning() {
+    let remarks = |x: f64| predict(&crate::worlds::LINEAR, &units_with(&[x])).remarks().lines().join("\n");
+    assert!(remarks(150.0).contains("far outside its training range"));
+    assert!(!remarks(1.7).contains("far outside"));
+}

@@ -1,0 +1,33 @@
+//! Worlds that several tests share, each fitted once.
+
+use std::sync::LazyLock;
+
+use elsewise::{Event, Model, Table};
+
+use crate::tools::*;
+
+pub fn linear_mean(x: f64, a: f64) -> f64 {
+    1.0 + 2.0 * x - 3.0 * a
+}
+
+/// The action is uniform on 0 to 1, so its ranks are its values, and the residual is standard normal.
+pub fn linear(rows: usize, seed: u64) -> Table {
+    simulate(rows, seed, ["x", "a", "y"], |rng| {
+        let (x, a) = (rng.between(-1.5, 1.5), rng.uniform());
+        [x, a, linear_mean(x, a) + rng.normal()]
+    })
+}
+
+pub static LINEAR: LazyLock<Model> = LazyLock::new(|| {
+    fit(&linear(6000, 1), &["a"], &settings(|s| (s.event, s.penalty) = (Some(Event::Gaussian), Some(1.0))))
+});
+
+/// A 0/1 outcome from a probit model, whose unexplained part is `true_own` under both treatments.
+pub fn probit(rows: usize, seed: u64) -> Table {
+    simulate(rows, seed, ["x", "a", "y", "true_own"], |rng| {
+        let (x, a, own) = (rng.normal(), rng.coin(0.5), rng.normal());
+        [x, a, f64::from(x + 0.8 * a + own > 0.5), own]
+    })
+}
+
+pub static PROBIT: LazyLock<Model> = LazyLock::new(|| fit(&probit(4000, 1), &["a"], &one_candidate()));
