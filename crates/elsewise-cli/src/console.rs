@@ -23,6 +23,10 @@ impl Console {
         Runtime::new(self.threads.map(usize::from))
     }
 
+    pub fn is_quiet(&self) -> bool {
+        self.quiet
+    }
+
     /// Runs `work` under a bar that counts trained networks.
     pub fn training<T>(&self, work: impl FnOnce(&Runtime) -> Result<T>) -> Result<T> {
         let bar = self.bar("training {wide_bar} {pos}/{len} networks, {msg} {elapsed}", 1);

@@ -27,12 +27,14 @@ pub fn read_model(path: &Path) -> Result<Model> {
     model.map_err(about(path.display()))
 }
 
-/// A huge table given in the model's place is known by its start, and is not read to the end.
+/// A file whose start already rules it out, such as a huge table in the model's place, is read no further.
 fn model_bytes(path: &Path) -> std::io::Result<Vec<u8>> {
     const START: u64 = 9;
+    const PLAUSIBLE_HEADER: u64 = 1 << 28;
     let (mut file, mut bytes) = (File::open(path)?, Vec::new());
     (&mut file).take(START).read_to_end(&mut bytes)?;
-    if matches!(bytes[..], [_, _, _, _, 0, 0, 0, 0, b'{']) {
+    if bytes.first_chunk().is_some_and(|&header_length| u64::from_le_bytes(header_length) < PLAUSIBLE_HEADER)
+    {
         file.read_to_end(&mut bytes)?;
     }
     Ok(bytes)

@@ -142,7 +142,7 @@ impl Layout {
 }
 
 fn tidy(name: &str) -> String {
-    word::composed(name.trim()).into_owned()
+    word::normalised(name.trim()).into_owned()
 }
 
 fn total_label(row: &Row) -> Option<&str> {

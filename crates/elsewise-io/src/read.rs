@@ -84,7 +84,7 @@ impl TableFile {
     }
 
     fn index_of(&self, name: &str) -> Result<usize> {
-        find_name(&self.names, &word::composed(name)).map_err(|error| {
+        find_name(&self.names, &word::normalised(name)).map_err(|error| {
             // The guesses about the header and the delimiter may be what hid the column.
             let guesses: String = self.notes.iter().map(|note| format!("\n  {note}")).collect();
             Error::Input(format!("{}: {error}{guesses}", self.name))

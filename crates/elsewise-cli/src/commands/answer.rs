@@ -31,15 +31,13 @@ impl Answer {
         let Self { inputs, console, reading, answers: AnswerFlags { out, quantiles, seed }, .. } = &self;
         let mut answers = Answers::create(out, inputs.paths().into_iter().chain(&self.questions.queries))?;
         let (model, coupling) = (&inputs.model()?, self.coupling.coupling());
-        let in_force = model.coupling(&coupling)?;
         let selection = reading.units(&inputs.table, model, records, None)?;
-        console.notes(selection.notes());
+        let stream = UnitStream::new(model, coupling, records, selection, console)?;
         if records == Records::Used || self.draws.is_some() || coupling.noise_free {
-            console.tell("coupling", in_force);
+            stream.tell_coupling()?;
         }
-        let stream = UnitStream { model, coupling, records, selection, console };
         let asking = stream.asking(&self.questions, reading)?;
-        let cells = self.draws.map_or(16 + quantiles.len(), |draws| draws.saturating_mul(8));
+        let cells = self.draws.map_or(AnswerFlags::cells(quantiles), |draws| draws.saturating_mul(8));
         stream.for_each(asking, cells, |chunk| {
             answers.write(&match self.draws {
                 Some(count) => chunk.units.draws(chunk.questions, count, *seed)?,

@@ -27,10 +27,8 @@ impl Evaluate {
         let document = self.document.start(self.inputs.paths())?;
         let (model, coupling) = (self.inputs.model()?, self.shares.coupling());
         let in_force = model.coupling(&coupling)?;
-        let mut selection = self.reading.units(&self.inputs.table, &model, Records::Used, None)?;
-        self.console.notes(selection.notes());
-        let evaluation = model.evaluate(&selection.read()?, &coupling, &self.console.runtime()?);
-        let evaluation = evaluation.map_err(about(selection.name()))?;
+        let (name, table) = self.inputs.whole_table(&model, Records::Used, &self.reading, &self.console)?;
+        let evaluation = model.evaluate(&table, &coupling, &self.console.runtime()?).map_err(about(name))?;
         self.console.notes(&evaluation.notes);
         if evaluation.whatif.is_some() {
             self.console.tell("coupling", in_force);

@@ -2,15 +2,27 @@
 
 mod analyze;
 mod answer;
+mod best;
+mod calibrate;
+mod compare;
+mod curve;
+mod effect;
 mod evaluate;
+mod explain;
 mod fit;
 mod inspect;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{ArgGroup, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
-use elsewise::Result;
+use elsewise::{Error, Result};
 
 use crate::flags::Records;
+
+const NO_HIDDEN_CONFOUNDING: &str = "no hidden confounding (the evidence holds all that drove both the action and the outcome, which no table can show)";
+
+fn asks_a_question() -> ArgGroup {
+    ArgGroup::new("question").args(["set", "queries"]).required(true)
+}
 
 /// What each unit's outcome would have been under other actions, as a calibrated distribution
 #[derive(Parser)]
@@ -40,14 +52,39 @@ enum Command {
     #[command(
         after_help = "Example:\n  elsewise whatif shops.model shops.csv --set price=-10%,+10% --shared 0.5"
     )]
-    #[command(group(clap::ArgGroup::new("question").args(["set", "queries"]).required(true)))]
+    #[command(group(asks_a_question()))]
     Whatif(answer::Answer),
+    /// Each unit's effect between two actions, and the average effect
+    #[command(after_help = "Example:\n  \
+        elsewise effect shops.model shops.csv --from price=10 --to price=25 --by town --out effects.csv")]
+    Effect(effect::Effect),
+    /// Each unit's best action among the candidates
+    #[command(after_help = "Example:\n  \
+        elsewise best shops.model shops.csv --set price=10:50:5 --revenue price")]
+    #[command(group(asks_a_question()))]
+    Best(best::Best),
+    /// The average outcome if every unit got each action: the dose-response curve
+    #[command(after_help = "Example:\n  elsewise curve shops.model shops.csv --set price=10:50:5")]
+    Curve(curve::Curve),
+    /// Estimate the coupling from units that were measured more than once
+    #[command(after_help = "Example:\n  elsewise calibrate shops.model repeats.csv --out calibrated.model")]
+    Calibrate(calibrate::Calibrate),
     /// Score a model on a table: NLL, CRPS and coverage
     #[command(after_help = "Example:\n  elsewise evaluate shops.model shops.csv --json")]
     Evaluate(evaluate::Evaluate),
+    /// Compare models by cross-validation on a table
+    #[command(after_help = "Example:\n  \
+        elsewise compare shops.csv --outcome sales --action price --id shop --models direct,varying")]
+    Compare(compare::Compare),
     /// Describe a model file
     #[command(after_help = "Example:\n  elsewise inspect shops.model --json")]
     Inspect(inspect::Inspect),
+    /// Each unit's location, scale, intercept and slopes under a model
+    #[command(after_help = "Example:\n  elsewise explain shops.model shops.csv")]
+    Explain(explain::Explain),
+    /// Benchmarks on simulated worlds whose truth is sealed
+    #[command(subcommand, after_help = "Example:\n  elsewise bench preflight --json")]
+    Bench(elsewise_bench::Command),
     /// Print a script that completes commands and flags in a shell
     #[command(after_help = "Example:\n  elsewise completions bash")]
     Completions {
@@ -63,8 +100,19 @@ impl Program {
             Command::Fit(command) => command.run(),
             Command::Predict(command) => command.run(Records::Unused),
             Command::Whatif(command) => command.run(Records::Used),
+            Command::Effect(command) => command.run(),
+            Command::Best(command) => command.run(),
+            Command::Curve(command) => command.run(),
+            Command::Calibrate(command) => command.run(),
             Command::Evaluate(command) => command.run(),
+            Command::Compare(command) => command.run(),
             Command::Inspect(command) => command.run(),
+            Command::Explain(command) => command.run(),
+            Command::Bench(command) => {
+                let page = |_: &_| Err(Error::Input("there is no HTML report yet: leave out --html".into()));
+                let passed = elsewise_bench::run(command, &mut std::io::stdout(), &page)?;
+                passed.then_some(()).ok_or_else(|| Error::Failed("a check did not pass".into()))
+            }
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "elsewise", &mut script);

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::Records;
+
 #[derive(Args)]
 #[command(next_help_heading = "Questions (an action that is not named keeps the unit's own value)")]
 pub struct QuestionFlags {
@@ -27,4 +29,24 @@ pub struct AnswerFlags {
     /// Fixes the random draws
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
+}
+
+impl AnswerFlags {
+    /// About how much memory one answer takes on its way out, in numbers.
+    pub fn cells(quantiles: &[f64]) -> usize {
+        16 + quantiles.len()
+    }
+}
+
+#[derive(Args)]
+pub struct RecordsFlag {
+    /// Do not use each unit's own action and outcome, even if the table has them
+    #[arg(long)]
+    evidence_only: bool,
+}
+
+impl RecordsFlag {
+    pub fn wanted(&self) -> Records {
+        if self.evidence_only { Records::Unused } else { Records::IfThere }
+    }
 }

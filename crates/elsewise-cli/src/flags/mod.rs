@@ -6,7 +6,7 @@ mod reading;
 mod roles;
 mod settings;
 
-pub use answers::{AnswerFlags, QuestionFlags};
+pub use answers::{AnswerFlags, QuestionFlags, RecordsFlag};
 pub use coupling::{CouplingFlags, ShareFlags};
 pub use reading::{ReadFlags, Records};
 pub use roles::TrainingTable;

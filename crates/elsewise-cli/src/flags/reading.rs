@@ -66,6 +66,8 @@ fn delimiter(text: &str) -> std::result::Result<u8, &'static str> {
 pub enum Records {
     Used,
     Unused,
+    /// Used if the table has the outcome and every action.
+    IfThere,
 }
 
 impl ReadFlags {
@@ -100,7 +102,9 @@ impl ReadFlags {
         let (file, roles) = (self.open(path)?, model.roles());
         let is_there = |name: &str| find_name(file.names(), name).is_ok();
         let id = roles.id.iter().filter(|name| is_there(name)).map(|name| (name.clone(), Kind::Text));
-        let outcome = (records == Records::Used).then(|| (roles.outcome.clone(), Kind::Number));
+        let with_outcome =
+            records == Records::Used || (records == Records::IfThere && is_there(&roles.outcome));
+        let outcome = with_outcome.then(|| (roles.outcome.clone(), Kind::Number));
         // Without records, only a question that keeps the unit's own action needs its column.
         let actions = model.action_columns().into_iter();
         let actions = actions.filter(|action| records == Records::Used || is_there(&action.name));

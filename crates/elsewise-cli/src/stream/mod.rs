@@ -1,51 +1,31 @@
 //! Takes a table of units through a model one chunk at a time, so that memory does not grow with the rows.
 
+mod answers;
+mod ids;
+mod inputs;
 mod queries;
 
-use std::path::{Path, PathBuf};
-
-use clap::Args;
-use elsewise::{Column, Coupling, Error, Model, Questions, Remarks, Result, Table, Units};
-use elsewise_io::{Selection, TableWriter};
+pub use answers::Answers;
+use elsewise::{Coupling, Model, Questions, Remarks, Result, Table, Units, find_name};
+use elsewise_io::Selection;
+pub use inputs::ModelAndTable;
 
 use crate::console::Console;
-use crate::files::{about, keep_inputs, read_model};
+use crate::files::about;
 use crate::flags::{QuestionFlags, ReadFlags, Records};
 
 /// A chunk holds about this many cells of input and answers together.
 const CELLS_IN_A_CHUNK: usize = 1 << 20;
 
-#[derive(Args)]
-pub struct ModelAndTable {
-    /// A model file written by `fit`
-    #[arg(value_name = "MODEL", help_heading = None)]
-    pub model: PathBuf,
-    /// One row for each unit: CSV, TSV, xlsx or Parquet. `-` is standard input
-    #[arg(value_name = "TABLE", help_heading = None)]
-    pub table: PathBuf,
-    /// Samples of a unit state that the model cannot integrate exactly [default: the model's]
-    #[arg(long, value_name = "N", help_heading = "Running")]
-    particles: Option<usize>,
-}
-
-impl ModelAndTable {
-    pub fn model(&self) -> Result<Model> {
-        let model = read_model(&self.model)?;
-        self.particles.map_or(Ok(model.clone()), |particles| model.with_particles(particles))
-    }
-
-    pub fn paths(&self) -> [&PathBuf; 2] {
-        [&self.model, &self.table]
-    }
-}
-
 /// A checked table of units, and how the model is to read them.
 pub struct UnitStream<'a> {
-    pub model: &'a Model,
-    pub coupling: Coupling,
-    pub records: Records,
-    pub selection: Selection,
-    pub console: &'a Console,
+    model: &'a Model,
+    coupling: Coupling,
+    has_records: bool,
+    selection: Selection,
+    console: &'a Console,
+    /// Takes the table whole if an id repeats.
+    pub keep_ids_together: bool,
 }
 
 /// The same grid for every unit, or a table with each unit's own questions.
@@ -56,11 +36,52 @@ pub enum Asking {
 
 /// One chunk of the table, with its units and the questions about them.
 pub struct Chunk<'a> {
+    pub table: &'a Table,
     pub units: &'a Units,
     pub questions: &'a Questions,
 }
 
-impl UnitStream<'_> {
+/// How many rows make a chunk, if each has so many questions with answers of about so many cells.
+pub fn chunk_rows(model: &Model, questions_a_unit: usize, cells_a_question: usize) -> usize {
+    let roles = model.roles();
+    let cells_a_question = cells_a_question.saturating_add(roles.actions.len() + roles.context.len());
+    let evidence = roles.evidence.as_ref().map_or(0, Vec::len);
+    (CELLS_IN_A_CHUNK / questions_a_unit.saturating_mul(cells_a_question).saturating_add(evidence).max(1))
+        .max(1)
+}
+
+impl<'a> UnitStream<'a> {
+    pub fn new(
+        model: &'a Model,
+        coupling: Coupling,
+        records: Records,
+        selection: Selection,
+        console: &'a Console,
+    ) -> Result<Self> {
+        model.coupling(&coupling)?;
+        console.notes(selection.notes());
+        let (roles, names) = (model.roles(), selection.names());
+        let mut record = [&roles.outcome].into_iter().chain(&roles.actions).chain(&roles.context);
+        let missing = record.find(|name| find_name(&names, name).is_err());
+        if let (Records::IfThere, Some(missing)) = (records, missing) {
+            console.note(&format!(
+                "{}: there is no column '{missing}', so units are answered from their evidence alone",
+                selection.name()
+            ));
+        }
+        let has_records = records != Records::Unused && missing.is_none();
+        Ok(Self { model, coupling, has_records, selection, console, keep_ids_together: false })
+    }
+
+    pub fn has_records(&self) -> bool {
+        self.has_records
+    }
+
+    pub fn tell_coupling(&self) -> Result<()> {
+        self.console.tell("coupling", self.model.coupling(&self.coupling)?);
+        Ok(())
+    }
+
     pub fn asking(&self, flags: &QuestionFlags, reading: &ReadFlags) -> Result<Asking> {
         let Some(path) = &flags.queries else { return Questions::parse(&flags.set).map(Asking::Grid) };
         let queries = reading.queries(path, self.model, self.id().unwrap_or("row"))?;
@@ -70,7 +91,7 @@ impl UnitStream<'_> {
 
     /// The model's id column, if this table has it.
     fn id(&self) -> Option<&str> {
-        self.model.roles().id.as_deref().filter(|id| elsewise::find_name(&self.selection.names(), id).is_ok())
+        self.model.roles().id.as_deref().filter(|id| find_name(&self.selection.names(), id).is_ok())
     }
 
     /// Hands on every chunk in order, and then tells what needed special handling.
@@ -86,21 +107,20 @@ impl UnitStream<'_> {
             Asking::Grid(questions) => questions.per_unit(model)?,
             Asking::Queries(queries) => queries.rows().div_ceil(rows),
         };
-        let cells_a_question = cells_a_question.saturating_add(model.action_columns().len());
-        let cells_a_unit = questions_a_unit.saturating_mul(cells_a_question);
-        let chunk_rows =
-            (CELLS_IN_A_CHUNK / cells_a_unit.saturating_add(self.selection.names().len())).max(1);
-
         let (id, name) = (self.id().map(str::to_owned), self.selection.name().to_owned());
+        let mut chunk_rows = chunk_rows(model, questions_a_unit, cells_a_question);
+        let ids_matter = self.keep_ids_together || matches!(asking, Asking::Queries(_));
+        if let Some(id) = id.as_deref().filter(|_| ids_matter && rows > chunk_rows)
+            && ids::any_repeats(&mut self.selection, id, chunk_rows)?
+        {
+            chunk_rows = rows;
+        }
         let (bar, mut remarks) = (self.console.answering(rows), Remarks::default());
         let mut visit = |table: &Table, questions: &Questions| {
-            let units = match self.records {
-                Records::Used => model.abduct(table, &self.coupling, &runtime),
-                Records::Unused => model.predict(table, &self.coupling, &runtime),
-            };
-            let units = units.map_err(about(&name))?;
+            let believe = if self.has_records { Model::abduct } else { Model::predict };
+            let units = believe(model, table, &self.coupling, &runtime).map_err(about(&name))?;
             remarks.merge(units.remarks());
-            take(Chunk { units: &units, questions })?;
+            take(Chunk { table, units: &units, questions })?;
             bar.set_position(table.row_number(table.rows() - 1) as u64);
             Ok(())
         };
@@ -114,43 +134,6 @@ impl UnitStream<'_> {
         }
         bar.finish_and_clear();
         self.console.notes(remarks.lines().iter().map(|line| format!("{name}: {line}")));
-        Ok(())
-    }
-}
-
-/// Answers on their way out, with a count of those outside the support.
-pub struct Answers {
-    writer: TableWriter,
-    rows: usize,
-    unsupported: usize,
-}
-
-impl Answers {
-    pub fn create<'a>(out: &Path, inputs: impl IntoIterator<Item = &'a PathBuf> + Clone) -> Result<Self> {
-        if inputs.clone().into_iter().filter(|input| *input == Path::new("-")).count() > 1 {
-            return Err(Error::Input("only one input can come from standard input: name a file".into()));
-        }
-        keep_inputs(out, inputs)?;
-        Ok(Self { writer: TableWriter::create(out)?, rows: 0, unsupported: 0 })
-    }
-
-    pub fn write(&mut self, answers: &Table) -> Result<()> {
-        if let Ok(Column::Flags(in_support)) = answers.column("in_support") {
-            self.unsupported += in_support.iter().filter(|&&supported| !supported).count();
-        }
-        self.rows += answers.rows();
-        self.writer.write(answers)
-    }
-
-    pub fn finish(self, console: &Console) -> Result<()> {
-        self.writer.finish()?;
-        if self.unsupported > 0 {
-            console.note(&format!(
-                "warning: {} of {} answers are outside the support (in_support is false): training saw few or \
-                 no such units under that action, so these are extrapolations",
-                self.unsupported, self.rows
-            ));
-        }
         Ok(())
     }
 }

@@ -1,11 +1,10 @@
 //! Pairs a table of queries with the chunks of units that they are about.
 
 use std::collections::HashSet;
-use std::hash::{BuildHasher, RandomState};
 use std::sync::mpsc::{self, IntoIter};
 use std::{iter, panic, thread};
 
-use elsewise::{Error, Questions, Result, Table};
+use elsewise::{Column, Error, Questions, Result, Table};
 use elsewise_io::Selection;
 
 const QUERIES_IN_A_CHUNK: usize = 1 << 14;
@@ -31,14 +30,14 @@ pub(super) fn for_each(
     })
 }
 
-/// How many queries are about each chunk, if they come in the chunks' order and no two units share an id.
+/// How many queries are about each chunk, if they come in the chunks' order.
 fn count_by_chunk(
     units: &mut Selection,
     id: Option<&str>,
     chunk_rows: usize,
     queries: &mut Selection,
 ) -> Result<Option<Vec<usize>>> {
-    let (hasher, mut hashes, mut counts) = (RandomState::new(), Vec::new(), Vec::new());
+    let mut counts = Vec::new();
     let all_are_placed = pulling(queries, iter::repeat(QUERIES_IN_A_CHUNK), |parts| {
         let mut wanted = parts.flat_map(|part| texts(&part.columns()[0], part.rows())).peekable();
         units.for_each_chunk(chunk_rows, |table| {
@@ -46,18 +45,16 @@ fn count_by_chunk(
                 Some(id) => texts(table.column(id)?, table.rows()),
                 None => (0..table.rows()).map(|row| table.row_number(row).to_string()).collect(),
             };
-            hashes.extend(ids.iter().map(|id| hasher.hash_one(id)));
             let ids: HashSet<String> = ids.into_iter().collect();
             counts.push(iter::from_fn(|| wanted.next_if(|id| ids.contains(id))).count());
             Ok(())
         })?;
         Ok(wanted.next().is_none())
     })?;
-    hashes.sort_unstable();
-    Ok((all_are_placed && hashes.is_sorted_by(|a, b| a < b)).then_some(counts))
+    Ok(all_are_placed.then_some(counts))
 }
 
-fn texts(column: &elsewise::Column, rows: usize) -> Vec<String> {
+fn texts(column: &Column, rows: usize) -> Vec<String> {
     (0..rows).map(|row| column.text(row).unwrap_or_default().into_owned()).collect()
 }
 

@@ -37,9 +37,14 @@ pub(crate) fn is_total(text: &str) -> bool {
     is_among(text.trim_end_matches(':'), WORDS)
 }
 
-/// One spelling for accented letters, which macOS stores in two parts.
-pub(crate) fn composed(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() || is_nfc(text) { text.into() } else { text.nfc().collect::<String>().into() }
+/// One spelling for texts that look the same: macOS stores accented letters in two parts, and text pasted
+/// from the web has no-break spaces.
+pub(crate) fn normalised(text: &str) -> Cow<'_, str> {
+    const NO_BREAK_SPACES: [char; 2] = ['\u{a0}', '\u{202f}'];
+    if text.is_ascii() || (is_nfc(text) && !text.contains(NO_BREAK_SPACES)) {
+        return text.into();
+    }
+    text.replace(NO_BREAK_SPACES, " ").nfc().collect::<String>().into()
 }
 
 fn is_among(text: &str, words: &[&str]) -> bool {

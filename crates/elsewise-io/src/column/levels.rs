@@ -40,7 +40,7 @@ impl Levels {
             truth
                 .map(|truth| truth.to_string())
                 .or(plain_number)
-                .map_or_else(|| word::composed(text), Cow::from),
+                .map_or_else(|| word::normalised(text), Cow::from),
         )
     }
 }

@@ -59,6 +59,7 @@ fn every_dialect_of_text() {
         CLEAN.replace('\n', ",\n"),
         CLEAN.replace('\n', "\n\n  \n,,,,,\n"),
         CLEAN.replace('ü', "u\u{308}"),
+        CLEAN.replace(", S", ",\u{a0}S"),
         with_row_labels,
         format!("\u{feff}{CLEAN}"),
         format!("sep=;\r\n{GERMAN}"),

@@ -1,18 +1,32 @@
 //! Seeded properties of the reader and the writer.
 
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+use fastrand::Rng;
 
 use super::writing::written;
 use super::*;
 
-fn finite() -> impl Strategy<Value = f64> {
-    any::<f64>().prop_filter("finite", |value| value.is_finite()).prop_map(|value| value + 0.0)
+/// A generator for each case. The last seed in a failed test's output is the one that failed.
+fn cases() -> impl Iterator<Item = Rng> {
+    (0..300).inspect(|seed| println!("seed {seed}")).map(Rng::with_seed)
+}
+
+fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
+    choices[random.usize(..choices.len())]
+}
+
+fn finite(random: &mut Rng) -> f64 {
+    std::iter::repeat_with(|| f64::from_bits(random.u64(..))).find(|value| value.is_finite()).unwrap() + 0.0
 }
 
 /// Text with all that could upset a parser, and no padding.
-fn awkward_text() -> impl Strategy<Value = String> {
-    "[a0=+'\",;|é北-]([a0='\",;|\t\r\n .]{0,6}[a0='\",;])?"
+fn awkward_text(random: &mut Rng) -> String {
+    let length = random.usize(..8);
+    let letters = |position| match position {
+        0 => "a0=+'\",;|é北-",
+        _ if position == length => "a0='\",;",
+        _ => "a0='\",;|\t\r\n .",
+    };
+    (0..=length).map(|position| pick(random, &letters(position).chars().collect::<Vec<_>>())).collect()
 }
 
 /// Hundredths with grouped thousands, as a spreadsheet shows them.
@@ -22,48 +36,54 @@ fn shown(cents: i64, thousands: &str, decimal: char) -> String {
     format!("{}{}{decimal}{:02}", if cents < 0 { "-" } else { "" }, groups.join(thousands), cents.abs() % 100)
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
-
-    #[test]
-    fn what_is_written_reads_back_exactly(
-        rows in prop::collection::vec((awkward_text(), finite()), 1..12),
-        ending in prop::sample::select(&["csv", "tsv", "parquet"][..]),
-    ) {
-        let ids = Column::Labels(rows.iter().map(|(id, _)| Some(id)).collect());
-        let table = Table::new([("id", ids), ("x", Column::Numbers(rows.iter().map(|row| row.1).collect()))]).unwrap();
-        prop_assert_eq!(read(written(ending, std::slice::from_ref(&table))), table);
+#[test]
+fn what_is_written_reads_back_exactly() {
+    for mut random in cases() {
+        let rows = 0..random.usize(1..12);
+        let ids = Column::Labels(rows.clone().map(|_| Some(awkward_text(&mut random))).collect());
+        let numbers = Column::Numbers(rows.map(|_| finite(&mut random)).collect());
+        let table = Table::new([("id", ids), ("x", numbers)]).unwrap();
+        let ending = pick(&mut random, &["csv", "tsv", "parquet"]);
+        assert_eq!(read(written(ending, std::slice::from_ref(&table))), table);
     }
+}
 
-    #[test]
-    fn numbers_read_alike_in_every_locale(
-        cents in prop::collection::vec(-10_000_000_000i64..10_000_000_000, 1..12),
-        marks in prop::sample::select(&[("", '.'), (",", '.'), ("'", '.'), ("", ','), (".", ','), (" ", ',')][..]),
-        delimiter in prop::sample::select(&[',', ';', '\t', '|'][..]),
-    ) {
+#[test]
+fn numbers_read_alike_in_every_locale() {
+    for mut random in cases() {
+        let largest = 10i64.pow(random.u32(1..=10));
+        let cents: Vec<i64> = (0..random.usize(1..12)).map(|_| random.i64(-largest..largest)).collect();
+        let marks =
+            pick(&mut random, &[("", '.'), (",", '.'), ("'", '.'), ("", ','), (".", ','), (" ", ',')]);
+        let delimiter = pick(&mut random, &[',', ';', '\t', '|']);
         let rows = cents.iter().map(|&cents| format!("a{delimiter}\"{}\"\n", shown(cents, marks.0, marks.1)));
         let text = format!("id{delimiter}x\n{}", rows.collect::<String>());
         let expected = Column::Numbers(cents.iter().map(|&cents| cents as f64 / 100.0).collect());
-        prop_assert_eq!(read_column(text, "x", Kind::Infer), Ok(expected));
+        assert_eq!(read_column(text, "x", Kind::Infer), Ok(expected));
     }
+}
 
-    #[test]
-    fn any_text_is_read_or_refused(text in "(a,b\n)?([0-9]{1,4}|[,;\n\r\t\" ./:e%-]|NA|true){0,40}") {
+#[test]
+fn any_text_is_read_or_refused() {
+    let pieces: Vec<&str> = "0|7|12|345|2024|NA|true|,|;|\n|\r|\t|\"| |.|/|:|e|%|-".split('|').collect();
+    for mut random in cases() {
+        let mut text = pick(&mut random, &["", "a,b\n"]).to_owned();
+        text.extend((0..random.usize(..40)).map(|_| pick(&mut random, &pieces)));
         match select(&text, &ReadOptions::default()) {
-            Ok(mut selection) => prop_assert!(selection.read().is_ok()),
-            Err(error) => prop_assert!(matches!(error, Error::Input(_))),
+            Ok(mut selection) => assert!(selection.read().is_ok(), "{text:?}"),
+            Err(error) => assert!(matches!(error, Error::Input(_)), "{text:?}"),
         }
     }
+}
 
-    #[test]
-    fn a_damaged_file_is_read_or_refused(
-        name in prop::sample::select(&["shops.xlsx", "shops-snappy.parquet", "shops-zstd.parquet"][..]),
-        at: prop::sample::Index,
-        byte: u8,
-    ) {
-        let mut bytes = stored(name);
-        *at.get_mut(&mut bytes) = byte;
+#[test]
+fn a_damaged_file_is_read_or_refused() {
+    for mut random in cases() {
+        let mut bytes =
+            stored(pick(&mut random, &["shops.xlsx", "shops-snappy.parquet", "shops-zstd.parquet"]));
+        let at = random.usize(..bytes.len());
+        bytes[at] = random.u8(..);
         let outcome = select(&bytes, &ReadOptions::default()).and_then(|mut selection| selection.read());
-        prop_assert!(matches!(outcome, Ok(_) | Err(Error::Input(_))), "{outcome:?}");
+        assert!(matches!(outcome, Ok(_) | Err(Error::Input(_))), "{outcome:?}");
     }
 }

@@ -1,0 +1,40 @@
+//! `elsewise compare`: models scored on the same held-out rows.
+
+use clap::Args;
+use elsewise::Result;
+
+use crate::console::Console;
+use crate::files::{Document, about};
+use crate::flags::{ReadFlags, SettingFlags, TrainingTable};
+
+#[derive(Args)]
+#[command(mut_arg("model", |model| model.hide(true).conflicts_with("models")))]
+pub struct Compare {
+    /// The models to compare. Each may have settings of its own: bilinear:event=gaussian [default: a broad set]
+    #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
+    models: Vec<String>,
+    #[command(flatten)]
+    training: TrainingTable,
+    #[command(flatten)]
+    document: Document,
+    #[command(flatten)]
+    settings: SettingFlags,
+    #[command(flatten)]
+    reading: ReadFlags,
+    #[command(flatten)]
+    console: Console,
+}
+
+impl Compare {
+    pub fn run(mut self) -> Result<()> {
+        let (training, console, mut settings) = (&self.training, &self.console, self.settings.settings());
+        self.models.extend(settings.model.take().map(|only| only.to_string()));
+        let document = self.document.start([&training.table])?;
+        let (table, roles) = training.read(&self.reading, console)?;
+        let comparison =
+            console.training(|runtime| elsewise::compare(&table, &roles, &settings, &self.models, runtime));
+        let comparison = comparison.map_err(about(format!("cannot compare on {}", training.name())))?;
+        console.notes(&comparison.notes);
+        document.write(&comparison)
+    }
+}

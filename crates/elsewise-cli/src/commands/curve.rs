@@ -1,0 +1,49 @@
+//! `elsewise curve`: the average dose-response curve.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use elsewise::{Column, Coupling, Questions, Result};
+
+use super::NO_HIDDEN_CONFOUNDING;
+use crate::console::Console;
+use crate::files::about;
+use crate::flags::{ReadFlags, Records};
+use crate::stream::{Answers, ModelAndTable};
+
+#[derive(Args)]
+pub struct Curve {
+    /// Values of an action: price=5,10 or price=0:20:5 or price=+10%,own. Repeat it for a grid
+    #[arg(long, value_name = "COL=V,V,…", required = true)]
+    set: Vec<String>,
+    /// CSV, TSV or Parquet, by its ending [default: CSV to standard output]
+    #[arg(long, short, value_name = "FILE", default_value = "-", hide_default_value = true)]
+    out: PathBuf,
+    #[command(flatten)]
+    reading: ReadFlags,
+    #[command(flatten)]
+    console: Console,
+    #[command(flatten)]
+    inputs: ModelAndTable,
+}
+
+impl Curve {
+    pub fn run(self) -> Result<()> {
+        let Self { inputs, console, .. } = &self;
+        let mut answers = Answers::create(&self.out, inputs.paths())?;
+        let (model, questions) = (inputs.model()?, Questions::parse(&self.set)?);
+        let (name, table) = inputs.whole_table(&model, Records::Used, &self.reading, console)?;
+        let units = model.abduct(&table, &Coupling::default(), &console.runtime()?).map_err(about(name))?;
+        let curve = units.dose_response(&questions)?;
+        answers.write(&curve)?;
+        answers.finish(console)?;
+        console.notes(units.remarks().lines());
+        if matches!(curve.column("supported"), Ok(Column::Numbers(shares)) if shares.iter().any(|&share| share < 0.5))
+        {
+            console.note("warning: where supported is below 0.5, most units are outside the support and the curve is extrapolated");
+        }
+        console.note("ci_low to ci_high is a 95% confidence interval of the average, and no range for one unit's outcome");
+        console.tell("assumed", NO_HIDDEN_CONFOUNDING);
+        Ok(())
+    }
+}

@@ -1,0 +1,47 @@
+//! The two arguments of every command that applies a model to a table.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use elsewise::{Model, Result, Table};
+
+use crate::console::Console;
+use crate::files::read_model;
+use crate::flags::{ReadFlags, Records};
+
+#[derive(Args)]
+pub struct ModelAndTable {
+    /// A model file written by `fit`
+    #[arg(value_name = "MODEL", help_heading = None)]
+    pub model: PathBuf,
+    /// One row for each unit: CSV, TSV, xlsx or Parquet. `-` is standard input
+    #[arg(value_name = "TABLE", help_heading = None)]
+    pub table: PathBuf,
+    /// Samples of a unit state that the model cannot integrate exactly [default: the model's]
+    #[arg(long, value_name = "N", help_heading = "Running")]
+    particles: Option<usize>,
+}
+
+impl ModelAndTable {
+    pub fn model(&self) -> Result<Model> {
+        let model = read_model(&self.model)?;
+        self.particles.map_or(Ok(model.clone()), |particles| model.with_particles(particles))
+    }
+
+    /// For work that needs all rows at once: what messages call the table, and the table.
+    pub fn whole_table(
+        &self,
+        model: &Model,
+        records: Records,
+        reading: &ReadFlags,
+        console: &Console,
+    ) -> Result<(String, Table)> {
+        let mut selection = reading.units(&self.table, model, records, None)?;
+        console.notes(selection.notes());
+        Ok((selection.name().to_owned(), selection.read()?))
+    }
+
+    pub fn paths(&self) -> [&PathBuf; 2] {
+        [&self.model, &self.table]
+    }
+}

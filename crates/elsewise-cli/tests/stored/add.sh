@@ -1,0 +1,37 @@
+#!/bin/sh
+# Stores a tiny model of each kind that has none yet, with its answers: add.sh PATH/TO/elsewise
+#
+# A stored file is a promise that later versions read it, so none is ever replaced.
+set -eu
+program=$(realpath "$1")
+cd "$(dirname "$0")"
+
+store() {
+    kind=$1 outcome=$2
+    shift 2
+    [ -e "$kind.model" ] && return
+    # Its weights would be most of each file, so only one kind has a model of overlap.
+    [ "$kind" = auto ] || set -- "$@" --skip-overlap
+    "$program" fit training.csv --outcome "$outcome" --action price --evidence size,town --id shop \
+        --width 4 --latent-dim 2 --members 2 --epochs 30 --particles 16 --quiet --out "$kind.model" "$@"
+    "$program" whatif "$kind.model" units.csv --set price=10,30 --quiet --out "$kind.csv"
+}
+
+for model in auto direct function-generator evidence-only additive bilinear varying low-rank types \
+    nonlinear unit latent gp; do
+    store "$model" sales --model "$model"
+done
+for law in point gaussian full-covariance mixture cauchy-mixture flow; do
+    store "abduction-$law" sales --model bilinear --abduction "$law"
+done
+for law in gaussian laplace student-t mixture; do
+    store "event-$law" sales --model direct --event "$law"
+done
+store heads sales --model direct --query heads
+store context sales --model varying --context season
+store whitened sales --model direct --whiten 1
+store contract sales --model unit --loading 1,2 --obs-noise 1
+store neural-decoder sales --model unit --decoder neural --loading 1,2 --obs-noise 1
+store bounded stock --model direct --bounds 0,200
+store binary sold_out --model direct
+store count returns --model direct --outcome-type count
