@@ -140,8 +140,7 @@ impl Graph {
 
     /// A hidden layer.
     pub(crate) fn hidden(&mut self, input: Node, width: usize) -> Node {
-        let affine = self.dense(input, width, 1.0, Init::Random(0.1));
-        self.map(Function::Gelu, affine)
+        self.layer(input, width, (1.0, Init::Random(0.1)), Some(Function::Gelu))
     }
 
     /// An output layer that starts near the constant `start`.

@@ -2,6 +2,8 @@
 
 use std::f32::consts::{FRAC_1_PI, LN_2, LOG2_E, PI};
 
+use pulp::{Arch, Simd, WithSimd};
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Function {
     /// x Φ(x).
@@ -18,26 +20,50 @@ pub(crate) enum Function {
 const ROUNDER: f32 = 12_582_912.0;
 
 impl Function {
-    #[inline(always)]
-    pub(super) fn write(self, input: &[f32], values: &mut [f32], slopes: &mut [f32]) {
-        // A macro rather than a closure: the loop must be inlined into the caller's instruction set.
-        macro_rules! each {
-            ($function:ident) => {
-                for ((&x, value), slope) in input.iter().zip(values).zip(slopes) {
-                    (*value, *slope) = $function(x);
-                }
-            };
-        }
-        match self {
-            Self::Gelu => each!(gelu),
-            Self::Softplus => each!(softplus),
-            Self::Sigmoid => each!(sigmoid),
-            Self::Sine => each!(sine),
-            Self::Abs => each!(abs),
-            Self::Root => each!(root),
-        }
+    /// Replaces each value by its image, and writes the slope there.
+    pub(super) fn apply(self, arch: Arch, values: &mut [f32], slopes: &mut [f32]) {
+        let kernel = match self {
+            Self::Gelu => apply_gelu,
+            Self::Softplus => apply_softplus,
+            Self::Sigmoid => apply_sigmoid,
+            Self::Sine => apply_sine,
+            Self::Abs => apply_abs,
+            Self::Root => apply_root,
+        };
+        kernel(arch, values, slopes);
     }
 }
+
+/// One named loop for each function, so that a profile and the check of vector code can tell them apart.
+macro_rules! kernels {
+    ($($kernel:ident = $function:ident),*) => {$(
+        #[inline(never)]
+        fn $kernel(arch: Arch, values: &mut [f32], slopes: &mut [f32]) {
+            struct Loop<'a>(&'a mut [f32], &'a mut [f32]);
+
+            impl WithSimd for Loop<'_> {
+                type Output = ();
+
+                #[inline(always)]
+                fn with_simd<S: Simd>(self, _: S) {
+                    for (value, slope) in self.0.iter_mut().zip(self.1) {
+                        (*value, *slope) = $function(*value);
+                    }
+                }
+            }
+            arch.dispatch(Loop(values, slopes));
+        }
+    )*};
+}
+
+kernels!(
+    apply_gelu = gelu,
+    apply_softplus = softplus,
+    apply_sigmoid = sigmoid,
+    apply_sine = sine,
+    apply_abs = abs,
+    apply_root = root
+);
 
 #[inline(always)]
 fn polynomial<const N: usize>(x: f32, coefficients: [f32; N]) -> f32 {

@@ -57,6 +57,8 @@ pub(super) enum Op {
         input: Node,
         weights: Range<usize>,
         bias: Range<usize>,
+        /// Applied in place, which spares the cache a value and a gradient.
+        activation: Option<Function>,
     },
     Map {
         input: Node,
@@ -81,6 +83,10 @@ impl Op {
             Self::Sums { summands, .. } => summands.iter().map(|summand| summand.source).collect(),
             Self::Products { left, right, .. } => vec![left.id, right.id],
         }
+    }
+
+    pub(super) fn has_slopes(&self) -> bool {
+        matches!(self, Self::Map { .. } | Self::Dense { activation: Some(_), .. })
     }
 
     pub(super) fn has_parameters(&self) -> bool {
@@ -175,10 +181,20 @@ impl Graph {
 
     /// An affine layer. At the start its outputs vary `gain` times as much as its inputs.
     pub(crate) fn dense(&mut self, input: Node, width: usize, gain: f32, bias: Init) -> Node {
+        self.layer(input, width, (gain, bias), None)
+    }
+
+    pub(super) fn layer(
+        &mut self,
+        input: Node,
+        width: usize,
+        (gain, bias): (f32, Init),
+        activation: Option<Function>,
+    ) -> Node {
         let deviation = gain / (input.width.max(1) as f32).sqrt();
         let weights = self.reserve("weights", width * input.width, Role::Weight, Init::Random(deviation));
         let bias = self.reserve("bias", width, Role::Bias, bias);
-        self.push(width, input.copies, Op::Dense { input, weights, bias })
+        self.push(width, input.copies, Op::Dense { input, weights, bias, activation })
     }
 
     pub(crate) fn map(&mut self, function: Function, input: Node) -> Node {

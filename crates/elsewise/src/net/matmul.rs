@@ -1,56 +1,250 @@
-//! A checked front to `gemm`, and the only unsafe code in the library.
+//! The three matrix products of a dense layer. Every matrix is stored one row after another.
+//!
+//! The `gemm` crate would do, but it allocates in every call. Here a panel of the right factor, two
+//! vectors wide, is copied to the stack, and a few rows of the left factor at a time meet it in registers.
 
-#[derive(Clone, Copy)]
-pub(super) struct Matrix<'a> {
-    values: &'a [f32],
-    rows: usize,
+use pulp::bytemuck::cast_slice_mut;
+use pulp::{Arch, Simd, WithSimd};
+
+/// The rows of a panel, which must leave room for the left factor in the first-level cache.
+const PANEL_DEPTH: usize = 128;
+
+type Pair<S> = [<S as Simd>::f32s; 2];
+
+/// `output = bias + weights · input`, where `input` and `output` have `columns` columns.
+#[inline(never)]
+pub(super) fn write_affine(arch: Arch, output: &mut [f32], layer: (&[f32], &[f32]), input: &[f32]) {
+    let (weights, bias) = layer;
+    let columns = output.len() / bias.len();
+    arch.dispatch(Product::<false> { output, left: weights, right: input, bias: Some(bias), columns });
+}
+
+/// `output += weightsᵀ · input`, where `input` and `output` have `columns` columns.
+#[inline(never)]
+pub(super) fn add_transposed(arch: Arch, output: &mut [f32], weights: &[f32], input: &[f32], columns: usize) {
+    arch.dispatch(Product::<true> { output, left: weights, right: input, bias: None, columns });
+}
+
+/// `output += left · rightᵀ`, where `left` and `right` have `columns` columns.
+#[inline(never)]
+pub(super) fn add_outer(arch: Arch, output: &mut [f32], left: &[f32], right: &[f32], columns: usize) {
+    arch.dispatch(Outer { output, left, right, columns });
+}
+
+struct Product<'a, const TRANSPOSED: bool> {
+    output: &'a mut [f32],
+    left: &'a [f32],
+    right: &'a [f32],
+    /// What each row of the output starts from, if not from its own values.
+    bias: Option<&'a [f32]>,
     columns: usize,
-    row_stride: usize,
-    column_stride: usize,
 }
 
-impl<'a> Matrix<'a> {
-    /// A matrix stored one row after another.
-    pub(super) fn new(values: &'a [f32], rows: usize, columns: usize) -> Self {
-        assert_eq!(values.len(), rows * columns);
-        Self { values, rows, columns, row_stride: columns, column_stride: 1 }
-    }
+impl<const TRANSPOSED: bool> WithSimd for Product<'_, TRANSPOSED> {
+    type Output = ();
 
-    pub(super) fn transposed(self) -> Self {
-        let Self { values, rows, columns, row_stride, column_stride } = self;
-        Self { values, rows: columns, columns: rows, row_stride: column_stride, column_stride: row_stride }
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self { output, left, right, bias, columns } = self;
+        let (rows, depth, strips) =
+            (output.len() / columns, right.len() / columns, columns / pair_width::<S>());
+        assert!(columns.is_multiple_of(pair_width::<S>()) && left.len() == rows * depth);
+        let output = S::as_mut_simd_f32s(output).0.as_chunks_mut::<2>().0;
+        let right = S::as_simd_f32s(right).0.as_chunks::<2>().0;
+        let mut panel = [[simd.splat_f32s(0.0); 2]; PANEL_DEPTH];
+        // With no inputs at all, one empty panel still writes the bias.
+        for start in (0..depth.max(1)).step_by(PANEL_DEPTH) {
+            let panel = &mut panel[..PANEL_DEPTH.min(depth - start)];
+            let bias = bias.filter(|_| start == 0);
+            let (left, stride) =
+                if TRANSPOSED { (&left[start * rows..], rows) } else { (&left[start..], depth) };
+            for strip in 0..strips {
+                for (pair, row) in panel.iter_mut().zip(right[start * strips..].chunks_exact(strips)) {
+                    *pair = row[strip];
+                }
+                Sweep::<S, TRANSPOSED> { simd, left, stride, panel }.run(
+                    rows,
+                    #[inline(always)]
+                    |row, sums| {
+                        let pair = &mut output[row * strips + strip];
+                        let before = match bias {
+                            Some(bias) => [simd.splat_f32s(bias[row]); 2],
+                            None => *pair,
+                        };
+                        *pair = [simd.add_f32s(before[0], sums[0]), simd.add_f32s(before[1], sums[1])];
+                    },
+                );
+            }
+        }
     }
 }
 
-/// `output += left · right`, with `output` stored one row after another.
-#[allow(unsafe_code)]
-pub(super) fn add_product(output: &mut [f32], left: Matrix, right: Matrix) {
-    assert_eq!((left.columns, output.len()), (right.rows, left.rows * right.columns));
-    if output.is_empty() || left.columns == 0 {
-        return;
+struct Outer<'a> {
+    output: &'a mut [f32],
+    left: &'a [f32],
+    right: &'a [f32],
+    columns: usize,
+}
+
+impl WithSimd for Outer<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let (rows, width) = (self.left.len() / self.columns, self.right.len() / self.columns);
+        assert!(self.columns.is_multiple_of(S::F32_LANES) && self.output.len() == rows * width);
+        // A panel costs a transposition, shared by the rows. A dot product costs a sum across its lanes,
+        // shared by the columns.
+        let by_panels = if 4 * rows > self.columns { width - width % pair_width::<S>() } else { 0 };
+        let mut outer = self;
+        if by_panels > 0 {
+            outer.by_panels(simd, (rows, width), by_panels);
+        }
+        let mut row = 0;
+        while row + 4 <= rows {
+            outer.by_dots::<S, 4>(simd, row, by_panels, width);
+            row += 4;
+        }
+        for row in row..rows {
+            outer.by_dots::<S, 1>(simd, row, by_panels, width);
+        }
     }
-    // SAFETY: each shape was checked against its slice, and `output` is borrowed exclusively.
-    unsafe {
-        gemm::gemm(
-            left.rows,
-            right.columns,
-            left.columns,
-            output.as_mut_ptr(),
-            1,
-            right.columns as isize,
-            true,
-            left.values.as_ptr(),
-            left.column_stride as isize,
-            left.row_stride as isize,
-            right.values.as_ptr(),
-            right.column_stride as isize,
-            right.row_stride as isize,
-            1.0,
-            1.0,
-            false,
-            false,
-            false,
-            gemm::Parallelism::None,
-        );
+}
+
+impl Outer<'_> {
+    /// The output's columns before `end`.
+    #[inline(always)]
+    fn by_panels<S: Simd>(&mut self, simd: S, (rows, width): (usize, usize), end: usize) {
+        let (columns, lanes) = (self.columns, pair_width::<S>());
+        let mut panel = [[simd.splat_f32s(0.0); 2]; PANEL_DEPTH];
+        for start in (0..columns).step_by(PANEL_DEPTH) {
+            let panel = &mut panel[..PANEL_DEPTH.min(columns - start)];
+            for first in (0..end).step_by(lanes) {
+                for lane in 0..lanes {
+                    let source = &self.right[(first + lane) * columns + start..][..panel.len()];
+                    for (pair, &value) in panel.iter_mut().zip(source) {
+                        cast_slice_mut::<_, f32>(pair)[lane] = value;
+                    }
+                }
+                Sweep::<S, false> { simd, left: &self.left[start..], stride: columns, panel }.run(
+                    rows,
+                    #[inline(always)]
+                    |row, sums| {
+                        let pair = S::as_mut_simd_f32s(&mut self.output[row * width + first..][..lanes]).0;
+                        pair[0] = simd.add_f32s(pair[0], sums[0]);
+                        pair[1] = simd.add_f32s(pair[1], sums[1]);
+                    },
+                );
+            }
+        }
     }
+
+    /// `ROWS` rows of the output, from column `first` on.
+    #[inline(always)]
+    fn by_dots<S: Simd, const ROWS: usize>(&mut self, simd: S, row: usize, mut first: usize, width: usize) {
+        while first + 3 <= width {
+            self.dots::<S, ROWS, 3>(simd, row, first, width);
+            first += 3;
+        }
+        for column in first..width {
+            self.dots::<S, ROWS, 1>(simd, row, column, width);
+        }
+    }
+
+    #[inline(always)]
+    fn dots<S: Simd, const ROWS: usize, const COLUMNS: usize>(
+        &mut self,
+        simd: S,
+        row: usize,
+        column: usize,
+        width: usize,
+    ) {
+        let length = self.columns / S::F32_LANES;
+        let left = rows_of::<_, ROWS>(&S::as_simd_f32s(self.left).0[row * length..], length, length);
+        let right = rows_of::<_, COLUMNS>(&S::as_simd_f32s(self.right).0[column * length..], length, length);
+        let mut sums = [[simd.splat_f32s(0.0); COLUMNS]; ROWS];
+        for at in 0..length {
+            for (sums, left) in sums.iter_mut().zip(&left) {
+                for (sum, right) in sums.iter_mut().zip(&right) {
+                    *sum = simd.mul_add_e_f32s(left[at], right[at], *sum);
+                }
+            }
+        }
+        for (offset, sums) in sums.into_iter().enumerate() {
+            for (total, sum) in self.output[(row + offset) * width + column..][..COLUMNS].iter_mut().zip(sums)
+            {
+                *total += simd.reduce_sum_f32s(sum);
+            }
+        }
+    }
+}
+
+/// The product of a left factor with one panel.
+struct Sweep<'a, S: Simd, const TRANSPOSED: bool> {
+    simd: S,
+    left: &'a [f32],
+    stride: usize,
+    panel: &'a [Pair<S>],
+}
+
+impl<S: Simd, const TRANSPOSED: bool> Sweep<'_, S, TRANSPOSED> {
+    #[inline(always)]
+    fn run(&self, rows: usize, mut emit: impl FnMut(usize, Pair<S>)) {
+        let mut row = 0;
+        // Six rows fill the registers, but two fours beat a six and two ones.
+        while rows - row >= 6 && rows - row != 8 {
+            row = self.tile::<6>(row, &mut emit);
+        }
+        while rows - row >= 4 {
+            row = self.tile::<4>(row, &mut emit);
+        }
+        while row < rows {
+            row = self.tile::<1>(row, &mut emit);
+        }
+    }
+
+    /// Emits `ROWS` rows from `first` on, and returns the next row.
+    #[inline(always)]
+    fn tile<const ROWS: usize>(&self, first: usize, emit: &mut impl FnMut(usize, Pair<S>)) -> usize {
+        let Self { simd, left, stride, panel } = *self;
+        let mut sums = [[simd.splat_f32s(0.0); 2]; ROWS];
+        if TRANSPOSED {
+            for (pair, factors) in panel.iter().zip(left.chunks_exact(stride)) {
+                for (sum, &factor) in sums.iter_mut().zip(&factors[first..][..ROWS]) {
+                    add_multiple(simd, sum, factor, pair);
+                }
+            }
+        } else {
+            let factors = rows_of::<_, ROWS>(&left[first * stride..], stride, panel.len());
+            for (at, pair) in panel.iter().enumerate() {
+                for (sum, factors) in sums.iter_mut().zip(&factors) {
+                    add_multiple(simd, sum, factors[at], pair);
+                }
+            }
+        }
+        for (offset, pair) in sums.into_iter().enumerate() {
+            emit(first + offset, pair);
+        }
+        first + ROWS
+    }
+}
+
+#[inline(always)]
+fn add_multiple<S: Simd>(simd: S, sum: &mut Pair<S>, factor: f32, pair: &Pair<S>) {
+    let factor = simd.splat_f32s(factor);
+    *sum = [simd.mul_add_e_f32s(factor, pair[0], sum[0]), simd.mul_add_e_f32s(factor, pair[1], sum[1])];
+}
+
+/// Slices whose common length the compiler can see, so that indexing them needs no checks.
+#[inline(always)]
+fn rows_of<T, const COUNT: usize>(values: &[T], stride: usize, length: usize) -> [&[T]; COUNT] {
+    let mut rows = [&values[..length]; COUNT];
+    for (index, row) in rows.iter_mut().enumerate() {
+        *row = &values[index * stride..][..length];
+    }
+    rows
+}
+
+const fn pair_width<S: Simd>() -> usize {
+    2 * S::F32_LANES
 }

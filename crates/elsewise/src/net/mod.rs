@@ -5,10 +5,12 @@
 //! then vectorise across rows, however narrow the layer.
 
 mod algebra;
+mod buffer;
 mod feature;
 mod function;
 mod graph;
 mod matmul;
+mod noise;
 mod optimiser;
 mod passes;
 #[cfg(test)]
@@ -18,5 +20,6 @@ mod workspace;
 pub(crate) use feature::Feature;
 pub(crate) use function::Function;
 pub(crate) use graph::{Graph, Init, Node, Role};
+pub(crate) use noise::NoiseSource;
 pub(crate) use optimiser::{Adam, Penalty};
-pub(crate) use workspace::{NoiseSource, Workspace};
+pub(crate) use workspace::Workspace;

@@ -53,6 +53,7 @@ impl<'g> Adam<'g> {
     }
 
     /// Takes one step and clears the gradient. A gradient that is not finite is dropped.
+    #[inline(never)]
     pub(crate) fn step(&mut self, rate: f32, penalty: Penalty, averaged_steps: f32) {
         Arch::new().dispatch(Step { adam: self, rate, penalty, averaged_steps });
         self.gradient.fill(0.0);

@@ -7,7 +7,7 @@ use pulp::{Simd, WithSimd};
 
 use super::Workspace;
 use super::graph::Op;
-use super::matmul::{Matrix, add_product};
+use super::matmul::{add_outer, add_transposed, write_affine};
 use super::workspace::LANES;
 
 pub(super) struct Forward<'a, 'g> {
@@ -20,7 +20,8 @@ impl WithSimd for Forward<'_, '_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, _: S) {
-        let Self { workspace: Workspace { graph, rows, columns, values, slopes, .. }, parameters } = self;
+        let Self { workspace: Workspace { graph, rows, arch, columns, values, slopes, .. }, parameters } =
+            self;
         let rows = *rows;
         for (node, op) in &graph.steps {
             let (earlier, rest) = values.split_at_mut(node.id);
@@ -46,17 +47,16 @@ impl WithSimd for Forward<'_, '_> {
                         }
                     }
                 }
-                Op::Dense { input, weights, bias } => {
-                    fill_runs(output, &parameters[bias.clone()]);
-                    let weights = Matrix::new(&parameters[weights.clone()], node.width, input.width);
-                    add_product(
-                        output,
-                        weights,
-                        Matrix::new(&earlier[input.id], input.width, node.copies * rows),
-                    );
+                Op::Dense { input, weights, bias, activation } => {
+                    let layer = (&parameters[weights.clone()], &parameters[bias.clone()]);
+                    write_affine(*arch, output, layer, &earlier[input.id]);
+                    if let Some(function) = activation {
+                        function.apply(*arch, output, &mut slopes[node.id]);
+                    }
                 }
                 Op::Map { input, function } => {
-                    function.write(&earlier[input.id], output, &mut slopes[node.id])
+                    output.copy_from_slice(&earlier[input.id]);
+                    function.apply(*arch, output, &mut slopes[node.id]);
                 }
                 Op::Sums { constant, summands } => {
                     output.fill(*constant);
@@ -93,7 +93,7 @@ impl WithSimd for Backward<'_, '_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, _: S) {
         let Self { workspace, parameters, gradient } = self;
-        let Workspace { graph, rows, columns, values, slopes, gradients, .. } = workspace;
+        let Workspace { graph, rows, arch, columns, values, slopes, gradients, .. } = workspace;
         let rows = *rows;
         for (node, op) in graph.steps.iter().rev() {
             let (earlier, rest) = gradients.split_at_mut(node.id);
@@ -113,14 +113,16 @@ impl WithSimd for Backward<'_, '_> {
                         }
                     }
                 }
-                Op::Dense { input, weights, bias } => {
+                Op::Dense { input, weights, bias, .. } => {
+                    for (slope, factor) in incoming.iter_mut().zip(&*slopes[node.id]) {
+                        *slope *= factor;
+                    }
+                    let columns = node.copies * rows;
                     add_run_totals(&mut gradient[bias.clone()], incoming);
-                    let incoming = Matrix::new(incoming, node.width, node.copies * rows);
-                    let inputs = Matrix::new(&values[input.id], input.width, node.copies * rows);
-                    add_product(&mut gradient[weights.clone()], incoming, inputs.transposed());
+                    add_outer(*arch, &mut gradient[weights.clone()], incoming, &values[input.id], columns);
                     if !earlier[input.id].is_empty() {
-                        let weights = Matrix::new(&parameters[weights.clone()], node.width, input.width);
-                        add_product(&mut earlier[input.id], weights.transposed(), incoming);
+                        let weights = &parameters[weights.clone()];
+                        add_transposed(*arch, &mut earlier[input.id], weights, incoming, columns);
                     }
                 }
                 Op::Map { input, .. } => add_products(&mut earlier[input.id], incoming, &slopes[node.id]),

@@ -2,24 +2,26 @@
 
 use pulp::Arch;
 
+use super::buffer::Buffer;
 use super::graph::Op;
+use super::noise::{NoiseSource, write_particles};
 use super::passes::{Backward, Forward};
 use super::{Graph, Node};
-use crate::numeric::{Key, Stream};
+use crate::numeric::Key;
 
-/// Rows come in multiples of this, the widest vector that the sums are laid out for.
-pub(super) const LANES: usize = 8;
+/// Rows come in multiples of this: the two vectors that a matrix product takes at once.
+pub(super) const LANES: usize = 16;
 
 /// A short batch is padded, never shrunk: a row's result then has the same bits whatever its neighbours.
 pub(crate) struct Workspace<'g> {
     pub(super) graph: &'g Graph,
     pub(super) rows: usize,
     pub(super) arch: Arch,
-    pub(super) columns: Vec<f32>,
+    pub(super) columns: Buffer,
     /// One buffer a node in each of these, empty where it is not needed.
-    pub(super) values: Vec<Vec<f32>>,
-    pub(super) slopes: Vec<Vec<f32>>,
-    pub(super) gradients: Vec<Vec<f32>>,
+    pub(super) values: Vec<Buffer>,
+    pub(super) slopes: Vec<Buffer>,
+    pub(super) gradients: Vec<Buffer>,
 }
 
 impl<'g> Workspace<'g> {
@@ -34,16 +36,16 @@ impl<'g> Workspace<'g> {
             }
         }
         let buffer = |node: &Node, wanted: bool| {
-            vec![0.0; if wanted && needed[node.id] { node.runs() * rows } else { 0 }]
+            Buffer::zeros(if wanted && needed[node.id] { node.runs() * rows } else { 0 })
         };
         Self {
             graph,
             rows,
             arch: Arch::new(),
-            columns: vec![0.0; columns * rows],
+            columns: Buffer::zeros(columns * rows),
             values: graph.steps.iter().map(|(node, _)| buffer(node, true)).collect(),
-            slopes: graph.steps.iter().map(|(node, op)| buffer(node, matches!(op, Op::Map { .. }))).collect(),
-            gradients: vec![Vec::new(); graph.steps.len()],
+            slopes: graph.steps.iter().map(|(node, op)| buffer(node, op.has_slopes())).collect(),
+            gradients: graph.steps.iter().map(|_| Buffer::default()).collect(),
         }
     }
 
@@ -51,7 +53,7 @@ impl<'g> Workspace<'g> {
     pub(crate) fn with_gradients(mut self) -> Self {
         for (node, op) in &self.graph.steps {
             if op.has_parameters() || op.inputs().iter().any(|&input| !self.gradients[input].is_empty()) {
-                self.gradients[node.id] = vec![0.0; self.values[node.id].len()];
+                self.gradients[node.id] = Buffer::zeros(self.values[node.id].len());
             }
         }
         self
@@ -69,16 +71,16 @@ impl<'g> Workspace<'g> {
         }
     }
 
-    /// Gives every row the same stratified samples, which makes the graph a deterministic mixture.
+    /// Gives every row the same particles, which makes the graph a deterministic mixture.
     pub(crate) fn fix_noise(&mut self, key: Key) {
         let (mut stream, rows) = (key.stream(), self.rows);
         for (node, buffer) in self.noise_buffers() {
-            for feature in buffer.chunks_exact_mut(node.copies * rows) {
-                for (run, normal) in
-                    feature.chunks_exact_mut(rows).zip(stream.stratified_normals(node.copies))
-                {
-                    run.fill(normal as f32);
-                }
+            // The particles are made at the front of the buffer, and spread from the back.
+            let runs = buffer.len() / rows;
+            write_particles(&mut buffer[..runs], node.copies, &mut stream);
+            for run in (0..runs).rev() {
+                let particle = buffer[run];
+                buffer[run * rows..][..rows].fill(particle);
             }
         }
     }
@@ -96,16 +98,18 @@ impl<'g> Workspace<'g> {
         }
     }
 
-    fn noise_buffers(&mut self) -> impl Iterator<Item = (Node, &mut Vec<f32>)> {
+    fn noise_buffers(&mut self) -> impl Iterator<Item = (Node, &mut Buffer)> {
         let steps = self.graph.steps.iter().zip(&mut self.values);
         steps.filter(|((_, op), _)| matches!(op, Op::Noise)).map(|((node, _), buffer)| (*node, buffer))
     }
 
+    #[inline(never)]
     pub(crate) fn forward(&mut self, parameters: &[f32]) {
         self.arch.dispatch(Forward { workspace: self, parameters });
     }
 
     /// Adds to `gradient` the effect of everything given to [`Self::add_gradient`] since the last call.
+    #[inline(never)]
     pub(crate) fn backward(&mut self, parameters: &[f32], gradient: &mut [f32]) {
         self.arch.dispatch(Backward { workspace: self, parameters, gradient });
     }
@@ -137,27 +141,5 @@ impl<'g> Workspace<'g> {
         {
             *sum += if slope.abs() < 1e-20 { 0.0 } else { slope.clamp(-STEEPEST, STEEPEST) as f32 };
         }
-    }
-}
-
-/// Normal samples read from random places in a fixed table. Drawing each afresh would cost more than the
-/// network that they feed.
-pub(crate) struct NoiseSource {
-    table: Vec<f32>,
-    stream: Stream,
-}
-
-impl NoiseSource {
-    pub(crate) fn new(graph: &Graph, key: Key) -> Self {
-        let size = if graph.has_noise() { 1 << 15 } else { 0 };
-        let mut stream = key.stream();
-        Self {
-            table: stream.stratified_normals(size).into_iter().map(|normal| normal as f32).collect(),
-            stream,
-        }
-    }
-
-    fn next(&mut self, count: usize) -> &[f32] {
-        &self.table[self.stream.below(self.table.len() - count)..][..count]
     }
 }

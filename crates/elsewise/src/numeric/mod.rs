@@ -1,14 +1,18 @@
 //! Small numerical tools that know nothing of the models.
 
+#[cfg(test)]
+pub(crate) mod checks;
 mod cholesky;
 mod display;
 mod quadrature;
 mod random;
 mod roots;
 pub(crate) mod summary;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use cholesky::Factor;
 pub(crate) use display::rounded;
 pub(crate) use quadrature::{Tolerance, integrate, integrate_outward};
-pub(crate) use random::{Key, Stream};
+pub(crate) use random::{Key, Stream, normal_slices};
 pub(crate) use roots::solve_increasing;

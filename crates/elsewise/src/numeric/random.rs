@@ -49,11 +49,15 @@ impl Stream {
         }
     }
 
-    /// The middles of `count` equally likely slices of the standard normal law, in random order.
+    /// The values of [`normal_slices`] in random order.
     pub(crate) fn stratified_normals(&mut self, count: usize) -> Vec<f64> {
-        let mut normals: Vec<f64> =
-            (0..count).map(|slice| gaussian::quantile((slice as f64 + 0.5) / count as f64)).collect();
+        let mut normals: Vec<f64> = normal_slices(count).collect();
         self.shuffle(&mut normals);
         normals
     }
+}
+
+/// The middles of `count` equally likely slices of the standard normal law.
+pub(crate) fn normal_slices(count: usize) -> impl Iterator<Item = f64> {
+    (0..count).map(move |slice| gaussian::quantile((slice as f64 + 0.5) / count as f64))
 }

@@ -1,0 +1,18 @@
+//! The engine: its kernels against plain arithmetic, and a training step's promises.
+
+mod allocation;
+mod graphs;
+mod kernels;
+
+use pulp::Arch;
+
+use crate::numeric::Stream;
+
+/// The portable path, and the best that this processor has.
+fn instruction_sets() -> [Arch; 2] {
+    [Arch::Scalar, Arch::new()]
+}
+
+fn normals(count: usize, stream: &mut Stream) -> Vec<f32> {
+    (0..count).map(|_| stream.normal() as f32).collect()
+}
