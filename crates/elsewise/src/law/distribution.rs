@@ -32,6 +32,7 @@ impl Distribution {
     pub fn quantile(&self, level: f64) -> f64 {
         let (lowest, highest) = self.recording.bounds();
         match self.certain {
+            _ if level.is_nan() => level,
             Some(value) => value,
             None if level <= 0.0 => lowest,
             None if level >= 1.0 => highest,
@@ -43,6 +44,7 @@ impl Distribution {
     pub fn cdf(&self, y: f64) -> f64 {
         let (lowest, highest) = self.recording.bounds();
         match self.certain {
+            _ if y.is_nan() => y,
             Some(value) => f64::from(y >= value),
             None if y < lowest || y == f64::NEG_INFINITY => 0.0,
             None if y >= highest => 1.0,
@@ -80,7 +82,7 @@ impl Distribution {
         if pin.is_point() || matches!(observation, Observation::Exactly(_)) {
             before + self.score.log_density(pin.low) - gaussian::log_density(pin.low)
         } else {
-            self.score.mass(pin.low, pin.high).ln()
+            self.score.log_mass(pin.low, pin.high)
         }
     }
 
@@ -90,18 +92,18 @@ impl Distribution {
 
     /// The mean, unless the model's law has none.
     pub fn mean(&self) -> Option<f64> {
-        let Recording { centre, unit, whole_numbers, lowest, highest } = self.recording;
+        let Recording { centre, unit, .. } = self.recording;
         if !self.has_mean() {
             return None;
         }
         if self.certain.is_some() {
             return self.certain;
         }
-        if self.score == ScoreLaw::STANDARD && !whole_numbers && lowest.is_none() && highest.is_none() {
+        if self.is_the_pool() {
             return Some(centre + unit * self.pool.location());
         }
         let median = self.quantile(0.5);
-        let [under, over] = self.integrate_tails(median, |chance| chance);
+        let [under, over] = self.integrate_tails(median, self.width(), |chance| chance);
         Some(median + over - under)
     }
 
@@ -110,16 +112,27 @@ impl Distribution {
         if let Some(value) = self.certain {
             return (y - value).abs();
         }
+        if self.is_the_pool()
+            && let Some(crps) = self.pool.exact_crps((y - self.recording.centre) / self.recording.unit)
+        {
+            return self.recording.unit * crps;
+        }
         // Around the median m, ∫(F − 1{y ≤ ·})² = |y − m| + ∫ tail² − 2 ∫ tail, the last from m to y.
-        let median = self.quantile(0.5);
-        let [under, over] = self.integrate_tails(median, |chance| chance * chance);
-        let on_the_way = self.integrate_tail(median, y, self.width(), |chance| chance);
+        let (median, width) = (self.quantile(0.5), self.width());
+        let [under, over] = self.integrate_tails(median, width, |chance| chance * chance);
+        let on_the_way = self.integrate_tail(median, y, width, |chance| chance);
         (y - median).abs() + under + over - 2.0 * on_the_way
     }
 
     /// The variance of the Gaussian law with the same central 68% interval, on the latent scale.
     pub(crate) fn latent_variance(&self) -> f64 {
         (0.5 * (self.latent_quantile(gaussian::cdf(1.0)) - self.latent_quantile(gaussian::cdf(-1.0)))).powi(2)
+    }
+
+    /// Whether neither a record, nor rounding, nor a bound changes the pool's law.
+    fn is_the_pool(&self) -> bool {
+        let Recording { whole_numbers, lowest, highest, .. } = self.recording;
+        self.score == ScoreLaw::STANDARD && !whole_numbers && lowest.is_none() && highest.is_none()
     }
 
     fn latent_quantile(&self, level: f64) -> f64 {
@@ -147,8 +160,7 @@ impl Distribution {
         self.recording.unit * self.latent_variance().sqrt().max(1e-9)
     }
 
-    fn integrate_tails(&self, median: f64, f: impl Fn(f64) -> f64) -> [f64; 2] {
-        let width = self.width();
+    fn integrate_tails(&self, median: f64, width: f64, f: impl Fn(f64) -> f64) -> [f64; 2] {
         [f64::NEG_INFINITY, f64::INFINITY].map(|end| self.integrate_tail(median, end, width, &f))
     }
 
@@ -170,6 +182,11 @@ impl Distribution {
             if step < 1e-12 || (covered >= 12.0 && step < 1e-3) {
                 break;
             }
+        }
+        // A narrow term often holds the median, where it would slip between the first nodes.
+        if covered == 0.0 && 30.0 * self.recording.unit * self.pool.narrowest_scale() < width {
+            covered = length.min(width / 32.0);
+            sum = integrate_outward(height, covered, width / 32.0);
         }
         sum + integrate_outward(
             |distance| height(covered + distance),

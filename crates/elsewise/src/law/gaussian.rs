@@ -5,6 +5,8 @@ use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2};
 use super::{LogValue, Standard};
 
 const LN_SQRT_2PI: f64 = 0.918_938_533_204_672_7;
+/// From here on, tails are close to underflowing.
+const FAR: f64 = 30.0;
 
 pub(super) struct Gaussian;
 
@@ -25,6 +27,25 @@ pub(crate) fn mass(low: f64, high: f64) -> f64 {
     if low > 0.0 { cdf(-low) - cdf(-high) } else { cdf(high) - cdf(low) }
 }
 
+/// ln P(low < Z < high), also where that underflows.
+pub(super) fn log_mass(low: f64, high: f64) -> f64 {
+    let (near, far) = if low > 0.0 { (low, high) } else { (-high, -low) };
+    if near < FAR || near.is_infinite() {
+        return mass(low, high).ln();
+    }
+    let (from, to) = (Gaussian.log_tail(near).0, Gaussian.log_tail(far).0);
+    from + (-(to - from).exp_m1()).ln()
+}
+
+/// ln(P(Z > z) / φ(z)), for z ≥ 0.
+pub(super) fn log_mills_ratio(z: f64) -> f64 {
+    if z < FAR {
+        return cdf(-z).ln() - log_density(z);
+    }
+    // Laplace's continued fraction.
+    -(1..=6).rev().fold(z, |rest, k| z + f64::from(k) / rest).ln()
+}
+
 pub(crate) fn quantile(level: f64) -> f64 {
     -SQRT_2 * statrs::function::erf::erfc_inv(2.0 * level)
 }
@@ -39,11 +60,6 @@ impl Standard for Gaussian {
     }
 
     fn log_tail(&self, z: f64) -> (f64, f64) {
-        if z < 30.0 {
-            return (cdf(-z).ln(), 0.0);
-        }
-        // Laplace's continued fraction for the Mills ratio.
-        let inverse_ratio = (1..=6).rev().fold(z, |rest, k| z + f64::from(k) / rest);
-        (log_density(z) - inverse_ratio.ln(), 0.0)
+        (if z < FAR { cdf(-z).ln() } else { log_density(z) + log_mills_ratio(z) }, 0.0)
     }
 }

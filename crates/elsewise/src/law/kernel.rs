@@ -1,14 +1,14 @@
 //! The likelihood of one observation under one located and scaled law, with its gradient.
 
 use super::convolution::convolve;
-use super::{Family, LogValue, Observation, Standard};
+use super::{Family, LogValue, Observation, Standard, normal_laplace};
 
 /// The law of `location + spread · U + scale · E`.
 #[derive(Debug, Clone)]
 pub(crate) struct Kernel {
     /// The law of E.
     pub event: Family,
-    /// The law of U. It is absent where the sum has a closed form, which `scale` then holds.
+    /// The law of U. It is absent where the sum stays in the event's family, and `scale` is then the sum's.
     pub unit: Option<Family>,
 }
 
@@ -93,6 +93,9 @@ impl Kernel {
     fn curve(&self, curve: Curve, residual: f64, at: Placement) -> Likelihood {
         match &self.unit {
             None => curve.at(self.event.law(), residual, at.scale),
+            Some(Family::Gaussian) if matches!(self.event, Family::Laplace) => {
+                normal_laplace::at(curve, residual, at)
+            }
             Some(unit) => convolve(curve, unit.law(), self.event.law(), residual, at),
         }
     }

@@ -2,10 +2,12 @@
 
 mod cauchy;
 mod convolution;
+mod crps;
 mod distribution;
 pub(crate) mod gaussian;
 mod kernel;
 mod laplace;
+mod normal_laplace;
 mod pool;
 mod recording;
 mod score_law;

@@ -37,6 +37,10 @@ impl Pool {
         self.terms.iter().map(|term| term.weight * (term.at.scale + term.at.spread)).sum()
     }
 
+    pub(super) fn narrowest_scale(&self) -> f64 {
+        self.terms.iter().map(|term| term.at.scale + term.at.spread).fold(f64::INFINITY, f64::min)
+    }
+
     /// P(Y ≤ y), P(Y > y) and the density. Both tails are summed, so that each keeps its precision.
     pub(crate) fn tails_and_density(&self, y: f64) -> (f64, f64, f64) {
         let (mut below, mut above, mut density) = (0.0, 0.0, 0.0);

@@ -43,9 +43,9 @@ impl Recording {
 
     pub(crate) fn nearest_possible(&self, y: f64) -> f64 {
         let (lowest, highest) = self.bounds();
-        // Adding zero turns −0 into 0.
-        (if self.whole_numbers { y.round() } else { y }).max(lowest).min(highest).clamp(f64::MIN, f64::MAX)
-            + 0.0
+        let y = if self.whole_numbers { y.round() } else { y };
+        // Adding zero turns −0 into 0. NaN stays NaN, rather than pass for a bound.
+        y.clamp(lowest.max(f64::MIN), highest.min(f64::MAX)) + 0.0
     }
 
     pub(crate) fn observe(&self, y: f64) -> Observation {

@@ -6,6 +6,7 @@ use crate::numeric::{Tolerance, integrate, solve_increasing};
 
 /// Beyond this many standard deviations a normal law holds less than 1e-15.
 const NEGLIGIBLE: f64 = 8.0;
+const NEAR_UNDERFLOW: f64 = 1e-290;
 
 /// A standard normal score restricted to an interval, which may be a point or the whole line.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -33,9 +34,14 @@ impl Pin {
         } else if self.low > 0.0 {
             -self.mirrored().quantile(1.0 - level)
         } else {
-            let level = gaussian::cdf(self.low) + level * gaussian::mass(self.low, self.high);
+            let level = gaussian::cdf(self.low) + level * self.mass();
             gaussian::quantile(level.min(1.0 - f64::EPSILON)).max(self.low).min(self.high)
         }
+    }
+
+    /// The chance of the interval. A point needs no conditioning, and counts as one.
+    fn mass(self) -> f64 {
+        if self.is_point() { 1.0 } else { gaussian::mass(self.low, self.high) }
     }
 
     fn mirrored(self) -> Self {
@@ -78,14 +84,16 @@ impl ScoreLaw {
                 f64::from(z >= carried * pin.low)
             };
         }
-        // Left of the window the event is sure, and right of it impossible.
-        let edge = |reach: f64| ((z + reach * fresh) / carried).max(pin.low).min(pin.high);
-        let (from, to) = (edge(-NEGLIGIBLE), edge(NEGLIGIBLE));
+        // Left of `from` the event is sure.
+        let from = ((z - NEGLIGIBLE * fresh) / carried).clamp(pin.low, pin.high);
         let sure = gaussian::mass(pin.low, from);
-        let (from, to) = (from.max(pin.high.min(0.0) - NEGLIGIBLE), to.min(pin.low.max(0.0) + NEGLIGIBLE));
+        // The integrand is log-concave, and the window follows its peak however far out that lies.
+        let peak = (carried * z.min(0.0) / (carried * carried + fresh * fresh)).clamp(pin.low, pin.high);
+        let impossible = peak.max(z / carried) + NEGLIGIBLE * fresh / carried;
+        let (from, to) = (from.max(peak - NEGLIGIBLE), impossible.min(peak + NEGLIGIBLE).min(pin.high));
         let integrand = |t: f64| [gaussian::density(t) * gaussian::cdf((z - carried * t) / fresh)];
-        let [window] = integrate(integrand, from, to, Tolerance::Relative(1e-5));
-        ((sure + window) / gaussian::mass(pin.low, pin.high)).min(1.0)
+        let [window] = integrate(integrand, from, to, Tolerance { absolute: 1e-5 * sure, relative: 1e-5 });
+        ((sure + window) / pin.mass()).min(1.0)
     }
 
     /// P(Z > z).
@@ -93,15 +101,32 @@ impl ScoreLaw {
         if self.is_certain() { 1.0 - self.cdf(z) } else { Self { pin: self.pin.mirrored(), ..*self }.cdf(-z) }
     }
 
+    fn is_above_middle(&self, z: f64) -> bool {
+        z > self.carried * self.pin.quantile(0.5)
+    }
+
     /// P(low < Z ≤ high).
     pub(crate) fn mass(&self, low: f64, high: f64) -> f64 {
-        let upper_side = low > self.carried * self.pin.quantile(0.5);
+        let upper_side = self.is_above_middle(low);
         let outer = |z: f64| match (z.is_finite(), upper_side) {
             (true, true) => self.survival(z),
             (true, false) => self.cdf(z),
             (false, _) => f64::from((z > 0.0) != upper_side),
         };
         (outer(high) - outer(low)).abs()
+    }
+
+    /// ln P(low < Z ≤ high), also where that underflows.
+    pub(crate) fn log_mass(&self, low: f64, high: f64) -> f64 {
+        let mass = self.mass(low, high);
+        if mass * self.pin.mass() > NEAR_UNDERFLOW || self.fresh == 0.0 {
+            return mass.ln();
+        }
+        // This far out, the density falls off all but exponentially from the nearer end.
+        let (nearer, step) = if self.is_above_middle(low) { (low, 1e-4) } else { (high, -1e-4) };
+        let height = self.log_density(nearer);
+        let rate = (height - self.log_density(nearer + step)) / step.abs();
+        height + (-(-rate * (high - low)).exp_m1() / rate).ln()
     }
 
     pub(crate) fn log_density(&self, z: f64) -> f64 {
@@ -112,8 +137,8 @@ impl ScoreLaw {
         // Bayes' rule: the density without the pin, times the chance of the pin given z.
         let total = carried.hypot(fresh);
         let standardised = |t: f64| (t - carried * z / (total * total)) * total / fresh;
-        let pinned = gaussian::mass(standardised(pin.low), standardised(pin.high));
-        gaussian::log_density(z / total) + (pinned / (total * gaussian::mass(pin.low, pin.high))).ln()
+        let log_pinned = gaussian::log_mass(standardised(pin.low), standardised(pin.high));
+        gaussian::log_density(z / total) + log_pinned - (total * pin.mass()).ln()
     }
 
     pub(crate) fn quantile(&self, level: f64) -> f64 {

@@ -16,9 +16,10 @@ const MOST_HALVINGS: u32 = 12;
 /// The largest accepted gap between the two rules on a panel, judged on the first integrand.
 /// The Kronrod value that is kept is usually far closer than that.
 #[derive(Clone, Copy)]
-pub(crate) enum Tolerance {
-    Absolute(f64),
-    Relative(f64),
+pub(crate) struct Tolerance {
+    pub absolute: f64,
+    /// A share of the whole integral. Meeting either bound is enough.
+    pub relative: f64,
 }
 
 pub(crate) fn integrate<const N: usize>(
@@ -30,12 +31,7 @@ pub(crate) fn integrate<const N: usize>(
     if to <= from {
         return [0.0; N];
     }
-    let whole = panel(&f, from, to);
-    let allowed = match tolerance {
-        Tolerance::Absolute(gap) => gap,
-        Tolerance::Relative(share) => share * whole.0[0].abs(),
-    };
-    refine(&f, from, to, whole, allowed, MOST_HALVINGS)
+    refine(&f, from, to, panel(&f, from, to), tolerance, MOST_HALVINGS)
 }
 
 /// The integral of `f` from 0 to `length`, which may be infinite, where `f` varies over about `width`.
@@ -43,7 +39,7 @@ pub(crate) fn integrate_outward(f: impl Fn(f64) -> f64, length: f64, width: f64)
     let stretch = 2.0 * width;
     let end = if length.is_finite() { length / (length + stretch) } else { 1.0 };
     let mapped = |u: f64| [f(stretch * u / (1.0 - u)) * stretch / (1.0 - u).powi(2)];
-    integrate(mapped, 0.0, end.min(1.0 - 1e-12), Tolerance::Absolute(2e-4 * width))[0]
+    integrate(mapped, 0.0, end.min(1.0 - 1e-12), Tolerance { absolute: 2e-5 * width, relative: 0.0 })[0]
 }
 
 fn refine<const N: usize>(
@@ -51,15 +47,18 @@ fn refine<const N: usize>(
     from: f64,
     to: f64,
     (value, gap): ([f64; N], f64),
-    allowed: f64,
+    tolerance: Tolerance,
     halvings_left: u32,
 ) -> [f64; N] {
-    if gap <= allowed || gap.is_nan() || halvings_left == 0 {
+    // A finer panel may find a peak that the coarser one missed, and so learn that the whole is larger.
+    let absolute = tolerance.absolute.max(tolerance.relative * value[0].abs());
+    if gap <= absolute || gap.is_nan() || halvings_left == 0 {
         return value;
     }
     let middle = 0.5 * (from + to);
-    let [left, right] = [(from, middle), (middle, to)]
-        .map(|(a, b)| refine(f, a, b, panel(f, a, b), allowed, halvings_left - 1));
+    let [left, right] = [(from, middle), (middle, to)].map(|(a, b)| {
+        refine(f, a, b, panel(f, a, b), Tolerance { absolute, ..tolerance }, halvings_left - 1)
+    });
     std::array::from_fn(|i| left[i] + right[i])
 }
 

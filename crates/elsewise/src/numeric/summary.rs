@@ -56,6 +56,10 @@ pub(crate) fn softmax(log_weights: &mut [f64]) -> f64 {
         return std::mem::replace(only, 1.0);
     }
     let largest = log_weights.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    if largest == f64::NEG_INFINITY && !log_weights.iter().any(|weight| weight.is_nan()) {
+        log_weights.fill(1.0 / log_weights.len() as f64);
+        return largest;
+    }
     log_weights.iter_mut().for_each(|weight| *weight = (*weight - largest).exp());
     let total: f64 = log_weights.iter().sum();
     log_weights.iter_mut().for_each(|weight| *weight /= total);
