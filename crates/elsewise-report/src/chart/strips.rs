@@ -10,6 +10,8 @@ pub(crate) enum Mark {
     Interval(Tone, (f64, f64)),
     /// A broad, translucent range.
     Bar(Tone, (f64, f64)),
+    /// A range that shades the whole height of the row.
+    Zone(Tone, (f64, f64)),
     /// An upright line through the row.
     Rule(Tone, f64),
     /// Bars that stand on the row's floor: a range and a height from 0 to 1 for each.
@@ -45,7 +47,7 @@ impl Mark {
     fn ends(&self) -> Vec<f64> {
         match self {
             Self::Dot(_, at) | Self::Rule(_, at) => vec![*at],
-            Self::Interval(_, (low, high)) | Self::Bar(_, (low, high)) => vec![*low, *high],
+            Self::Interval(_, ends) | Self::Bar(_, ends) | Self::Zone(_, ends) => vec![ends.0, ends.1],
             Self::Histogram(_, bars) => bars.iter().flat_map(|&((low, high), _)| [low, high]).collect(),
         }
     }
@@ -61,6 +63,9 @@ impl Mark {
                 Self::Bar(tone, ends) => {
                     rect class={ (tone) " range" } x=(axis.across(ends.0)) width=(width(*ends)) y="50%" height="14"
                         rx="2" transform="translate(0 -7)" {}
+                }
+                Self::Zone(tone, ends) => {
+                    rect class={ (tone) " band" } x=(axis.across(ends.0)) width=(width(*ends)) height="100%" {}
                 }
                 Self::Rule(tone, at) => {
                     line class={ (tone) " rule" } x1=(axis.across(*at)) x2=(axis.across(*at)) y1="18%" y2="82%" {}

@@ -1,0 +1,45 @@
+//! The page of a benchmark run.
+
+use elsewise_bench::{Plan, Run};
+use elsewise_report::bench_html;
+
+use super::*;
+
+#[test]
+fn the_page_has_the_scores_the_deltas_and_both_lists_and_claims_no_win() {
+    let (folder, mut plan) = (tempfile::tempdir().unwrap(), Plan::tiny());
+    plan.worlds = 2;
+    let run = Run::develop(&folder, &plan).unwrap();
+    let empty = bench_html(&run.report().unwrap());
+    assert_is_sound(&empty);
+    assert_shows(&empty, "no result for");
+
+    for cell in run.protocol().cells() {
+        run.run_cell(&cell, &runtime()).unwrap();
+    }
+    let mut report = run.report().unwrap();
+    report.rows[0].model = "<script>".into();
+    let html = bench_html(&report);
+    assert_is_sound(&html);
+    for words in
+        ["No verdict: these are the development seeds.", "not the full size", "This run is not a win"]
+    {
+        assert_shows(&html, words);
+    }
+    for row in &report.rows {
+        let scores = row.scores.outside;
+        assert_shows(
+            &html,
+            &format!("{}, {} 2 {:.4} {:.4}", row.model, row.sight, scores.crps, scores.energy),
+        );
+    }
+    assert_eq!(report.comparisons.len(), 24);
+    for one in &report.comparisons {
+        assert_shows(&html, &format!("{:.4} {:.4} {}/2", one.mean, one.lower_bound.unwrap(), one.wins));
+    }
+    for check in report.controls.iter().chain(&report.soundness) {
+        assert_shows(&html, &format!("{} {}", if check.passed { "pass" } else { "fail" }, check.name));
+    }
+    assert_shows(&html, &format!("A win may say {}", report.a_win_may_say.join(" ")));
+    assert_shows(&html, &format!("It may not say {}", report.a_win_may_not_say.join(" ")));
+}
