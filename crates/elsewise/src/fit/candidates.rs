@@ -9,6 +9,18 @@ const LEARNING_RATE: f64 = 5e-3;
 const PATIENCE: usize = 8;
 const MOST_MEMBERS: usize = 64;
 const MEMBERS_OF_AN_ENSEMBLE: usize = 6;
+/// A small table gets more members, so that each one misses fewer rows.
+const MEMBERS_ON_A_SMALL_TABLE: usize = 10;
+const SMALL_TABLE: std::ops::Range<usize> = 100..2000;
+const LEARNING_RATE_OF_AUTO: f64 = 1.5e-2;
+/// Pairs of an event law and a penalty. Precise outcomes want a weak penalty, and noisy ones a strong one.
+const CHOICES_OF_AUTO: [(Event, f64); 5] = [
+    (Event::StudentT, 0.5),
+    (Event::Mixture, 0.5),
+    (Event::StudentT, 3.0),
+    (Event::StudentT, 11.0),
+    (Event::StudentT, 18.0),
+];
 
 #[derive(Clone, PartialEq)]
 pub(super) struct Candidate {
@@ -38,13 +50,12 @@ pub(super) fn candidates(
         return Ok(vec![Candidate { spec: spec_of(settings)?, schedule: schedule(settings)? }]);
     }
     let mut candidates: Vec<Candidate> = Vec::new();
-    for (event, penalty) in
-        [(Event::StudentT, 0.25), (Event::StudentT, 1.0), (Event::StudentT, 4.0), (Event::Mixture, 1.0)]
-    {
+    for (event, penalty) in CHOICES_OF_AUTO {
         let settings = Settings {
             model: Some(Mechanism::Direct),
             event: settings.event.or(Some(event)),
             penalty: settings.penalty.or(Some(penalty)),
+            learning_rate: settings.learning_rate.or(Some(LEARNING_RATE_OF_AUTO)),
             inputs: settings.inputs.or(Some(Inputs::Rich)),
             query: settings.query.or(Some(Query::Dose)),
             ..settings.clone()
@@ -72,9 +83,10 @@ fn schedule(settings: &Settings) -> Result<Schedule> {
     Ok(Schedule { learning_rate, penalty, epochs: settings.epochs, patience: PATIENCE })
 }
 
-pub(super) fn member_count(settings: &Settings, spec: &Spec) -> Result<usize> {
+pub(super) fn member_count(settings: &Settings, spec: &Spec, rows: usize) -> Result<usize> {
     let ensemble = is_auto(settings) || spec.is_ensemble_by_default();
-    let members = settings.members.unwrap_or(if ensemble { MEMBERS_OF_AN_ENSEMBLE } else { 1 });
+    let usual = if SMALL_TABLE.contains(&rows) { MEMBERS_ON_A_SMALL_TABLE } else { MEMBERS_OF_AN_ENSEMBLE };
+    let members = settings.members.unwrap_or(if ensemble { usual } else { 1 });
     if !(1..=MOST_MEMBERS).contains(&members) {
         refuse!("members must be between 1 and {MOST_MEMBERS}, not {members}");
     }

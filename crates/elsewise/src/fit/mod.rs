@@ -3,6 +3,7 @@
 mod candidates;
 mod ensemble;
 pub(crate) mod objective;
+mod race;
 mod records;
 mod train;
 
@@ -72,7 +73,7 @@ fn fit_on(
     let resolution = data::resolution(&records.outcomes, &recording);
     let candidates =
         candidates(settings, |settings| Spec::new(settings, &encoding, recording.unit, resolution))?;
-    let members = member_count(settings, &candidates[0].spec)?;
+    let members = member_count(settings, &candidates[0].spec, records.rows.len())?;
     let is_plain = !recording.whole_numbers && recording.lowest.is_none() && recording.highest.is_none();
     if settings.contract.is_some()
         && !is_plain

@@ -12,7 +12,12 @@ const FEWEST_STEPS_IN_A_ROUND: usize = 32;
 /// Rows times samples that run at once, so that a sampled decoder stays in the cache.
 const SAMPLED_TILE: usize = 512;
 const BATCHES_IN_AN_EPOCH: f64 = 16.0;
-const MOST_ROUNDS: f64 = 200.0;
+const MOST_ROUNDS: usize = 200;
+/// From this penalty on, it is the penalty that curbs a network, and early stopping is only a safety net.
+const STRONG_PENALTY: f64 = 8.0;
+const ROUNDS_UNDER_A_STRONG_PENALTY: usize = 40;
+/// About the standard deviation, in nats, of the difference between two fits' losses on one row.
+const SPREAD_OF_A_DIFFERENCE: f64 = 0.6;
 const AVERAGED_ROUNDS: f64 = 2.0;
 /// In nats a row.
 const LEAST_PROGRESS: f64 = 1e-3;
@@ -50,7 +55,22 @@ fn batch_size(rows: usize) -> usize {
     ((rows as f64 / BATCHES_IN_AN_EPOCH) as usize).next_power_of_two().clamp(32, 256)
 }
 
+/// The standard error of the difference between two fits' mean losses on some rows.
+pub(super) fn luck(rows: usize) -> f64 {
+    SPREAD_OF_A_DIFFERENCE / (rows as f64).sqrt()
+}
+
 impl Schedule {
+    /// The budget of rounds, and how far above its lowest a validation loss may be for the later network to
+    /// be kept. While gates are still closing that loss wanders, and its lowest point is mostly luck.
+    fn stopping(&self, validated_rows: usize) -> (usize, f64) {
+        if self.penalty >= STRONG_PENALTY {
+            (ROUNDS_UNDER_A_STRONG_PENALTY, luck(validated_rows))
+        } else {
+            (MOST_ROUNDS, 0.0)
+        }
+    }
+
     /// Weights forget over a fixed number of epochs, and a gate closes unless its gradient stands out from
     /// the sampling noise of the whole table. Both therefore weaken as rows are added.
     fn penalty(&self, batch_share: f64) -> Penalty {
@@ -93,11 +113,12 @@ pub(crate) fn train(
 
     let steps_an_epoch = count.div_ceil(batch);
     let round = (count.min(LONGEST_ROUND).div_ceil(batch)).max(FEWEST_STEPS_IN_A_ROUND);
+    let (most_rounds, tolerance) = schedule.stopping(validated.len());
     let last_step =
-        schedule.epochs.map_or(MOST_ROUNDS as usize * round, |epochs| epochs.saturating_mul(steps_an_epoch));
+        schedule.epochs.map_or(most_rounds * round, |epochs| epochs.saturating_mul(steps_an_epoch));
     let penalty = schedule.penalty(1.0 / steps_an_epoch as f64);
     let (mut order, mut rate) = (training.rows.to_vec(), schedule.learning_rate as f32);
-    let (mut cuts, mut stale_rounds, mut to_beat) = (0, 0, f64::INFINITY);
+    let (mut cuts, mut stale_rounds, mut to_beat, mut lowest) = (0, 0, f64::INFINITY, f64::INFINITY);
     for step in 0..last_step {
         check()?;
         let within = step % steps_an_epoch;
@@ -126,12 +147,15 @@ pub(crate) fn train(
         let epochs = (step + 1).div_ceil(steps_an_epoch);
         on_round(epochs);
         let is_sound = loss.is_finite() && adam.average.iter().all(|value| value.is_finite());
-        if is_sound && loss < best.validation_loss {
+        if is_sound && loss < lowest + tolerance {
+            lowest = lowest.min(loss);
             best.parameters.copy_from_slice(&adam.average);
             (best.validation_loss, best.epochs) = (loss, epochs);
         }
-        (stale_rounds, to_beat) =
-            if loss < to_beat { (0, loss - LEAST_PROGRESS) } else { (stale_rounds + 1, to_beat) };
+        stale_rounds = if loss < to_beat + tolerance { 0 } else { stale_rounds + 1 };
+        if loss < to_beat {
+            to_beat = loss - LEAST_PROGRESS;
+        }
         if !is_sound || stale_rounds >= if cuts == 0 { schedule.patience } else { schedule.patience / 2 } {
             if cuts == RATE_CUTS {
                 break;
