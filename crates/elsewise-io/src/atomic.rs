@@ -51,9 +51,14 @@ impl AtomicFile {
         self.replace().map_err(|cause| cannot_write(&path, &cause))
     }
 
+    /// Writes bytes, with an error that names the file.
+    pub fn append(&mut self, bytes: &[u8]) -> Result<()> {
+        self.write_all(bytes).map_err(|cause| cannot_write(&self.path, &cause))
+    }
+
     /// Writes the last bytes, and puts the file in its place.
     pub fn commit_with(mut self, bytes: &[u8]) -> Result<()> {
-        self.write_all(bytes).map_err(|cause| cannot_write(&self.path, &cause))?;
+        self.append(bytes)?;
         self.commit()
     }
 
@@ -125,7 +130,7 @@ fn folder_of(path: &Path) -> &Path {
 }
 
 /// A wrong path is the caller's to mend; a full disk is a failure.
-pub(crate) fn cannot_write(path: &Path, cause: &io::Error) -> Error {
+fn cannot_write(path: &Path, cause: &io::Error) -> Error {
     let start = format!("cannot write {}", path.display());
     match cause.kind() {
         ErrorKind::NotFound | ErrorKind::NotADirectory => {

@@ -1,10 +1,13 @@
 //! `elsewise compare`: models scored on the same held-out rows.
 
+use std::path::PathBuf;
+
 use clap::Args;
 use elsewise::Result;
+use elsewise_report::comparison_html;
 
 use crate::console::Console;
-use crate::files::{Document, about};
+use crate::files::{Document, about, start_file};
 use crate::flags::{ReadFlags, SettingFlags, TrainingTable};
 
 #[derive(Args)]
@@ -13,6 +16,9 @@ pub struct Compare {
     /// The models to compare. Each may have settings of its own: bilinear:event=gaussian [default: a broad set]
     #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
     models: Vec<String>,
+    /// Also write an HTML report
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
     #[command(flatten)]
     training: TrainingTable,
     #[command(flatten)]
@@ -30,11 +36,15 @@ impl Compare {
         let (training, console, mut settings) = (&self.training, &self.console, self.settings.settings());
         self.models.extend(settings.model.take().map(|only| only.to_string()));
         let document = self.document.start([&training.table])?;
+        let report = self.report.as_ref().map(|path| start_file(path, [&training.table])).transpose()?;
         let (table, roles) = training.read(&self.reading, console)?;
         let comparison =
             console.training(|runtime| elsewise::compare(&table, &roles, &settings, &self.models, runtime));
         let comparison = comparison.map_err(about(format!("cannot compare on {}", training.name())))?;
         console.notes(&comparison.notes);
+        if let Some(report) = report {
+            report.commit_with(comparison_html(&comparison, &roles).as_bytes())?;
+        }
         document.write(&comparison)
     }
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use elsewise::{Column, Coupling, Questions, Result};
+use elsewise_report::default_questions;
 
 use super::NO_HIDDEN_CONFOUNDING;
 use crate::console::Console;
@@ -13,8 +14,9 @@ use crate::stream::{Answers, ModelAndTable};
 
 #[derive(Args)]
 pub struct Curve {
-    /// Values of an action: price=5,10 or price=0:20:5 or price=+10%,own. Repeat it for a grid
-    #[arg(long, value_name = "COL=V,V,…", required = true)]
+    /// Values of an action: price=5,10 or price=0:20:5 or price=+10%,own. Repeat it for a grid [default: every
+    /// treatment, or a grid of doses]
+    #[arg(long, value_name = "COL=V,V,…")]
     set: Vec<String>,
     /// CSV, TSV or Parquet, by its ending [default: CSV to standard output]
     #[arg(long, short, value_name = "FILE", default_value = "-", hide_default_value = true)]
@@ -31,8 +33,9 @@ impl Curve {
     pub fn run(self) -> Result<()> {
         let Self { inputs, console, .. } = &self;
         let mut answers = Answers::create(&self.out, inputs.paths())?;
-        let (model, questions) = (inputs.model()?, Questions::parse(&self.set)?);
+        let (model, asked) = (inputs.model()?, Questions::parse(&self.set)?);
         let (name, table) = inputs.whole_table(&model, Records::Used, &self.reading, console)?;
+        let questions = if self.set.is_empty() { default_questions(&model, &table)? } else { asked };
         let units = model.abduct(&table, &Coupling::default(), &console.runtime()?).map_err(about(name))?;
         let curve = units.dose_response(&questions)?;
         answers.write(&curve)?;

@@ -180,3 +180,10 @@ fn completions_know_commands_flags_and_choices() {
         assert!(["whatif", "latent-dim", "student-t"].iter().all(|word| script.contains(word)), "{shell}");
     }
 }
+
+#[test]
+fn the_status_of_a_preflight_is_that_of_its_gates() {
+    let output = Folder::new().command("bench preflight --size tiny --seed 1 --json").output().unwrap();
+    let gates: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(output.status.code(), Some(i32::from(!gates["passed"].as_bool().unwrap())));
+}

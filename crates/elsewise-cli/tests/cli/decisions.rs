@@ -141,11 +141,12 @@ fn calibrate_writes_a_model_with_the_coupling_that_repeats_show() {
 fn compare_prefers_the_model_that_sees_the_action() {
     let folder = Folder::with_model();
     let found =
-        folder.run(&format!("compare shops.csv {ROLES} --models evidence-only,additive --json")).json();
+        folder.run(&format!("compare shops.csv {ROLES} --models evidence-only,additive --json --report r.html")).json();
     assert_eq!(
         (&found["models"][0]["model"], &found["models"][1]["tied_with_best"]),
         (&"additive".into(), &false.into())
     );
+    assert!(String::from_utf8(folder.read("r.html")).unwrap().contains("evidence-only"));
     folder.refuses(&format!("compare shops.csv {ROLES} --models direct,best"), &["no model 'best'"]);
 }
 

@@ -68,6 +68,8 @@ fn results(folder: &Folder, table: &str, input: &str) -> Vec<Vec<u8>> {
     run(format!("fit {table} {ROLES} {QUICK} --out m"));
     vec![
         folder.read("m"),
+        run(format!("analyze {table} {ROLES} {QUICK} --out all")),
+        folder.read("all/answers.csv"),
         run(format!("predict m {table}")),
         run(format!("whatif m {table} --set price=30")),
         run(format!("whatif m clean.csv --queries {table} --repeat")),

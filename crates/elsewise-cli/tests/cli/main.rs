@@ -1,5 +1,6 @@
 //! The program as users run it: files in, files and messages out.
 
+mod analyze;
 mod calls;
 mod decisions;
 mod dialects;

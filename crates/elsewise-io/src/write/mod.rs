@@ -3,20 +3,18 @@
 mod delimited;
 mod parquet;
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use elsewise::{Error, Result, Table};
 
 use self::parquet::ParquetWriter;
-use crate::atomic::{AtomicFile, cannot_write, write_standard_output};
+use crate::atomic::{AtomicFile, write_standard_output};
 use crate::message::refuse;
 
 /// A table on its way out. A file takes its place only on [`TableWriter::finish`].
 ///
 /// If the reader of a pipe goes away, the error is [`Error::Interrupted`].
 pub struct TableWriter {
-    path: PathBuf,
     sink: Sink,
     format: Format,
     names: Option<Vec<String>>,
@@ -51,7 +49,7 @@ impl TableWriter {
         };
         let sink =
             if path == Path::new("-") { Sink::StandardOutput } else { Sink::File(AtomicFile::create(path)?) };
-        Ok(Self { path: path.to_owned(), sink, format, names: None, bytes: Vec::new() })
+        Ok(Self { sink, format, names: None, bytes: Vec::new() })
     }
 
     /// Adds rows. Every chunk must have the columns of the first.
@@ -85,7 +83,7 @@ impl TableWriter {
 
     fn send(&mut self) -> Result<()> {
         match &mut self.sink {
-            Sink::File(file) => file.write_all(&self.bytes).map_err(|cause| cannot_write(&self.path, &cause)),
+            Sink::File(file) => file.append(&self.bytes),
             Sink::StandardOutput => write_standard_output(&self.bytes),
         }
     }
