@@ -76,7 +76,7 @@ def measure(program: Path, call: str, capped: bool = False) -> Cost:
     return Cost(process.returncode, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / MB, said)
 
 
-def size(program: Path, rows: int) -> Iterator[Finding]:
+def size(program: Path, rows: int, fit_flags: str) -> Iterator[Finding]:
     epochs, answering = [], []
     for count in (rows // 10, rows):
         write_table(Path("table.csv"), count)
@@ -89,6 +89,8 @@ def size(program: Path, rows: int) -> Iterator[Finding]:
         auto = measure(program, f"fit table.csv {ROLES} --epochs 1 --out model")
         yield f"{count:,} rows: the default fit peaks at {auto.megabytes:.0f} MB", auto.megabytes < 1000
 
+        if fit_flags:
+            measure(program, f"fit table.csv {ROLES} --epochs 1 --out model {fit_flags}")
         whatif = measure(program, f"whatif model table.csv {GRID}")
         answering.append(whatif.seconds)
         each = 1e6 * whatif.seconds / (count * QUESTIONS)
@@ -106,12 +108,11 @@ def write_oversized_files() -> None:
         file.write(b"y,dose,unit\n1,2,")
         file.truncate(2000 * MB)
     Path("packed.csv.gz").write_bytes(gzip.compress(b"y,dose,unit\n") + gzip.compress(b"0,0,0\n" * MB) * 500)
-    with (
-        zipfile.ZipFile("packed.xlsx", "w", zipfile.ZIP_DEFLATED) as book,
-        book.open("xl/sharedStrings.xml", "w") as part,
-    ):
-        for _ in range(1200):
-            part.write(b" " * MB)
+    with zipfile.ZipFile("packed.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
+        book.writestr("xl/workbook.xml", "<workbook/>")
+        with book.open("xl/sharedStrings.xml", "w") as part:
+            for _ in range(1200):
+                part.write(b" " * MB)
     offers = "".join(f"{row % 7},offer {row},{row}\n" for row in range(200_000))
     Path("categories.csv").write_text(f"y,dose,unit\n{offers}")
     with open("header.model", "wb") as file:
@@ -119,7 +120,7 @@ def write_oversized_files() -> None:
         file.truncate(2000 * MB)
 
 
-def limits(program: Path, _: int) -> Iterator[Finding]:
+def limits(program: Path) -> Iterator[Finding]:
     write_table(Path("table.csv"), 200)
     measure(program, f"fit table.csv {ROLES} --epochs 1 --out model")
     write_oversized_files()
@@ -138,7 +139,7 @@ def limits(program: Path, _: int) -> Iterator[Finding]:
         yield f"{what}: status {cost.status} after {cost.seconds:.2f} s ({cost.said})", clean
 
 
-def kills(program: Path, _: int) -> Iterator[Finding]:
+def kills(program: Path) -> Iterator[Finding]:
     """Signals at random moments of a command's life, its last instant included."""
     write_table(Path("table.csv"), 500)
     measure(program, f"fit table.csv {ROLES} --epochs 1 --out model")
@@ -165,17 +166,22 @@ def kills(program: Path, _: int) -> Iterator[Finding]:
 
 
 def main() -> int:
-    parts = {"size": size, "limits": limits, "kills": kills}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
-    parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
+    parser.add_argument("parts", nargs="*", help="size, limits or kills; all by default")
     parser.add_argument("--rows", type=int, default=2_000_000, help="of the larger table")
+    parser.add_argument("--fit-flags", default="", help="for the model that answers, if not the default one")
     arguments = parser.parse_args()
     program, missed = arguments.program.resolve(), False
+    parts = {
+        "size": size(program, arguments.rows, arguments.fit_flags),
+        "limits": limits(program),
+        "kills": kills(program),
+    }
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        for part in arguments.parts:
-            for finding, met in parts[part](program, arguments.rows):
+        for part in arguments.parts or parts:
+            for finding, met in parts[part]:
                 print(f"{'' if met else 'MISSED':7}{finding}", flush=True)
                 missed |= not met
     return int(missed)

@@ -62,7 +62,7 @@ impl Text {
         let mut bytes = BufReader::new(self.bytes()?);
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
         let (mut block, mut unpacked, mut detected) = (Vec::new(), 0, 0);
-        let mut unicode = None;
+        let (mut unicode, mut unbroken) = (None, 0);
         while read_block(&mut bytes, &mut block)? {
             if unpacked == 0 {
                 unicode = Encoding::for_bom(&block).map(|(encoding, _)| encoding).or_else(|| utf_16(&block));
@@ -71,6 +71,11 @@ impl Text {
                 }
             }
             unpacked += block.len() as u64;
+            unbroken = if memchr::memchr2(b'\n', b'\r', &block).is_some() { 0 } else { unbroken + block.len() };
+            // Even in UTF-16 such a row is past its limit, so no scan will get further, and the first will say why.
+            if unbroken > 3 * limits::ROW_BYTES {
+                break;
+            }
             if self.gzip {
                 limits::check_unpacked(unpacked, (&self.file).stream_position().map_err(unreadable)?)?;
             }
