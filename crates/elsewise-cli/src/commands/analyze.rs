@@ -48,7 +48,8 @@ impl Analyze {
         self.check_set_columns(&roles)?;
         fs::create_dir_all(out)
             .map_err(|cause| Error::Input(format!("cannot make the folder {}: {cause}", out.display())))?;
-        let [model_path, answers_path, report_path] = ["model", "answers.csv", "report.html"].map(|name| out.join(name));
+        let [model_path, answers_path, report_path] =
+            ["model", "answers.csv", "report.html"].map(|name| out.join(name));
         let mut model_file = start_file(&model_path, [&training.table])?;
         let mut answers = Answers::create(&answers_path, [&training.table])?;
         let mut report_file = start_file(&report_path, [&training.table])?;
@@ -66,7 +67,10 @@ impl Analyze {
         model_file.commit()?;
         report_file.commit()?;
         answers.finish(console)?;
-        console.tell("wrote", [model_path, answers_path, report_path].map(|path| path.display().to_string()).join(", "));
+        console.tell(
+            "wrote",
+            [model_path, answers_path, report_path].map(|path| path.display().to_string()).join(", "),
+        );
         print(rendered(&analysis, self.json)?)
     }
 
@@ -77,10 +81,18 @@ impl Analyze {
             return Err(Error::Input("--set changes an action: name one with --action".into()));
         }
         let mut names = self.set.iter().filter_map(|setting| Some(setting.split_once('=')?.0.trim()));
-        names.try_for_each(|name| find_name(&actions, name).map(drop)).map_err(about("--set changes only actions"))
+        names
+            .try_for_each(|name| find_name(&actions, name).map(drop))
+            .map_err(about("--set changes only actions"))
     }
 
-    fn answer(&self, model: &Model, table: &Table, questions: &Questions, answers: &mut Answers) -> Result<()> {
+    fn answer(
+        &self,
+        model: &Model,
+        table: &Table,
+        questions: &Questions,
+        answers: &mut Answers,
+    ) -> Result<()> {
         // With no action to change, a unit's record would only give its outcome back.
         let believe = if model.roles().actions.is_empty() { Model::predict } else { Model::abduct };
         let (coupling, runtime) = (self.coupling.coupling(), self.console.runtime()?);

@@ -109,7 +109,7 @@ impl Program {
             Command::Inspect(command) => command.run(),
             Command::Explain(command) => command.run(),
             Command::Bench(command) => {
-                let page = |_: &_| Err(Error::Input("there is no HTML report yet: leave out --html".into()));
+                let page = |report: &_| Ok(elsewise_report::bench_html(report));
                 let passed = elsewise_bench::run(command, &mut std::io::stdout(), &page)?;
                 passed.then_some(()).ok_or_else(|| Error::Failed("a check did not pass".into()))
             }

@@ -7,7 +7,7 @@ use crate::shops::{QUICK, ROLES, pick, shops};
 fn analyze_writes_what_fit_and_whatif_would() {
     let folder = Folder::with_model();
     let summary = folder.run(&format!("analyze shops.csv {ROLES} {QUICK} --out new/folder")).out;
-    assert!(summary.contains("price") && summary.contains("confound"), "{summary}");
+    assert!(summary.contains("Average effect") && summary.contains("Confounding"), "{summary}");
     assert!(folder.read("new/folder/model") == folder.read("shops.model"));
     let every_treatment = folder.run("whatif shops.model shops.csv --set price=10,25,50").out;
     assert!(folder.read("new/folder/answers.csv") == every_treatment.as_bytes());

@@ -140,8 +140,9 @@ fn calibrate_writes_a_model_with_the_coupling_that_repeats_show() {
 #[test]
 fn compare_prefers_the_model_that_sees_the_action() {
     let folder = Folder::with_model();
-    let found =
-        folder.run(&format!("compare shops.csv {ROLES} --models evidence-only,additive --json --report r.html")).json();
+    let found = folder
+        .run(&format!("compare shops.csv {ROLES} --models evidence-only,additive --json --report r.html"))
+        .json();
     assert_eq!(
         (&found["models"][0]["model"], &found["models"][1]["tied_with_best"]),
         (&"additive".into(), &false.into())

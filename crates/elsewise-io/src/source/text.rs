@@ -71,7 +71,8 @@ impl Text {
                 }
             }
             unpacked += block.len() as u64;
-            unbroken = if memchr::memchr2(b'\n', b'\r', &block).is_some() { 0 } else { unbroken + block.len() };
+            unbroken =
+                if memchr::memchr2(b'\n', b'\r', &block).is_some() { 0 } else { unbroken + block.len() };
             // Even in UTF-16 such a row is past its limit, so no scan will get further, and the first will say why.
             if unbroken > 3 * limits::ROW_BYTES {
                 break;
