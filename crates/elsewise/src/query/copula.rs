@@ -7,8 +7,10 @@ use super::joint::{Carry, Joint};
 use crate::law::{Distribution, ScoreLaw, gaussian};
 use crate::numeric::{Factor, Stream};
 
-/// A Fibonacci number, for which multiples of the golden ratio fill the square most evenly.
+/// Fibonacci numbers, for which multiples of the golden ratio fill the square most evenly. Of the extreme
+/// couplings only a median is asked.
 const EVEN_PAIRS: usize = 610;
+const EVEN_PAIRS_OF_AN_EXTREME: usize = 89;
 
 pub(super) struct Copula<'a>(pub &'a Joint<'a>, pub Carry);
 
@@ -70,8 +72,9 @@ impl Copula<'_> {
         let correlation = if both > 0.0 { (covariance / both).clamp(-1.0, 1.0) } else { 0.0 };
         let (together, apart) = ((0.5 + 0.5 * correlation).sqrt(), (0.5 - 0.5 * correlation).sqrt());
         let mut scores = vec![Vec::new(), Vec::new()];
-        for point in (0..EVEN_PAIRS).map(|point| point as f64 + 0.5) {
-            let gap = apart * gaussian::quantile(point / EVEN_PAIRS as f64);
+        let count = if self.1 == Carry::InForce { EVEN_PAIRS } else { EVEN_PAIRS_OF_AN_EXTREME };
+        for point in (0..count).map(|point| point as f64 + 0.5) {
+            let gap = apart * gaussian::quantile(point / count as f64);
             let level = together * gaussian::quantile((point * 0.5 * (1.0 + 5f64.sqrt())).fract());
             let own = self.0.record().map_or(0.0, |record| record.pin.quantile((point * SQRT_2).fract()));
             scores[0].push(carried[0] * own + fresh[0] * (level - gap));

@@ -9,6 +9,7 @@ mod effects;
 mod family;
 mod folds;
 mod outcomes;
+mod posterior;
 mod recovery;
 mod support;
 mod tools;

@@ -124,11 +124,11 @@ impl Model {
         let mut calibration = Calibration {
             units: count,
             pairs: pairs.len(),
-            shared: profile.estimate(|shares| shares.shared),
-            noise: profile.estimate(|shares| shares.noise),
-            reach: profile.estimate(|shares| shares.reach),
+            shared: profile.share(|shares| shares.shared),
+            noise: profile.share(|shares| shares.noise),
+            reach: profile.reach(),
             typical_distance: typical.is_finite().then(|| typical.sqrt()),
-            typical_correlation: profile.estimate(|shares| shares.correlation(typical)),
+            typical_correlation: profile.share(|shares| shares.correlation(typical)),
             notes: Vec::new(),
         };
         remarks.merge(units.remarks());

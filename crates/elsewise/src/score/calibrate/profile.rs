@@ -9,7 +9,9 @@ use crate::score::Estimate;
 
 const SHARE_STEPS: usize = 100;
 /// Reaches from 0.02 to 3, evenly spaced in their logarithm.
-const REACHES: usize = 30;
+const LEAST_REACH: f64 = 0.02;
+const REACH_RATIO: f64 = 1.11;
+const REACHES: i32 = 49;
 /// Half the 90% point of χ² with one degree of freedom.
 const DROP: f64 = 1.352_771_727;
 
@@ -52,7 +54,7 @@ impl Profile {
         let share = |step: usize| step as f64 / SHARE_STEPS as f64;
         let mut points = Vec::new();
         for step in 0..REACHES {
-            let reach = 0.02 * 150f64.powf(step as f64 / (REACHES - 1) as f64);
+            let reach = LEAST_REACH * REACH_RATIO.powi(step);
             let fading = Shares { shared: 0.0, noise: 0.0, reach, source: CouplingSource::Calibrated };
             let closeness: Vec<f64> =
                 bands.iter().map(|band| fading.correlation(band.squared_distance)).collect();
@@ -71,8 +73,20 @@ impl Profile {
         Self { points, best, floor: highest - DROP * inflation(pairs, &best) }
     }
 
-    /// Any function of the shares, with its 90% interval.
-    pub(super) fn estimate(&self, of: impl Fn(&Shares) -> f64) -> Estimate {
+    /// A share, or a correlation, with its 90% interval. The true ends lie between the last point inside and
+    /// the first outside, so the intervals go out to the latter.
+    pub(super) fn share(&self, of: impl Fn(&Shares) -> f64) -> Estimate {
+        let (Estimate { value, low, high }, step) = (self.on_the_grid(of), 1.0 / SHARE_STEPS as f64);
+        Estimate { value, low: (low - step).max(0.0), high: (high + step).min(1.0) }
+    }
+
+    pub(super) fn reach(&self) -> Estimate {
+        let Estimate { value, low, high } = self.on_the_grid(|shares| shares.reach);
+        let low = if low > LEAST_REACH { low / REACH_RATIO } else { 0.0 };
+        Estimate { value, low, high: high * REACH_RATIO }
+    }
+
+    fn on_the_grid(&self, of: impl Fn(&Shares) -> f64) -> Estimate {
         let value = of(&self.best);
         let plausible = self.points.iter().filter(|point| point.1 >= self.floor).map(|point| of(&point.0));
         let (low, high) = plausible.fold((value, value), |(low, high), x| (low.min(x), high.max(x)));
