@@ -22,6 +22,7 @@ mod preflight;
 mod report;
 mod run;
 mod score;
+mod study;
 mod world;
 
 pub use command::{Command, run};

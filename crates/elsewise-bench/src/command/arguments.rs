@@ -33,6 +33,8 @@ pub enum Command {
     Submit(Submit),
     /// Show why a model that takes the outcome as an input is ineligible
     Shortcut,
+    /// Find how much of the bilinear model's gain is due to latent units, low rank and the Cauchy law
+    Study(super::study::Arguments),
 }
 
 #[derive(Debug, Clone, Copy, ValueEnum)]

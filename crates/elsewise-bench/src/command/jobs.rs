@@ -1,5 +1,6 @@
 //! Running cells side by side, with a line of progress for each.
 
+use std::fmt::Display;
 use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
@@ -32,8 +33,18 @@ impl Work {
 
     /// Takes `step` on each cell, in about their order. One that fails does not stop the others.
     pub fn each_cell(&self, cells: Vec<Cell>, step: impl Fn(&Cell) -> Result<bool> + Sync) -> Result<()> {
-        let (total, seen, done_before) = (cells.len(), AtomicUsize::new(0), AtomicUsize::new(0));
-        let one = |cell: &Cell| {
+        self.each_in_groups(&Cell::sharing_fits(cells), step)
+    }
+
+    /// The same for cells of any kind. Each group stays on one thread.
+    pub fn each_in_groups<C: Display + Sync>(
+        &self,
+        groups: &[Vec<C>],
+        step: impl Fn(&C) -> Result<bool> + Sync,
+    ) -> Result<()> {
+        let total: usize = groups.iter().map(Vec::len).sum();
+        let (seen, done_before) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        let one = |cell: &C| {
             let start = Instant::now();
             let result = step(cell);
             let (count, seconds) = (seen.fetch_add(1, Ordering::Relaxed) + 1, start.elapsed().as_secs_f64());
@@ -42,10 +53,9 @@ impl Work {
                 Ok(false) => drop(done_before.fetch_add(1, Ordering::Relaxed)),
                 Err(error) => self.say(format_args!("{count}/{total}  {cell}  failed: {error}")),
             }
-            result.err().map(|error| (cell.clone(), error))
+            result.err().map(|error| (cell.to_string(), error))
         };
-        let groups = Cell::sharing_fits(cells);
-        let failures: Vec<(Cell, Error)> = (self.pool()?).install(|| {
+        let failures: Vec<(String, Error)> = (self.pool()?).install(|| {
             groups.iter().par_bridge().flat_map_iter(|group| group.iter().filter_map(one)).collect()
         });
         self.say(format_args!(

@@ -2,8 +2,9 @@
 
 mod arguments;
 mod jobs;
+mod study;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
@@ -48,6 +49,7 @@ pub fn run(command: Command, out: &mut dyn Write, page: &dyn Fn(&Report) -> Resu
         }
         Command::Submit(asked) => (submit(&asked)?, true),
         Command::Shortcut => (shortcut()?, true),
+        Command::Study(asked) => (asked.run()?, true),
     };
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {

@@ -11,7 +11,7 @@ struct Line {
 }
 
 /// Runs a command line in which `@` stands for `folder`.
-fn bench(folder: impl AsRef<Path>, line: &str) -> Result<(String, bool)> {
+pub(crate) fn bench(folder: impl AsRef<Path>, line: &str) -> Result<(String, bool)> {
     let words = line.split(' ').map(|word| word.replace('@', folder.as_ref().to_str().unwrap()));
     let parsed = Line::try_parse_from(["bench".to_owned()].into_iter().chain(words));
     let (command, mut out) = (parsed.map_err(|error| Error::Input(error.to_string()))?.command, Vec::new());
@@ -19,7 +19,7 @@ fn bench(folder: impl AsRef<Path>, line: &str) -> Result<(String, bool)> {
     Ok((String::from_utf8(out).unwrap(), passed))
 }
 
-fn results(folder: &Path) -> BTreeMap<std::ffi::OsString, Vec<u8>> {
+pub(crate) fn results(folder: &Path) -> BTreeMap<std::ffi::OsString, Vec<u8>> {
     let entries = fs::read_dir(folder.join("cells")).unwrap().map(|entry| entry.unwrap());
     entries.map(|entry| (entry.file_name(), fs::read(entry.path()).unwrap())).collect()
 }

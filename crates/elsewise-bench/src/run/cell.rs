@@ -193,7 +193,11 @@ pub struct Shard {
 impl Shard {
     /// This shard's part of the cells. Cells that can share a fit stay together.
     pub fn select(self, cells: Vec<Cell>) -> Vec<Cell> {
-        Cell::sharing_fits(cells).into_iter().skip(self.index - 1).step_by(self.count).flatten().collect()
+        self.deal(Cell::sharing_fits(cells)).flatten().collect()
+    }
+
+    pub(crate) fn deal<T>(self, items: Vec<T>) -> impl Iterator<Item = T> {
+        items.into_iter().skip(self.index - 1).step_by(self.count)
     }
 }
 

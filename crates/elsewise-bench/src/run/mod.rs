@@ -6,7 +6,7 @@ mod draws;
 mod exchange;
 mod protocol;
 mod stages;
-mod store;
+pub(crate) mod store;
 #[cfg(test)]
 mod tests;
 

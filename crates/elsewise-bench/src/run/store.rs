@@ -22,18 +22,18 @@ struct Envelope<T> {
 
 /// What a file holds, and the digest that names it.
 #[derive(Debug, Clone)]
-pub(super) struct Stamped<T> {
+pub(crate) struct Stamped<T> {
     pub content: T,
     pub sha256: String,
 }
 
-pub(super) fn write(path: &Path, content: &impl Serialize) -> Result<()> {
+pub(crate) fn write(path: &Path, content: &impl Serialize) -> Result<()> {
     make_parent(path)?;
     elsewise_io::write_file(path, encode(content)?.as_bytes())
 }
 
 /// Writes the file unless it exists. Of several processes that race, exactly one writes.
-pub(super) fn write_once(path: &Path, text: &str) -> Result<()> {
+pub(crate) fn write_once(path: &Path, text: &str) -> Result<()> {
     let attempt = || {
         // Made as any file is: a temporary one could be read by its owner alone.
         let create = |draft: &Path| fs::File::create_new(draft);
@@ -49,7 +49,7 @@ pub(super) fn write_once(path: &Path, text: &str) -> Result<()> {
 }
 
 /// `None` if there is no such file.
-pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<Stamped<T>>> {
+pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<Stamped<T>>> {
     let bytes = match fs::read(path) {
         Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(None),
         other => other.map_err(|cause| cannot("read", path, &cause))?,
@@ -66,7 +66,7 @@ pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<Stamped<T>
     Ok(Some(Stamped { content: serde_json::from_value(content).map_err(damaged)?, sha256 }))
 }
 
-pub(super) fn encode(content: &impl Serialize) -> Result<String> {
+pub(crate) fn encode(content: &impl Serialize) -> Result<String> {
     let sha256 = digest_of(serde_json::to_value(content).map_err(|cause| Error::Failed(cause.to_string()))?);
     to_json(&Envelope { format: FORMAT, sha256, content })
 }
@@ -83,7 +83,7 @@ pub(crate) fn to_json(content: &impl Serialize) -> Result<String> {
         .map_err(|cause| Error::Failed(cause.to_string()))
 }
 
-pub(super) fn make_parent(path: &Path) -> Result<()> {
+pub(crate) fn make_parent(path: &Path) -> Result<()> {
     let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder).map_err(|cause| cannot("create", folder, &cause))
 }
