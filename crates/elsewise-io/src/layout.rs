@@ -29,6 +29,12 @@ pub(crate) struct Place {
     line: Option<usize>,
 }
 
+impl Place {
+    pub fn without_line(row: usize) -> Self {
+        Self { row, line: None }
+    }
+}
+
 impl std::fmt::Display for Place {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(out, "row {}", self.row)?;

@@ -20,14 +20,17 @@ mod cell;
 mod column;
 mod layout;
 mod limits;
+mod memory;
 mod message;
 mod options;
 mod read;
 mod source;
+pub mod wanted;
 mod write;
 
 pub use atomic::{AtomicFile, write_file, write_standard_output};
 pub use column::Levels;
+pub use memory::interpret;
 pub use options::{DateOrder, DecimalMark, Kind, ReadOptions};
 pub use read::{Selection, TableFile};
 pub use write::TableWriter;

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use clap::{Args, ValueEnum};
-use elsewise::{ColumnInfo, Model, Result, find_name};
-use elsewise_io::{DateOrder, DecimalMark, Kind, Levels, ReadOptions, Selection, TableFile};
+use elsewise::{Model, Result};
+use elsewise_io::{DateOrder, DecimalMark, Kind, ReadOptions, Selection, TableFile, wanted};
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading tables (whatever is left out is guessed, and the guess is said)")]
@@ -99,34 +99,19 @@ impl ReadFlags {
         records: Records,
         extra: Option<&str>,
     ) -> Result<Selection> {
-        let (file, roles) = (self.open(path)?, model.roles());
-        let is_there = |name: &str| find_name(file.names(), name).is_ok();
-        let id = roles.id.iter().filter(|name| is_there(name)).map(|name| (name.clone(), Kind::Text));
-        let with_outcome =
-            records == Records::Used || (records == Records::IfThere && is_there(&roles.outcome));
-        let outcome = with_outcome.then(|| (roles.outcome.clone(), Kind::Number));
-        // Without records, only a question that keeps the unit's own action needs its column.
-        let actions = model.action_columns().into_iter();
-        let actions = actions.filter(|action| records == Records::Used || is_there(&action.name));
-        let inputs = model.evidence_columns().into_iter().chain(actions).map(with_kind);
-        let extra = extra.map(|name| (name.to_owned(), Kind::Text));
-        let columns: Vec<_> = id.chain(inputs).chain(outcome).chain(extra).collect();
+        let (file, outcome) = (self.open(path)?, &model.roles().outcome);
+        let mut columns = wanted::units(file.names(), model, records == Records::Used);
+        if records == Records::IfThere && file.find(outcome).is_ok() {
+            columns.push((outcome.clone(), Kind::Number));
+        }
+        columns.extend(extra.map(|name| (name.to_owned(), Kind::Text)));
         file.select(columns)
     }
 
     /// The columns of a table of questions: the id first, and whichever actions it sets.
     pub fn queries(&self, path: &Path, model: &Model, id: &str) -> Result<Selection> {
         let file = self.open(path)?;
-        let (mut set, unset): (Vec<_>, Vec<_>) =
-            model.action_columns().into_iter().partition(|action| file.find(&action.name).is_ok());
-        if set.is_empty() {
-            // Asking for them gets the message that suggests the nearest name.
-            set = unset;
-        }
-        file.select([(id.to_owned(), Kind::Text)].into_iter().chain(set.into_iter().map(with_kind)))
+        let columns = wanted::queries(file.names(), model, id);
+        file.select(columns)
     }
-}
-
-fn with_kind(column: ColumnInfo) -> (String, Kind) {
-    (column.name, column.categories.map_or(Kind::Number, |known| Kind::Category(Levels::new(known))))
 }

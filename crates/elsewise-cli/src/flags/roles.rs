@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use elsewise::{Result, Roles, Table};
-use elsewise_io::{Kind, TableFile};
+use elsewise_io::{TableFile, wanted};
 
 use super::ReadFlags;
 use crate::console::Console;
@@ -62,31 +62,9 @@ impl TrainingTable {
         roles.weight = flags.weight.as_ref().map(one).transpose()?;
         roles.evidence = flags.evidence.as_ref().map(|lists| listed(&file, lists)).transpose()?;
         let (text, number) = (listed(&file, &flags.text)?, listed(&file, &flags.number)?);
-        let ignored = listed(&file, &flags.ignore)?;
+        roles.ignore = listed(&file, &flags.ignore)?;
 
-        let is_measure = |name: &String| *name == roles.outcome || roles.weight.as_ref() == Some(name);
-        let is_id = |name: &String| roles.id.as_ref() == Some(name);
-        let has_role = |name: &String| {
-            let mut inputs =
-                roles.actions.iter().chain(&roles.context).chain(roles.evidence.iter().flatten());
-            is_measure(name) || is_id(name) || inputs.any(|input| input == name)
-        };
-        let kind = |name: &String| {
-            if is_measure(name) || (number.contains(name) && !is_id(name)) {
-                Kind::Number
-            } else if is_id(name) || text.contains(name) {
-                Kind::Text
-            } else {
-                Kind::Infer
-            }
-        };
-        let is_used =
-            |name: &&String| has_role(name) || (roles.evidence.is_none() && !ignored.contains(name));
-        let columns: Vec<_> =
-            file.names().iter().filter(is_used).map(|name| (name.clone(), kind(name))).collect();
-        // Those left are contradictions, which the library words.
-        roles.ignore = ignored.into_iter().filter(has_role).collect();
-
+        let columns = wanted::training(file.names(), &mut roles, &text, &number);
         let mut selection = file.select(columns)?;
         console.notes(selection.notes());
         Ok((selection.read()?, roles))

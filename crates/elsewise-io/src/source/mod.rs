@@ -13,7 +13,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use elsewise::{Error, Result};
 
-pub(crate) use self::row::{Row, Visitor};
+pub(crate) use self::row::{Row, Visitor, is_padding};
 use self::{delimited::Delimited, parquet::Parquet, text::Text, xlsx::Sheet};
 use crate::message::{damaged, refuse};
 use crate::options::ReadOptions;

@@ -100,6 +100,6 @@ impl Row {
 }
 
 /// Spaces, the NULs of fixed-width exports, stray byte-order marks and the end-of-file mark of DOS.
-fn is_padding(letter: char) -> bool {
+pub(crate) fn is_padding(letter: char) -> bool {
     letter.is_whitespace() || matches!(letter, '\0' | '\u{feff}' | '\u{1a}')
 }

@@ -1,0 +1,62 @@
+//! Which of a table's columns each job reads, and as what. The others are not even parsed.
+
+use elsewise::{ColumnInfo, Model, Roles, find_name};
+
+use crate::{Kind, Levels};
+
+/// The columns that have a role, with `text` read as categories and `number` as numbers.
+/// All names must be in the table's own spelling. Ignored columns are dropped from `roles` too.
+pub fn training(
+    names: &[String],
+    roles: &mut Roles,
+    text: &[String],
+    number: &[String],
+) -> Vec<(String, Kind)> {
+    let is_measure = |name: &String| *name == roles.outcome || roles.weight.as_ref() == Some(name);
+    let is_id = |name: &String| roles.id.as_ref() == Some(name);
+    let has_role = |name: &String| {
+        let mut inputs = roles.actions.iter().chain(&roles.context).chain(roles.evidence.iter().flatten());
+        is_measure(name) || is_id(name) || inputs.any(|input| input == name)
+    };
+    let kind = |name: &String| {
+        if is_measure(name) || (number.contains(name) && !is_id(name)) {
+            Kind::Number
+        } else if is_id(name) || text.contains(name) {
+            Kind::Text
+        } else {
+            Kind::Infer
+        }
+    };
+    let is_used =
+        |name: &&String| has_role(name) || (roles.evidence.is_none() && !roles.ignore.contains(name));
+    let columns = names.iter().filter(is_used).map(|name| (name.clone(), kind(name))).collect();
+    // Those left are contradictions, which the library words.
+    roles.ignore = roles.ignore.iter().filter(|name| has_role(name)).cloned().collect();
+    columns
+}
+
+/// The columns of a table of units, each as the kind that the model was trained on.
+pub fn units(names: &[String], model: &Model, with_records: bool) -> Vec<(String, Kind)> {
+    let (roles, is_there) = (model.roles(), |name: &str| find_name(names, name).is_ok());
+    let id = roles.id.iter().filter(|name| is_there(name)).map(|name| (name.clone(), Kind::Text));
+    let outcome = with_records.then(|| (roles.outcome.clone(), Kind::Number));
+    // Without records, only a question that keeps the unit's own action needs its column.
+    let actions = model.action_columns().into_iter().filter(|action| with_records || is_there(&action.name));
+    let inputs = model.evidence_columns().into_iter().chain(actions).map(with_kind);
+    id.chain(inputs).chain(outcome).collect()
+}
+
+/// The columns of a table of questions: the id first, and whichever actions it sets.
+pub fn queries(names: &[String], model: &Model, id: &str) -> Vec<(String, Kind)> {
+    let (mut set, unset): (Vec<_>, Vec<_>) =
+        model.action_columns().into_iter().partition(|action| find_name(names, &action.name).is_ok());
+    if set.is_empty() {
+        // Asking for them gets the message that suggests the nearest name.
+        set = unset;
+    }
+    [(id.to_owned(), Kind::Text)].into_iter().chain(set.into_iter().map(with_kind)).collect()
+}
+
+fn with_kind(column: ColumnInfo) -> (String, Kind) {
+    (column.name, column.categories.map_or(Kind::Number, |known| Kind::Category(Levels::new(known))))
+}
