@@ -74,11 +74,8 @@ impl Runtime {
     }
 
     /// The results of independent jobs in their order, or the first error in that order.
-    pub(crate) fn map<J: Sync, T: Send>(
-        &self,
-        jobs: &[J],
-        work: impl Fn(&J) -> Result<T> + Sync,
-    ) -> Result<Vec<T>> {
+    #[doc(hidden)]
+    pub fn map<J: Sync, T: Send>(&self, jobs: &[J], work: impl Fn(&J) -> Result<T> + Sync) -> Result<Vec<T>> {
         let results: Vec<Result<T>> = self.pool.install(|| {
             jobs.par_iter().with_max_len(1).map(|job| self.check().and_then(|()| work(job))).collect()
         });

@@ -74,15 +74,21 @@ impl Run {
         })
     }
 
-    /// Checks and locks an outside model's draws for a cell. A cell is locked once, and scored by
-    /// [`Run::score_cell`].
-    pub fn submit(&self, cell: &Cell, submission: Submission<impl Read>) -> Result<()> {
+    /// Refuses a cell that an outside model cannot enter, so that it need not be fitted first.
+    pub fn require_open(&self, cell: &Cell) -> Result<()> {
         if !matches!(cell.entrant, Entrant::Outside(_)) {
             refuse!("'{}' names a built-in row: choose another name", cell.entrant);
         }
         if self.scored(cell)?.is_some() || self.locked(cell)?.is_some() {
             refuse!("cell {cell} is locked, and its draws cannot be replaced");
         }
+        Ok(())
+    }
+
+    /// Checks and locks an outside model's draws for a cell. A cell is locked once, and scored by
+    /// [`Run::score_cell`].
+    pub fn submit(&self, cell: &Cell, submission: Submission<impl Read>) -> Result<()> {
+        self.require_open(cell)?;
         let mut lock = self.task(cell.world, cell.control)?.empty_lock(cell);
         let size = self.protocol().plan.size;
         let mut writers = Vec::new();

@@ -34,7 +34,7 @@ pub struct Contender {
 }
 
 /// `name` is a model, then any settings of its own, as in `bilinear:abduction=gaussian:event=gaussian`.
-fn settings_of(name: &str, common: &Settings) -> Result<Settings> {
+pub(super) fn settings_of(name: &str, common: &Settings) -> Result<Settings> {
     let mut parts = name.split(':');
     let model = Some(parts.next().unwrap_or_default().parse()?);
     let wrong = |cause: serde_json::Error| Error::Input(format!("in the model '{name}': {cause}"));
@@ -119,9 +119,4 @@ pub fn contend(
         folds: results.drain(..).map(|(_, scores)| scores).collect(),
         notes,
     })
-}
-
-/// Refuses a wrong name before any time is spent on the others.
-pub(super) fn check_names(names: &[String], common: &Settings) -> Result<()> {
-    names.iter().try_for_each(|name| settings_of(name, common).map(drop))
 }

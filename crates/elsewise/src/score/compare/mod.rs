@@ -6,7 +6,7 @@ mod findings;
 use std::fmt;
 
 pub use contender::{Contender, contend};
-use contender::{FOLDS, check_names};
+use contender::{FOLDS, settings_of};
 pub use findings::{Finding, Lead};
 use serde::Serialize;
 
@@ -67,7 +67,7 @@ pub fn compare(
 ) -> Result<Comparison> {
     let defaults: Vec<String> = Comparison::DEFAULT_MODELS.iter().map(|&name| name.into()).collect();
     let models = if models.is_empty() { &defaults } else { models };
-    check_names(models, settings)?;
+    Comparison::check_names(models, settings)?;
     let contenders = models.iter().map(|name| contend(table, roles, settings, name, runtime));
     Comparison::new(contenders.collect::<Result<_>>()?)
 }
@@ -102,6 +102,12 @@ impl Comparison {
         "nonlinear",
         "bilinear:abduction=gaussian:event=gaussian",
     ];
+
+    /// Refuses a wrong name before any time is spent on the others.
+    #[doc(hidden)]
+    pub fn check_names(names: &[String], common: &Settings) -> Result<()> {
+        names.iter().try_for_each(|name| settings_of(name, common).map(drop))
+    }
 
     /// Puts together what [`contend`] gave for each model, on one table with one seed.
     pub fn new(contenders: Vec<Contender>) -> Result<Self> {
