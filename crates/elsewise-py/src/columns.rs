@@ -1,0 +1,92 @@
+//! Columns to and from Python: NumPy arrays for numbers, and lists for text.
+
+use elsewise::Column;
+use pyo3::buffer::PyBuffer;
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
+use pyo3::types::{PyByteArray, PyList, PyString};
+
+use crate::work::raised;
+
+/// Each column under its name.
+pub type Named<'py> = Vec<(String, Bound<'py, PyAny>)>;
+
+#[derive(FromPyObject)]
+pub enum Cells {
+    Doubles(PyBuffer<f64>),
+    Singles(PyBuffer<f32>),
+    Integers(PyBuffer<i64>),
+    Text(Vec<Option<PyBackedStr>>),
+}
+
+impl Cells {
+    pub fn into_column(self, py: Python<'_>) -> PyResult<Column> {
+        // Through its shortest spelling, a 32-bit 0.1 is the 0.1 of the same table's file.
+        let widened = |value: f32| zmij::Buffer::new().format(value).parse().unwrap_or(f64::NAN);
+        Ok(match self {
+            Self::Doubles(cells) => Column::Numbers(cells.to_vec(py)?),
+            Self::Singles(cells) => Column::Numbers(cells.to_vec(py)?.into_iter().map(widened).collect()),
+            Self::Integers(cells) => Column::Integers(cells.to_vec(py)?),
+            Self::Text(cells) => Column::Labels(cells.into_iter().collect()),
+        })
+    }
+}
+
+fn array<'py, T: Copy, const BYTES: usize>(
+    py: Python<'py>,
+    dtype: &str,
+    values: &[T],
+    bytes_of: impl Fn(T) -> [u8; BYTES],
+) -> PyResult<Bound<'py, PyAny>> {
+    let buffer = PyByteArray::new_with(py, values.len() * BYTES, |bytes| {
+        bytes.as_chunks_mut().0.iter_mut().zip(values).for_each(|(slot, &value)| *slot = bytes_of(value));
+        Ok(())
+    })?;
+    py.import("numpy")?.call_method1("frombuffer", (buffer, dtype))
+}
+
+pub fn floats<'py>(py: Python<'py>, values: &[f64]) -> PyResult<Bound<'py, PyAny>> {
+    array(py, "float64", values, f64::to_ne_bytes)
+}
+
+pub fn integers<'py>(py: Python<'py>, values: &[i64]) -> PyResult<Bound<'py, PyAny>> {
+    array(py, "int64", values, i64::to_ne_bytes)
+}
+
+fn cells<'py>(py: Python<'py>, column: &Column) -> PyResult<Bound<'py, PyAny>> {
+    match column {
+        Column::Numbers(cells) => floats(py, cells),
+        Column::Integers(cells) => integers(py, cells),
+        Column::Flags(cells) => array(py, "bool", cells, |flag| [u8::from(flag)]),
+        Column::Labels(cells) => {
+            let levels: Vec<_> = cells.levels().iter().map(|level| PyString::new(py, level)).collect();
+            Ok(PyList::new(py, cells.codes().iter().map(|&code| levels.get(code as usize)))?.into_any())
+        }
+    }
+}
+
+pub fn named<'py>(py: Python<'py>, table: &elsewise::Table) -> PyResult<Named<'py>> {
+    let columns = table.names().iter().zip(table.columns());
+    columns.map(|(name, column)| Ok((name.clone(), cells(py, column)?))).collect()
+}
+
+/// A table that has been read. It can be pickled, so that it reaches other processes.
+#[pyclass(frozen, module = "elsewise._native")]
+pub struct Table(pub elsewise::Table);
+
+#[pymethods]
+impl Table {
+    #[new]
+    fn new(py: Python<'_>, columns: Vec<(String, Cells)>) -> PyResult<Self> {
+        let columns = columns.into_iter().map(|(name, cells)| Ok((name, cells.into_column(py)?)));
+        elsewise::Table::new(columns.collect::<PyResult<Vec<_>>>()?).map(Self).map_err(raised)
+    }
+
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(Named<'py>,)> {
+        Ok((named(py, &self.0)?,))
+    }
+
+    fn column<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
+        cells(py, self.0.column(name).map_err(raised)?)
+    }
+}

@@ -1,0 +1,43 @@
+//! `elsewise._native`: the library's calls as Python sees them. Their types are in `_native.pyi`.
+//!
+//! Columns cross as arrays, and settings and results as JSON, so that the library's own types define them.
+
+mod bench;
+mod columns;
+mod compare;
+mod json;
+mod laws;
+mod model;
+mod questions;
+mod reading;
+mod units;
+mod work;
+
+use std::ffi::OsString;
+
+use pyo3::prelude::*;
+
+/// Runs the command line, and gives its exit status.
+#[pyfunction]
+fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+    py.detach(|| elsewise_cli::run(arguments))
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::{
+        bench::{Run, plan, preflight},
+        columns::Table,
+        compare::{comparison, contend, contenders},
+        laws::Laws,
+        main,
+        model::{Model, write_file},
+        questions::Questions,
+        reading::Reader,
+        units::Units,
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,104 @@
+//! A fitted model.
+
+use std::path::PathBuf;
+
+use elsewise::{Coupling, Roles, Settings};
+use elsewise_report::{Analysis, default_questions};
+use pyo3::exceptions::PyOSError;
+use pyo3::prelude::*;
+
+use crate::columns::Table;
+use crate::json::{self, Document, Report};
+use crate::questions::Questions;
+use crate::work::{raised, run, run_observed};
+
+#[pyclass(frozen, module = "elsewise._native")]
+pub struct Model(pub elsewise::Model);
+
+#[pymethods]
+impl Model {
+    /// Reads the contents of a model file.
+    #[new]
+    fn new(bytes: &[u8]) -> PyResult<Self> {
+        elsewise::Model::from_bytes(bytes).map(Self).map_err(raised)
+    }
+
+    fn __getnewargs__(&self) -> PyResult<(Vec<u8>,)> {
+        Ok((self.0.to_bytes().map_err(raised)?,))
+    }
+
+    #[staticmethod]
+    fn fit(
+        py: Python<'_>,
+        table: &Table,
+        roles: &str,
+        settings: &str,
+        threads: Option<usize>,
+        observer: Option<Py<PyAny>>,
+    ) -> PyResult<Self> {
+        let (roles, settings): (Roles, Settings) = (json::read(roles)?, json::read(settings)?);
+        run_observed(py, threads, observer.as_ref(), |runtime| {
+            elsewise::fit(&table.0, &roles, &settings, runtime)
+        })
+        .map(Self)
+    }
+
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        write_file(py, path, &self.0.to_bytes().map_err(raised)?)
+    }
+
+    fn summary(&self) -> PyResult<Document> {
+        json::document(&self.0.summary())
+    }
+
+    fn outcome(&self) -> &str {
+        &self.0.roles().outcome
+    }
+
+    fn with_particles(&self, particles: usize) -> PyResult<Self> {
+        self.0.with_particles(particles).map(Self).map_err(raised)
+    }
+
+    fn evaluate(
+        &self,
+        py: Python<'_>,
+        table: &Table,
+        coupling: &str,
+        threads: Option<usize>,
+    ) -> PyResult<Document> {
+        let coupling: Coupling = json::read(coupling)?;
+        json::document(&run(py, threads, |runtime| self.0.evaluate(&table.0, &coupling, runtime))?)
+    }
+
+    fn report(
+        &self,
+        py: Python<'_>,
+        table: &Table,
+        asked: Option<&Questions>,
+        coupling: &str,
+        threads: Option<usize>,
+    ) -> PyResult<Report> {
+        let (model, table, coupling): (_, _, Coupling) = (&self.0, &table.0, json::read(coupling)?);
+        let analysis = run(py, threads, |runtime| {
+            let questions = asked.map_or_else(|| default_questions(model, table), |asked| Ok(asked.get()))?;
+            Analysis::new(model, table, &questions, &coupling, runtime)
+        })?;
+        json::report(&analysis, analysis.html())
+    }
+
+    fn calibrate(
+        &self,
+        py: Python<'_>,
+        repeats: &Table,
+        threads: Option<usize>,
+    ) -> PyResult<(Self, Document)> {
+        let (model, calibration) = run(py, threads, |runtime| self.0.calibrate(&repeats.0, runtime))?;
+        Ok((Self(model), json::document(&calibration)?))
+    }
+}
+
+/// Writes a file whole or not at all.
+#[pyfunction]
+pub fn write_file(py: Python<'_>, path: PathBuf, bytes: &[u8]) -> PyResult<()> {
+    py.detach(|| elsewise_io::write_file(path, bytes)).map_err(|error| PyOSError::new_err(error.to_string()))
+}

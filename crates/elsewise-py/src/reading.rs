@@ -1,0 +1,110 @@
+//! From a caller's frame to a table, by the rules of the command line's reader.
+
+use elsewise::{Roles, find_name};
+use elsewise_io::{DateOrder, DecimalMark, Kind, ReadOptions, wanted};
+use pyo3::prelude::*;
+use serde::Deserialize;
+
+use crate::columns::{Cells, Table};
+use crate::json;
+use crate::model::Model;
+use crate::work::raised;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Spelling {
+    blank: Vec<String>,
+    decimal: Option<Mark>,
+    dates: Option<Order>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Mark {
+    Point,
+    Comma,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Order {
+    DayFirst,
+    MonthFirst,
+}
+
+/// A frame whose columns are converted only if they are wanted.
+#[derive(FromPyObject)]
+struct Frame<'py> {
+    names: Vec<String>,
+    rows: usize,
+    cells: Bound<'py, PyAny>,
+}
+
+/// A table, and what was guessed about it.
+type Read = (Table, Vec<String>);
+
+#[pyclass(frozen, module = "elsewise._native")]
+pub struct Reader(ReadOptions);
+
+#[pymethods]
+impl Reader {
+    #[new]
+    fn new(spelling: &str) -> PyResult<Self> {
+        let (Spelling { blank, decimal, dates }, mut options) =
+            (json::read(spelling)?, ReadOptions::default());
+        options.blanks = blank;
+        options.decimal = decimal.map(|mark| match mark {
+            Mark::Point => DecimalMark::Point,
+            Mark::Comma => DecimalMark::Comma,
+        });
+        options.dates = dates.map(|order| match order {
+            Order::DayFirst => DateOrder::DayFirst,
+            Order::MonthFirst => DateOrder::MonthFirst,
+        });
+        Ok(Self(options))
+    }
+
+    /// The frame's own spelling of a column's name.
+    #[staticmethod]
+    fn find(names: Vec<String>, name: &str) -> PyResult<String> {
+        Ok(names[find_name(&names, name).map_err(raised)?].clone())
+    }
+
+    /// The columns to train on, and their roles. All names must be in the frame's own spelling.
+    fn training(
+        &self,
+        frame: Frame<'_>,
+        roles: &str,
+        text: Vec<String>,
+        number: Vec<String>,
+    ) -> PyResult<(Read, String)> {
+        let mut roles: Roles = json::read(roles)?;
+        let columns = wanted::training(&frame.names, &mut roles, &text, &number);
+        Ok((self.read(&frame, columns)?, json::write(&roles)?))
+    }
+
+    fn units(&self, frame: Frame<'_>, model: &Model, with_records: bool) -> PyResult<Read> {
+        self.read(&frame, wanted::units(&frame.names, &model.0, with_records))
+    }
+
+    fn queries(&self, frame: Frame<'_>, model: &Model, id: &str) -> PyResult<Read> {
+        self.read(&frame, wanted::queries(&frame.names, &model.0, id))
+    }
+}
+
+impl Reader {
+    fn read(&self, frame: &Frame<'_>, wanted: Vec<(String, Kind)>) -> PyResult<Read> {
+        let (py, rows, mut columns) = (frame.cells.py(), frame.rows, Vec::new());
+        for (name, kind) in wanted {
+            py.check_signals()?;
+            let name = &frame.names[find_name(&frame.names, &name).map_err(raised)?];
+            columns.push((
+                name.clone(),
+                kind,
+                frame.cells.call1((name,))?.extract::<Cells>()?.into_column(py)?,
+            ));
+        }
+        let (table, notes) = py.detach(|| elsewise_io::interpret(columns, rows, &self.0)).map_err(raised)?;
+        Ok((Table(table), notes))
+    }
+}

@@ -1,0 +1,177 @@
+//! A posterior over units, and the questions that it answers.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use elsewise::{Column, Coupling, Goal, Runtime, find_name};
+use pyo3::prelude::*;
+
+use crate::columns::{Cells, Named, Table, floats, integers, named};
+use crate::json::{self, Document};
+use crate::laws::Laws;
+use crate::model::Model;
+use crate::questions::{Asked, Questions};
+use crate::work::{raised, run};
+
+/// Where units wait between questions. No work is ever sent to it, so a fork cannot hang on it.
+static PARKED: LazyLock<elsewise::Result<Runtime>> = LazyLock::new(|| Runtime::new(Some(1)));
+
+/// The columns of an answer, and the position of each row's unit.
+type Answers<'py> = (Named<'py>, Bound<'py, PyAny>);
+
+#[pyclass(frozen, module = "elsewise._native")]
+pub struct Units {
+    units: elsewise::Units,
+    model: Py<Model>,
+    table: Py<Table>,
+    with_records: bool,
+    coupling: String,
+    threads: Option<usize>,
+}
+
+#[pymethods]
+impl Units {
+    #[new]
+    fn new(
+        py: Python<'_>,
+        model: Py<Model>,
+        table: Py<Table>,
+        with_records: bool,
+        coupling: String,
+        threads: Option<usize>,
+    ) -> PyResult<Self> {
+        let declared: Coupling = json::read(&coupling)?;
+        let believe = if with_records { elsewise::Model::abduct } else { elsewise::Model::predict };
+        let parked = PARKED.clone().map_err(raised)?;
+        let units = run(py, threads, |runtime| {
+            Ok(believe(&model.get().0, &table.get().0, &declared, runtime)?.on(&parked))
+        })?;
+        Ok(Self { units, model, table, with_records, coupling, threads })
+    }
+
+    /// A pickle holds the records, and gives the same posterior by abducting them again.
+    fn __getnewargs__(&self) -> (&Py<Model>, &Py<Table>, bool, &str, Option<usize>) {
+        (&self.model, &self.table, self.with_records, &self.coupling, self.threads)
+    }
+
+    /// The table's own spelling of the model's id column, if it has that.
+    fn id_column(&self) -> Option<&String> {
+        let names = self.table.get().0.names();
+        Some(&names[find_name(names, self.model.get().0.roles().id.as_ref()?).ok()?])
+    }
+
+    fn remarks(&self) -> Vec<String> {
+        self.units.remarks().lines()
+    }
+
+    fn coupling(&self) -> PyResult<Document> {
+        json::document(&self.units.coupling())
+    }
+
+    fn answer<'py>(&self, py: Python<'py>, asked: &Questions, levels: Vec<f64>) -> PyResult<Answers<'py>> {
+        self.answers(py, asked, |units| units.answer(&asked.get(), &levels))
+    }
+
+    fn draws<'py>(
+        &self,
+        py: Python<'py>,
+        asked: &Questions,
+        count: usize,
+        seed: u64,
+    ) -> PyResult<Answers<'py>> {
+        self.answers(py, asked, |units| units.draws(&asked.get(), count, seed))
+    }
+
+    fn effect<'py>(
+        &self,
+        py: Python<'py>,
+        before: &Questions,
+        after: &Questions,
+        levels: Vec<f64>,
+        minimize: bool,
+    ) -> PyResult<Answers<'py>> {
+        self.answers(py, after, |units| units.effect(&before.get(), &after.get(), &levels, minimize))
+    }
+
+    fn best<'py>(
+        &self,
+        py: Python<'py>,
+        asked: &Questions,
+        goal: &str,
+        levels: Vec<f64>,
+    ) -> PyResult<Answers<'py>> {
+        let goal: Goal = json::read(goal)?;
+        self.answers(py, asked, |units| units.best(&asked.get(), &goal, &levels))
+    }
+
+    fn average_effects(
+        &self,
+        py: Python<'_>,
+        before: &Questions,
+        after: &Questions,
+        groups: Option<Cells>,
+    ) -> PyResult<Vec<Document>> {
+        let groups = groups.map(|cells| cells.into_column(py)).transpose()?;
+        let averages =
+            self.ask(py, |units| units.average_effect(&before.get(), &after.get(), groups.as_ref()))?;
+        averages.iter().map(json::document).collect()
+    }
+
+    fn dose_response<'py>(&self, py: Python<'py>, asked: &Questions) -> PyResult<Named<'py>> {
+        named(py, &self.ask(py, |units| units.dose_response(&asked.get()))?)
+    }
+
+    fn explain<'py>(&self, py: Python<'py>) -> PyResult<(Named<'py>, Bound<'py, PyAny>)> {
+        let explanation = self.ask(py, elsewise::Units::explain)?;
+        Ok((named(py, &explanation.units)?, floats(py, &explanation.spectrum)?))
+    }
+
+    fn laws(&self, py: Python<'_>, asked: &Questions) -> PyResult<Laws> {
+        Ok(Laws::new(self.ask(py, |units| units.distributions(&asked.get()))?, self.threads))
+    }
+
+    /// The draws of each question, one question after another.
+    fn sample<'py>(
+        &self,
+        py: Python<'py>,
+        asked: &Questions,
+        count: usize,
+        seed: u64,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        floats(py, &self.ask(py, |units| Ok(units.sample(&asked.get(), count, seed)?.concat()))?)
+    }
+}
+
+impl Units {
+    fn ask<T: Send>(
+        &self,
+        py: Python<'_>,
+        question: impl FnOnce(&elsewise::Units) -> elsewise::Result<T> + Send,
+    ) -> PyResult<T> {
+        run(py, self.threads, |runtime| question(&self.units.clone().on(runtime)))
+    }
+
+    fn answers<'py>(
+        &self,
+        py: Python<'py>,
+        asked: &Questions,
+        question: impl FnOnce(&elsewise::Units) -> elsewise::Result<elsewise::Table> + Send,
+    ) -> PyResult<Answers<'py>> {
+        let table = self.ask(py, question)?;
+        Ok((named(py, &table)?, integers(py, &self.owners(&table, asked))?))
+    }
+
+    /// A grid gives every unit as many rows. A list names its units, and is refused if an id is not unique.
+    fn owners(&self, answers: &elsewise::Table, asked: &Questions) -> Vec<i64> {
+        let (rows, units) = (0..answers.rows(), 0..self.units.len());
+        let ids = self.id_column().and_then(|name| self.table.get().0.column(name).ok());
+        match (&answers.columns()[0], ids, &asked.0) {
+            (Column::Integers(numbers), None, _) => numbers.iter().map(|number| number - 1).collect(),
+            (owners, Some(ids), Asked::Listed(_)) => {
+                let positions: HashMap<_, _> = units.map(|unit| (ids.text(unit), unit as i64)).collect();
+                rows.map(|row| positions[&owners.text(row)]).collect()
+            }
+            _ => rows.map(|row| (row / (answers.rows() / units.len())) as i64).collect(),
+        }
+    }
+}

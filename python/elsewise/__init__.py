@@ -1,0 +1,63 @@
+"""What each unit's outcome would have been under other actions, as a calibrated distribution.
+
+>>> model = UnitRegressor(action=["price"]).fit(X, y)  # X holds the evidence and the actions
+>>> units = model.abduct(X, y)
+>>> units.whatif({"price": [5, 10]})
+
+One record per unit cannot tell how a unit's outcomes move together. That coupling is declared in `abduct`,
+never learned.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from elsewise._native import VERSION
+
+if TYPE_CHECKING:
+    from elsewise import bench
+    from elsewise._compare import compare
+    from elsewise._distribution import Distribution
+    from elsewise._estimators import UnitClassifier, UnitRegressor, load
+    from elsewise._notes import DataWarning, SupportWarning
+    from elsewise._results import Report, Result
+    from elsewise._units import Units
+else:
+    # Importing scikit-learn takes a second, which the `elsewise` command should not pay.
+    _MODULES = {
+        "DataWarning": "_notes",
+        "Distribution": "_distribution",
+        "Report": "_results",
+        "Result": "_results",
+        "SupportWarning": "_notes",
+        "UnitClassifier": "_estimators",
+        "UnitRegressor": "_estimators",
+        "Units": "_units",
+        "compare": "_compare",
+        "load": "_estimators",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name == "bench":
+            return import_module("elsewise.bench")
+        if name not in _MODULES:
+            raise AttributeError(f"module 'elsewise' has no attribute '{name}'")
+        return getattr(import_module(f"elsewise.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
+
+__version__ = VERSION
+__all__ = [
+    "DataWarning",
+    "Distribution",
+    "Report",
+    "Result",
+    "SupportWarning",
+    "UnitClassifier",
+    "UnitRegressor",
+    "Units",
+    "bench",
+    "compare",
+    "load",
+]

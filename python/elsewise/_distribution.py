@@ -1,0 +1,75 @@
+"""The whole law of each answer."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from elsewise import _native, _options
+
+Floats = NDArray[np.float64]
+
+
+class Distribution:
+    """A law for each unit and question, in the order of the rows of `Units.whatif`.
+
+    It comes from `predict_dist` or `Units.distribution`. Where a question has no answer, every result is NaN.
+    """
+
+    def __init__(self, units: _native.Units, questions: _native.Questions) -> None:
+        self._units, self._questions = units, questions
+        self._laws = units.laws(questions)
+
+    def __len__(self) -> int:
+        return len(self._laws)
+
+    def __repr__(self) -> str:
+        return f"<Distribution of {len(self)} answers>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Distribution, (self._units, self._questions)
+
+    def mean(self) -> Floats:
+        """The means; NaN under a law that has none, such as Cauchy's."""
+        return self._at("mean", 0.0)
+
+    def median(self) -> Floats:
+        """The medians."""
+        return self.quantile(0.5)
+
+    def quantile(self, level: ArrayLike) -> Floats:
+        """One value for each law, or for a list of levels a row of them."""
+        levels = np.asarray(level, dtype=np.float64)
+        if not ((levels >= 0) & (levels <= 1)).all():
+            raise ValueError(f"a quantile level must lie between 0 and 1, not {levels}")
+        return self._at("quantile", levels[np.newaxis] if levels.ndim == 1 else levels)
+
+    def interval(self, confidence: float = 0.9) -> tuple[Floats, Floats]:
+        """The lower and the upper ends of the central intervals."""
+        if not 0 <= confidence <= 1:
+            raise ValueError(f"confidence must lie between 0 and 1, not {confidence}")
+        return self.quantile((1 - confidence) / 2), self.quantile((1 + confidence) / 2)
+
+    def cdf(self, y: ArrayLike) -> Floats:
+        """The chance of at most `y`: one number for all laws, one for each, or a row for each."""
+        return self._at("cdf", y)
+
+    def logpdf(self, y: ArrayLike) -> Floats:
+        """The log density at `y`, or the log probability where `y` is a count or a bound."""
+        return self._at("logpdf", y)
+
+    def crps(self, y: ArrayLike) -> Floats:
+        """The continuous ranked probability score of `y`, in the outcome's units. Lower is better."""
+        return self._at("crps", y)
+
+    def sample(self, draws: int = 100, *, random_state: _options.Seed = 0) -> Floats:
+        """A row of draws for each law. In one column, a unit's rows are one draw of its whole response."""
+        drawn = self._units.sample(self._questions, _options.count(draws), _options.seed(random_state))
+        return drawn.reshape(len(self), draws)
+
+    def _at(self, function: str, points: ArrayLike) -> Floats:
+        given = np.asarray(points, dtype=np.float64)
+        if given.ndim and len(given) not in (1, len(self)):
+            raise ValueError(f"there are {len(self)} laws but {len(given)} points: give one, or one for each")
+        spread = np.broadcast_to(given, (len(self), *given.shape[1:]))
+        return self._laws.at(function, spread.flatten()).reshape(spread.shape)

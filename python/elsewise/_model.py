@@ -1,0 +1,248 @@
+"""What both estimators do: fit, and then answer."""
+
+import sys
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils.validation import check_is_fitted
+
+from elsewise import _native, _notes, _options
+from elsewise._cells import Column
+from elsewise._distribution import Distribution
+from elsewise._frames import Frame, Table
+from elsewise._options import to_json
+from elsewise._parameters import Parameters, outcome_column
+from elsewise._questions import Grid, Questions, grid
+from elsewise._results import Report, Result
+from elsewise._units import Units
+
+
+class UnitModel(Parameters):
+    def fit(self, X: Table, y: Any, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit to one record per unit.
+
+        Parameters
+        ----------
+        X : frame or array
+            The evidence and the actions. Text, dates and blanks need no preparation.
+        y : column, or the name of a column of X
+            The outcome. Rows where it or an action is blank are left out.
+        sample_weight : column, optional
+            How much each row counts in training.
+        """
+        frame = Frame.of(X, fewest_rows=2)
+        name, outcome = outcome_column(frame, y)
+        # An interrupted or refused fit must leave the estimator as it was.
+        outcome, settings, learned = self._prepare(outcome, sample_weight)
+        training = self._training(frame, (name, outcome), sample_weight)
+        observer = _print_progress if self.verbose else None
+        threads = _options.threads(self.n_jobs)
+        model = _native.Model.fit(training.table, training.roles, settings, threads, observer)
+
+        for stale in ("feature_names_in_", "calibration_"):
+            self.__dict__.pop(stale, None)
+        self.__dict__.update(learned)
+        self._model = model
+        self._columns: list[str] | None = frame.names
+        self.n_features_in_ = len(frame.names)
+        if frame.is_named:
+            self.feature_names_in_ = np.array(frame.names, dtype=object)
+        self.notes_: list[str] = training.notes + self.summary().training["notes"]
+        if self.verbose:
+            print("", *self.notes_, sep="\n", file=sys.stderr)
+        _notes.tell(self.notes_)
+        return self
+
+    def _prepare(
+        self, outcome: Column, sample_weight: ArrayLike | None
+    ) -> tuple[Column, str, dict[str, object]]:
+        """The outcome as numbers, the settings of the fit, and any attributes learned on the way."""
+        return outcome, self._settings(), {}
+
+    def _encoded(self, outcome: Column) -> Column:
+        """Outcomes at question time, as numbers."""
+        return outcome
+
+    def predict_dist(self, X: Table, questions: Questions = None) -> Distribution:
+        """The law of each row's outcome from its evidence, under its own action or under `questions`."""
+        return self.prior(X).distribution(questions)
+
+    def abduct(
+        self,
+        X: Table,
+        y: Any = None,
+        *,
+        shared: float | None = None,
+        noise: float | None = None,
+        reach: float | None = None,
+        repeat: bool = False,
+        noise_free: bool = False,
+        particles: int | None = None,
+    ) -> Units:
+        """Each unit's posterior, given its evidence, the action it got and the outcome seen.
+
+        One record per unit cannot tell how much of its surprise would follow it to another action. The
+        shares declare that. Those left out are the model's: its contract, its calibration, or the default.
+
+        Parameters
+        ----------
+        X : frame or array
+            The evidence and the actions taken.
+        y : column, optional
+            The outcomes seen. By default, the column of X that has the outcome's name.
+        shared : float
+            The share of a unit's unexplained variance that follows it to every action.
+        noise : float
+            The share that each event draws afresh.
+        reach : float
+            The distance between actions, in training ranks, over which the rest fades.
+        repeat : bool
+            At the action taken, ask about a new event rather than the one seen.
+        noise_free : bool
+            Ask about the structural outcome, without the fresh noise of a record.
+        particles : int
+            Samples of a unit state that the model cannot integrate exactly.
+        """
+        frame = self._records(X, y)
+        coupling = to_json(shared=shared, noise=noise, reach=reach, repeat=repeat, noise_free=noise_free)
+        return self._units(frame, coupling, particles, with_records=True)
+
+    def prior(
+        self,
+        X: Table,
+        *,
+        shared: float | None = None,
+        noise: float | None = None,
+        reach: float | None = None,
+        noise_free: bool = False,
+        particles: int | None = None,
+    ) -> Units:
+        """Like `abduct`, but from the evidence alone: for units that have no record yet.
+
+        The shares then matter only to joint draws, effects and `noise_free`.
+        """
+        coupling = to_json(shared=shared, noise=noise, reach=reach, noise_free=noise_free)
+        return self._units(self._frame(X), coupling, particles, with_records=False)
+
+    def evaluate(
+        self,
+        X: Table,
+        y: Any = None,
+        *,
+        shared: float | None = None,
+        noise: float | None = None,
+        reach: float | None = None,
+    ) -> Result:
+        """Proper scores (`nll`, `crps`) and `coverage`. The shares matter only where ids repeat."""
+        table = self._read(self._records(X, y))
+        coupling = to_json(shared=shared, noise=noise, reach=reach)
+        evaluation = Result(*self._model.evaluate(table, coupling, _options.threads(self.n_jobs)))
+        _notes.tell(evaluation.notes)
+        return evaluation
+
+    def report(
+        self,
+        X: Table,
+        y: Any = None,
+        questions: Grid | None = None,
+        *,
+        shared: float | None = None,
+        noise: float | None = None,
+        reach: float | None = None,
+        repeat: bool = False,
+        noise_free: bool = False,
+    ) -> Report:
+        """The findings and the page of `elsewise analyze`, under a coupling as in `abduct`.
+
+        With no questions, it asks about every treatment, or about a grid over the range of a dose.
+        """
+        records = self._records(X, y)
+        asked = None if questions is None else grid(questions, records.names, records.rows)
+        coupling = to_json(shared=shared, noise=noise, reach=reach, repeat=repeat, noise_free=noise_free)
+        return Report(
+            *self._model.report(self._read(records), asked, coupling, _options.threads(self.n_jobs))
+        )
+
+    def calibrate(self, X: Table, y: Any = None) -> Self:
+        """Estimate the coupling from units whose id has several rows, and keep it as this model's own."""
+        table = self._read(self._records(X, y))
+        self._model, calibration = self._model.calibrate(table, _options.threads(self.n_jobs))
+        self.calibration_ = Result(*calibration)
+        _notes.tell(self.calibration_.notes)
+        return self
+
+    def summary(self) -> Result:
+        """What `elsewise inspect` tells: the model, its roles, its coupling and how it was trained."""
+        check_is_fitted(self)
+        return Result(*self._model.summary())
+
+    def save(self, path: _options.Path) -> None:
+        """Write the command line's model file, whole or not at all."""
+        check_is_fitted(self)
+        self._model.save(path)
+
+    @classmethod
+    def load(cls, path: _options.Path) -> Self:
+        """Read a model file from `save` or from the command line."""
+        return cls._holding(read_model(path))
+
+    @classmethod
+    def _holding(cls, model: _native.Model) -> Self:
+        summary = Result(*model.summary())
+        roles, training = summary.roles, summary.training
+        axes = ("model", "abduction", "event", "event_scale", "query", "decoder", "inputs", "members")
+        was_named = len(training["tried"]) <= 1
+        estimator = cls(
+            roles["actions"] or None,
+            evidence=roles["evidence"],
+            id=roles["id"],
+            context=roles["context"] or None,
+            random_state=training["seed"],
+            **{axis: summary[axis] for axis in axes if was_named},
+        )
+        estimator._model, estimator._columns, estimator.notes_ = model, None, training["notes"]
+        return estimator
+
+    def _frame(self, X: Table) -> Frame:
+        """Columns are matched by name if both tables have names, and otherwise by position."""
+        check_is_fitted(self)
+        frame = Frame.of(X)
+        if self._columns is None or (frame.is_named and hasattr(self, "feature_names_in_")):
+            return frame
+        if len(frame.columns) != self.n_features_in_:
+            raise ValueError(
+                f"X has {len(frame.columns)} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return frame.renamed(self._columns)
+
+    def _records(self, X: Table, y: Any) -> Frame:
+        frame = self._frame(X)
+        name = self._model.outcome()
+        _, outcome = outcome_column(frame, name if y is None else y)
+        return frame.with_column(name, self._encoded(outcome))
+
+    def _read(self, records: Frame) -> _native.Table:
+        table, notes = _native.Reader(self._spelling()).units(records, self._model, True)
+        _notes.tell(notes)
+        return table
+
+    def _units(self, frame: Frame, coupling: str, particles: int | None, *, with_records: bool) -> Units:
+        model = self._model if particles is None else self._model.with_particles(particles)
+        return Units(model, frame, self._spelling(), with_records, coupling, _options.threads(self.n_jobs))
+
+    def _centres(self, X: Table) -> NDArray[np.float64]:
+        return self.prior(X)._centres()
+
+
+def read_model(path: _options.Path) -> _native.Model:
+    try:
+        return _native.Model(Path(path).read_bytes())
+    except ValueError as refusal:
+        raise ValueError(f"{path}: {refusal}") from None
+
+
+def _print_progress(finished: int, total: int) -> None:
+    print(f"\rtraining: {finished} of {total} networks", end="", file=sys.stderr, flush=True)

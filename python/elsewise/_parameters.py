@@ -1,0 +1,242 @@
+"""The parameters that both estimators share, and the reading of a training table by them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import narwhals.stable.v2 as nw
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, column_or_1d
+
+from elsewise import _native, _options
+from elsewise._cells import Column, as_column, spell
+from elsewise._frames import Frame
+from elsewise._options import Name, Names, Seed, column_name, listed, to_json
+
+DOCUMENTATION = """
+    Each parameter is the command line's flag of the same name. None takes the model's own default. Columns
+    are given by name or by position, one or a list; those of a plain array are also called x0, x1 and so on.
+
+    Parameters
+    ----------
+    action : columns
+        What was set, and what a question changes. With none, the model is a plain regression.
+    evidence : columns
+        What was known before the action. By default, every column with no other role.
+    ignore : columns
+        Kept out of the default evidence.
+    id : column
+        The name of each unit. Rows that share one stay in one fold.
+    context : columns
+        The setting of the action, which a question may change while the unit stays fixed.
+    model : str
+        "auto", which chooses by held-out likelihood, or "direct", "function-generator", "evidence-only",
+        "additive", "bilinear", "varying", "low-rank", "types", "nonlinear", "unit", "latent" or "gp".
+    abduction : str
+        The law of the unit state: "point", "cauchy", "gaussian", "full-covariance", "mixture",
+        "cauchy-mixture", "flow" or "categorical".
+    event : str
+        The law of the event noise: "cauchy", "gaussian", "laplace", "student-t" or "mixture".
+    event_scale : str
+        "global" or "heteroscedastic".
+    query : str
+        How the action is read: "prediction", "heads", "dose" or "transport".
+    decoder : str
+        For "unit": "exact" or "neural".
+    inputs : str
+        What the networks see of each column: "plain" or "rich".
+    latent_dim, components, event_components, width : int
+        The size of the unit state; the number of types or of components in its law; the number of
+        components in a mixture event law; the width of the hidden layers.
+    whiten : int
+        Replaces the numeric evidence by this many whitened principal components.
+    members : int
+        The size of the ensemble, each member trained without one fold. 1 turns it off.
+    epochs : int
+        The most passes over the training rows.
+    penalty, learning_rate : float
+        The strength of the penalty, of which 1 is moderate, and Adam's first learning rate.
+    samples, particles : int
+        Samples of a unit state that cannot be integrated exactly, in training and in answers.
+    skip_overlap : bool
+        Fits no model of which units got which actions. `in_support` then looks at ranges only.
+    outcome_type : str
+        "continuous", "binary" or "count". Guessed if left out.
+    bounds : pair of float or None
+        The lowest and highest outcome, with None for no bound on that side. Guessed if left out.
+    loading : pair of float
+        With `obs_noise`, a contract: the range of the shared state's loading, in the outcome's units.
+    obs_noise : float
+        The contract's standard deviation of the noise on a record.
+    text, number : columns
+        Read as categories, or as numbers, whatever they look like. A categorical dtype implies `text`.
+    blank : values
+        More words or codes that mean "no value", such as -99.
+    decimal, dates : str
+        For numbers and dates held as text: "point" or "comma", and "day-first" or "month-first".
+    random_state : int, RandomState, Generator or None
+        A whole number is `--seed`.
+    n_jobs : int
+        Threads, which change no result. By default OMP_NUM_THREADS, or else all cores.
+    verbose : bool
+        Prints the progress and the notes of a fit to standard error.
+
+    Attributes
+    ----------
+    notes_ : list of str
+        What the fit guessed, chose, left out or suspects.
+    calibration_ : Result
+        After `calibrate`, the estimated coupling with its intervals.
+    n_features_in_ : int
+        The number of columns of X.
+    feature_names_in_ : array of str
+        Their names, if they had any.
+"""
+
+_NOT_SETTINGS = {
+    *("action", "evidence", "ignore", "id", "context"),
+    *("text", "number", "blank", "decimal", "dates"),
+    *("loading", "obs_noise", "random_state", "n_jobs", "verbose"),
+}
+
+
+@dataclass(frozen=True)
+class Training:
+    """A table that has been read for a fit, with its roles as JSON."""
+
+    table: _native.Table
+    roles: str
+    notes: list[str]
+
+
+class Parameters(BaseEstimator):
+    def __init__(
+        self,
+        action: Names = None,
+        *,
+        evidence: Names = None,
+        ignore: Names = None,
+        id: Name | None = None,
+        context: Names = None,
+        model: str = "auto",
+        abduction: str | None = None,
+        event: str | None = None,
+        event_scale: str | None = None,
+        query: str | None = None,
+        decoder: str | None = None,
+        inputs: str | None = None,
+        latent_dim: int | None = None,
+        components: int | None = None,
+        event_components: int | None = None,
+        width: int | None = None,
+        whiten: int | None = None,
+        members: int | None = None,
+        epochs: int | None = None,
+        penalty: float | None = None,
+        learning_rate: float | None = None,
+        samples: int | None = None,
+        particles: int | None = None,
+        skip_overlap: bool = False,
+        outcome_type: str | None = None,
+        bounds: tuple[float | None, float | None] | None = None,
+        loading: tuple[float, float] | float | None = None,
+        obs_noise: float | None = None,
+        text: Names = None,
+        number: Names = None,
+        blank: str | float | Iterable[str | float] | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.action = action
+        self.evidence = evidence
+        self.ignore = ignore
+        self.id = id
+        self.context = context
+        self.model = model
+        self.abduction = abduction
+        self.event = event
+        self.event_scale = event_scale
+        self.query = query
+        self.decoder = decoder
+        self.inputs = inputs
+        self.latent_dim = latent_dim
+        self.components = components
+        self.event_components = event_components
+        self.width = width
+        self.whiten = whiten
+        self.members = members
+        self.epochs = epochs
+        self.penalty = penalty
+        self.learning_rate = learning_rate
+        self.samples = samples
+        self.particles = particles
+        self.skip_overlap = skip_overlap
+        self.outcome_type = outcome_type
+        self.bounds = bounds
+        self.loading = loading
+        self.obs_noise = obs_noise
+        self.text = text
+        self.number = number
+        self.blank = blank
+        self.decimal = decimal
+        self.dates = dates
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _settings(self, **fixed: object) -> str:
+        settings = {name: value for name, value in self.get_params().items() if name not in _NOT_SETTINGS}
+        settings["bounds"] = _options.bounds(self.bounds)
+        settings["contract"] = _options.contract(self.loading, self.obs_noise)
+        return to_json(**settings | fixed, seed=_options.seed(self.random_state))
+
+    def _spelling(self) -> str:
+        blanks = [spell(word, "blank") or "" for word in listed(self.blank)]
+        return to_json(blank=blanks, decimal=self.decimal, dates=self.dates)
+
+    def _training(
+        self, frame: Frame, outcome: tuple[str, Column], sample_weight: ArrayLike | None
+    ) -> Training:
+        def resolved(names: Names) -> list[str]:
+            return [column_name(name, frame.names) for name in listed(names)]
+
+        table, weight = frame.with_column(*outcome), None
+        if sample_weight is not None:
+            weight = table.unused_name("sample_weight")
+            table = table.with_column(weight, as_column(sample_weight))
+        roles = to_json(
+            outcome=outcome[0],
+            actions=resolved(self.action),
+            context=resolved(self.context),
+            evidence=None if self.evidence is None else resolved(self.evidence),
+            ignore=resolved(self.ignore),
+            id=None if self.id is None else column_name(self.id, frame.names),
+            weight=weight,
+        )
+        text, number = resolved(self.text) + frame.categorical(), resolved(self.number)
+        (read, notes), roles = _native.Reader(self._spelling()).training(table, roles, text, number)
+        return Training(read, roles, notes)
+
+
+def outcome_column(frame: Frame, y: Any) -> tuple[str, Column]:
+    """The outcome under its own name. A column of X with that name is thereby never evidence."""
+    if y is None:
+        raise ValueError("fit requires y to be passed, but the target y is None")
+    if isinstance(y, str):
+        name = column_name(y, frame.names)
+        return name, frame.columns[name]
+    table = nw.from_native(y, eager_only=True, pass_through=True)
+    is_lone = isinstance(table, nw.DataFrame) and len(table.columns) == 1
+    column = table.get_column(table.columns[0]) if is_lone else as_column(y)
+    if not isinstance(column, nw.Series):
+        return frame.unused_name("y"), column_or_1d(column, warn=True)
+    return column.name if isinstance(column.name, str) and column.name else frame.unused_name("y"), column

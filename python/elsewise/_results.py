@@ -1,0 +1,62 @@
+"""Results that are documents rather than tables."""
+
+import html
+import json
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from elsewise import _native
+
+
+class Result(Mapping[str, Any]):
+    """What a command gives with `--json`, by key or as attributes. It prints as that command's text."""
+
+    def __init__(self, fields: str, text: str) -> None:
+        self._fields: dict[str, Any] = json.loads(fields)
+        self._text = text
+
+    def __getitem__(self, key: str) -> Any:
+        return self._fields[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._fields)
+
+    def __len__(self) -> int:
+        return len(self._fields)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in self._fields:
+            raise AttributeError(f"this result has no '{name}'")
+        return self._fields[name]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self._fields]
+
+    def __repr__(self) -> str:
+        return self._text
+
+
+class Report(Result):
+    """A result with a page of charts, which a notebook shows.
+
+    Attributes
+    ----------
+    html : str
+        The page, complete in itself.
+    """
+
+    def __init__(self, fields: str, text: str, page: str) -> None:
+        super().__init__(fields, text)
+        self.html = page
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the page to a file, whole or not at all."""
+        _native.write_file(path, self.html.encode())
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the page's styles and the notebook's apart.
+        return (
+            f'<iframe sandbox title="elsewise report" srcdoc="{html.escape(self.html)}" '
+            'style="width: 100%; height: 50rem; border: 0; resize: vertical"></iframe>'
+        )

@@ -1,0 +1,228 @@
+"""The posterior over a table's units, and the questions that it answers."""
+
+import copy
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from elsewise import _native, _notes, _options, _questions
+from elsewise._cells import Cells, Column, Named, as_column, cells
+from elsewise._distribution import Distribution
+from elsewise._frames import Frame, Table
+from elsewise._options import Name, Seed, listed
+from elsewise._questions import Costs, Grid, Questions
+from elsewise._results import Result
+
+Levels = float | Iterable[float]
+_LEVELS = (0.05, 0.95)
+
+
+class Explanation(NamedTuple):
+    """What a model makes of each unit."""
+
+    units: Table
+    """Each unit's location and scale, and under an affine mechanism its intercept and slopes."""
+    spectrum: NDArray[np.float64]
+    """How much the slopes vary among the units along each principal direction, largest first."""
+
+
+class Units:
+    """What is believed about each unit of a table, from `abduct` or `prior`. It never changes.
+
+    Questions are a grid such as ``{"price": [5, 10], "plan": "basic"}``, whose values may also be a range
+    "0:20:5", a step "+10%" or "own-1", or "own". An action that is not named keeps the unit's own value.
+    Or they are a table with action columns and a question in each row, matched to the units by their id
+    column (`row` if there is none), else by the pandas index, else by position.
+
+    Answers have the command line's columns, in a table of the kind that X was. pandas keeps its index, and
+    an array gives a structured array.
+    """
+
+    def __init__(
+        self,
+        model: _native.Model,
+        frame: Frame,
+        spelling: str,
+        with_records: bool,
+        coupling: str,
+        threads: int | None,
+    ) -> None:
+        self._table, notes = _native.Reader(spelling).units(frame, model, with_records)
+        self._native = _native.Units(model, self._table, with_records, coupling, threads)
+        self._model, self._spelling = model, spelling
+        self._origin, self._columns, self._rows = frame.origin, frame.names, frame.rows
+        self._id = self._native.id_column()
+        self._ids = None if self._id is None else copy.deepcopy(frame.columns[self._id])
+        self._notes = (*notes, *self._native.remarks())
+        _notes.tell(self._notes)
+
+    def __len__(self) -> int:
+        return self._rows
+
+    def __repr__(self) -> str:
+        return f"<Units: {len(self)}, with the coupling {self.coupling}>"
+
+    @property
+    def coupling(self) -> Result:
+        """What the answers rest on: `shared`, `noise`, `reach`, and the `source` of those numbers."""
+        return Result(*self._native.coupling())
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was guessed about the table, and the rows that needed special handling."""
+        return self._notes
+
+    def whatif(self, questions: Questions = None, *, quantiles: Levels = _LEVELS) -> Table:
+        """A row for each unit and question: `mean`, `median`, the quantiles and `in_support`.
+
+        After `abduct`, `median_low` and `median_high` tell how far the median moves as the share of the
+        record that carries over goes from nothing to everything.
+        """
+        return self._answers(*self._native.answer(self._asked(questions), listed(quantiles)))
+
+    def distribution(self, questions: Questions = None) -> Distribution:
+        """The whole law behind each row of `whatif`."""
+        return Distribution(self._native, self._asked(questions))
+
+    def sample(self, questions: Questions = None, draws: int = 100, *, random_state: Seed = 0) -> Table:
+        """A row for each unit, question and `draw`. One draw of a unit covers all its questions jointly."""
+        count, seed = _options.count(draws), _options.seed(random_state)
+        return self._answers(*self._native.draws(self._asked(questions), count, seed))
+
+    def effect(self, from_: Grid, to: Grid, *, quantiles: Levels = _LEVELS, minimize: bool = False) -> Table:
+        """Each unit's own Y(to) - Y(from), with `p_benefit` and `p_harm`; lower is better if `minimize`.
+
+        The quantiles are about that unit. For a confidence interval of the average, see `average_effect`.
+        """
+        ends = self._grid(from_), self._grid(to)
+        return self._answers(*self._native.effect(*ends, listed(quantiles), minimize))
+
+    def average_effect(self, from_: Grid, to: Grid) -> Result:
+        """The doubly robust `estimate` of the average effect, with its 95% confidence `interval`.
+
+        It does not depend on the coupling, but assumes that the evidence holds all that drove both the
+        action and the outcome.
+        """
+        return Result(*self._native.average_effects(self._grid(from_), self._grid(to), None)[0])
+
+    def group_effects(self, from_: Grid, to: Grid, by: Any) -> dict[str, Result]:
+        """`average_effect` in each group. `by` is a column, or the name of one that the model reads."""
+        groups = self._table.column(by) if isinstance(by, str) else cells(as_column(by), "by")
+        effects = (
+            Result(*one) for one in self._native.average_effects(self._grid(from_), self._grid(to), groups)
+        )
+        return {effect.group: effect for effect in effects if effect.group is not None}
+
+    def dose_response(self, questions: Grid) -> Table:
+        """The average outcome if all units got each action of a grid, with a 95% confidence interval."""
+        return self._origin.table(dict(self._native.dose_response(self._grid(questions))))
+
+    def best(
+        self,
+        questions: Questions,
+        *,
+        minimize: bool = False,
+        revenue: Name | None = None,
+        cost: Costs | None = None,
+        quantile: float | None = None,
+        above: float | None = None,
+        allow_unsupported: bool = False,
+        quantiles: Levels = _LEVELS,
+    ) -> Table:
+        """Each unit's row of `whatif` for its best action, with the `value` there and the `gain`.
+
+        Parameters
+        ----------
+        questions : grid or table
+            The candidates.
+        minimize : bool
+            Lower is better.
+        revenue : column
+            A numeric action, such as a price, that multiplies the outcome.
+        cost : mapping
+            Counted against the payoff: ``{"dose": 0.5}`` for each unit of an action, or
+            ``{"plan": {"gold": 3}}`` for one value.
+        quantile : float
+            Compare this quantile of the payoff, not its mean.
+        above : float
+            Compare the chance that the payoff exceeds this.
+        allow_unsupported : bool
+            Also consider actions outside the support.
+        quantiles : floats
+            The levels of the quantile columns.
+        """
+        criteria = {"quantile": quantile, "chance_above": above}
+        criterion = {name: value for name, value in criteria.items() if value is not None}
+        if len(criterion) > 1:
+            raise ValueError("compare either a quantile or the chance above a threshold, not both")
+        goal = _options.to_json(
+            criterion=criterion or None,
+            minimize=minimize,
+            revenue=None if revenue is None else _questions.action_name(revenue, self._columns),
+            costs=_questions.costs(cost, self._columns),
+            allow_unsupported=allow_unsupported,
+        )
+        return self._answers(*self._native.best(self._asked(questions), goal, listed(quantiles)))
+
+    def explain(self) -> Explanation:
+        """Each unit's location, scale and slopes from its evidence alone, and the spectrum of the slopes."""
+        columns, spectrum = self._native.explain()
+        return Explanation(self._answers(columns, np.arange(len(self))), spectrum)
+
+    def _centres(self) -> NDArray[np.float64]:
+        columns, _ = self._native.answer(self._grid(None), [])
+        # By position, since an action may itself be called "mean".
+        mean, median, in_support = (np.asarray(column) for _, column in columns[-3:])
+        _notes.check_support(in_support)
+        return np.where(np.isnan(mean), median, mean)
+
+    def _grid(self, settings: Grid | None) -> _native.Questions:
+        return _questions.grid(settings, self._columns, len(self))
+
+    def _asked(self, questions: Questions) -> _native.Questions:
+        if questions is None or isinstance(questions, Mapping):
+            return self._grid(questions)
+        queries, key = Frame.of(questions), self._id or "row"
+        if key.casefold() not in map(str.casefold, queries.names):
+            owners = self._owners(queries)
+            queries = queries.with_column(key, owners + 1 if self._ids is None else self._ids[owners])
+        table, notes = _native.Reader(self._spelling).queries(queries, self._model, key)
+        _notes.tell(notes)
+        return _native.Questions(table)
+
+    def _owners(self, queries: Frame) -> NDArray[np.int64]:
+        """The unit of each question in a table that does not name them."""
+        ours, theirs = self._origin.index, queries.origin.index
+        if ours is None or theirs is None or ours.equals(theirs):
+            if queries.rows == len(self):
+                return np.arange(len(self))
+        elif ours.is_unique and (positions := ours.get_indexer(theirs)).min(initial=0) >= 0:
+            return np.asarray(positions, dtype=np.int64)
+        raise ValueError(
+            f"the queries must name their units: give them a '{self._id or 'row'}' column, or the units' own "
+            "index, or without an index one row for each unit"
+        )
+
+    def _answers(self, named: Named, units: NDArray[np.int64]) -> Table:
+        columns: dict[str, Cells | Column] = {name: _with_flags(column) for name, column in named}
+        if self._ids is not None:
+            ids = self._ids[units]
+            columns[named[0][0]] = (
+                ids if self._origin.backend or not isinstance(ids, nw.Series) else ids.to_numpy()
+            )
+        if "in_support" in columns:
+            _notes.check_support(np.asarray(columns["in_support"]))
+        table = self._origin.table(columns, units)
+        if self._origin.index is not None:
+            table.attrs["coupling"] = str(self.coupling)
+        return table
+
+
+def _with_flags(column: Cells) -> Cells:
+    """The reader holds truth values as the categories true and false."""
+    if isinstance(column, list) and column and set(column) <= {"true", "false"}:
+        return np.array([word == "true" for word in column])
+    return column

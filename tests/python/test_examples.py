@@ -1,0 +1,38 @@
+"""The worked examples and the manual's own code run, and find what their data hold."""
+
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_pricing(monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "argv", ["pricing.py", str(tmp_path / "report.html")])
+    found = runpy.run_path(str(ROOT / "examples" / "pricing.py"))
+    usual = found["chosen"].groupby(found["shops"]["district"]).median()
+    # Profit peaks at the cost plus 1 / sensitivity: at 8, 10.25 and 16.5.
+    assert usual.to_dict() == {"campus": 8, "suburb": 10, "airport": 14}
+    assert found["covered"].mean() == pytest.approx(0.9, abs=0.05)
+    assert "<svg" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_from_econml():
+    found = runpy.run_path(str(ROOT / "examples" / "from_econml.py"))
+    truth, average = found["true_effect"], found["average"]
+    assert abs(average.estimate - truth.mean()) < 3 * average.standard_error < 0.3
+    assert np.corrcoef(found["conditional"]["mean"], truth)[0, 1] > 0.95
+
+
+def test_the_manual(monkeypatch, tmp_path, capsys):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    manual = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
+    for block in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
+        exec(block, {})
+    assert "carry-half" in capsys.readouterr().out
+    assert (tmp_path / "report.html").exists()
