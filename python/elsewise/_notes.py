@@ -38,6 +38,15 @@ def check_support(in_support: ArrayLike) -> None:
         )
 
 
+def check_candidates(counts: ArrayLike) -> None:
+    if without := np.count_nonzero(np.asarray(counts) == 0):
+        _warn(
+            f"{without} units had no candidate inside the support, and keep their own action "
+            "(allow_unsupported considers the others)",
+            SupportWarning,
+        )
+
+
 def _warn(message: str, category: type[Warning]) -> None:
     """Blames the first caller outside this package."""
     level, frame = 1, inspect.currentframe()

@@ -110,6 +110,10 @@ class Units:
 
     def group_effects(self, from_: Grid, to: Grid, by: Any) -> dict[str, Result]:
         """`average_effect` in each group. `by` is a column, or the name of one that the model reads."""
+        roles, name = Result(*self._model.summary()).roles, getattr(by, "name", by)
+        if isinstance(name, str) and name.lower() in map(str.lower, [roles["outcome"], *roles["actions"]]):
+            # Units chosen by what happened to them are not comparable between the two actions.
+            raise ValueError(f"cannot group by '{name}': choose a column that was known before the action")
         groups = self._table.column(by) if isinstance(by, str) else cells(as_column(by), "by")
         effects = (
             Result(*one) for one in self._native.average_effects(self._grid(from_), self._grid(to), groups)
@@ -127,8 +131,8 @@ class Units:
         minimize: bool = False,
         revenue: Name | None = None,
         cost: Costs | None = None,
-        quantile: float | None = None,
-        above: float | None = None,
+        by_quantile: float | None = None,
+        chance_above: float | None = None,
         allow_unsupported: bool = False,
         quantiles: Levels = _LEVELS,
     ) -> Table:
@@ -145,16 +149,16 @@ class Units:
         cost : mapping
             Counted against the payoff: ``{"dose": 0.5}`` for each unit of an action, or
             ``{"plan": {"gold": 3}}`` for one value.
-        quantile : float
+        by_quantile : float
             Compare this quantile of the payoff, not its mean.
-        above : float
+        chance_above : float
             Compare the chance that the payoff exceeds this.
         allow_unsupported : bool
             Also consider actions outside the support.
         quantiles : floats
             The levels of the quantile columns.
         """
-        criteria = {"quantile": quantile, "chance_above": above}
+        criteria = {"quantile": by_quantile, "chance_above": chance_above}
         criterion = {name: value for name, value in criteria.items() if value is not None}
         if len(criterion) > 1:
             raise ValueError("compare either a quantile or the chance above a threshold, not both")
@@ -165,7 +169,10 @@ class Units:
             costs=_questions.costs(cost, self._columns),
             allow_unsupported=allow_unsupported,
         )
-        return self._answers(*self._native.best(self._asked(questions), goal, listed(quantiles)))
+        columns, units = self._native.best(self._asked(questions), goal, listed(quantiles))
+        _, candidates = columns[-1]
+        _notes.check_candidates(np.asarray(candidates))
+        return self._answers(columns, units)
 
     def explain(self) -> Explanation:
         """Each unit's location, scale and slopes from its evidence alone, and the spectrum of the slopes."""

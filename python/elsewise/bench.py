@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from elsewise import _native, _options
 from elsewise._cells import Named
-from elsewise._results import Result
+from elsewise._results import Report, Result
 
 __all__ = ["Contract", "Entrant", "Records", "Rerun", "Run", "preflight"]
 
@@ -146,9 +146,9 @@ class Run:
         """Do a finished cell again from nothing, and leave the run as it is."""
         return Rerun(*self._native.rerun_cell(cell))
 
-    def report(self) -> Result:
+    def report(self) -> Report:
         """The scores of every row, the comparisons, the controls and, after a freeze, the verdict."""
-        return Result(*self._native.report())
+        return Report(*self._native.report())
 
 
 def _merged(plan: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

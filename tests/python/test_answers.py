@@ -56,6 +56,8 @@ def test_averages_find_the_slope(trained, X, y):
     groups = units.group_effects(low, high, by="region")
     assert {name: group.units for name, group in groups.items()} == X["region"].value_counts().to_dict()
     assert groups == units.group_effects(low, high, by=X["region"])
+    with pytest.raises(ValueError, match="known before the action"):
+        units.group_effects(low, high, by=X["price"])
     curve = units.dose_response({"price": [4, 10]})
     np.testing.assert_allclose(
         curve["mean"], [expected_sales(X, price).mean() for price in (4, 10)], atol=0.5
@@ -68,16 +70,18 @@ def test_best_follows_the_goal(trained, X):
     def chosen(**goal):
         return set(units.best({"price": [4, 10]}, allow_unsupported=True, **goal)["price"])
 
-    assert chosen() == chosen(quantile=0.1) == {4}
+    assert chosen() == chosen(by_quantile=0.1) == {4}
     assert chosen(minimize=True) == chosen(revenue="price") == chosen(cost={"price": {4: 30}}) == {10}
     assert chosen(revenue="price", cost={"price": 100}) == {4}
-    chances = units.best({"price": 4}, above=43, allow_unsupported=True)["value"]
+    chances = units.best({"price": 4}, chance_above=43, allow_unsupported=True)["value"]
     np.testing.assert_allclose(chances, 1 - units.distribution({"price": 4}).cdf(43))
 
 
 def test_an_extrapolation_is_flagged_and_warned_of(model, units, X):
     with pytest.warns(SupportWarning, match="240 of 240 answers"):
         assert not units.whatif({"price": 90})["in_support"].any()
+    with pytest.warns(SupportWarning, match="240 units had no candidate"):
+        units.best({"price": 90})
     with pytest.warns(SupportWarning):
         model.predict(X.assign(price=90))
 

@@ -35,8 +35,10 @@ def run(tmp_path):
 
 def test_cells_score_as_on_the_command_line(run, tmp_path):
     command("bench", "develop", tmp_path / "other", "--size", "tiny")
-    assert run.run().report() == json.loads(command("bench", "report", tmp_path / "other", "--json").stdout)
-    assert run.report().problems == []
+    theirs = command("bench", "report", tmp_path / "other", "--json", "--html", tmp_path / "page").stdout
+    report = run.run().report()
+    assert (report, report.html) == (json.loads(theirs), (tmp_path / "page").read_text(encoding="utf-8"))
+    assert report.problems == []
     assert run.rerun("1.main.unit") == (True, 0)
 
 

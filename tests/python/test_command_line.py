@@ -128,6 +128,42 @@ def test_answers(files, model, X, y, tmp_path):
     )
 
 
+def test_decisions(files, units):
+    low, high, ends = {"price": 4}, {"price": "+1"}, ["--from=price=4", "--to=price=+1"]
+    assert_same_table(
+        units.effect(low, high, minimize=True), command_table("effect", *files, *ends, "--minimize")
+    )
+    averages = json.loads(command("effect", *files, *ends, "--by=region", "--json").stdout)["averages"]
+    assert [units.average_effect(low, high), *units.group_effects(low, high, "region").values()] == averages
+    assert_same_table(
+        units.best({"price": "4:10:2"}, revenue="price", cost={"price": 30}, by_quantile=0.2),
+        command_table(
+            "best", *files, "--set=price=4:10:2", "--revenue=price", "--cost=price=30", "--by-quantile=0.2"
+        ),
+    )
+    assert_same_table(
+        units.dose_response({"price": [4, 7]}), command_table("curve", *files, "--set=price=4,7")
+    )
+    assert_same_table(units.explain().units, command_table("explain", *files))
+
+
+def test_comparison(files, X, y):
+    models = ["additive", "varying:event=gaussian"]
+    ours = elsewise.compare(X, y, models=models, action="price", id="shop", epochs=2, width=4, random_state=3)
+    flags = [*ROLES, "--models", ",".join(models), "--epochs=2", "--width=4", "--seed=3", "--json"]
+    assert ours == json.loads(command("compare", files[1], *flags).stdout)
+
+
+def test_calibration(files, table, tmp_path):
+    repeats = pd.concat([table, table.assign(price=5, sales=table["sales"] + 1)])
+    repeats.to_csv(tmp_path / "repeats.csv", index=False)
+    theirs = command("calibrate", files[0], tmp_path / "repeats.csv", "--json", "--out", tmp_path / "model")
+    with pytest.warns(elsewise.DataWarning, match="the design cannot tell"):
+        calibrated = elsewise.load(files[0]).calibrate(repeats)
+    assert calibrated.calibration_ == json.loads(theirs.stdout)
+    assert saved(calibrated, tmp_path) == (tmp_path / "model").read_bytes()
+
+
 def test_documents(files, model, X, y):
     evaluation = model.evaluate(X, y)
     assert evaluation == json.loads(command("evaluate", *files, "--json").stdout)

@@ -7,7 +7,7 @@ use elsewise_bench::{Cell, Plan, Shard, Submission};
 use pyo3::prelude::*;
 
 use crate::columns::{Named, named};
-use crate::json::{self, Document};
+use crate::json::{self, Document, Report};
 use crate::work::{raised, run};
 
 #[pyclass(frozen, module = "elsewise._native")]
@@ -84,8 +84,9 @@ impl Run {
         run(py, Some(1), |_| self.0.submit(&cell.parse()?, Submission { informed, blind, model: None }))
     }
 
-    fn report(&self, py: Python<'_>) -> PyResult<Document> {
-        json::document(&run(py, Some(1), |_| self.0.report())?)
+    fn report(&self, py: Python<'_>) -> PyResult<Report> {
+        let report = run(py, Some(1), |_| self.0.report())?;
+        json::report(&report, elsewise_report::bench_html(&report))
     }
 }
 
