@@ -3,15 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::variable::knots;
-use super::{Coding, Variable, cells};
+use super::{Coding, Variable, cells, dose};
 use crate::error::{Result, refuse};
-use crate::numeric::summary::{mean, quantile, sorted};
+use crate::numeric::summary::{mean, sorted};
 use crate::table::{Column, Table, listing, nearest};
 
 const MOST_CATEGORIES: usize = 256;
 /// A numeric action with at most this many values is a set of treatments.
 const MOST_TREATMENTS: usize = 17;
-const CLASSES_OF_A_DOSE: usize = 8;
 const RANK_KNOTS: usize = 129;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -25,6 +24,8 @@ pub(crate) struct ActionVariable {
     pub class_shares: Vec<f64>,
     /// The mean value in each class.
     pub class_centres: Vec<f64>,
+    /// The ranges of values that enough training rows got.
+    pub trodden: Vec<(f64, f64)>,
     pub discrete: bool,
 }
 
@@ -50,23 +51,21 @@ impl ActionVariable {
         }
         let discrete = !numeric || classes.len() <= MOST_TREATMENTS;
         if !discrete {
-            classes = (0..CLASSES_OF_A_DOSE)
-                .map(|class| quantile(&values, class as f64 / CLASSES_OF_A_DOSE as f64))
-                .collect();
-            classes.dedup_by_key(|edge| below(*edge));
+            classes = dose::class_edges(&values);
         }
         let starts: Vec<usize> = classes.iter().map(|&edge| below(edge)).chain([values.len()]).collect();
         let class_shares =
             starts.windows(2).map(|pair| (pair[1] - pair[0]) as f64 / values.len() as f64).collect();
         let means = starts.windows(2).map(|pair| mean(&values[pair[0]..pair[1]]));
         let class_centres = if discrete { classes.clone() } else { means.collect() };
+        let trodden = dose::trodden(&values, discrete);
 
         let middle_rank =
             |value: f64| (below(value) + values.partition_point(|&other| other <= value)) as f64;
         let (first, last) = (middle_rank(values[0]), middle_rank(values[values.len() - 1]));
         let rank = |value: f64| (value, (middle_rank(value) - first) / (last - first));
         let ranks = if numeric { knots(&values, RANK_KNOTS).into_iter().map(rank).collect() } else { vec![] };
-        Ok(Self { variable, ranks, classes, class_shares, class_centres, discrete })
+        Ok(Self { variable, ranks, classes, class_shares, class_centres, trodden, discrete })
     }
 
     pub(crate) fn name(&self) -> &str {

@@ -2,6 +2,7 @@
 
 mod action;
 pub(crate) mod cells;
+mod dose;
 mod encoding;
 mod folds;
 mod outcome;

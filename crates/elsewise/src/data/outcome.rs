@@ -7,6 +7,8 @@ use crate::settings::{OutcomeType, Settings};
 
 /// Whole numbers beyond this are amounts, such as prices, rather than counts.
 const LARGEST_GUESSED_COUNT: f64 = 1000.0;
+/// Whole numbers that go below zero are taken for a rating if they span no more than this.
+const WIDEST_GUESSED_RATING: f64 = 10.0;
 
 pub(crate) fn outcome_type(recording: &Recording) -> OutcomeType {
     match (recording.is_binary(), recording.whole_numbers) {
@@ -44,7 +46,7 @@ pub(crate) fn learn_recording(
             lowest.filter(|&bound| bound != f64::NEG_INFINITY),
             highest.filter(|&bound| bound != f64::INFINITY),
         ),
-        (OutcomeType::Count, None) => ((values[0] >= 0.0).then_some(0.0), None),
+        (OutcomeType::Count, None) => guess_ends_of_a_count(&values),
         (_, None) if may_guess => guess_bounds(&values),
         _ => (None, None),
     };
@@ -94,15 +96,32 @@ fn describe(recording: &Recording) -> String {
 
 fn guess_type(sorted: &[f64]) -> OutcomeType {
     let distinct = sorted.chunk_by(|a, b| a == b).count();
-    if !sorted.iter().all(|&y| y >= 0.0 && y.fract() == 0.0) {
+    let (least, greatest) = (sorted[0], sorted[sorted.len() - 1]);
+    let is_small = if least < 0.0 {
+        greatest - least <= WIDEST_GUESSED_RATING
+    } else {
+        quantile(sorted, 0.99) <= LARGEST_GUESSED_COUNT
+    };
+    if !sorted.iter().all(|&y| y.fract() == 0.0) {
         OutcomeType::Continuous
-    } else if sorted[sorted.len() - 1] == 1.0 {
+    } else if (least, greatest) == (0.0, 1.0) {
         OutcomeType::Binary
-    } else if quantile(sorted, 0.99) <= LARGEST_GUESSED_COUNT && 2 * distinct <= sorted.len() {
+    } else if is_small && 2 * distinct <= sorted.len() {
         OutcomeType::Count
     } else {
         OutcomeType::Continuous
     }
+}
+
+fn is_common(run: &[f64], rows: usize) -> bool {
+    run.len() >= 8.max(rows / 50)
+}
+
+/// The tail of an open count thins out to single rows, so a common extreme is the end of a scale.
+fn guess_ends_of_a_count(sorted: &[f64]) -> (Option<f64>, Option<f64>) {
+    let end = |run: Option<&[f64]>| run.filter(|run| is_common(run, sorted.len())).map(|run| run[0] + 0.0);
+    let mut runs = sorted.chunk_by(|a, b| a == b);
+    (end(runs.next()).or((sorted[0] >= 0.0).then_some(0.0)), end(runs.next_back()))
 }
 
 /// A heap of rows at an extreme marks a floor or a cap. Otherwise an outcome that is never negative is
@@ -111,7 +130,7 @@ fn guess_bounds(sorted: &[f64]) -> (Option<f64>, Option<f64>) {
     let heap = |runs: &mut dyn Iterator<Item = &[f64]>| {
         let extreme = runs.next()?;
         let next_largest = runs.take(3).map(<[f64]>::len).max()?;
-        (extreme.len() >= 8.max(sorted.len() / 50).max(3 * next_largest)).then_some(extreme[0] + 0.0)
+        (is_common(extreme, sorted.len()) && extreme.len() >= 3 * next_largest).then_some(extreme[0] + 0.0)
     };
     let (least, greatest) = (sorted[0], sorted[sorted.len() - 1]);
     let runs = || sorted.chunk_by(|a, b| a == b);

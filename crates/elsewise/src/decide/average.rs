@@ -15,6 +15,9 @@ use crate::query::{Questions, Units};
 use crate::table::Column;
 
 const MOST_GROUPS: usize = 10_000;
+/// The correction at each end must rest on this many rows, whose weights stand for about all the units.
+const FEWEST_WITNESSES: f64 = 3.0;
+const PLAUSIBLE_MEAN_WEIGHT: std::ops::Range<f64> = 1.0 / 3.0..3.0;
 
 /// How an average was estimated.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -24,9 +27,11 @@ pub enum Method {
     /// Augmented inverse-propensity weighting: right if either the outcome model or the propensities are.
     #[default]
     DoublyRobust,
-    /// The same over classes of doses, with the correction interpolated between them.
+    /// The same over classes of doses, with the correction interpolated between them, which is approximate.
     Interpolated,
-    /// The model's own average, with no interval: too many action columns change at once to correct it.
+    /// The same with the actions' overall shares for propensities, since the fit skipped the model of overlap.
+    AsIfRandomised,
+    /// The model's own average, with no interval: too few of these units got such actions to correct it.
     ModelOnly,
 }
 
@@ -63,6 +68,8 @@ pub(super) struct Tally {
     corrected: f64,
     /// Over clusters: Σ sum², Σ sum · size and Σ size².
     products: [f64; 3],
+    /// For each end: the sum of the weights, and the number that are not zero.
+    weights: [(f64, f64); 2],
 }
 
 impl Tally {
@@ -72,6 +79,9 @@ impl Tally {
             (sum, size) = (sum + value.corrected, size + 1.0);
             self.modelled += value.modelled;
             self.supported += f64::from(value.in_support);
+            for ((sum, witnesses), weight) in self.weights.iter_mut().zip(value.weights) {
+                (*sum, *witnesses) = (*sum + weight, *witnesses + f64::from(weight != 0.0));
+            }
         }
         self.rows += size;
         self.clusters += f64::from(size > 0.0);
@@ -83,7 +93,12 @@ impl Tally {
 
     /// The average, with each value taken as `origin + unit · value`.
     pub(super) fn finish(&self, (origin, unit): (f64, f64), method: Method) -> AverageEffect {
-        let (mean, [squares, cross, sizes]) = (self.corrected / self.rows, self.products);
+        let is_witnessed = |&(sum, witnesses): &(f64, f64)| {
+            witnesses >= FEWEST_WITNESSES && PLAUSIBLE_MEAN_WEIGHT.contains(&(sum / self.rows))
+        };
+        let method = if self.weights.iter().all(is_witnessed) { method } else { Method::ModelOnly };
+        let mean = if method == Method::ModelOnly { self.modelled } else { self.corrected } / self.rows;
+        let [squares, cross, sizes] = self.products;
         let scatter = (squares - 2.0 * mean * cross + mean * mean * sizes).max(0.0);
         let law = StudentsT::new(0.0, 1.0, (self.clusters - 1.0).min(1e4)).ok();
         let law = law.filter(|_| method != Method::ModelOnly);
@@ -130,6 +145,7 @@ impl AverageEffects {
             Some(PseudoOutcome {
                 modelled: (to.modelled - from.modelled) / unit,
                 corrected: (to.corrected - from.corrected) / unit,
+                weights: [from.weights[0], to.weights[0]],
                 in_support: from.in_support && to.in_support,
             })
         };
@@ -186,7 +202,8 @@ impl fmt::Display for Method {
         f.write_str(match self {
             Self::DoublyRobust => "doubly robust",
             Self::Interpolated => "doubly robust between classes of doses",
-            Self::ModelOnly => "the model alone",
+            Self::AsIfRandomised => "valid only if the action was randomised, since overlap was skipped",
+            Self::ModelOnly => "the model alone, since too few of these units got such actions",
         })
     }
 }

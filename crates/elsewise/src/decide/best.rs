@@ -40,7 +40,7 @@ fn choose(joint: &Joint, payoff: &Payoff, goal: &Goal, levels: &[f64]) -> Choice
     let mut numbers = joint.answer(best, levels);
     let mut regret = 0.0;
     if joint.record().is_some() {
-        for carry in Carry::EXTREMES {
+        for carry in Carry::CORNERS {
             let kept = merit(best, carry);
             regret = candidates.iter().map(|&question| merit(question, carry) - kept).fold(regret, f64::max);
         }
@@ -64,8 +64,8 @@ impl Units {
     /// - `value`: the goal's criterion there;
     /// - `gain`: how much better the expected payoff is than under the action taken;
     /// - `candidates`: how many actions were considered. With none in support, the unit keeps its own;
-    /// - for abducted units, `flips`: whether another action would win if nothing or everything of the record
-    ///   carried over, and `regret`: the most that the criterion would then lose by this choice.
+    /// - for abducted units, `flips`: whether another action would win if the record were all noise, all
+    ///   shared or all fading, and `regret`: the most that the criterion would then lose by this choice.
     pub fn best(&self, questions: &Questions, goal: &Goal, levels: &[f64]) -> Result<Table> {
         if self.model.encoding().actions.is_empty() {
             refuse!("this model has no action to choose: fit it with --action");

@@ -17,6 +17,8 @@ enum Difference {
     ToSeen(Distribution, f64),
     /// Equally likely values, sorted.
     Values(Vec<f64>),
+    /// The chances of +1 and of −1, for a 0/1 outcome.
+    Switch(f64, f64),
 }
 
 impl Difference {
@@ -25,6 +27,10 @@ impl Difference {
             _ if joint.actions[FROM] == joint.actions[TO] => Self::Values(vec![0.0]),
             (Some(seen), _) => Self::FromSeen(seen, to),
             (_, Some(seen)) => Self::ToSeen(from, seen),
+            (None, None) if joint.units.model.recording().is_binary() => Self::Switch(
+                joint.chance_of_zero_and_one([FROM, TO], carry),
+                joint.chance_of_zero_and_one([TO, FROM], carry),
+            ),
             (None, None) => {
                 let pairs = joint.pairs(carry);
                 Self::Values(sorted(pairs[TO].iter().zip(&pairs[FROM]).map(|(to, from)| to - from).collect()))
@@ -36,6 +42,7 @@ impl Difference {
         match self {
             Self::FromSeen(seen, law) => law.quantile(level) - seen,
             Self::ToSeen(law, seen) => seen - law.quantile(1.0 - level),
+            Self::Switch(rises, falls) => f64::from(level > 1.0 - rises) - f64::from(level <= *falls),
             Self::Values(values) => values[((level * values.len() as f64) as usize).min(values.len() - 1)],
         }
     }
@@ -45,6 +52,7 @@ impl Difference {
         match self {
             Self::FromSeen(seen, law) => (1.0 - law.cdf(*seen), law.chance_below(*seen)),
             Self::ToSeen(law, seen) => (law.chance_below(*seen), 1.0 - law.cdf(*seen)),
+            Self::Switch(rises, falls) => (*rises, *falls),
             Self::Values(values) => {
                 let share = |count: usize| count as f64 / values.len() as f64;
                 let not_above = values.partition_point(|&value| value <= 0.0);
@@ -92,9 +100,10 @@ fn summarise(joint: &Joint, levels: &[f64], minimize: bool) -> Option<(Vec<f64>,
     numbers.extend(levels.iter().map(|&level| effect.law.quantile(level)));
     let mut flips = false;
     if joint.units.records.is_some() {
-        let extremes = [Effect::new(joint, Carry::Nothing)?, Effect::new(joint, Carry::Everything)?];
-        numbers.extend(span(median, extremes.each_ref().map(|other| other.law.quantile(0.5))));
-        let [least, greatest] = span(effect.centre(), extremes.each_ref().map(Effect::centre));
+        let others: Vec<Effect> =
+            Carry::CORNERS.iter().filter_map(|&carry| Effect::new(joint, carry)).collect();
+        numbers.extend(span(median, others.iter().map(|other| other.law.quantile(0.5))));
+        let [least, greatest] = span(effect.centre(), others.iter().map(Effect::centre));
         flips = least < 0.0 && greatest > 0.0;
     }
     let (rises, falls) = effect.law.chances();

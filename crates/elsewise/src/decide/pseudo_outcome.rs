@@ -2,8 +2,8 @@
 //!
 //! ψ = μ(x, changed action) + α(x, A) · (Y − μ(x, A)). For a discrete action set to one of its values, α is
 //! 1{A = value} / propensity, and this is the augmented inverse-propensity estimator. For a dose, α reads the
-//! mean residual of each class of doses and interpolates, so it removes any error of μ that is linear between
-//! the classes' centres. Neither part uses the coupling.
+//! mean residual of each class of doses and interpolates, which removes most of a smooth error of μ.
+//! Neither part uses the coupling.
 
 use super::{Method, centre};
 use crate::data::ActionVariable;
@@ -22,6 +22,8 @@ pub(super) struct PseudoOutcome {
     pub modelled: f64,
     /// ψ.
     pub corrected: f64,
+    /// α, which should average 1. An effect has one for each end.
+    pub weights: [f64; 2],
     pub in_support: bool,
 }
 
@@ -76,13 +78,16 @@ impl<'a> Cells<'a> {
             .product()
     }
 
-    fn method(&self, changes: &[Change]) -> Method {
+    fn method(&self, changes: &[Change], has_propensities: bool) -> Method {
         let is_treatment = |change: &Change, column: usize| {
             let action = &self.actions[column];
-            action.discrete && change.fixed(column).is_some_and(|value| action.classes.contains(&value))
+            let is_seen = |value| action.classes.contains(&value);
+            action.discrete && (change.keeps(column) || change.fixed(column).is_some_and(is_seen))
         };
         if self.classes.is_empty() {
             Method::ModelOnly
+        } else if !has_propensities {
+            Method::AsIfRandomised
         } else if changes.iter().all(|change| change.columns().all(|column| is_treatment(change, column))) {
             Method::DoublyRobust
         } else {
@@ -131,10 +136,15 @@ pub(super) fn pseudo_outcomes(
         let under_change = |(question, weight): (usize, f64)| {
             let modelled = modelled(question)?;
             let in_support = joint.in_support(question);
-            Some(PseudoOutcome { modelled, corrected: modelled + weight * residual, in_support })
+            Some(PseudoOutcome {
+                modelled,
+                corrected: modelled + weight * residual,
+                weights: [weight; 2],
+                in_support,
+            })
         };
         weights.map(under_change).collect()
     };
     let values = units.map_units(&units.resolve_changes(&questions)?, true, of_unit)?;
-    Ok((cells.method(changes), values))
+    Ok((cells.method(changes, !units.model.0.weights.assignment.is_empty()), values))
 }

@@ -73,7 +73,7 @@ fn fit_on(
     let resolution = data::resolution(&records.outcomes, &recording);
     let candidates =
         candidates(settings, |settings| Spec::new(settings, &encoding, recording.unit, resolution))?;
-    let members = member_count(settings, &candidates[0].spec, records.rows.len())?;
+    let mut members = member_count(settings, &candidates[0].spec, records.rows.len())?;
     let is_plain = !recording.whole_numbers && recording.lowest.is_none() && recording.highest.is_none();
     if settings.contract.is_some()
         && !is_plain
@@ -90,11 +90,16 @@ fn fit_on(
     let ids = roles.id.as_ref().map(|name| table.column(name)).transpose()?;
     let fingerprints = data::fingerprints(&encoding, &sample.rows, ids, &records.rows);
     let fold_count = if members == 1 || validation.is_some() { FOLDS_OF_A_LONE_MEMBER } else { members };
-    let folds = data::assign_folds(&fingerprints, ids, &records.rows, fold_count, settings.seed);
-    if folds.rows.iter().any(Vec::is_empty) {
-        refuse!(
-            "too few distinct units for {fold_count} folds: check the id column, or ask for fewer members"
-        );
+    let mut folds = data::assign_folds(&fingerprints, ids, &records.rows, fold_count, settings.seed);
+    folds.rows.retain(|fold| !fold.is_empty());
+    if validation.is_none() && folds.rows.len() < members.max(2) {
+        if folds.rows.len() < 2 || settings.members.is_some() {
+            refuse!(
+                "too few distinct units for {} folds: check the id column, or ask for fewer members",
+                members.max(2)
+            );
+        }
+        members = folds.rows.len();
     }
     if folds.repeated_ids > 0 {
         notes.push(format!(

@@ -65,14 +65,14 @@ impl Objective for (&Assignment, &Encoding) {
         move |workspace, sample, rows, factor| {
             let mut loss = 0.0;
             for (slot, &row) in rows.iter().enumerate() {
-                let weight = f64::from(sample.weights[row as usize]);
+                // Unweighted: support and averages are about the units as they came.
                 for (column, &value) in encoding.action_of(&sample.actions, row as usize).iter().enumerate() {
                     let taken = encoding.actions[column].class(value);
                     assignment.chances(workspace, slot, column, &mut chances);
-                    loss -= weight * chances[taken].max(f64::MIN_POSITIVE).ln();
+                    loss -= chances[taken].max(f64::MIN_POSITIVE).ln();
                     let Some(factor) = factor else { continue };
                     for (class, chance) in chances.iter().enumerate() {
-                        let slope = factor * weight * (chance - f64::from(class == taken));
+                        let slope = factor * (chance - f64::from(class == taken));
                         workspace.add_gradient(assignment.logits[column], class, (0, 1), slot, slope);
                     }
                 }

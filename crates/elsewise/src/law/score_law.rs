@@ -24,6 +24,13 @@ impl Pin {
         if high - low < 1e-6 { Self::at(0.5 * (low + high)) } else { Self { low, high } }
     }
 
+    pub(crate) fn mean(self) -> f64 {
+        if self.is_point() {
+            return self.low;
+        }
+        (gaussian::density(self.low) - gaussian::density(self.high)) / gaussian::mass(self.low, self.high)
+    }
+
     pub(crate) fn is_point(self) -> bool {
         self.low == self.high
     }

@@ -39,9 +39,9 @@ pub(crate) fn number_columns<'r>(
     names.into_iter().enumerate().map(|(position, name)| (name, Column::Numbers(column(position)))).collect()
 }
 
-/// The least and the greatest of a value and its two extremes.
-pub(crate) fn span(value: f64, [one, other]: [f64; 2]) -> [f64; 2] {
-    [value.min(one).min(other), value.max(one).max(other)]
+/// The least and the greatest of a value and its variants.
+pub(crate) fn span(value: f64, variants: impl IntoIterator<Item = f64>) -> [f64; 2] {
+    variants.into_iter().fold([value; 2], |[least, greatest], other| [least.min(other), greatest.max(other)])
 }
 
 impl Joint<'_> {

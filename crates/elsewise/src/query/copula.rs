@@ -2,28 +2,31 @@
 
 use std::f64::consts::SQRT_2;
 
-use super::coupling::squared_distance;
+use super::coupling::{Shares, squared_distance};
 use super::joint::{Carry, Joint};
-use crate::law::{Distribution, ScoreLaw, gaussian};
-use crate::numeric::{Factor, Stream};
+use crate::law::{Distribution, Pin, ScoreLaw, gaussian};
+use crate::numeric::{Factor, Stream, Tolerance, integrate};
 
-/// Fibonacci numbers, for which multiples of the golden ratio fill the square most evenly. Of the extreme
-/// couplings only a median is asked.
-const EVEN_PAIRS: usize = 610;
-const EVEN_PAIRS_OF_AN_EXTREME: usize = 89;
+/// A lattice has this many points on each side of its centre, about which it is symmetric. Multiples of the
+/// golden ratio fill the square most evenly near a Fibonacci number. Of a corner only the median is asked.
+const LATTICE_REACH: i32 = 304;
+const LATTICE_REACH_OF_A_CORNER: i32 = 44;
+/// A normal law holds less than 1e-15 beyond this.
+const FURTHEST: f64 = 8.0;
 
 pub(super) struct Copula<'a>(pub &'a Joint<'a>, pub Carry);
 
 impl Copula<'_> {
     fn correlation(&self, one: &[f64], other: &[f64]) -> f64 {
         let units = self.0.units;
-        match self.1 {
-            Carry::Nothing => 0.0,
-            Carry::Everything => 1.0,
-            Carry::InForce => {
-                units.coupling.shares().correlation(squared_distance(units.model.encoding(), one, other))
-            }
-        }
+        let in_force = units.coupling.shares();
+        let shares = match self.1 {
+            Carry::InForce => in_force,
+            Carry::Nothing => Shares { shared: 0.0, noise: 1.0, ..in_force },
+            Carry::Everything => Shares { shared: 1.0, noise: 0.0, ..in_force },
+            Carry::Fading => Shares { shared: 0.0, noise: 0.0, ..in_force },
+        };
+        shares.correlation(squared_distance(units.model.encoding(), one, other))
     }
 
     /// The covariance of a question's score with that of the record.
@@ -63,20 +66,58 @@ impl Copula<'_> {
         self.recorded(questions, draws)
     }
 
+    /// Given the record's score T, two scores are `carried · T + fresh · E`, and the two E have this correlation.
+    fn pair(&self, questions: [usize; 2]) -> ([f64; 2], [f64; 2], f64) {
+        let carried = questions.map(|question| self.carried(question));
+        let fresh = carried.map(|carried| (self.variance() - carried * carried).max(0.0).sqrt());
+        let [one, other] = questions.map(|question| self.0.actions[question]);
+        let (covariance, both) =
+            (self.correlation(one, other) - carried[0] * carried[1], fresh[0] * fresh[1]);
+        (carried, fresh, if both > 0.0 { (covariance / both).clamp(-1.0, 1.0) } else { 0.0 })
+    }
+
+    /// By quadrature, since a lattice cannot resolve a rare outcome.
+    pub(super) fn chance_of_zero_and_one(&self, questions: [usize; 2]) -> f64 {
+        let (carried, fresh, correlation) = self.pair(questions);
+        let zero = self.0.units.model.recording().observe(0.0);
+        let thresholds = questions.map(|question| self.0.priors[question].pool.pin(zero).high);
+        let given = |own: f64| {
+            let [below, above] = [0, 1].map(|i| {
+                ((thresholds[i] - carried[i] * own) / fresh[i].max(1e-12)).clamp(-FURTHEST, FURTHEST)
+            });
+            let law = ScoreLaw::given(Some(Pin::between(f64::NEG_INFINITY, below)), correlation.abs(), 1.0);
+            gaussian::cdf(below) * if correlation < 0.0 { law.cdf(-above) } else { law.survival(above) }
+        };
+        let Some(pin) = self.0.record().map(|record| record.pin).filter(|_| carried != [0.0; 2]) else {
+            return given(0.0);
+        };
+        // With little fresh noise the integrand all but jumps where the record alone reaches a threshold.
+        let (low, high) =
+            (pin.low.max(pin.high.min(0.0) - FURTHEST), pin.high.min(pin.low.max(0.0) + FURTHEST));
+        let [one, other] = [0, 1].map(|i| (thresholds[i] / carried[i]).max(low).min(high));
+        let piece = |ends: &[f64]| {
+            integrate(
+                |own| [gaussian::density(own) * given(own)],
+                ends[0],
+                ends[1],
+                Tolerance { absolute: 1e-15, relative: 1e-4 },
+            )[0]
+        };
+        [low, one.min(other), one.max(other), high].windows(2).map(piece).sum::<f64>()
+            / gaussian::mass(low, high)
+    }
+
     /// The joint law of the first two questions on a lattice, which is far more exact than as many draws.
     pub(super) fn even_pairs(&self) -> Vec<Vec<f64>> {
-        let carried = [0, 1].map(|question| self.carried(question));
-        let fresh = carried.map(|carried| (self.variance() - carried * carried).max(0.0).sqrt());
-        let covariance = self.correlation(self.0.actions[0], self.0.actions[1]) - carried[0] * carried[1];
-        let both = fresh[0] * fresh[1];
-        let correlation = if both > 0.0 { (covariance / both).clamp(-1.0, 1.0) } else { 0.0 };
+        let (carried, fresh, correlation) = self.pair([0, 1]);
         let (together, apart) = ((0.5 + 0.5 * correlation).sqrt(), (0.5 - 0.5 * correlation).sqrt());
         let mut scores = vec![Vec::new(), Vec::new()];
-        let count = if self.1 == Carry::InForce { EVEN_PAIRS } else { EVEN_PAIRS_OF_AN_EXTREME };
-        for point in (0..count).map(|point| point as f64 + 0.5) {
-            let gap = apart * gaussian::quantile(point / count as f64);
-            let level = together * gaussian::quantile((point * 0.5 * (1.0 + 5f64.sqrt())).fract());
-            let own = self.0.record().map_or(0.0, |record| record.pin.quantile((point * SQRT_2).fract()));
+        let reach = if self.1 == Carry::InForce { LATTICE_REACH } else { LATTICE_REACH_OF_A_CORNER };
+        for point in (-reach..=reach).map(f64::from) {
+            let level_of = |step: f64| (0.5 + point * step).rem_euclid(1.0);
+            let gap = apart * gaussian::quantile(level_of(1.0 / f64::from(2 * reach + 1)));
+            let level = together * gaussian::quantile(level_of(0.5 * (1.0 + 5f64.sqrt())));
+            let own = self.0.record().map_or(0.0, |record| record.pin.quantile(level_of(SQRT_2)));
             scores[0].push(carried[0] * own + fresh[0] * (level - gap));
             scores[1].push(carried[1] * own + fresh[1] * (level + gap));
         }

@@ -38,6 +38,10 @@ impl Change {
         })
     }
 
+    pub(crate) fn keeps(&self, column: usize) -> bool {
+        self.0.iter().all(|&(at, step)| at != column || matches!(step, Step::By(0.0)))
+    }
+
     pub(crate) fn apply(&self, action: &mut [f64]) {
         self.0.iter().for_each(|&(column, step)| action[column] = step.from(action[column]));
     }
@@ -76,9 +80,9 @@ pub(super) fn grid(model: &Model, columns: &[(String, Vec<String>)]) -> Result<V
         if points[0].columns().any(|earlier| earlier == position) {
             refuse!("'{name}' is set twice: give all its values in one list");
         }
-        let mut steps = Vec::new();
+        let (action, mut steps) = (&model.encoding().actions[position], Vec::new());
         for value in values {
-            steps.extend(parse_steps(&model.encoding().actions[position], value)?);
+            steps.extend(parse_steps(action, value)?);
             if points.len() * steps.len() > LARGEST_GRID {
                 refuse!("the grid passes the limit of {LARGEST_GRID} questions a unit: ask for fewer values");
             }
@@ -87,9 +91,11 @@ pub(super) fn grid(model: &Model, columns: &[(String, Vec<String>)]) -> Result<V
             refuse!("'{name}' is set to nothing: give at least one value");
         }
         let has_plus = values.iter().any(|value| value.starts_with('+') && !value.ends_with('%'));
-        if has_plus && steps.iter().any(|step| matches!(step, Step::To(value) if *value < 0.0)) {
+        let has_minus = steps.iter().any(|step| matches!(step, Step::To(value) if *value < 0.0));
+        if has_plus && action.range().is_some_and(|(least, _)| has_minus || (action.discrete && least < 0.0))
+        {
             refuse!(
-                "in the values of '{name}', +1 is a step but -1 is a value: write own+1 and own-1 for steps, or 1 and -1 for values"
+                "'{name}' can be negative, so +1 could be a step or a value: write own+1 and own-1 for steps, or 1 and -1 for values"
             );
         }
         let extended = |point: &Change, step: Step| Change([&point.0[..], &[(position, step)]].concat());
@@ -119,6 +125,9 @@ fn parse_steps(action: &ActionVariable, text: &str) -> Result<Vec<Step>> {
             Ok(vec![Step::By(action.parse(step)?)])
         }
         [_] => Ok(vec![Step::To(action.parse(text)?)]),
+        _ if text.starts_with('+') => {
+            refuse!("the range '{text}' of '{name}' holds values, not steps: drop the +, or list the steps")
+        }
         [from, to] | [from, to, _] => {
             let (from, to) = (action.parse(from)?, action.parse(to)?);
             let stride = parts

@@ -20,11 +20,16 @@ pub(crate) enum Carry {
     InForce,
     Nothing,
     Everything,
+    /// Everything to nearby actions, and nothing to distant ones.
+    Fading,
 }
 
 impl Carry {
-    /// What an answer's sensitivity to the coupling is judged by.
+    /// What bounds the answer about one action.
     pub(crate) const EXTREMES: [Self; 2] = [Self::Nothing, Self::Everything];
+    /// The corners of the shares at the reach in force. Between two actions a record cancels at both extremes,
+    /// and matters most when it fades.
+    pub(crate) const CORNERS: [Self; 3] = [Self::Nothing, Self::Everything, Self::Fading];
 }
 
 pub(crate) struct Joint<'a> {
@@ -143,6 +148,11 @@ impl Joint<'_> {
             (None, Some(process)) if carry == Carry::InForce => process.distribution(question),
             (None, _) => Copula(self, carry).distribution(question),
         })
+    }
+
+    /// For a 0/1 outcome, the chance of a 0 at one question and a 1 at another. They must be unseen.
+    pub(crate) fn chance_of_zero_and_one(&self, questions: [usize; 2], carry: Carry) -> f64 {
+        Copula(self, carry).chance_of_zero_and_one(questions)
     }
 
     /// Equally likely values of the first two questions, which must be different and unseen.

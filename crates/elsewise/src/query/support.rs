@@ -10,8 +10,7 @@ const LEAST_RELATIVE_CHANCE: f64 = 0.1;
 pub(super) fn in_support(encoding: &Encoding, action: &[f64], mut class_chances: &[f64]) -> bool {
     encoding.actions.iter().zip(action).all(|(column, &value)| {
         let chances = class_chances.split_off(..column.classes.len()).unwrap_or_default();
-        if value.is_nan() || column.range().is_some_and(|(least, greatest)| value < least || value > greatest)
-        {
+        if !column.trodden.iter().any(|&(least, greatest)| (least..=greatest).contains(&value)) {
             return false;
         }
         // A value between two treatments leans on both.

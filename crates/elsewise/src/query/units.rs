@@ -149,6 +149,11 @@ impl Units {
         Self { runtime: runtime.clone(), ..self }
     }
 
+    /// The same units, given the records that `earlier` holds of them, when their evidence may have been different.
+    pub(crate) fn with_records_of(self, earlier: Self) -> Self {
+        Self { own_actions: earlier.own_actions, records: earlier.records, ..self }
+    }
+
     pub(crate) fn own_action(&self, unit: usize) -> &[f64] {
         self.model.encoding().action_of(&self.own_actions, unit)
     }

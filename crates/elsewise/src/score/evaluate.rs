@@ -10,7 +10,7 @@ use crate::fit::Records;
 use crate::fitted::Model;
 use crate::law::Distribution;
 use crate::numeric::rounded;
-use crate::query::{Coupling, Questions, Units};
+use crate::query::{Asked, Coupling, Questions, Units};
 use crate::runtime::Runtime;
 use crate::settings::Roles;
 use crate::table::Table;
@@ -118,11 +118,15 @@ pub struct Evaluation {
 }
 
 impl Units {
-    /// Scores each answer against an outcome, which is first moved to the nearest possible value.
-    /// Questions with no answer are skipped.
-    pub(crate) fn score(&self, questions: &Questions, outcomes: &[f64]) -> Result<Vec<Option<Score>>> {
+    /// Scores each unit, under its own action, against an outcome, which is first moved to the nearest possible
+    /// value. Units with no answer are skipped.
+    pub(crate) fn score(&self, outcomes: &[f64]) -> Result<Vec<Option<Score>>> {
+        self.score_asked(&self.resolve(&Questions::own())?, outcomes)
+    }
+
+    fn score_asked(&self, asked: &Asked, outcomes: &[f64]) -> Result<Vec<Option<Score>>> {
         let recording = self.model.recording();
-        self.map_questions(&self.resolve(questions)?, false, |joint, question| {
+        self.map_questions(asked, false, |joint, question| {
             Some(Score::of(
                 &joint.distribution(question)?,
                 recording.nearest_possible(outcomes[joint.positions[question]]),
@@ -150,7 +154,7 @@ impl Model {
         let mut remarks = Remarks::default();
         let (table, outcomes) = self.complete_rows(table, &mut remarks)?;
         let units = self.predict(&table, &coupling, runtime)?;
-        let scores = units.score(&Questions::own(), &outcomes)?;
+        let scores = units.score(&outcomes)?;
         let average = |scores: &mut dyn Iterator<Item = Option<Score>>| {
             Some(scores.flatten().collect::<Vec<_>>())
                 .filter(|scores| !scores.is_empty())
@@ -168,16 +172,13 @@ impl Model {
             .into_iter()
             .map(|group| group.into_iter().filter(|&row| scores[row].is_some()).collect());
         let repeated: Vec<Vec<usize>> = groups.filter(|group: &Vec<usize>| group.len() > 1).collect();
-        let firsts: Vec<usize> = repeated.iter().map(|group| group[0]).collect();
-        let (owners, later): (Vec<usize>, Vec<usize>) = repeated
-            .iter()
-            .enumerate()
-            .flat_map(|(unit, group)| group[1..].iter().map(move |&row| (unit, row)))
-            .unzip();
+        let (firsts, later): (Vec<usize>, Vec<usize>) =
+            repeated.iter().flat_map(|group| group[1..].iter().map(|&row| (group[0], row))).unzip();
         let later_outcomes: Vec<f64> = later.iter().map(|&row| outcomes[row]).collect();
-        let given_first = self.abduct(&table.take(&firsts), &coupling, runtime)?;
-        let given_first =
-            given_first.score(&Questions::aligned(owners, table.take(&later)), &later_outcomes)?;
+        let later_units = self.predict(&table.take(&later), &coupling, runtime)?;
+        let asked = later_units.resolve(&Questions::own())?;
+        let first_units = self.abduct(&table.take(&firsts), &coupling, runtime)?;
+        let given_first = later_units.with_records_of(first_units).score_asked(&asked, &later_outcomes)?;
 
         remarks.merge(units.remarks());
         Ok(Evaluation {

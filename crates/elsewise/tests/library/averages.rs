@@ -1,6 +1,9 @@
 //! Average effects and the dose-response curve under confounding.
 
-use elsewise::{AverageEffect, AverageEffects, Column, Coupling, Mechanism, Method, Settings, Table, Units};
+use elsewise::{
+    Abduction, AverageEffect, AverageEffects, Column, Coupling, Event, Mechanism, Method, Settings, Table,
+    Units,
+};
 
 use crate::tools::*;
 
@@ -97,4 +100,58 @@ fn the_curve_of_a_confounded_dose_is_recovered() {
     let gains: Vec<f64> = numbers(&table, "a").iter().map(|a| 2.0 * ((a + 0.3).sin() - a.sin())).collect();
     assert!(covers(step, mean(&gains)) && !covers(step, mean(&gains) + 0.06), "{step}");
     assert_eq!(step.method, Method::Interpolated);
+}
+
+fn blind_to_the_action() -> Settings {
+    let mut settings = settings(|s| (s.model, s.members) = (Some(Mechanism::EvidenceOnly), Some(4)));
+    (settings.abduction, settings.event) = (Some(Abduction::Gaussian), Some(Event::Gaussian));
+    settings
+}
+
+#[test]
+fn a_dose_that_is_mostly_zero_is_still_corrected() {
+    let table = simulate(4000, 1, ["x", "a", "y"], |rng| {
+        let (x, a) = (rng.normal(), rng.coin(0.1) * rng.between(1.0, 9.0));
+        [x, a, x + 0.2 * a + 0.5 * rng.normal()]
+    });
+    let units = abducted(&table, &blind_to_the_action());
+    let average = &units.average_effect(&set("a=0"), &set("a=5"), None).unwrap()[0];
+    assert!(covers(average, 1.0) && !covers(average, 0.6), "{average}");
+}
+
+#[test]
+fn training_weights_leave_the_propensities_alone() {
+    let table = confounded(3000, 1);
+    let inverse = zip(&numbers(&table, "x"), &numbers(&table, "a"), |x, a| 1.0 + (x * (1.0 - 2.0 * a)).exp());
+    let table = with_column(&table, "w", Column::Numbers(inverse));
+    let mut roles = roles(&table, &["a"]);
+    roles.weight = Some("w".into());
+    let model = elsewise::fit(&table, &roles, &blind_to_the_action(), &runtime()).unwrap();
+    let units = abduct(&model, &table, &Coupling::default());
+    let average = &units.average_effect(&set("a=0"), &set("a=1"), None).unwrap()[0];
+    assert!(covers(average, 1.0) && !covers(average, 1.2), "{average}");
+}
+
+#[test]
+fn an_average_says_when_it_could_not_be_corrected() {
+    let table = confounded(400, 1);
+    let units = abducted(&table, &named(Mechanism::Additive));
+    let averages = units.average_effect(&set("a=0"), &set("a=1"), table.column("a").ok()).unwrap();
+    assert_eq!(averages[0].method, Method::AsIfRandomised);
+    for arm in &averages[1..] {
+        assert_eq!((arm.method, arm.interval, arm.estimate), (Method::ModelOnly, None, arm.modelled));
+    }
+}
+
+#[test]
+fn one_of_several_actions_is_changed_while_the_others_stay() {
+    // b follows a, and moves the outcome too.
+    let table = simulate(4000, 1, ["x", "a", "b", "y"], |rng| {
+        let (x, a) = (rng.normal(), rng.coin(0.5));
+        let b = rng.coin(0.25 + 0.5 * a);
+        [x, a, b, x + a + 2.0 * b + 0.5 * rng.normal()]
+    });
+    let units = abduct(&fit(&table, &["a", "b"], &blind_to_the_action()), &table, &Coupling::default());
+    let average = &units.average_effect(&set("a=0"), &set("a=1"), None).unwrap()[0];
+    assert!(covers(average, 1.0) && !covers(average, 1.3), "{average}");
 }

@@ -89,13 +89,15 @@ fn only_supported_actions_are_chosen_unless_told_otherwise() {
 #[test]
 fn a_choice_that_rests_on_the_coupling_is_flagged() {
     let table = linear(100, 2);
-    let under = |coupling: Coupling| best(&abduct(&LINEAR, &table, &coupling), "a=own,0.4", |_| ()).unwrap();
-    let [nothing, everything] = [shares(0.0, 1.0), shares(1.0, 0.0)].map(|c| numbers(&under(c), "a"));
-    let (choices, flips) =
-        (numbers(&under(Coupling::default()), "a"), numbers(&under(Coupling::default()), "flips"));
-    let differs = |row: usize| f64::from(choices[row] != nothing[row] || choices[row] != everything[row]);
-    assert_eq!(flips, (0..100).map(differs).collect::<Vec<_>>());
-    assert!((0.1..0.9).contains(&mean(&flips)));
+    for grid in ["a=own,0.4", "a=0.4,0.6"] {
+        let under = |coupling: Coupling| best(&abduct(&LINEAR, &table, &coupling), grid, |_| ()).unwrap();
+        let others = [(0.0, 1.0), (1.0, 0.0), (0.0, 0.0), (0.5, 0.0), (0.1, 0.6)]
+            .map(|(shared, noise)| numbers(&under(shares(shared, noise)), "a"));
+        let [choices, flips] = ["a", "flips"].map(|name| numbers(&under(Coupling::default()), name));
+        let differs = |row: usize| f64::from(others.iter().any(|other| other[row] != choices[row]));
+        assert_eq!(flips, (0..100).map(differs).collect::<Vec<_>>());
+        assert!(flips.contains(&0.0) && flips.contains(&1.0));
+    }
 }
 
 #[test]

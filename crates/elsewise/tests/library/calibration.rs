@@ -47,16 +47,22 @@ fn holds(estimate: Estimate, truth: f64) -> bool {
 
 #[test]
 fn intervals_cover_the_true_shares() {
-    let (mut covered, mut close) = (0, 0);
+    let mut hits = [0; 4];
     for seed in 0..30 {
         let shared = [0.0, 0.3, 0.7][seed as usize % 3];
         let found = calibrated(&LINEAR, &measured_twice(600, seed, anywhere, fading(shared), gaussian));
-        covered += usize::from(holds(found.shared, shared)) + usize::from(holds(found.noise, 0.2));
-        let typical = fading(shared)(found.typical_distance.unwrap());
-        close += usize::from((found.typical_correlation.value - typical).abs() <= 0.1);
-        assert!(found.typical_correlation.high - found.typical_correlation.low < 0.3);
+        let miss = found.typical_correlation.value - fading(shared)(found.typical_distance.unwrap());
+        let checks = [
+            holds(found.shared, shared),
+            holds(found.noise, 0.2),
+            holds(found.reach, 0.2),
+            miss.abs() <= 0.1,
+        ];
+        hits.iter_mut().zip(checks).for_each(|(hits, hit)| *hits += usize::from(hit));
+        assert!(found.noise.high - found.noise.low < 0.25);
+        assert!(shared > 0.0 || found.shared.high < 0.3);
     }
-    assert!(covered >= 50 && close >= 26, "{covered} of 60 covered, {close} of 30 close");
+    assert!(hits.iter().all(|&hits| hits >= 26), "shared, noise, reach and correlation hit {hits:?} of 30");
 }
 
 #[test]
@@ -94,4 +100,27 @@ fn a_design_with_one_distance_is_called_unable() {
 #[test]
 fn a_table_with_no_repeats_is_refused() {
     assert_refused(LINEAR.calibrate(&linear(50, 2), &runtime()), "0 units have more than one");
+}
+
+#[test]
+fn a_negative_correlation_gets_a_warning() {
+    let warned = |correlation: f64| {
+        let found = calibrated(&LINEAR, &measured_twice(300, 2, anywhere, |_| correlation, gaussian));
+        found.notes.iter().any(|note| note.contains("negatively"))
+    };
+    assert!(warned(-0.5) && !warned(0.0));
+}
+
+#[test]
+fn later_records_are_scored_under_their_own_evidence() {
+    let fixed = measured_twice(300, 2, anywhere, fading(0.3), gaussian);
+    let drift: Vec<f64> =
+        numbers(&fixed, "x").iter().enumerate().map(|(row, x)| -x * (row % 2) as f64).collect();
+    let moved =
+        |name: &str, slope: f64| Column::Numbers(zip(&numbers(&fixed, name), &drift, |v, d| v + slope * d));
+    let drifting = with_column(&with_column(&fixed, "x", moved("x", 1.0)), "y", moved("y", 2.0));
+    let crps = |table: &Table| {
+        LINEAR.evaluate(table, &Coupling::default(), &runtime()).unwrap().whatif.unwrap().crps
+    };
+    assert_near(crps(&drifting), crps(&fixed), 0.01);
 }

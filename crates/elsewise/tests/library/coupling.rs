@@ -106,3 +106,12 @@ fn noise_free_answers_drop_the_fresh_share() {
     let asked = coupling(|c| c.noise_free = true);
     assert_refused(PROBIT.predict(&probit(5, 2), &asked, &runtime()), "noise-free");
 }
+
+#[test]
+fn a_noise_free_whatif_has_its_closed_form() {
+    // The structural score has variance 0.6, of which the record explains 0.6².
+    let asked = coupling(|c| (c.shared, c.noise, c.noise_free) = (Some(0.6), Some(0.4), true));
+    let units = abduct(&LINEAR, &linear(50, 2), &asked);
+    let [low, high] = ["q0.05", "q0.95"].map(|column| mean(&answered(&units, &Questions::own(), column)));
+    assert_near((high - low) / (2.0 * normal_quantile(0.95)), 0.24f64.sqrt(), 0.02);
+}

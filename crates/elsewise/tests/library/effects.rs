@@ -51,13 +51,50 @@ fn no_change_has_no_effect_and_minimising_swaps_benefit_and_harm() {
 }
 
 #[test]
-fn a_flip_is_a_sign_that_depends_on_the_coupling() {
-    let table = linear(200, 2);
-    let under = |coupling: Coupling| effect(&abduct(&LINEAR, &table, &coupling), "a=own", "a=0.5");
-    let [nothing, everything] = [shares(0.0, 1.0), shares(1.0, 0.0)].map(|c| numbers(&under(c), "mean"));
-    let flips = numbers(&under(Coupling::default()), "flips");
-    assert_eq!(flips, zip(&nothing, &everything, |a, b| f64::from(a * b < 0.0)));
-    assert!((0.1..0.9).contains(&mean(&flips)));
+fn the_sensitivity_range_holds_the_effect_under_any_shares() {
+    let table = linear(100, 2);
+    for (from, to) in [("a=own", "a=0.5"), ("a=0.4", "a=0.6")] {
+        let under = |coupling: Coupling| effect(&abduct(&LINEAR, &table, &coupling), from, to);
+        let default = under(Coupling::default());
+        let [mean, low, high, flips] =
+            ["mean", "median_low", "median_high", "flips"].map(|name| numbers(&default, name));
+        let mut flipped = vec![0.0; 100];
+        for (shared, noise) in [(0.0, 1.0), (1.0, 0.0), (0.0, 0.0), (0.5, 0.0), (0.1, 0.6)] {
+            let other = under(shares(shared, noise));
+            let (medians, means) = (numbers(&other, "median"), numbers(&other, "mean"));
+            for row in 0..100 {
+                assert_near(medians[row], medians[row].clamp(low[row], high[row]), 0.03);
+                flipped[row] = f64::max(flipped[row], f64::from(mean[row] * means[row] < 0.0));
+            }
+        }
+        assert_eq!(flips, flipped);
+        assert!(flips.contains(&0.0) && flips.contains(&1.0));
+    }
+}
+
+#[test]
+fn the_chance_of_a_switch_agrees_with_joint_draws_and_with_the_means() {
+    let table = probit(6, 2);
+    for coupling in [Coupling::default(), shares(0.0, 0.0), shares(1.0, 0.0)] {
+        let before = PROBIT.predict(&table, &coupling, &runtime()).unwrap();
+        for units in [before, abduct(&PROBIT, &table, &coupling)] {
+            let effects = effect(&units, "a=0.2", "a=0.8");
+            let draws = units.sample(&set("a=0.2,0.8"), 10_000, 0).unwrap();
+            let rises: Vec<f64> =
+                draws.chunks(2).map(|pair| mean(&zip(&pair[0], &pair[1], |a, b| f64::from(b > a)))).collect();
+            let [benefit, harm] = ["p_benefit", "p_harm"].map(|name| numbers(&effects, name));
+            assert_all_near(&benefit, &rises, 0.02);
+            assert_all_near(&zip(&benefit, &harm, |up, down| up - down), &numbers(&effects, "mean"), 1e-5);
+        }
+    }
+}
+
+#[test]
+fn a_plus_that_could_be_a_value_is_refused() {
+    let table = simulate(40, 1, ["a", "y"], |rng| [2.0 * rng.coin(0.5) - 1.0, rng.normal()]);
+    let units = predict(&fit(&table, &["a"], &named(elsewise::Mechanism::Additive)), &table);
+    assert_refused(units.effect(&set("a=-1"), &set("a=+1"), &[], false), "a step or a value");
+    assert_refused(predict(&LINEAR, &linear(1, 2)).answer(&set("a=+1:+3:1"), &[]), "not steps");
 }
 
 #[test]

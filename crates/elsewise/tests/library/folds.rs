@@ -63,3 +63,12 @@ fn a_stopped_runtime_interrupts_a_fit() {
     let result = elsewise::fit(&table, &roles(&table, &["a"]), &Default::default(), &runtime);
     assert_eq!(result.err(), Some(Error::Interrupted));
 }
+
+#[test]
+fn a_few_units_with_many_rows_get_a_member_each() {
+    let table = with_column(&linear(200, 1), "id", Column::Integers((0..200).map(|row| row % 8).collect()));
+    let mut settings = settings(|s| s.epochs = Some(1));
+    assert_eq!(fit(&table, &["a"], &settings).summary().members, 8);
+    settings.members = Some(10);
+    assert_refused(elsewise::fit(&table, &roles(&table, &["a"]), &settings, &runtime()), "distinct units");
+}

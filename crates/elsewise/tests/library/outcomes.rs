@@ -75,3 +75,17 @@ fn bounds_hold_even_far_outside_the_support() {
     settings.bounds = Some((Some(10.0), None));
     assert_refused(elsewise::fit(&table, &roles(&table, &["a"]), &settings, &runtime()), "impossible");
 }
+
+#[test]
+fn the_ends_of_a_scale_are_guessed_but_a_count_stays_open() {
+    let guessed = |outcome: fn(&mut Rng) -> f64| {
+        let table = simulate(1000, 1, ["x", "y"], |rng| [rng.normal(), outcome(rng)]);
+        let summary = fit(&table, &[], &settings(|s| (s.epochs, s.members) = (Some(1), Some(1)))).summary();
+        assert_eq!(summary.outcome_type, OutcomeType::Count);
+        summary.bounds
+    };
+    assert_eq!(guessed(|rng| (3.0 + 1.2 * rng.normal()).round().clamp(1.0, 5.0)), (Some(1.0), Some(5.0)));
+    assert_eq!(guessed(|rng| (85.0 + 15.0 * rng.normal()).round().min(100.0)), (Some(0.0), Some(100.0)));
+    assert_eq!(guessed(|rng| 2.0 * rng.coin(0.5) - 1.0), (Some(-1.0), Some(1.0)));
+    assert_eq!(guessed(|rng| (-rng.uniform().ln()).floor()), (Some(0.0), None));
+}

@@ -39,3 +39,23 @@ fn evidence_in_another_unit_gets_a_warning() {
     assert!(remarks(150.0).contains("far outside its training range"));
     assert!(!remarks(1.7).contains("far outside"));
 }
+
+#[test]
+fn holes_strays_and_rare_treatments_are_out_of_support() {
+    let supported = |dose: fn(&mut Rng, usize) -> f64, asked: &str| {
+        let mut row = 0;
+        let table = simulate(600, 1, ["x", "a", "y"], |rng| {
+            row += 1;
+            [rng.normal(), dose(rng, row), rng.normal()]
+        });
+        let mut settings = named(elsewise::Mechanism::Direct);
+        settings.epochs = Some(1);
+        answered(&predict(&fit(&table, &["a"], &settings), &units_with(&[0.0])), &set(asked), "in_support")
+    };
+    let stray = |rng: &mut Rng, row| if row == 7 { 1000.0 } else { rng.between(0.0, 10.0) };
+    assert_eq!(supported(stray, "a=5,100,1000"), [1.0, 0.0, 0.0]);
+    let none_or_much = |rng: &mut Rng, _| rng.coin(0.5) * rng.between(50.0, 100.0);
+    assert_eq!(supported(none_or_much, "a=0,25,75"), [1.0, 0.0, 1.0]);
+    let seen_once = |rng: &mut Rng, row| if row == 7 { 2.0 } else { rng.coin(0.5) };
+    assert_eq!(supported(seen_once, "a=0,0.5,1,2"), [1.0, 1.0, 1.0, 0.0]);
+}

@@ -13,6 +13,7 @@ use super::Estimate;
 use crate::data::{Remarks, cells};
 use crate::error::{Result, refuse};
 use crate::fitted::Model;
+use crate::numeric::summary::{mean, standard_deviation};
 use crate::numeric::{Key, rounded};
 use crate::query::{Coupling, Units, squared_distance};
 use crate::runtime::Runtime;
@@ -70,6 +71,15 @@ fn pairs_of(units: &Units) -> (Vec<Pair>, usize) {
     }
     pairs.sort_by(|a, b| a.squared_distance.total_cmp(&b.squared_distance));
     (pairs, count)
+}
+
+/// Whether the products of the pairs' scores are clearly negative on the whole, which no shares can describe.
+fn move_apart(pairs: &[Pair], units: usize) -> bool {
+    let mut products = vec![0.0; units];
+    for pair in pairs {
+        products[pair.unit] += pair.weight * pair.scores.iter().map(|pin| pin.mean()).product::<f64>();
+    }
+    mean(&products) < -3.0 * standard_deviation(&products) / (units as f64).sqrt()
 }
 
 impl Calibration {
@@ -133,6 +143,10 @@ impl Model {
         };
         remarks.merge(units.remarks());
         calibration.notes = [calibration.limits(&bands), remarks.lines()].concat();
+        if move_apart(&pairs, count) {
+            let warning = "warning: a unit's records correlate negatively, which no shares can describe";
+            calibration.notes.insert(0, warning.into());
+        }
         Ok((self.amended(|description| description.shares = profile.best)?, calibration))
     }
 }

@@ -9,15 +9,16 @@ use crate::data::{self, Encoding, Remarks};
 use crate::error::{Error, Result, refuse};
 use crate::fit::{FEWEST_ROWS, Records, fit};
 use crate::model::{Spec, mechanism_terms};
-use crate::query::{Coupling, Questions};
+use crate::query::Coupling;
 use crate::runtime::{Progress, Runtime};
 use crate::score::evaluate::Score;
-use crate::settings::{Roles, Settings};
+use crate::settings::{Query, Roles, Settings};
 use crate::table::Table;
 
 pub(super) const FOLDS: usize = 6;
 
 /// One model's held-out scores: a part of a [`Comparison`](super::Comparison) that can be made elsewhere.
+/// Its serialised form is for passing between processes of one version, not for storing.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Contender {
     pub(super) name: String,
@@ -26,6 +27,8 @@ pub struct Contender {
     pub(super) parameters: usize,
     /// The number of inputs that have a slope.
     pub(super) slopes: usize,
+    /// Whether it reads as a straight line an action that could bend.
+    pub(super) is_straight_in_a_dose: bool,
     /// Tells whether two contenders met the same rows in the same folds.
     pub(super) fingerprint: u64,
     /// For each fold, the score of each row, unless its action was unknown to the others.
@@ -93,7 +96,7 @@ pub fn contend(
         let model = fit(&table.take(&rows_of(&others)), &roles, &settings, &inner)?;
         let outcomes: Vec<f64> = folds[fold].iter().map(|&at| records.outcomes[at as usize]).collect();
         let units = model.predict(&table.take(&rows_of(&folds[fold])), &Coupling::default(), &inner)?;
-        let scores = units.score(&Questions::own(), &outcomes)?;
+        let scores = units.score(&outcomes)?;
         runtime.report(Progress {
             finished: finished.fetch_add(1, Ordering::Relaxed) + 1,
             total: FOLDS,
@@ -114,6 +117,8 @@ pub fn contend(
         is_auto: settings.model != Some(spec.mechanism),
         parameters: model.0.network.graph.parameter_count(),
         slopes: mechanism_terms(&spec, model.encoding()).len(),
+        is_straight_in_a_dose: matches!(spec.query, Query::Prediction | Query::Transport)
+            && encoding.actions.iter().any(|action| action.range().is_some() && action.classes.len() > 2),
         spec,
         fingerprint: fingerprint.0,
         folds: results.drain(..).map(|(_, scores)| scores).collect(),

@@ -73,13 +73,13 @@ const QUESTIONS: &[Question] = &[
         key: "slopes",
         text: "Do unit-specific slopes help?",
         pairs: &[(Bilinear, Additive), (Varying, Additive), (LowRank, Additive)],
-        meanings: ["units differ in how they respond", "one slope for all units is enough here"],
+        meanings: ["the slope differs between units", "there is no sign that they help"],
     },
     Question {
         key: "low_rank",
         text: "Does it help to confine the slopes to a few directions?",
         pairs: &[(LowRank, Varying)],
-        meanings: ["low rank helps", "low rank adds nothing here"],
+        meanings: ["low rank helps", "there is no sign that low rank helps"],
     },
     Question {
         key: "latent_units",
@@ -87,32 +87,32 @@ const QUESTIONS: &[Question] = &[
         pairs: &[(Bilinear, LowRank)],
         meanings: [
             "the unit factorisation adds to low rank",
-            "any gain is due to low rank, not to latent units",
+            "low rank alone explains any gain, with no sign that latent units add to it",
         ],
     },
     Question {
         key: "factorisation",
         text: "Does the unit mechanism beat a direct network?",
         pairs: &[(Bilinear, Direct)],
-        meanings: ["the structure helps", "the structure adds nothing here"],
+        meanings: ["the structure helps", "there is no sign that the structure helps"],
     },
     Question {
         key: "generator",
         text: "Does it help to generate a whole response function for each unit?",
         pairs: &[(FunctionGenerator, Bilinear), (FunctionGenerator, Direct)],
-        meanings: ["a generated function helps", "a generated function adds nothing here"],
+        meanings: ["a generated function helps", "there is no sign that it helps"],
     },
     Question {
         key: "types",
         text: "Do a few discrete types describe the units better than a continuum?",
         pairs: &[(Types, Bilinear)],
-        meanings: ["a mixture of types fits better", "types add nothing here"],
+        meanings: ["a mixture of types fits better", "there is no sign that types help"],
     },
     Question {
         key: "nonlinear",
         text: "Is a bilinear mechanism too narrow?",
         pairs: &[(Nonlinear, Bilinear)],
-        meanings: ["a nonlinear mechanism fits better", "the bilinear one is enough here"],
+        meanings: ["a nonlinear mechanism fits better", "there is no sign that it is"],
     },
 ];
 
@@ -120,7 +120,7 @@ const TAILS: Question = Question {
     key: "cauchy",
     text: "Does the Cauchy law fit better than the Gaussian?",
     pairs: &[],
-    meanings: ["the outcome has heavy tails", "the Cauchy law adds nothing here"],
+    meanings: ["the outcome has heavy tails", "there is no sign of tails that heavy"],
 };
 
 impl Question {
@@ -144,6 +144,9 @@ impl Question {
             (Lead::Tie | Lead::Baseline, Lead::Model) => " Its medians are closer all the same.",
             _ => "",
         };
+        if self.key == "slopes" && lead == Lead::Model && baseline.is_straight_in_a_dose {
+            answer += " One curve for all would look the same if units get different doses: --query dose tells them apart.";
+        }
         if self.key == "low_rank" && model.slopes <= model.spec.latent_dim {
             answer += " With no more slopes than the rank, low rank confines nothing on this table.";
         }
