@@ -1,8 +1,8 @@
 """Effects and what-ifs on public tables, which docs/accuracy.md lists with their sources.
 
-    python benchmarks/real_tables.py target/release/elsewise FOLDER [nhefs] [lalonde] [twins] [alcohol] [cells] [uci]
+    python benchmarks/real_tables.py target/release/elsewise FOLDER [PART ...]
 
-Needs numpy and pandas.
+The parts are nhefs, lalonde, twins, alcohol and cells. Needs numpy and pandas.
 """
 
 import argparse
@@ -17,10 +17,10 @@ def nhefs(program: Program, _: Path) -> None:
     table = pd.read_csv(Path(__file__).parent.parent / "examples" / "nhefs.csv")
     program.run("fit table --outcome wt82_71 --action qsmk --id seqn --out model", table=table)
     [effect] = program.json("effect model table --from qsmk=0 --to qsmk=1")["averages"]
-    low, high = effect["interval"]
+    (low, high), coverage = effect["interval"], program.json("evaluate model table")["coverage"]
     print(
         f"NHEFS: mean predicted effect {effect['modelled']:.2f} kg, doubly robust {effect['estimate']:.2f} "
-        f"({low:.2f} to {high:.2f}); 90% intervals cover {program.json('evaluate model table')['coverage']:.1%}"
+        f"({low:.2f} to {high:.2f}); 90% intervals cover {coverage:.1%}"
     )
 
 
@@ -29,7 +29,10 @@ def lalonde(program: Program, folder: Path) -> None:
     program.run("fit table --outcome re78 --action treat --out model", table=table)
     [effect] = program.json("effect model table --from treat=0 --to treat=1")["averages"]
     (low, high), means = effect["interval"], table.groupby("treat").re78.mean()
-    print(f"LaLonde: {effect['estimate']:.0f} ({low:.0f} to {high:.0f}); difference of means {means[1] - means[0]:.0f}")
+    print(
+        f"LaLonde: {effect['estimate']:.0f} ({low:.0f} to {high:.0f}); "
+        f"difference of means {means[1] - means[0]:.0f}"
+    )
 
 
 def twins(program: Program, folder: Path) -> None:
@@ -37,7 +40,9 @@ def twins(program: Program, folder: Path) -> None:
     pairs = pd.read_csv(folder / "twins.csv")
     died = (pairs.filter(like="outcome") < 9999).to_numpy(int)
     rows, shown = np.arange(len(pairs)), np.random.default_rng(0).integers(2, size=len(pairs))
-    table = pairs.drop(columns=pairs.filter(like="outcome").columns).assign(id=rows, a=shown, y=died[rows, shown])
+    table = pairs.drop(columns=pairs.filter(like="outcome").columns).assign(
+        id=rows, a=shown, y=died[rows, shown]
+    )
     program.run("fit table --outcome y --action a --id id --skip-overlap --out model", table=table)
     queries = pd.DataFrame({"id": rows, "a": 1 - shown})
     for command in ["predict", "whatif"]:
@@ -49,11 +54,19 @@ def panel(program: Program, name: str, records: pd.DataFrame, is_new: pd.Series)
     """Trains on one random record of each old unit, and predicts each new unit's records from its first."""
     records = records.sample(frac=1, random_state=1)
     old, new = records[~is_new[records.index]], records[is_new[records.index]]
-    program.run("fit table --outcome y --action a --id id --skip-overlap --out model", table=old.drop_duplicates("id"))
+    program.run(
+        "fit table --outcome y --action a --id id --skip-overlap --out model", table=old.drop_duplicates("id")
+    )
     shares = program.json("calibrate model repeats --out calibrated", repeats=old)
-    default, calibrated = (program.json(f"evaluate {model} new", new=new) for model in ["model", "calibrated"])
+    default, calibrated = (
+        program.json(f"evaluate {model} new", new=new) for model in ["model", "calibrated"]
+    )
     lowest = program.frame("whatif model new --set a=+100% --quantiles 0.001")["q0.001"].min()
-    scores = {"predict": default["whatif_baseline"], "whatif": default["whatif"], "calibrated": calibrated["whatif"]}
+    scores = {
+        "predict": default["whatif_baseline"],
+        "whatif": default["whatif"],
+        "calibrated": calibrated["whatif"],
+    }
     for way, score in scores.items():
         print(f"{name}: {way} has a CRPS of {score['crps']:.4g} and covers {score['coverage']:.1%}")
     found = ", ".join(f"{share} {shares[share]['value']:.2f}" for share in ["shared", "noise", "reach"])
@@ -67,26 +80,16 @@ def alcohol(program: Program, folder: Path) -> None:
 
 def cells(program: Program, folder: Path) -> None:
     wide = pd.read_csv(folder / "panel_ccle_dose_response.csv").dropna().reset_index(names="id")
-    doses = {name: float(name.removeprefix("y_").removesuffix("uM")) for name in wide if name.startswith("y_")}
+    doses = {
+        name: float(name.removeprefix("y_").removesuffix("uM")) for name in wide if name.startswith("y_")
+    }
     records = wide.melt([name for name in wide if name not in doses], var_name="a", value_name="y")
     is_new = records.groupby("cell_line").ngroup() % 5 == 0
     panel(program, "cell lines", records.assign(a=records.a.map(doses)).drop(columns="cell_line"), is_new)
 
 
-def uci(program: Program, folder: Path) -> None:
-    """The 20 standard splits. Every outcome is taken as continuous and unbounded, as in the published figures."""
-    for name in ["concrete", "energy", "kin8nm", "power", "wine_red", "yacht"]:
-        table, scores = pd.read_csv(folder / f"uci_{name}.csv"), []
-        for _, split in pd.read_csv(folder / f"uci_{name}_test_splits.csv").groupby("split"):
-            call = f"fit train --outcome {table.columns[-1]} --outcome-type continuous --bounds none --out model"
-            program.run(call, train=table.drop(split.test_row))
-            scores.append(program.json("evaluate model test", test=table.loc[split.test_row]))
-        found = pd.DataFrame(scores)[["nll", "rmse"]].agg(["mean", "sem"])
-        print(name, *(f"{score} {found[score]['mean']:.3f} ± {found[score]['sem']:.3f}" for score in found), flush=True)
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in [nhefs, lalonde, twins, alcohol, cells, uci]}
+    parts = {part.__name__: part for part in [nhefs, lalonde, twins, alcohol, cells]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
     parser.add_argument("folder", type=Path)

@@ -21,15 +21,22 @@ def average(program: Program) -> None:
         rng = np.random.default_rng(seed)
         x = rng.normal(size=(500, 4))
         treated = rng.random(500) < 1 / (1 + np.exp(-0.8 * x[:, 0] - 0.6 * np.abs(x[:, 1]) + 0.5))
-        y = x[:, 0] + np.abs(x[:, 1]) + np.sin(2 * x[:, 2]) + treated * (1 + 0.5 * x[:, 0]) + rng.normal(size=500)
+        y = (
+            x[:, 0]
+            + np.abs(x[:, 1])
+            + np.sin(2 * x[:, 2])
+            + treated * (1 + 0.5 * x[:, 0])
+            + rng.normal(size=500)
+        )
         table = pd.DataFrame(x).add_prefix("x").assign(a=treated.astype(int), y=y)
         program.run("fit table --outcome y --action a --out model", table=table)
         [effect] = program.json("effect model table --from a=0 --to a=1")["averages"]
         found.append([effect["estimate"], *effect["interval"]])
         naive.append(y[treated].mean() - y[~treated].mean())
     estimates, low, high = np.transpose(found)
+    covered = np.mean((low <= 1) & (high >= 1))
     print(
-        f"average effect of 1: the 95% interval covers {np.mean((low <= 1) & (high >= 1)):.1%} of 200 tables; "
+        f"average effect of 1: the 95% interval covers {covered:.1%} of 200 tables; "
         f"mean estimate {estimates.mean():.3f}, width {np.mean(high - low):.3f}; "
         f"the difference of means is {np.mean(naive):.3f}"
     )
@@ -50,12 +57,16 @@ def calibration(program: Program) -> None:
             rho = correlation(a[0] - a[1])
             score[1] = rho * score[0] + np.sqrt(1 - rho**2) * score[1]
             y = x + np.sin(3 * a) + score
-            table = pd.DataFrame({"id": np.tile(np.arange(600), 2), "x": np.tile(x, 2), "a": a.ravel(), "y": y.ravel()})
+            table = pd.DataFrame(
+                {"id": np.tile(np.arange(600), 2), "x": np.tile(x, 2), "a": a.ravel(), "y": y.ravel()}
+            )
             quick = "--event student-t --members 4 --skip-overlap"
             program.run(f"fit table --outcome y --action a --id id {quick} --out model", table=table)
             found = program.json("calibrate model table --out model")
             miss = found["typical_correlation"]["value"] - correlation(np.array(found["typical_distance"]))
-            covered = {name: found[name]["low"] <= value <= found[name]["high"] for name, value in truth.items()}
+            covered = {
+                name: found[name]["low"] <= value <= found[name]["high"] for name, value in truth.items()
+            }
             hits.append(covered | {"typical correlation within 0.1": abs(miss) <= 0.1})
         shares = ", ".join(f"{name} {share:.0%}" for name, share in pd.DataFrame(hits).mean().items())
         print(f"true shared {shared}, {repeats} tables: {shares}")
