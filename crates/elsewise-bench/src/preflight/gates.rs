@@ -10,7 +10,7 @@ use crate::world::{Sealed, Size, World};
 
 /// The 97.5% quantile of the normal law.
 const Z_95: f64 = 1.959_964;
-/// The audit's effects are large, so few draws on a part of the test units are enough.
+/// The audit's effects are large, so few draws on this many units are enough at any size.
 const AUDITED_UNITS: usize = 1000;
 const LEAST_GAIN: f64 = 0.15;
 /// Draws are single-precision numbers.
@@ -18,10 +18,9 @@ const NUMERICAL_ERROR: f64 = 1e-5;
 
 /// K1-A0. Passes if two worlds have the same law of records and different ex-post laws. No learner can
 /// then tell them apart, so whatever the benchmark finds holds under the declared coupling only.
-pub(super) fn identifiability(declared: &World, twin: &World, size: &Size) -> Check {
-    let units = size.test.min(AUDITED_UNITS);
+pub(super) fn identifiability(declared: &World, twin: &World) -> Check {
     let worlds = [declared, twin];
-    let tests = worlds.map(|world| world.test(units));
+    let tests = worlds.map(|world| world.test(AUDITED_UNITS));
     let differing = tests[0].0.records.iter().zip(&tests[1].0.records).filter(|(one, other)| one != other);
     let mut figures = vec![
         Figure::new("records that differ between the two worlds", differing.count() as f64).at_most(0.0),
@@ -32,7 +31,7 @@ pub(super) fn identifiability(declared: &World, twin: &World, size: &Size) -> Ch
     for (believed, (questions, _)) in tests.iter().enumerate() {
         let mut oracle =
             Oracle::new(worlds[believed], questions, Size::SMALL.draws, Size::SMALL.oracle_particles);
-        for unit in 0..units {
+        for unit in 0..AUDITED_UNITS {
             for (draws, risks) in
                 [(oracle.ex_ante(unit), &mut ex_ante), (oracle.ex_post(unit).0, &mut ex_post)]
             {

@@ -54,7 +54,7 @@ pub fn preflight(seed: u64, size: &Size) -> Preflight {
     let world = World::new(seed, Recipe::MAIN);
     let (questions, sealed) = world.test(size.test);
     let gates = vec![
-        gates::identifiability(&world, &World::new(seed, Control::Twin.recipe()), size),
+        gates::identifiability(&world, &World::new(seed, Control::Twin.recipe())),
         gates::information(&world, &questions, &sealed, size),
         rank::effective_rank(&world, &questions, &sealed),
         gates::clairvoyance(&world, &questions, &sealed),
