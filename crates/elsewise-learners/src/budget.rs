@@ -39,21 +39,21 @@ impl Budget {
     /// For the benchmark proper.
     pub fn full() -> Self {
         Self {
-            parameters: 32_000,
-            members: 2,
-            epochs: 40,
-            samples: 8,
+            parameters: 24_000,
+            members: 4,
+            epochs: 30,
+            samples: 4,
             particles: 128,
             latent_dim: 64,
             whiten: 64,
-            trials: [1.0, 4.0].map(|penalty| Trial { penalty, learning_rate: 5e-3 }).into(),
+            trials: [1.5, 3.0, 6.0].map(|penalty| Trial { penalty, learning_rate: 1e-2 }).into(),
         }
     }
 
     /// For trying the machinery out.
     pub fn small() -> Self {
-        let trials = vec![Trial { penalty: 4.0, learning_rate: 5e-3 }];
+        let trials = vec![Trial { penalty: 3.0, learning_rate: 1e-2 }];
         let sizes = Self { parameters: 6000, latent_dim: 16, ..Self::full() };
-        Self { members: 1, epochs: 8, samples: 4, particles: 16, trials, ..sizes }
+        Self { members: 1, epochs: 8, particles: 16, trials, ..sizes }
     }
 }

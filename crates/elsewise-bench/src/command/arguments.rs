@@ -12,26 +12,39 @@ use crate::world::Control;
 #[non_exhaustive]
 pub enum Command {
     /// Check that the world is worth a run; exits 0 only if all four gates pass
+    #[command(after_help = "Example:\n  elsewise bench preflight --seed 1")]
     Preflight(Preflight),
     /// Run every model on the public development seeds
+    #[command(after_help = "Example:\n  elsewise bench develop out/trial --size small")]
     Develop(Develop),
     /// Fix the confirmatory protocol from a finished development run; draws no seed
+    #[command(after_help = "Example:\n  elsewise bench freeze out/development --out out/confirmatory")]
     Freeze(Freeze),
     /// Do the cells of a run that are not done yet; a frozen run draws its seeds here, once
+    #[command(after_help = "Example:\n  elsewise bench run out/confirmatory --shard 2/8")]
     Run(RunCells),
     /// Open the answers for the cells that are locked, and score them
+    #[command(after_help = "Example:\n  elsewise bench score out/trial")]
     Score(ScoreCells),
     /// List the cells of a run, and how far each has come
+    #[command(after_help = "Example:\n  elsewise bench cells out/trial")]
     Cells(Folder),
     /// Do a finished cell again; exits 0 only if its scores come out the same
+    #[command(after_help = "Example:\n  elsewise bench rerun out/trial 1.main.unit")]
     Rerun(Rerun),
     /// Show a run's scores, controls and verdict
+    #[command(after_help = "Example:\n  elsewise bench report out/trial --html out/trial.html")]
     Report(Report),
     /// Write the public tables of one world, for a model of your own
+    #[command(after_help = "Example:\n  elsewise bench export out/trial --world 1 --out out/public")]
     Export(Export),
     /// Lock your model's draws for one world
+    #[command(
+        after_help = "Example:\n  elsewise bench submit out/trial --world 1 --name my-model --informed draws.f32"
+    )]
     Submit(Submit),
     /// Show why a model that takes the outcome as an input is ineligible
+    #[command(after_help = "Example:\n  elsewise bench shortcut")]
     Shortcut,
     /// Find how much of the bilinear model's gain is due to latent units, low rank and the Cauchy law
     Study(super::study::Arguments),

@@ -15,9 +15,8 @@ fn the_main_world_passes() {
 
 #[test]
 fn the_audit_fails_unless_the_pair_has_equal_records_and_unequal_ex_post_laws() {
-    let audit = |twin: Control| {
-        gates::identifiability(&World::new(1, Recipe::MAIN), &World::new(1, twin.recipe()))
-    };
+    let audit =
+        |twin: Control| gates::identifiability(&World::new(1, Recipe::MAIN), &World::new(1, twin.recipe()));
     let no_other_coupling = audit(Control::Main);
     assert_eq!(
         failures(&no_other_coupling),

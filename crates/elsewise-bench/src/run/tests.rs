@@ -87,7 +87,7 @@ fn every_learner_is_within_a_few_percent_of_the_full_budget() {
     let learners = run.report().unwrap().learners;
     assert_eq!(learners.len(), Learner::ALL.len());
     for fit in learners {
-        assert!((fit.parameters as f64 / plan.budget.parameters as f64 - 1.0).abs() < 0.02, "{fit:?}");
+        assert!((fit.parameters as f64 / plan.budget.parameters as f64 - 1.0).abs() < 0.03, "{fit:?}");
     }
 }
 

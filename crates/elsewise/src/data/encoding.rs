@@ -1,5 +1,7 @@
 //! The compact copy of a table: one f32 for each cell that a network reads.
 
+use std::ops::RangeInclusive;
+
 use serde::{Deserialize, Serialize};
 
 use super::whitening::Whitening;
@@ -10,6 +12,8 @@ use crate::settings::Roles;
 use crate::table::{Column, Table};
 
 const MOST_WHITENED: usize = 2048;
+/// With fewer numeric columns whitening gains little, and with more it is too slow to try unasked.
+const WORTH_WHITENING: RangeInclusive<usize> = 32..=512;
 
 /// Rows of equal width, one after another.
 #[derive(Debug, Clone)]
@@ -70,8 +74,7 @@ impl Encoding {
             context_columns: roles.context.len(),
         };
         if let Some(count) = whiten {
-            let is_numeric = |&column: &usize| matches!(encoding.evidence[column].coding, Coding::Numbers(_));
-            let numeric: Vec<usize> = (0..encoding.evidence.len()).filter(is_numeric).collect();
+            let numeric = encoding.numeric_evidence();
             if count == 0 || count > numeric.len() || numeric.len() > MOST_WHITENED {
                 refuse!(
                     "cannot whiten {} numeric evidence columns to {count} components: ask for between one \
@@ -80,9 +83,24 @@ impl Encoding {
                 );
             }
             let plain = encoding.encode_evidence(table, rows, &mut Remarks::default())?;
-            encoding.whitening = Some(Whitening::learn(&plain, numeric, count));
+            encoding.whitening = Whitening::learn(&plain, numeric, Some(count));
         }
         Ok(encoding)
+    }
+
+    /// Whitens many numeric columns that are noisy views of fewer. False if the evidence is not like that.
+    pub(crate) fn try_whitening(&mut self, table: &Table, rows: &[usize]) -> Result<bool> {
+        let numeric = self.numeric_evidence();
+        if WORTH_WHITENING.contains(&numeric.len()) {
+            let plain = self.encode_evidence(table, rows, &mut Remarks::default())?;
+            self.whitening = Whitening::learn(&plain, numeric, None);
+        }
+        Ok(self.whitening.is_some())
+    }
+
+    fn numeric_evidence(&self) -> Vec<usize> {
+        let is_numeric = |&column: &usize| matches!(self.evidence[column].coding, Coding::Numbers(_));
+        (0..self.evidence.len()).filter(is_numeric).collect()
     }
 
     pub(crate) fn first_action(&self) -> usize {

@@ -7,6 +7,8 @@ use super::Rows;
 
 /// The covariance is estimated from at most this many evenly spaced rows.
 const MOST_ROWS: usize = 20_000;
+/// A component with this many times the variance of the next is the last to stand out from the noise.
+const CLEAR_GAP: f64 = 3.0;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Whitening {
@@ -17,7 +19,8 @@ pub(crate) struct Whitening {
 }
 
 impl Whitening {
-    pub(super) fn learn(rows: &Rows, columns: Vec<usize>, count: usize) -> Self {
+    /// With no count, keeps the components above the last clear gap in the first half, if there is one.
+    pub(super) fn learn(rows: &Rows, columns: Vec<usize>, count: Option<usize>) -> Option<Self> {
         let stride = rows.len().div_ceil(MOST_ROWS);
         let sample = DMatrix::from_fn(rows.len() / stride, columns.len(), |row, column| {
             f64::from(or_average(rows.row(row * stride)[columns[column]]))
@@ -26,6 +29,9 @@ impl Whitening {
         let mut order: Vec<usize> =
             (0..columns.len()).filter(|&axis| eigen.eigenvalues[axis] > 1e-6).collect();
         order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
+        let is_gap =
+            |&kept: &usize| eigen.eigenvalues[order[kept - 1]] >= CLEAR_GAP * eigen.eigenvalues[order[kept]];
+        let count = count.or_else(|| (1..order.len().div_ceil(2)).rev().find(is_gap))?;
         let weights = |&axis: &usize| {
             eigen
                 .eigenvectors
@@ -34,7 +40,7 @@ impl Whitening {
                 .map(|entry| (entry / eigen.eigenvalues[axis].sqrt()) as f32)
                 .collect()
         };
-        Self { components: order.iter().take(count).map(weights).collect(), columns }
+        Some(Self { components: order.iter().take(count).map(weights).collect(), columns })
     }
 
     pub(super) fn project(&self, evidence: &[f32], components: &mut [f32]) {

@@ -1,11 +1,15 @@
 //! What a fit tries: one model as it was named, or the alternatives that `auto` chooses among.
 
 use super::train::Schedule;
+use crate::data::Encoding;
 use crate::error::{Result, refuse};
-use crate::model::Spec;
+use crate::model::{Spec, has_waves};
 use crate::settings::{Event, Inputs, Mechanism, Query, Settings};
 
 const LEARNING_RATE: f64 = 5e-3;
+/// Waves find more of their directions at a higher rate, and then need a firmer penalty.
+const LEARNING_RATE_OF_WAVES: f64 = 1e-2;
+const PENALTY_OF_WAVES: f64 = 3.0;
 const PATIENCE: usize = 8;
 const MOST_MEMBERS: usize = 64;
 const MEMBERS_OF_AN_ENSEMBLE: usize = 6;
@@ -31,10 +35,24 @@ pub(super) struct Candidate {
 impl Candidate {
     pub(super) fn label(&self) -> String {
         format!(
-            "{} with a {} event law and penalty {}",
-            self.spec.mechanism, self.spec.event, self.schedule.penalty
+            "{} with a {} event law and penalty {}{}",
+            self.spec.mechanism,
+            self.spec.event,
+            self.schedule.penalty,
+            if self.spec.raw_evidence { ", on evidence that is not whitened" } else { "" }
         )
     }
+
+    pub(super) fn on_raw_evidence(mut self) -> Self {
+        self.spec.raw_evidence = true;
+        self
+    }
+}
+
+/// The priors over a whole response try whitened evidence beside the raw, unless the user has settled it.
+pub(super) fn may_whiten(settings: &Settings) -> bool {
+    settings.whiten.is_none()
+        && matches!(settings.model, Some(Mechanism::Unit | Mechanism::Latent | Mechanism::Gp))
 }
 
 fn is_auto(settings: &Settings) -> bool {
@@ -44,33 +62,45 @@ fn is_auto(settings: &Settings) -> bool {
 /// Whatever the user set holds for every candidate.
 pub(super) fn candidates(
     settings: &Settings,
+    encoding: &Encoding,
     spec_of: impl Fn(&Settings) -> Result<Spec>,
 ) -> Result<Vec<Candidate>> {
+    let candidate = |settings: &Settings| -> Result<Candidate> {
+        let spec = spec_of(settings)?;
+        Ok(Candidate { schedule: schedule(settings, has_waves(&spec, encoding))?, spec })
+    };
     if !is_auto(settings) {
-        return Ok(vec![Candidate { spec: spec_of(settings)?, schedule: schedule(settings)? }]);
+        return Ok(vec![candidate(settings)?]);
     }
+    let of_auto = |model, event| Settings {
+        model: Some(model),
+        event: settings.event.or(Some(event)),
+        inputs: settings.inputs.or(Some(Inputs::Rich)),
+        query: settings.query.or(Some(Query::Dose)),
+        ..settings.clone()
+    };
     let mut candidates: Vec<Candidate> = Vec::new();
     for (event, penalty) in CHOICES_OF_AUTO {
-        let settings = Settings {
-            model: Some(Mechanism::Direct),
-            event: settings.event.or(Some(event)),
+        let one = candidate(&Settings {
             penalty: settings.penalty.or(Some(penalty)),
             learning_rate: settings.learning_rate.or(Some(LEARNING_RATE_OF_AUTO)),
-            inputs: settings.inputs.or(Some(Inputs::Rich)),
-            query: settings.query.or(Some(Query::Dose)),
-            ..settings.clone()
-        };
-        let candidate = Candidate { spec: spec_of(&settings)?, schedule: schedule(&settings)? };
-        if !candidates.contains(&candidate) {
-            candidates.push(candidate);
+            ..of_auto(Mechanism::Direct, event)
+        })?;
+        if !candidates.contains(&one) {
+            candidates.push(one);
         }
+    }
+    // Where units differ in how several actions interact, a product of towers is far ahead of one network.
+    if has_waves(&candidates[0].spec, encoding) {
+        candidates.push(candidate(&of_auto(Mechanism::Varying, Event::StudentT))?);
     }
     Ok(candidates)
 }
 
-fn schedule(settings: &Settings) -> Result<Schedule> {
+fn schedule(settings: &Settings, waves: bool) -> Result<Schedule> {
+    let usual = if waves { (LEARNING_RATE_OF_WAVES, PENALTY_OF_WAVES) } else { (LEARNING_RATE, 1.0) };
     let (learning_rate, penalty) =
-        (settings.learning_rate.unwrap_or(LEARNING_RATE), settings.penalty.unwrap_or(1.0));
+        (settings.learning_rate.unwrap_or(usual.0), settings.penalty.unwrap_or(usual.1));
     if !(learning_rate > 0.0 && learning_rate.is_finite()) {
         refuse!("the learning rate must be above zero, not {learning_rate}");
     }

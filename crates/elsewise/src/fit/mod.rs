@@ -7,7 +7,7 @@ mod race;
 mod records;
 mod train;
 
-use candidates::{candidates, member_count};
+use candidates::{Candidate, candidates, may_whiten, member_count};
 use ensemble::Workshop;
 pub(crate) use records::Records;
 use train::{Part, Trained};
@@ -65,14 +65,19 @@ fn fit_on(
     let row_number = |position: usize| table.row_number(records.rows[position]);
     let recording =
         data::learn_recording(&roles.outcome, &records.outcomes, row_number, settings, &mut notes)?;
-    let encoding = Encoding::learn(table, &roles, &records.rows, settings.whiten)?;
+    let mut encoding = Encoding::learn(table, &roles, &records.rows, settings.whiten)?;
+    let whitened_unasked = may_whiten(settings) && encoding.try_whitening(table, &records.rows)?;
     runtime.check()?;
     for variable in &encoding.evidence {
         notes.extend(data::screen_evidence(table, variable, &records.rows, &records.outcomes)?);
     }
     let resolution = data::resolution(&records.outcomes, &recording);
-    let candidates =
-        candidates(settings, |settings| Spec::new(settings, &encoding, recording.unit, resolution))?;
+    let mut candidates = candidates(settings, &encoding, |settings| {
+        Spec::new(settings, &encoding, recording.unit, resolution)
+    })?;
+    if whitened_unasked {
+        candidates.extend(candidates.clone().into_iter().map(Candidate::on_raw_evidence));
+    }
     let mut members = member_count(settings, &candidates[0].spec, records.rows.len())?;
     let is_plain = !recording.whole_numbers && recording.lowest.is_none() && recording.highest.is_none();
     if settings.contract.is_some()
@@ -132,7 +137,13 @@ fn fit_on(
     };
     let ensemble = workshop.train(&candidates, !settings.skip_overlap && !encoding.actions.is_empty())?;
     let chosen = &candidates[ensemble.chosen];
-    if candidates.len() > 1 {
+    if let Some(whitening) = encoding.whitening.as_ref().filter(|_| whitened_unasked) {
+        notes.push(format!(
+            "the {} numeric evidence columns are read {}, as held-out likelihood chose; --whiten changes that",
+            whitening.columns.len(),
+            if chosen.spec.raw_evidence { "as they are".into() } else { format!("as {} whitened components", whitening.components.len()) }
+        ));
+    } else if candidates.len() > 1 {
         notes.push(format!(
             "auto chose {}, from {} candidates by held-out likelihood",
             chosen.label(),

@@ -10,6 +10,9 @@ const EMBEDDING_WIDTH: usize = 8;
 const BINS_IN_ALL: usize = 160;
 const MOST_BINS: usize = 16;
 const STEPS_OF_A_DOSE: usize = 8;
+/// A frequency has further to go than a weight, so it learns this many times as fast.
+const WAVE_SPEED: f32 = 3.0;
+const HELD_BACK: f32 = 0.03;
 
 /// One input of the mechanism. It equals `(value − centre) / unit`, where `name` says what the value is.
 pub(crate) struct BasisTerm {
@@ -84,6 +87,17 @@ fn action_basis(spec: &Spec, encoding: &Encoding) -> Vec<BasisTerm> {
     actions.into_iter().chain(context).chain(products).collect()
 }
 
+fn numeric_actions(spec: &Spec, encoding: &Encoding) -> Vec<Feature> {
+    let is_number = |term: &BasisTerm| matches!(term.feature, Feature::Value { .. }) && term.times.is_none();
+    action_basis(spec, encoding).into_iter().filter(is_number).map(|term| term.feature).collect()
+}
+
+/// With rich inputs, several numeric actions also get learned sinusoids, because plain layers are slow to
+/// learn how they interact.
+pub(crate) fn has_waves(spec: &Spec, encoding: &Encoding) -> bool {
+    spec.inputs == Inputs::Rich && numeric_actions(spec, encoding).len() > 1
+}
+
 /// The mechanism's input: the action, or with no action named, the evidence itself.
 pub(crate) fn mechanism_terms(spec: &Spec, encoding: &Encoding) -> Vec<BasisTerm> {
     if !encoding.actions.is_empty() {
@@ -98,8 +112,9 @@ pub(crate) fn mechanism_terms(spec: &Spec, encoding: &Encoding) -> Vec<BasisTerm
 }
 
 /// The features of the evidence, in groups that share a gate.
-fn evidence_groups(encoding: &Encoding, rich: bool) -> Vec<Vec<Feature>> {
-    let whitened = encoding.whitening.as_ref().map_or(&[][..], |whitening| &whitening.columns);
+fn evidence_groups(spec: &Spec, encoding: &Encoding, rich: bool) -> Vec<Vec<Feature>> {
+    let whitening = encoding.whitening.as_ref().filter(|_| !spec.raw_evidence);
+    let whitened = whitening.map_or(&[][..], |whitening| &whitening.columns);
     let can_bend = |coding: &Coding| matches!(coding, Coding::Numbers(scale) if scale.knots.len() > 2);
     let bendable = encoding.evidence.iter().filter(|variable| can_bend(&variable.coding)).count();
     let bins = (BINS_IN_ALL / bendable.max(1)).min(MOST_BINS);
@@ -134,9 +149,10 @@ fn evidence_groups(encoding: &Encoding, rich: bool) -> Vec<Vec<Feature>> {
             }
         }
     }
-    groups.extend(
-        (encoding.evidence.len()..encoding.first_action()).map(|column| vec![Feature::Value { column }]),
-    );
+    if whitening.is_some() {
+        let components = encoding.evidence.len()..encoding.first_action();
+        groups.extend(components.map(|column| vec![Feature::Value { column }]));
+    }
     groups
 }
 
@@ -154,7 +170,7 @@ impl Builder<'_> {
 
     /// The evidence as features, and if `rich` with bins and gates.
     pub(super) fn gated_evidence(&mut self, rich: bool) -> Node {
-        let groups = evidence_groups(self.encoding, rich);
+        let groups = evidence_groups(self.spec, self.encoding, rich);
         let g = &mut self.graph;
         let mut features = g.features(groups.concat());
         if rich {
@@ -190,6 +206,7 @@ impl Builder<'_> {
     /// What the heads on the evidence read: the encoder, and with rich inputs a linear path around it.
     pub(super) fn encoded_with_skip(&mut self) -> Node {
         let (encoded, evidence) = (self.encoded(), self.evidence());
+        let encoded = self.held_back(encoded);
         if self.is_rich() { self.graph.concat(&[encoded, evidence]) } else { encoded }
     }
 
@@ -199,23 +216,36 @@ impl Builder<'_> {
         self.graph.hidden(first, self.spec.width)
     }
 
-    /// The action as networks read it. With rich inputs, several numeric actions also get learned
-    /// sinusoids, because plain layers are slow to learn how they interact.
+    /// The action as networks read it: its basis, and its waves if it has any.
     pub(super) fn action(&mut self) -> Node {
         self.action.unwrap_or_else(|| {
-            let basis = action_basis(self.spec, self.encoding);
-            let mut action = self.basis(&basis);
-            let is_number =
-                |term: &&BasisTerm| matches!(term.feature, Feature::Value { .. }) && term.times.is_none();
-            let numbers: Vec<Feature> = basis.iter().filter(is_number).map(|term| term.feature).collect();
-            if self.is_rich() && numbers.len() > 1 {
-                let numbers = self.graph.features(numbers);
-                let phases = self.graph.dense(numbers, self.spec.width, 1.0, Init::Random(1.8));
-                let waves = self.graph.map(Function::Sine, phases);
-                action = self.graph.concat(&[action, waves]);
-            }
+            let mut parts = vec![self.action_alone()];
+            parts.extend(self.waves(self.spec.width));
+            let action = self.graph.concat(&parts);
             *self.action.insert(action)
         })
+    }
+
+    /// The action in the basis of the query.
+    pub(super) fn action_alone(&mut self) -> Node {
+        self.basis(&action_basis(self.spec, self.encoding))
+    }
+
+    /// Sinusoids along learned directions of the numeric actions, if [`has_waves`].
+    pub(super) fn waves(&mut self, count: usize) -> Option<Node> {
+        has_waves(self.spec, self.encoding).then(|| {
+            let g = &mut self.graph;
+            let numbers = g.features(numeric_actions(self.spec, self.encoding));
+            let fast = g.rescale(numbers, WAVE_SPEED, 0.0);
+            let phases = g.dense(fast, count, 1.0 / WAVE_SPEED, Init::Random(1.8));
+            g.map(Function::Sine, phases)
+        })
+    }
+
+    /// Where the action has waves, what is linear in the inputs is given a start on a network beside it,
+    /// which would otherwise memorise the rows before the waves have found their directions.
+    pub(super) fn held_back(&mut self, deep: Node) -> Node {
+        if has_waves(self.spec, self.encoding) { self.graph.rescale(deep, HELD_BACK, 0.0) } else { deep }
     }
 
     /// The `x` of the mechanisms that are affine in it.

@@ -14,7 +14,7 @@ mod tests;
 
 pub(crate) use assignment::Assignment;
 pub(crate) use head::Head;
-pub(crate) use inputs::mechanism_terms;
+pub(crate) use inputs::{has_waves, mechanism_terms};
 pub(crate) use mechanism::FADING;
 pub(crate) use spec::Spec;
 

@@ -5,12 +5,15 @@ use std::fmt::Display;
 use serde::{Deserialize, Serialize};
 
 use super::family;
+use super::inputs::has_waves;
 use crate::data::Encoding;
 use crate::error::{Result, refuse};
 use crate::settings::{Abduction, Contract, Decoder, Event, EventScale, Inputs, Mechanism, Query, Settings};
 
 /// Bounds the memory of a sampled network: its widest layer times the number of its samples.
 const MOST_SAMPLED_UNITS: usize = 1 << 20;
+/// The size of a state that has a coordinate for each wave of the action.
+const STATE_OF_WAVES: usize = 64;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Spec {
@@ -21,6 +24,8 @@ pub(crate) struct Spec {
     pub query: Query,
     pub decoder: Decoder,
     pub inputs: Inputs,
+    /// Reads the evidence as it is, although the encoding has whitened it.
+    pub raw_evidence: bool,
     pub latent_dim: usize,
     pub components: usize,
     pub event_components: usize,
@@ -42,7 +47,7 @@ impl Spec {
         } else {
             row.query
         };
-        let spec = Self {
+        let mut spec = Self {
             mechanism: row.mechanism,
             abduction: settings.abduction.unwrap_or(row.abductions[0]),
             event: settings.event.unwrap_or(row.events[0]),
@@ -50,6 +55,7 @@ impl Spec {
             query: settings.query.unwrap_or(query),
             decoder: settings.decoder.unwrap_or(Decoder::Exact),
             inputs: settings.inputs.unwrap_or(row.inputs),
+            raw_evidence: false,
             latent_dim: settings.latent_dim.unwrap_or(row.latent_dim),
             components: settings.components.unwrap_or(if row.mechanism == Mechanism::Types { 8 } else { 3 }),
             event_components: settings.event_components.unwrap_or(3),
@@ -59,6 +65,10 @@ impl Spec {
             contract: settings.contract.map(|contract| contract.scaled(1.0 / unit)),
             narrowest_component: (0.5 * resolution).clamp(1e-3, 0.2),
         };
+        let is_product = matches!(spec.mechanism, Mechanism::Unit | Mechanism::Varying) && !spec.is_sampled();
+        if is_product && has_waves(&spec, encoding) {
+            spec.latent_dim = settings.latent_dim.unwrap_or(STATE_OF_WAVES);
+        }
         spec.check(encoding)?;
         Ok(spec)
     }

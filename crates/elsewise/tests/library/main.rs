@@ -10,6 +10,7 @@ mod family;
 mod folds;
 mod outcomes;
 mod posterior;
+mod priors;
 mod recovery;
 mod support;
 mod tools;

@@ -7,6 +7,7 @@ pub(super) mod gp;
 pub(super) mod latent;
 pub(super) mod nonlinear;
 mod prior;
+mod product;
 pub(super) mod types;
 pub(super) mod unit;
 pub(super) mod varying;

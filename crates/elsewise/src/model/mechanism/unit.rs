@@ -2,12 +2,10 @@
 
 use super::nonlinear::decode;
 use super::prior::gaussian_process;
-use crate::model::abduction::Shape;
+use super::product::{Product, product};
 use crate::model::{Builder, Response};
-use crate::net::{Function, Init, Node};
+use crate::net::{Function, Node};
 use crate::settings::Decoder;
-
-const LOADING_NETWORK_WIDTH: usize = 16;
 
 pub(in crate::model) fn build(b: &mut Builder) -> Response {
     match b.spec.decoder {
@@ -17,25 +15,16 @@ pub(in crate::model) fn build(b: &mut Builder) -> Response {
 }
 
 /// m = g(a) + ψ(a)ᵀZᵘ, and λ reads only the centre of Zᵘ, so that everything is Gaussian.
+///
+/// The coordinates of Zᵘ share one scale. A record cannot tell them apart, and with a scale each, the
+/// optimiser would decide how much of a residual is carried to another action.
 fn exact(b: &mut Builder) -> Response {
-    let (belief, action) = (b.abduct(), b.action());
-    let size = belief.centre.width;
-    let tower = b.tower(action);
-    let g = &mut b.graph;
-    let read = g.concat(&[tower, action]);
-    let baseline = g.output(read, 1, 0.0);
-    let deviation = 0.5 / (size as f32).sqrt();
-    let basis = g.dense(read, size, deviation, Init::Random(deviation));
-    let moved = g.dot(basis, belief.centre);
-    let mean = g.add(baseline, moved);
-
-    let both = g.concat(&[belief.centre, action]);
-    let hidden = g.hidden(both, LOADING_NETWORK_WIDTH);
-    let mut loadings = vec![loading(b, hidden)];
-    if let Shape::Independent { scales, .. } = belief.shape {
-        loadings.push(b.graph.multiply(basis, scales));
-    }
-    gaussian_process(b, mean, &loadings, None)
+    let (Product { mean, basis, features }, encoded) = (product(b), b.encoded_with_skip());
+    let (shared, g) = (loading(b, features), &mut b.graph);
+    let raw = g.output(encoded, 1, 0.0);
+    let scale = g.positive(raw, 1e-3);
+    let uncertain = g.multiply(basis, scale);
+    gaussian_process(b, mean, &[shared, uncertain], None)
 }
 
 /// Zᵘ is sampled, and Zʳ is integrated exactly.

@@ -1,9 +1,16 @@
 //! location = b₀(o) + b(o)ᵀx, with no law over units.
 
+use super::product::{Product, product};
+use crate::model::inputs::has_waves;
 use crate::model::{Builder, Line, Response};
 use crate::net::{Init, Node, Role};
 
+/// Where the action has waves, x is a learned basis of it.
 pub(in crate::model) fn full_rank(b: &mut Builder) -> Response {
+    if has_waves(b.spec, b.encoding) {
+        let Product { mean, features, .. } = product(b);
+        return Response { features: Some(features), ..Response::at(mean) };
+    }
     let (encoded, x) = (b.encoded_with_skip(), b.mechanism_input());
     let slopes = b.graph.output(encoded, x.width, 0.0);
     along(b, slopes, x)

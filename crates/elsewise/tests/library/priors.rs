@@ -1,0 +1,120 @@
+//! `unit`, `latent` and `gp`: Bayes' rule under a contract, and what they make of wide tables.
+
+use elsewise::{Column, Contract, Coupling, Decoder, Mechanism, Model, Settings, Table};
+
+use crate::tools::*;
+use crate::worlds::{linear, linear_mean};
+
+fn lone(model: Mechanism) -> Settings {
+    let mut settings = named(model);
+    (settings.members, settings.width, settings.epochs) = (Some(1), Some(16), Some(30));
+    (settings.samples, settings.particles) = (Some(4), Some(32));
+    settings
+}
+
+/// The residual of `linear` has a variance of 1, of which the contract names a part.
+fn under_contract(mut settings: Settings, loading: f64, obs_noise: f64) -> Model {
+    settings.contract = Some(Contract { loading: (loading, loading), obs_noise });
+    fit(&linear(3000, 1), &["a"], &settings)
+}
+
+/// How much of each unit's own residual its answer keeps under an action half the range away or more.
+fn carried(model: &Model) -> f64 {
+    let all = linear(800, 2);
+    let far: Vec<usize> = (0..all.rows()).filter(|&row| numbers(&all, "a")[row] < 0.3).collect();
+    let table = all.take(&far);
+    let means = zip(&numbers(&table, "x"), &numbers(&table, "a"), linear_mean);
+    let residuals = zip(&numbers(&table, "y"), &means, |y, mean| y - mean);
+    let [before, after] = [predict(model, &table), abduct(model, &table, &Coupling::default())]
+        .map(|units| answered(&units, &set("a=0.9"), "mean"));
+    covariance(&zip(&after, &before, |after, before| after - before), &residuals)
+        / covariance(&residuals, &residuals)
+}
+
+#[test]
+fn a_contract_that_names_the_whole_residual_gives_the_closed_form_update() {
+    let mut neural = lone(Mechanism::Unit);
+    neural.decoder = Some(Decoder::Neural);
+    for settings in [lone(Mechanism::Unit), neural, lone(Mechanism::Latent), lone(Mechanism::Gp)] {
+        assert_near(carried(&under_contract(settings, 0.8, 0.6)), 0.64, 0.05);
+    }
+}
+
+#[test]
+fn what_a_contract_leaves_unnamed_fades_between_distant_actions() {
+    for model in [Mechanism::Latent, Mechanism::Gp] {
+        let share = carried(&under_contract(lone(model), 0.5, 0.3));
+        assert!((0.15..0.45).contains(&share), "{model} carries {share}, and the contract names 0.25");
+    }
+}
+
+#[test]
+fn joint_draws_follow_the_posterior_law_of_each_question() {
+    for model in [Mechanism::Unit, Mechanism::Latent, Mechanism::Gp] {
+        let model = under_contract(lone(model), 0.5, 0.3);
+        for noise_free in [false, true] {
+            let units = abduct(&model, &linear(3, 2), &coupling(|c| c.noise_free = noise_free));
+            let (laws, draws) =
+                (units.distributions(&set("a=0.1,0.5")), units.sample(&set("a=0.1,0.5"), 8000, 1));
+            for (law, draws) in laws.unwrap().iter().zip(draws.unwrap()) {
+                for level in [0.1, 0.5, 0.9] {
+                    assert_near(law.as_ref().unwrap().cdf(quantile(&draws, level)), level, 0.022);
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_product_of_towers_learns_how_units_differ_in_an_interaction_of_actions() {
+    let world = |rows, seed| {
+        simulate(rows, seed, ["u", "v", "a", "b", "c", "y", "true_mean"], |rng| {
+            let ([u, v], [a, b, c]) =
+                ([rng.normal(), rng.normal()], [(); 3].map(|()| rng.between(-1.0, 1.0)));
+            let mean = u * (2.0 * (a + b)).sin() + v * (2.0 * (b - c)).cos();
+            [u, v, a, b, c, mean + 0.5 * rng.normal(), mean]
+        })
+    };
+    let (model, test) = (fit(&world(3000, 1), &["a", "b", "c"], &lone(Mechanism::Unit)), world(500, 2));
+    let found = answered(&predict(&model, &test), &elsewise::Questions::own(), "mean");
+    let error = rms_error(&found, &numbers(&test, "true_mean"));
+    assert!(error < 0.25, "{error}, where the mean itself varies by 1");
+}
+
+/// Forty noisy views of two hidden numbers, and an outcome that `signal` makes of those and of one view.
+fn views(signal: fn([f64; 2], f64) -> f64) -> Table {
+    let mut rng = Rng::new(7);
+    let mut table =
+        simulate(1200, 1, ["true_u", "true_v", "a"], |rng| [rng.normal(), rng.normal(), rng.uniform()]);
+    let (u, v) = (numbers(&table, "true_u"), numbers(&table, "true_v"));
+    for view in 0..40 {
+        let (sine, cosine) = f64::from(view).sin_cos();
+        let cells = (0..u.len()).map(|row| cosine * u[row] + sine * v[row] + rng.normal()).collect();
+        table = with_column(&table, &format!("view{view}"), Column::Numbers(cells));
+    }
+    let first = numbers(&table, "view0");
+    let outcomes = (0..u.len()).map(|row| signal([u[row], v[row]], first[row]) + 0.3 * rng.normal());
+    with_column(&table, "y", Column::Numbers(outcomes.collect()))
+}
+
+#[test]
+fn wide_evidence_is_whitened_only_if_held_out_rows_say_so() {
+    let notes = |table: &Table| fit(table, &["a"], &lone(Mechanism::Unit)).training().notes.concat();
+    let of_the_hidden = notes(&views(|[u, v], _| (2.0 * u).sin() * v));
+    assert!(of_the_hidden.contains("as 2 whitened components"), "{of_the_hidden}");
+    let of_one_view = notes(&views(|[u, _], view| view - u));
+    assert!(of_one_view.contains("read as they are"), "{of_one_view}");
+    assert!(!notes(&linear(200, 1)).contains("evidence columns are read"));
+}
+
+#[test]
+fn the_members_of_a_model_make_up_its_mean() {
+    let mut settings = lone(Mechanism::Gp);
+    settings.members = Some(2);
+    let model = under_contract(settings, 0.5, 0.3);
+    let means = |model: &Model| answered(&predict(model, &linear(5, 2)), &set("a=0.5"), "mean");
+    let [first, second] = [0, 1].map(|index| means(&model.member(index).unwrap()));
+    assert_ne!(first, second);
+    assert_all_near(&means(&model), &zip(&first, &second, |a, b| 0.5 * (a + b)), 1e-6);
+    assert_refused(model.member(2), "no member 2");
+}
