@@ -26,7 +26,7 @@ pub fn comparison_html(comparison: &Comparison, roles: &Roles) -> String {
             }))
         }
         (section("calibration", "Are the intervals honest?", &coverage(models)))
-        (section("scores", "All scores", &html! { (scores(models)) (bullets(notes)) }))
+        (section("scores", "All scores", &html! { (scores(models)) .caption { (bullets(notes)) } }))
     };
     document(&subject, &headline(comparison), &body)
 }
@@ -45,7 +45,7 @@ fn headline(comparison: &Comparison) -> String {
 fn leader(best: &Standing) -> Markup {
     let scores = &best.scores;
     key_figures(&[
-        ("Lowest NLL", best.model.clone(), format!("{:.3} nats a row", scores.nll)),
+        ("Lowest NLL", format!("{:.3}", scores.nll), format!("nats a row, by {}", best.model)),
         (
             "Its CRPS",
             Digits::of(scores.crps, 4).show(scores.crps),
@@ -59,6 +59,12 @@ fn leader(best: &Standing) -> Markup {
     ])
 }
 
+/// A model's own settings go under its name.
+fn strip(one: &Standing, marks: Vec<Mark>, figures: Vec<String>) -> Strip {
+    let (name, settings) = one.model.split_once(':').unwrap_or((&one.model, ""));
+    Strip::new(name, marks, figures).detailed(settings.replace(':', ", "))
+}
+
 fn ranking(models: &[Standing]) -> Markup {
     let nats = Digits::of(1.0, 4);
     let row = |(place, one): (usize, &Standing)| {
@@ -67,7 +73,7 @@ fn ranking(models: &[Standing]) -> Markup {
             0 => vec!["best".into(), String::new()],
             _ => vec![nats.show(gap.value), nats.range((gap.low, gap.high))],
         };
-        Strip::new(&one.model, Mark::estimate(tone, gap.value, Some((gap.low, gap.high))), figures)
+        strip(one, Mark::estimate(tone, gap.value, Some((gap.low, gap.high))), figures)
     };
     let rows = models.iter().enumerate().map(row).collect();
     html! {
@@ -94,7 +100,7 @@ fn coverage(models: &[Standing]) -> Markup {
     let widths = Digits::of(models.first().map_or(1.0, |best| best.scores.width), 3);
     let row = |one: &Standing| {
         let figures = vec![fine_percent(one.scores.coverage), widths.show(one.scores.width)];
-        Strip::new(&one.model, vec![Mark::Dot(Tone::Unit, one.scores.coverage)], figures)
+        strip(one, vec![Mark::Dot(Tone::Unit, one.scores.coverage)], figures)
     };
     let headings = ["Model", "Coverage", "Width"];
     let strips = Strips::new(

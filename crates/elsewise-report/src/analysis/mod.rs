@@ -1,5 +1,6 @@
 //! Everything that `analyze` says about a table, gathered once for the terminal, JSON and the page.
 
+mod cautions;
 mod columns;
 mod defaults;
 mod fans;
@@ -24,6 +25,8 @@ use unit_effects::UnitEffects;
 const MOST_AVERAGED: usize = 20_000;
 /// The same for the effects on single units, which cost far more a row.
 const MOST_FOLLOWED: usize = 2_000;
+/// And where neither action was taken, so that each unit's effect is a two-dimensional integral.
+const MOST_INTEGRATED: usize = 500;
 /// A larger grid is shown one column at a time only.
 const MOST_COMBINATIONS: usize = 128;
 
@@ -64,7 +67,7 @@ impl Analysis {
         let summary = model.summary();
         let abduct = |records: &Records| model.abduct(&records.table, coupling, runtime);
         let records = Records::read(model, table, runtime)?;
-        let (averaged, followed) = (records.sample(MOST_AVERAGED), records.sample(MOST_FOLLOWED));
+        let averaged = records.sample(MOST_AVERAGED);
         let (all, sample, probe) = (abduct(&records)?, abduct(&averaged)?, abduct(&records.sample(1))?);
 
         let mut axes = sweep::axes(questions, &probe)?;
@@ -72,6 +75,9 @@ impl Analysis {
             axes = sweep::axes(&default_questions(model, table)?, &probe)?;
         }
         let sweeps = Population { model, records: &records, all: &all, sample: &sample }.sweeps(&axes)?;
+        let is_half_seen = !(coupling.repeat || coupling.noise_free)
+            && main_effect(&sweeps).is_none_or(|(sweep, main)| sweep.is_half_seen(main, records.len()));
+        let followed = records.sample(if is_half_seen { MOST_FOLLOWED } else { MOST_INTEGRATED });
         let unit_effects = main_effect(&sweeps).map(|(sweep, contrast)| {
             let ends = sweep.ends(contrast).map(|point| sweep::ask(&point.setting));
             UnitEffects::new(model, &followed.table, &ends, coupling, runtime)

@@ -199,6 +199,13 @@ impl Sweep {
         [&self.points[contrast.from], &self.points[contrast.to]]
     }
 
+    /// Whether each of this many units took one of the two actions.
+    pub fn is_half_seen(&self, contrast: &Contrast, units: usize) -> bool {
+        let ends = self.ends(contrast);
+        ends[0].setting.iter().all(|(_, value)| value == OWN)
+            || ends.iter().filter_map(|end| Some(end.observed?.rows)).sum::<usize>() == units
+    }
+
     /// The gap between the two groups' outcomes, with no adjustment.
     pub fn plain_difference(&self, contrast: &Contrast) -> Option<f64> {
         let [from, to] = self.ends(contrast);

@@ -2,14 +2,17 @@
 
 use std::fmt::{Display, Formatter, Result};
 
+use elsewise::Method;
 use textwrap::Options;
 
 use super::Analysis;
 use super::sweep::Sweep;
 use super::wording::capitalised;
 
-const WIDTH: usize = 92;
-const LABEL_WIDTH: usize = 18;
+const WIDTH: usize = 80;
+/// The width of the labels of the average effect, and of the checks and assumptions.
+const LONG_LABEL: usize = 18;
+const SHORT_LABEL: usize = 13;
 
 /// A name from a table may hold control characters, which a terminal would obey.
 fn printable(text: &str) -> String {
@@ -25,8 +28,16 @@ fn paragraph(text: &str) -> String {
     wrapped(text, "", "")
 }
 
+fn item(text: &str) -> String {
+    wrapped(text, "  ", "    ")
+}
+
+fn labelled(label: &str, width: usize, text: &str) -> String {
+    wrapped(text, &format!("  {label:width$}"), &" ".repeat(2 + width))
+}
+
 fn fact(label: &str, text: &str) -> String {
-    wrapped(text, &format!("  {label:LABEL_WIDTH$}"), &" ".repeat(2 + LABEL_WIDTH))
+    labelled(label, SHORT_LABEL, text)
 }
 
 /// Columns that line up: the first to the left, and the others to the right.
@@ -45,22 +56,32 @@ impl Analysis {
         let (average, digits) = (&contrast.average, self.effect_digits(contrast));
         let signed =
             |value: f64| format!("{:>1$}", digits.signed(value), digits.signed(average.estimate).len());
-        let estimate =
-            format!("{}  {} ({})", signed(average.estimate), self.confidence(contrast), average.method);
-        let modelled =
-            format!("{}  {}, before that correction", signed(average.modelled), self.modelled_name());
+        let line = |label: &str, value: f64, meaning: &str| {
+            labelled(label, LONG_LABEL, &format!("{}  {meaning}", signed(value)))
+        };
+        let (label, confidence) = match average.method {
+            Method::DoublyRobust => ("Doubly robust", self.confidence(contrast)),
+            method => ("Estimate", format!("{} ({method})", self.confidence(contrast))),
+        };
         let mut lines = vec![
-            paragraph(&format!("The effect of {}", sweep.change(contrast))),
-            fact("Average effect", &estimate),
-            fact("Model alone", &modelled),
+            paragraph(&format!("Average effect of {}", sweep.change(contrast))),
+            line(label, average.estimate, &confidence),
+            line("Model alone", average.modelled, &format!("its {}", self.modelled_name())),
         ];
-        let plain = sweep.plain_difference(contrast).map(signed);
-        lines.extend(plain.map(|gap| {
-            fact("Plain difference", &format!("{gap}  between the two groups, with no adjustment"))
-        }));
+        let plain = sweep.plain_difference(contrast);
+        lines.extend(
+            plain.map(|gap| line("Plain difference", gap, "between the two groups, with no adjustment")),
+        );
         lines
-            .extend(self.unit_effects.iter().map(|effects| fact("Single units", &self.unit_spread(effects))));
-        lines
+    }
+
+    fn unit_lines(&self) -> Vec<String> {
+        let Some(effects) = &self.unit_effects else { return Vec::new() };
+        let mut sentences = vec![self.unit_spread(effects)];
+        sentences.extend(self.unit_doubt(effects));
+        sentences.extend([self.unit_directions(effects), self.flips(effects)]);
+        let title = "Effects on single units, given their own records".to_owned();
+        [title].into_iter().chain(sentences.iter().map(|sentence| item(sentence))).collect()
     }
 
     fn other_effect_lines(&self) -> Vec<String> {
@@ -71,10 +92,10 @@ impl Analysis {
                 digits.signed(contrast.average.estimate),
                 self.confidence(contrast)
             );
-            wrapped(&text, "  ", "    ")
+            item(&text)
         };
         let mut lines: Vec<String> = self.effects().skip(1).map(line).collect();
-        lines.extend(self.best_combination().map(|sentence| wrapped(&sentence, "  ", "    ")));
+        lines.extend(self.best_combination().map(|sentence| item(&sentence)));
         if !lines.is_empty() {
             lines.insert(0, "Other average effects".into());
         }
@@ -87,11 +108,7 @@ impl Analysis {
             vec![[sweep.name(), "average", "95% interval", "in support"].map(String::from).to_vec()];
         rows.extend(sweep.points.iter().map(|point| self.point_figures(point, digits)));
         [
-            vec![paragraph(&format!(
-                "{} under each {}, if all units got it",
-                self.average_title(),
-                sweep.name()
-            ))],
+            vec![paragraph(&format!("{} if all units got the same {}", self.average_title(), sweep.name()))],
             aligned(&rows),
         ]
         .concat()
@@ -107,16 +124,13 @@ impl Analysis {
     }
 
     fn assumption_lines(&self) -> Vec<String> {
-        let Some(effects) = &self.unit_effects else { return Vec::new() };
-        let coupling = format!(
-            "{}. {} {}",
-            capitalised(&self.coupling.to_string()),
-            self.coupling_meaning(),
-            self.flips(effects)
-        );
+        if self.sweeps.is_empty() {
+            return Vec::new();
+        }
+        let coupling = format!("{}. {}", capitalised(&self.coupling.to_string()), self.coupling_meaning());
         vec![
             "Assumptions".into(),
-            fact("Confounding", &format!("None is hidden. {}", self.confounding())),
+            fact("Confounding", &format!("No hidden confounding is assumed. {}", self.confounding())),
             fact("Coupling", &coupling),
         ]
     }
@@ -126,7 +140,8 @@ impl Display for Analysis {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {
         let warnings = self.warnings().iter().map(|warning| wrapped(warning, "  ! ", "    ")).collect();
         let mut blocks =
-            vec![vec![paragraph(&self.finding)], warnings, self.average_lines(), self.other_effect_lines()];
+            vec![vec![paragraph(&self.finding)], warnings, self.average_lines(), self.unit_lines()];
+        blocks.push(self.other_effect_lines());
         blocks.extend(self.sweeps.iter().map(|sweep| self.sweep_lines(sweep)));
         blocks.extend([self.check_lines(), self.assumption_lines()]);
         let blocks: Vec<String> =

@@ -21,7 +21,8 @@ pub(super) struct Spread {
     pub middle: (f64, f64),
     /// The median width of one unit's 90% interval.
     pub typical_width: f64,
-    /// That interval for the unit whose expected effect is the median.
+    /// The expected effect and the 90% interval of one unit that is near the median in both.
+    pub typical_effect: f64,
     pub typical_interval: (f64, f64),
     /// The shares of units for which a rise, or a fall, is likely.
     pub likely_rise: f64,
@@ -56,12 +57,18 @@ impl Spread {
         let (rises, falls) = (numbers(effects, "p_benefit")?, numbers(effects, "p_harm")?);
         let expected = sorted(centres.iter().copied());
         let median = quantile(&expected, 0.5);
-        let typical = centres.iter().position(|&centre| centre == median).unwrap_or(0);
+        let width = |unit: usize| highs[unit] - lows[unit];
+        let typical_width = quantile(&sorted((0..centres.len()).map(width)), 0.5);
+        let central = quantile(&expected, 0.45)..=quantile(&expected, 0.55);
+        let oddness = |&unit: &usize| (width(unit) - typical_width).abs();
+        let candidates = (0..centres.len()).filter(|&unit| central.contains(&centres[unit]));
+        let typical = candidates.min_by(|a, b| oddness(a).total_cmp(&oddness(b))).unwrap_or(0);
         let likely = |chances: &[f64]| mean(chances.iter().map(|&chance| f64::from(chance >= LIKELY)));
         Ok(Self {
             median,
             middle: (quantile(&expected, 0.05), quantile(&expected, 0.95)),
-            typical_width: quantile(&sorted(highs.iter().zip(&lows).map(|(high, low)| high - low)), 0.5),
+            typical_width,
+            typical_effect: centres[typical],
             typical_interval: (lows[typical], highs[typical]),
             likely_rise: likely(&rises),
             likely_fall: likely(&falls),

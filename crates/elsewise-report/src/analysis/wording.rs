@@ -1,16 +1,9 @@
 //! The findings in plain words. The terminal and the page say the same sentences.
 
-use elsewise::CouplingSource;
-
 use super::Analysis;
 use super::sweep::{Contrast, ENOUGH_SUPPORT, OWN, Point, Setting, Sweep};
 use super::unit_effects::{LIKELY, UnitEffects};
-use crate::number::{Digits, count, counted, fine_percent, percent};
-
-/// Coverage this far from 90%, and beyond chance, is worth a warning.
-const COVERAGE_TOLERANCE: f64 = 0.03;
-/// With fewer units in support than this, the finding carries a warning.
-const GOOD_OVERLAP: f64 = 0.8;
+use crate::number::{Digits, counted, percent};
 
 /// Such as `price = 5, promo = yes`.
 pub(super) fn settings(setting: &Setting) -> String {
@@ -58,6 +51,11 @@ impl Sweep {
             format!("changing {column} from {from} to {to}")
         };
         if self.held.is_empty() { change } else { format!("{change} (at {})", settings(&self.held)) }
+    }
+
+    /// Such as `qsmk = 1`.
+    pub fn title(&self, point: &Point) -> String {
+        self.action.as_ref().map_or(point.label.clone(), |column| format!("{column} = {}", point.label))
     }
 
     pub fn name(&self) -> &str {
@@ -135,8 +133,9 @@ impl Analysis {
         let ([lowest, highest], ends) = (extremes(&sweep.points)?, sweep.ends(contrast));
         let (quantity, column) = (self.quantity(), sweep.action.as_ref()?);
         if sweep.doses.is_none() {
-            let [low, high] = [lowest, highest].map(|point| format!("{column} = {}", point.label));
-            return (sweep.points.len() > 2 && is_clearly_above(highest, lowest))
+            let [low, high] = [lowest, highest].map(|point| sweep.title(point));
+            let is_ranking = sweep.points.len() > 2 && ends[0].label != OWN;
+            return (is_ranking && is_clearly_above(highest, lowest))
                 .then(|| format!("On average, {quantity} is highest under {high} and lowest under {low}."));
         }
         let (turn, point) = if ends.iter().all(|end| is_clearly_above(highest, end)) {
@@ -189,153 +188,35 @@ impl Analysis {
     }
 
     pub(super) fn unit_spread(&self, effects: &UnitEffects) -> String {
-        let (spread, digits) = (&effects.spread, self.unit_digits());
-        let middle = format!(
-            "Given their own records, nine in ten units have {} effects from {}.",
-            self.centre_name(),
-            digits.range(spread.middle)
-        );
+        let middle = self.unit_digits().range(effects.spread.middle);
+        format!("Nine in ten units have {} effects from {middle}.", self.centre_name())
+    }
+
+    /// How sure one unit's effect is. A 0/1 outcome's interval would say next to nothing.
+    pub(super) fn unit_doubt(&self, effects: &UnitEffects) -> Option<String> {
+        let interval = self.unit_digits().range(effects.spread.typical_interval);
+        (!self.is_binary()).then(|| format!("A typical unit's own 90% interval is {interval}."))
+    }
+
+    pub(super) fn unit_directions(&self, effects: &UnitEffects) -> String {
+        let spread = &effects.spread;
         if self.is_binary() {
             let [rise, fall] = [spread.chance_of_rise, spread.chance_of_fall].map(percent);
-            return format!(
-                "{middle} The change would turn {} from 0 to 1 for about {rise} of units, and from 1 to 0 for {fall}.",
-                self.outcome
-            );
+            return format!("About {rise} of units would turn from 0 to 1, and {fall} from 1 to 0.");
         }
-        format!(
-            "{middle} A typical unit's own 90% interval is {} wide. A rise is at least {} likely for {} of units, and a fall for {}.",
-            digits.show(spread.typical_width),
-            percent(LIKELY),
-            percent(spread.likely_rise),
-            percent(spread.likely_fall)
-        )
+        let [sure, rise, fall] = [LIKELY, spread.likely_rise, spread.likely_fall].map(percent);
+        format!("A rise is {sure} sure for {rise} of units, and a fall for {fall}.")
     }
 
     pub(super) fn flips(&self, effects: &UnitEffects) -> String {
-        let units = if effects.flips == 0.0 {
-            "no unit".into()
-        } else {
-            format!("{} of units", percent(effects.flips))
-        };
-        format!(
-            "For {units}, the {} effect changes sign as the coupling goes from carrying nothing over to carrying everything.",
-            self.centre_name()
-        )
-    }
-
-    /// Whose intervals the coverage is of.
-    pub(super) fn intervals_name(&self) -> &'static str {
-        if self.fit.cross_fitted { "cross-fitted 90% intervals" } else { "90% intervals (not cross-fitted)" }
-    }
-
-    pub(super) fn coverage(&self) -> String {
-        let ties = if self.is_binary() { ", counting a 0 or a 1 in part" } else { "" };
-        format!(
-            "{} of outcomes lie in their {}{ties}.",
-            fine_percent(self.fit.scores.coverage),
-            self.intervals_name()
-        )
-    }
-
-    pub(super) fn score_name(&self) -> &'static str {
-        if self.is_binary() { "Brier score" } else { "CRPS" }
-    }
-
-    pub(super) fn error(&self) -> String {
-        let (digits, skill) = (Digits::of(self.fit.scores.crps, 3), self.fit.skill());
-        format!(
-            "{} {}, which is {} {} than the {} of one answer for all units.",
-            self.score_name(),
-            digits.show(self.fit.scores.crps),
-            percent(skill.abs()),
-            if skill >= 0.0 { "less" } else { "more" },
-            digits.show(self.fit.baseline_crps)
-        )
-    }
-
-    pub(super) fn overlap(&self, contrast: &Contrast) -> String {
-        format!(
-            "{} of units are in support of both actions: similar units got each.",
-            percent(contrast.average.supported)
-        )
-    }
-
-    /// What should give a reader pause before acting on the finding.
-    pub(super) fn warnings(&self) -> Vec<String> {
-        let mut warnings = Vec::new();
-        if let Some((_, contrast)) =
-            self.main_effect().filter(|(_, main)| main.average.supported < GOOD_OVERLAP)
-        {
-            warnings.push(format!(
-                "Poor overlap: for {} of units, hardly any similar unit got one of the two actions. \
-                 That part of the effect is extrapolated, and the interval does not allow for it.",
-                percent(1.0 - contrast.average.supported)
-            ));
+        let centre = self.centre_name();
+        if effects.flips == 0.0 {
+            return format!("No unit's {centre} effect changes sign as the coupling varies.");
         }
-        if !self.fit.cross_fitted {
-            warnings.push(
-                "This model is not cross-fitted, so on its training rows the scores flatter it and the \
-                 intervals are too sure. Fit with --members 6."
-                    .into(),
-            );
-        }
-        let (coverage, rows) = (self.fit.scores.coverage, self.fit.scores.rows as f64);
-        if (coverage - 0.9).abs() > COVERAGE_TOLERANCE.max(3.0 * (0.9 * 0.1 / rows).sqrt()) {
-            let fault = if coverage < 0.9 { "narrow" } else { "wide" };
-            warnings.push(format!(
-                "Single units' intervals are too {fault}: those for 90% hold {}.",
-                percent(coverage)
-            ));
-        }
-        warnings
-    }
-
-    pub(super) fn confounding(&self) -> String {
-        let evidence = match &self.evidence[..] {
-            [] => return "With no evidence columns, the action must have been given as if at random.".into(),
-            [only] => format!("The one evidence column, {only},"),
-            all => format!("The {} evidence columns", count(all.len())),
-        };
         format!(
-            "{evidence} must hold everything that drove both the action and {}, and nothing that the action changed. \
-             The data cannot check this.",
-            self.outcome
+            "For {} of units, the {centre} effect changes sign as the coupling varies.",
+            percent(effects.flips)
         )
-    }
-
-    pub(super) fn coupling_title(&self) -> &'static str {
-        match self.coupling.source {
-            CouplingSource::Calibrated => "The coupling comes from repeats",
-            _ => "The coupling is declared, not learned",
-        }
-    }
-
-    pub(super) fn coupling_meaning(&self) -> &'static str {
-        "One record per unit cannot tell how much of its luck would follow a unit to another action. \
-         Single units' answers rest on this; the averages do not."
-    }
-
-    /// Says which figures come from a sample, if any do.
-    pub(super) fn sampling(&self) -> Option<String> {
-        let followed = self.unit_effects.as_ref().map(|effects| ("single units", effects.units));
-        let averaged = if followed.is_some() { "curves and calibration" } else { "calibration" };
-        let parts = followed
-            .into_iter()
-            .chain([(averaged, self.fit.scores.rows)])
-            .filter(|(_, rows)| *rows < self.rows);
-        let parts: Vec<String> =
-            parts.map(|(what, rows)| format!("{} for {what}", counted(rows, "row"))).collect();
-        let effects = if followed.is_some() { " Average effects use every row." } else { "" };
-        (!parts.is_empty()).then(|| format!("A fixed sample is used: {}.{effects}", parts.join(", and ")))
-    }
-
-    pub(super) fn rows_used(&self) -> String {
-        match self.rows_left_out {
-            0 => count(self.rows),
-            left_out => {
-                format!("{}; {} more lacked an outcome or an action", count(self.rows), count(left_out))
-            }
-        }
     }
 
     /// A point's label, average, interval and share in support.

@@ -74,7 +74,7 @@ fn opening(report: &Report) -> Markup {
 
 fn limits(report: &Report) -> Markup {
     html! {
-        @if !is_confirmed(report) { p { "This run is not a win, so it supports neither list." } }
+        @if !is_confirmed(report) { p { "This run is not a win, so none of this may be said of it." } }
         .columns.cards {
             .card { h3 { "A win may say" } (bullets(report.a_win_may_say)) }
             .card { h3 { "It may not say" } (bullets(report.a_win_may_not_say)) }

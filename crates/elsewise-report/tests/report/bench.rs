@@ -43,3 +43,25 @@ fn the_page_has_the_scores_the_deltas_and_both_lists_and_claims_no_win() {
     assert_shows(&html, &format!("A win may say {}", report.a_win_may_say.join(" ")));
     assert_shows(&html, &format!("It may not say {}", report.a_win_may_not_say.join(" ")));
 }
+
+#[test]
+fn a_frozen_protocol_shows_each_gate_on_each_seed() {
+    let (folder, plan) = (tempfile::tempdir().unwrap(), Plan::tiny());
+    let mut report = Run::develop(&folder, &plan).unwrap().report().unwrap();
+    let mut preflight = elsewise_bench::preflight(1, &plan.size);
+    let passing = preflight.clone();
+    preflight.gates[2].passed = false;
+    let choices = serde_json::json!({ "candidate": "unit", "marginal": "direct", "thresholds": [] });
+    let frozen =
+        serde_json::json!({ "development": "", "choices": choices, "preflights": [passing, preflight] });
+    report.protocol.frozen = Some(serde_json::from_value(frozen).unwrap());
+
+    let html = bench_html(&report);
+    assert_is_sound(&html);
+    assert_shows(&html, "No verdict: the run is not complete.");
+    assert_shows(&html, &format!("fail {}", preflight.gates[2].name));
+    for figure in preflight.gates.iter().flat_map(|gate| &gate.figures) {
+        assert_shows(&html, &figure.name);
+    }
+    assert_shows(&html, &format!("{:.4}", preflight.gates[2].figures[0].value));
+}

@@ -12,7 +12,7 @@ use crate::page::table;
 
 const UNSUPPORTED: (Tone, &str) = (Tone::Warning, "most units are out of support: extrapolated");
 
-fn tone(supported: f64) -> Tone {
+pub(super) fn tone(supported: f64) -> Tone {
     if supported >= ENOUGH_SUPPORT { Tone::Average } else { Tone::Warning }
 }
 
@@ -33,29 +33,30 @@ impl Analysis {
             @for sweep in &self.sweeps {
                 @if self.sweeps.len() > 1 { h3 { (sweep.name()) } }
                 @if !sweep.held.is_empty() { p.caption { "With " (settings(&sweep.held)) "." } }
-                @if sweep.doses.is_some() { (self.curve(sweep)) } @else { (self.treatments(sweep.name(), &sweep.points)) }
+                @if sweep.doses.is_some() { (self.curve(sweep)) } @else { (self.treatments(&sweep.points, |point| sweep.title(point))) }
             }
             @if self.effects().count() > 1 { h3 { "Average effects" } (self.all_effects()) }
             @if let Some(sentence) = self.best_combination() {
                 h3 { "All columns at once" }
                 p { (sentence) }
-                details { summary { "Every combination" } (self.treatments("Action", &self.combinations)) }
+                details { summary { "Every combination" } (self.treatments(&self.combinations, |point| point.label.clone())) }
             }
         }
     }
 
-    fn treatments(&self, name: &str, points: &[Point]) -> Markup {
+    fn treatments(&self, points: &[Point], title: impl Fn(&Point) -> String) -> Markup {
         let digits = self.level_digits(points);
         let row = |point: &Point| {
-            let mut marks = Mark::estimate(tone(point.supported), point.mean, point.interval);
-            marks.extend(point.observed.map(|observed| Mark::Rule(Tone::Muted, observed.mean)));
-            Strip::new(&point.label, marks, self.point_figures(point, digits).split_off(1))
+            let mut marks =
+                Vec::from_iter(point.observed.map(|observed| Mark::Dot(Tone::Muted, observed.mean)));
+            marks.extend(Mark::estimate(tone(point.supported), point.mean, point.interval));
+            Strip::new(title(point), marks, self.point_figures(point, digits).split_off(1))
         };
         let mut entries = vec![(Tone::Average, "if all units got it")];
         if points.iter().any(|point| point.observed.is_some()) {
             entries.push((Tone::Muted, "the plain mean of those that did"));
         }
-        let headings = [name, "Average", "95% interval", "In support"];
+        let headings = ["", "Average", "95% interval", "In support"];
         html! {
             (legend_of(points, &entries))
             (Strips::new(&self.average_title(), &headings, None, points.iter().map(row).collect()).in_hundredths(self.chance_suffix("%")))

@@ -2,8 +2,9 @@
 
 use maud::{Markup, html};
 
+use super::averages::tone;
 use crate::analysis::Analysis;
-use crate::analysis::sweep::{Contrast, ENOUGH_SUPPORT, Point, Sweep};
+use crate::analysis::sweep::{Contrast, Point, Sweep};
 use crate::chart::{Axis, Mark, Plot, Strip, Strips, Tone};
 use crate::number::{count, percent};
 
@@ -12,7 +13,7 @@ impl Analysis {
         html! {
             p {
                 @if self.fit.cross_fitted { "Each row is predicted by a member of the model that never trained on it. " }
-                (self.coverage()) " The error is a " (self.error())
+                (self.coverage()) " " (self.error())
             }
             .columns { @if !self.is_binary() { (self.ranks()) } (self.reliability()) }
         }
@@ -65,20 +66,32 @@ impl Analysis {
                 "A unit is in support of an action if that lies within the training range, and units with such evidence "
                 "got it often enough. Elsewhere its answer is extrapolated. For the main effect, " (self.overlap(contrast))
             }
-            @for sweep in &self.sweeps { (support(sweep)) }
+            @for sweep in &self.sweeps { @if sweep.doses.is_some() { (support_of_doses(sweep)) } @else { (support(sweep)) } }
         }
     }
+}
+
+fn support_of_doses(sweep: &Sweep) -> Markup {
+    let labels: Vec<&str> = sweep.points.iter().map(|point| point.label.as_str()).collect();
+    let mut plot = Plot::new(Axis::slots(&labels, 38), Axis::between(0.0, 1.0).in_hundredths(Some("%")));
+    for (slot, point) in sweep.points.iter().enumerate() {
+        plot.bar(tone(point.supported), (slot as f64 - 0.35, slot as f64 + 0.35), point.supported);
+    }
+    plot.render(110, ["Units in support", sweep.name()])
 }
 
 fn support(sweep: &Sweep) -> Markup {
     let counts_rows = sweep.points.iter().any(|point| point.observed.is_some());
     let row = |point: &Point| {
-        let tone = if point.supported >= ENOUGH_SUPPORT { Tone::Average } else { Tone::Warning };
         let rows = counts_rows.then(|| count(point.observed.map_or(0, |observed| observed.rows)));
         let figures = [percent(point.supported)].into_iter().chain(rows).collect();
-        Strip::new(&point.label, vec![Mark::Bar(tone, (0.0, point.supported))], figures)
+        Strip::new(
+            sweep.title(point),
+            vec![Mark::Bar(tone(point.supported), (0.0, point.supported))],
+            figures,
+        )
     };
-    let headings = [sweep.name(), "In support", "Rows that got it"];
+    let headings = ["", "In support", "Rows"];
     html! {
         (Strips {
             title: "Units in support",

@@ -58,15 +58,15 @@ impl Analysis {
             p.lead {
                 @if sentence != self.finding { (sentence) " " }
                 "This assumes no hidden confounding. What it means for any one unit is far less certain, "
-                "and also rests on a declared coupling."
+                "and also rests on the coupling: how much of a unit's luck would follow it to another action."
             }
             (warnings)
             (key_figures(&[
                 ("Average effect", self.effect_digits(contrast).signed(average.estimate), self.confidence(contrast)),
                 (
                     "Single units",
-                    self.unit_digits().range(effects.spread.middle),
-                    format!("holds nine in ten units' {} effects", self.centre_name()),
+                    self.unit_digits().bare().range(effects.spread.middle),
+                    format!("holds nine in ten units' {} effects{}", self.centre_name(), if self.is_binary() { ", in points" } else { "" }),
                 ),
                 coverage,
                 ("Overlap", percent(average.supported), "of units are in support of both actions".into()),

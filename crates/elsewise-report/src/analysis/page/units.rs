@@ -46,11 +46,13 @@ impl Analysis {
                 vec![Mark::Bar(Tone::Unit, shown)],
                 vec![unit_digits.range(spread.middle)],
             )
-            .detailed(format!("{}; the figures hold the middle 90%", counted(effects.units, "unit"))),
+            .detailed(format!("{}; the range is the middle 90%", counted(effects.units, "unit"))),
         );
         if !self.is_binary() {
-            let marks =
-                vec![Mark::Bar(Tone::Unit, spread.typical_interval), Mark::Dot(Tone::Unit, spread.median)];
+            let marks = vec![
+                Mark::Bar(Tone::Unit, spread.typical_interval),
+                Mark::Dot(Tone::Unit, spread.typical_effect),
+            ];
             let figures = vec![unit_digits.range(spread.typical_interval)];
             rows.push(
                 Strip::new("One typical unit", marks, figures).detailed("90% interval of its own effect"),
@@ -62,10 +64,15 @@ impl Analysis {
         // The bar only stood in for the histogram, whose bins depend on the axis.
         strips.rows[1].marks = vec![histogram(&spread.expected, &strips.axis)];
         html! {
-            p { "The confidence interval says how well the average is known, not how much units differ. " (self.unit_spread(effects)) }
+            p {
+                "The confidence interval says how well the average is known, not how much units differ. "
+                (self.unit_spread(effects)) " " (self.unit_directions(effects))
+            }
             (strips)
             p.caption {
-                "For " (sweep.change(contrast)) ". The average is " (average.method) ". The model's own "
+                "For " (sweep.change(contrast)) ". "
+                @if average.interval.is_some() { "Method of the average: " (average.method) ". " }
+                "Single units' effects come from the model and their own records; the model's "
                 (self.modelled_name()) " is " (digits.signed(average.modelled)) "."
                 @if let Some(gap) = sweep.plain_difference(contrast) {
                     " The plain difference between the two groups, with no adjustment, is " (digits.signed(gap)) "."
@@ -86,7 +93,8 @@ impl Analysis {
             let marks = vec![Mark::Bar(tone, spread.middle), Mark::Dot(tone, spread.median)];
             Strip::new(label, marks, [&[digits.range(spread.middle)], &figures[..]].concat())
         };
-        let mut rows = vec![row("As declared", Tone::Unit, &effects.spread).detailed("used on this page")];
+        let mut rows =
+            vec![row("The one in force", Tone::Unit, &effects.spread).detailed("used on this page")];
         rows.extend(effects.sensitivity.iter().map(|other| {
             let (label, detail) = match other.carried {
                 0.0 => ("Nothing carries over", "each action is a fresh draw"),
@@ -97,7 +105,7 @@ impl Analysis {
         }));
         let headings = match self.is_binary() {
             true => ["Coupling", "Middle 90%", "From 0 to 1", "From 1 to 0"],
-            false => ["Coupling", "Middle 90%", "Width for one unit", "Sign 90% sure"],
+            false => ["Coupling", "Middle 90%", "Unit's width", "Sure sign"],
         };
         let title = format!(
             "Units' {} effects{}",
@@ -106,10 +114,16 @@ impl Analysis {
         );
         html! {
             p {
-                "Every coupling below fits the data equally well, and gives the same average effect. "
+                "With one record per unit, all these couplings fit equally well, and give the same average effect. "
                 "They differ in how much of a unit's luck follows it to another action. " (self.flips(effects))
             }
             (Strips::new(&title, &headings, Some(0.0), rows).in_hundredths(self.chance_suffix("")))
+            p.caption {
+                "Each bar holds the middle 90% of units. "
+                @if self.is_binary() { "The last figures are the shares of units whose outcome would turn." } @else {
+                    "The width is the median length of one unit's 90% interval. A sign is sure if its chance is at least 90%."
+                }
+            }
         }
     }
 

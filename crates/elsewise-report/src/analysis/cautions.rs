@@ -1,0 +1,148 @@
+//! The checks, warnings and assumptions in plain words.
+
+use elsewise::CouplingSource;
+
+use super::Analysis;
+use super::sweep::Contrast;
+use crate::number::{Digits, count, counted, fine_percent, percent};
+
+/// Coverage this far from 90%, and beyond chance, is worth a warning.
+const COVERAGE_TOLERANCE: f64 = 0.03;
+/// With fewer units in support than this, the finding carries a warning.
+const GOOD_OVERLAP: f64 = 0.8;
+/// A model that misses the average effect by this share of it, and beyond chance, is worth a warning.
+const MATERIAL_GAP: f64 = 0.1;
+
+impl Analysis {
+    /// Whose intervals the coverage is of.
+    pub(super) fn intervals_name(&self) -> &'static str {
+        if self.fit.cross_fitted { "cross-fitted 90% intervals" } else { "90% intervals (not cross-fitted)" }
+    }
+
+    pub(super) fn coverage(&self) -> String {
+        let ties = if self.is_binary() { ", counting a 0 or a 1 in part" } else { "" };
+        format!(
+            "{} of outcomes lie in their {}{ties}.",
+            fine_percent(self.fit.scores.coverage),
+            self.intervals_name()
+        )
+    }
+
+    pub(super) fn score_name(&self) -> &'static str {
+        if self.is_binary() { "Brier score" } else { "CRPS" }
+    }
+
+    pub(super) fn error(&self) -> String {
+        let (digits, skill) = (Digits::of(self.fit.scores.crps, 3), self.fit.skill());
+        format!(
+            "The {} is {}, {} {} than the {} of one answer for all units.",
+            self.score_name(),
+            digits.show(self.fit.scores.crps),
+            percent(skill.abs()),
+            if skill >= 0.0 { "less" } else { "more" },
+            digits.show(self.fit.baseline_crps)
+        )
+    }
+
+    pub(super) fn overlap(&self, contrast: &Contrast) -> String {
+        format!("{} of units are in support of both actions.", percent(contrast.average.supported))
+    }
+
+    /// What should give a reader pause before acting on the finding.
+    pub(super) fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if let Some((_, contrast)) =
+            self.main_effect().filter(|(_, main)| main.average.supported < GOOD_OVERLAP)
+        {
+            warnings.push(format!(
+                "Poor overlap: for {} of units, hardly any similar unit got one of the two actions. \
+                 That part of the effect is extrapolated, and the interval does not allow for it.",
+                percent(1.0 - contrast.average.supported)
+            ));
+        }
+        warnings.extend(self.main_effect().and_then(|(_, contrast)| self.disagreement(contrast)));
+        if self.main_effect().is_some_and(|(_, main)| main.average.interval.is_none()) {
+            warnings.push("This average comes from the model alone: too few units got these actions to correct it or to give it an interval.".into());
+        }
+        if !self.fit.cross_fitted {
+            warnings.push(
+                "This model is not cross-fitted, so on its training rows the scores flatter it and the \
+                 intervals are too sure. Fit with --members 6."
+                    .into(),
+            );
+        }
+        let (coverage, rows) = (self.fit.scores.coverage, self.fit.scores.rows as f64);
+        if !self.is_binary()
+            && (coverage - 0.9).abs() > COVERAGE_TOLERANCE.max(3.0 * (0.9 * 0.1 / rows).sqrt())
+        {
+            let fault = if coverage < 0.9 { "narrow" } else { "wide" };
+            warnings.push(format!(
+                "Single units' intervals are too {fault}: those for 90% hold {}.",
+                percent(coverage)
+            ));
+        }
+        warnings
+    }
+
+    /// Single units' effects come from the model alone, so they share any bias that its average shows.
+    fn disagreement(&self, contrast: &Contrast) -> Option<String> {
+        let (average, (low, high)) = (&contrast.average, contrast.average.interval?);
+        let is_far = (average.modelled - average.estimate).abs() > MATERIAL_GAP * average.estimate.abs();
+        (is_far && !(low..=high).contains(&average.modelled)).then(|| {
+            format!(
+                "The model's {}, {}, lies outside the confidence interval. Trust the average more than the \
+                 effects on single units, which come from the model alone.",
+                self.modelled_name(),
+                self.effect_digits(contrast).signed(average.modelled)
+            )
+        })
+    }
+
+    pub(super) fn confounding(&self) -> String {
+        let evidence = match &self.evidence[..] {
+            [] => return "With no evidence columns, the action must have been given as if at random.".into(),
+            [only] => format!("The one evidence column, {only},"),
+            all => format!("The {} evidence columns", count(all.len())),
+        };
+        format!(
+            "{evidence} must hold everything that drove both the action and {}, and nothing that the action changed. \
+             The data cannot check this.",
+            self.outcome
+        )
+    }
+
+    pub(super) fn coupling_title(&self) -> &'static str {
+        match self.coupling.source {
+            CouplingSource::Calibrated => "The coupling comes from repeats",
+            _ => "The coupling is declared, not learned",
+        }
+    }
+
+    pub(super) fn coupling_meaning(&self) -> &'static str {
+        "One record per unit cannot tell how much of its luck would follow a unit to another action. \
+         Single units' answers rest on this; the averages do not."
+    }
+
+    /// Says which figures come from a sample, if any do.
+    pub(super) fn sampling(&self) -> Option<String> {
+        let followed = self.unit_effects.as_ref().map(|effects| ("single units", effects.units));
+        let averaged = if followed.is_some() { "curves and calibration" } else { "calibration" };
+        let parts = followed
+            .into_iter()
+            .chain([(averaged, self.fit.scores.rows)])
+            .filter(|(_, rows)| *rows < self.rows);
+        let parts: Vec<String> =
+            parts.map(|(what, rows)| format!("{} for {what}", counted(rows, "row"))).collect();
+        let effects = if followed.is_some() { " Average effects use every row." } else { "" };
+        (!parts.is_empty()).then(|| format!("A fixed sample is used: {}.{effects}", parts.join(", and ")))
+    }
+
+    pub(super) fn rows_used(&self) -> String {
+        match self.rows_left_out {
+            0 => count(self.rows),
+            left_out => {
+                format!("{}; {} more lacked an outcome or an action", count(self.rows), count(left_out))
+            }
+        }
+    }
+}
