@@ -1,0 +1,107 @@
+"""The three reports, made by the program and opened in Chromium.
+
+ELSEWISE names the program (target/release/elsewise by default). With no `chromium` on PATH the
+test is skipped, unless CI is set.
+"""
+
+import csv
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("ELSEWISE", ROOT / "target/release/elsewise")).resolve()
+HOSTILE = "<script>document.title='ran'</script>"
+
+# Everything that sticks out of the window, apart from tables that scroll on their own.
+OUTSIDE = """() => [...document.querySelectorAll('main *')]
+    .filter(element => element.checkVisibility() && !element.closest('.scroll'))
+    .filter(element => {
+        const box = element.getBoundingClientRect();
+        return box.left < 0 || box.right > innerWidth;
+    })
+    .map(element => element.outerHTML.slice(0, 120))"""
+
+COLLIDING_LABELS = """() => [...document.querySelectorAll('svg')].flatMap(chart => {
+    const labels = [...chart.querySelectorAll('text')].filter(label => label.checkVisibility());
+    const collide = (a, b) => a.left < b.right && b.left < a.right && Math.abs(a.top - b.top) < 8;
+    const boxes = labels.map(label => label.getBoundingClientRect());
+    return labels.filter((_, i) => boxes.slice(0, i).some(box => collide(box, boxes[i])))
+        .map(label => label.textContent);
+})"""
+
+
+def elsewise(*arguments):
+    done = subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def reports(tmp_path_factory):
+    """For each report, its file and words that it must show."""
+    folder = tmp_path_factory.mktemp("reports")
+    table = folder / "nhefs.csv"
+    with (ROOT / "examples/nhefs.csv").open(newline="") as source, table.open("w", newline="") as target:
+        header, *rows = csv.reader(source)
+        csv.writer(target).writerows([[HOSTILE if name == "wt82_71" else name for name in header], *rows])
+    roles = [table, "--outcome", HOSTILE, "--id", "seqn"]
+
+    def analyze(action):
+        summary = elsewise("analyze", *roles, "--action", action, "--members", 2, "--out", folder / action)
+        return folder / action / "report.html", " ".join(summary.split("\n\n")[0].split())
+
+    models = ["--action", "qsmk", "--models", "evidence-only,additive"]
+    comparison = json.loads(
+        elsewise("compare", *roles, *models, "--json", "--report", folder / "compare.html")
+    )
+    elsewise("bench", "develop", folder / "run", "--size", "tiny")
+    elsewise("bench", "report", folder / "run", "--html", folder / "bench.html")
+    return {
+        "treatment": analyze("qsmk"),
+        "dose": analyze("smokeintensity"),
+        "compare": (folder / "compare.html", f"{comparison['models'][0]['nll']:.4f}"),
+        "bench": (folder / "bench.html", "No verdict"),
+    }
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    if not chromium:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (360, "dark")])
+@pytest.mark.parametrize("name", ["treatment", "dose", "compare", "bench"])
+def test_a_report_stands_alone_and_fits_the_window(browser, reports, name, width, scheme):
+    file, words = reports[name]
+    with browser.new_context(
+        viewport={"width": width, "height": 800}, color_scheme=scheme, offline=True
+    ) as context:
+        page = context.new_page()
+        requests, complaints = [], []
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("console", lambda message: complaints.append(message.text))
+        page.goto(file.as_uri())
+        for summary in page.locator("details:not([open]) > summary").element_handles():
+            summary.click()
+
+        assert requests == [file.as_uri()]
+        assert complaints == []
+        assert words in page.inner_text("main")
+        assert page.locator("script").count() == 0
+        assert name == "bench" or HOSTILE in page.inner_text("header")
+
+        assert page.evaluate(OUTSIDE) == []
+        assert page.evaluate(COLLIDING_LABELS) == []
+        widths = [chart.bounding_box()["width"] for chart in page.locator(".strip > svg, .plot > svg").all()]
+        assert widths
+        assert min(widths) > 200
