@@ -53,9 +53,9 @@ impl Console {
 
     /// Tells a note, which is a warning if it says so.
     pub fn note(&self, note: &str) {
-        if note.starts_with("warning:") {
-            say(note);
-        } else if note.contains("warning:") || !self.quiet {
+        if let Some((before, after)) = note.split_once("warning: ") {
+            say(&format!("warning: {before}{after}"));
+        } else if !self.quiet {
             say(&format!("note: {note}"));
         }
     }

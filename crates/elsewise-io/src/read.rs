@@ -154,7 +154,10 @@ impl Selection {
 
     /// What was guessed, each with the flag that says otherwise.
     pub fn notes(&self) -> impl Iterator<Item = String> {
-        self.file.notes.iter().map(|note| format!("{}: {note}", self.file.name))
+        self.file.notes.iter().map(|note| match note.strip_prefix("warning: ") {
+            Some(warning) => format!("warning: {}: {warning}", self.file.name),
+            None => format!("{}: {note}", self.file.name),
+        })
     }
 
     /// All the rows, at 8 bytes a number and 4 a label. It is refused at once if they cannot fit in memory.

@@ -112,6 +112,12 @@ impl Judge<'_> {
                          dates (--number shows what is in the way)"
                     ));
                 }
+                if let Some((first, Example { place, shown })) = &survey.spellings.clash {
+                    self.notes.push(format!(
+                        "warning: {place}, column {name}: {shown} and {first} are read as different categories: \
+                         if they are one, spell them alike"
+                    ));
+                }
                 return Ok(Reading::Labels(Levels::default()));
             }
         };

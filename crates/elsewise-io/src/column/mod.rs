@@ -3,6 +3,7 @@
 mod builder;
 mod decide;
 mod levels;
+mod spellings;
 mod survey;
 
 pub(crate) use builder::{Builder, changed};

@@ -1,5 +1,6 @@
 //! The first pass over a column: which readings fit its cells, with the first cell that speaks against each.
 
+use super::spellings::Spellings;
 use crate::cell::number::{self, Amount};
 use crate::cell::{Cell, date, word};
 use crate::layout::Place;
@@ -84,6 +85,7 @@ pub(crate) struct Survey {
     pub(super) truth_spelled_out: bool,
     /// Whether one of those is another word than true or false.
     pub(super) truth_respelled: bool,
+    pub(super) spellings: Spellings,
     pub(super) infinite: Tally,
     pub(super) codes: Tally,
     /// Numbers with no unit.
@@ -120,6 +122,7 @@ impl Survey {
             (None, Cell::Text(text)) => {
                 self.dates.read_with(cell, place, |side| date::parse(text, ORDERS[side]));
                 self.observe_word(text);
+                self.spellings.observe(text, place);
             }
             (amount, _) => {
                 self.dates.strays.add(cell, place);

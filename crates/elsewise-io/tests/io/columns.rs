@@ -91,6 +91,15 @@ fn words_that_are_categories_stay_so() {
 }
 
 #[test]
+fn a_category_typed_in_two_ways_gets_a_warning() {
+    for slip in ["NEW YORK", "New York.", "Ｎｅｗ York", "New  York"] {
+        let said = notes(format!("town,y\nNew York,1\nBonn,2\n{slip},3\n"));
+        assert!(said.starts_with("warning: t.csv: row 3") && said.contains(slip), "{said}");
+    }
+    assert_eq!(notes("town,y\nNew York,1\nNew\u{a0}York,2\nTRUE,3\ntrue,4\nA+,5\nA-,6\n"), "");
+}
+
+#[test]
 fn a_model_dictates_the_spelling() {
     let known = |levels: &[&str]| Kind::Category(Levels::new(levels.iter().copied()));
     let booleans = column(&["YES", "0", "True", "NA"], known(&["false", "true"]));

@@ -44,5 +44,6 @@ fn past_the_limits() {
     refused("a,".repeat(20_001), &["more than 20000 columns"]);
     refused(format!("a,b\n1,{}\n", "x".repeat((1 << 20) + 1)), &["line 2, column 2", "1 MiB"]);
     refused(format!("a,b\n1,\"{}", "x\n".repeat(9 << 20)), &["line 2", "16 MiB a row"]);
+    refused(format!("a,b\n1,{}", "x".repeat(50 << 20)), &["line 2", "16 MiB a row"]);
     refused(gzip(&b"0,0\n".repeat(1 << 18)).repeat(140), &["unpacks to more than 128 MiB"]);
 }
