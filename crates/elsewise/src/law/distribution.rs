@@ -178,8 +178,11 @@ impl Distribution {
             let step = height(covered + 0.5);
             sum += step * (length - covered).min(1.0);
             covered += 1.0;
+            if step < 1e-16 {
+                return sum;
+            }
             // Further out the steps are so even that their sum is the integral.
-            if step < 1e-12 || (covered >= 12.0 && step < 1e-3) {
+            if covered >= 12.0 && step < 1e-3 {
                 break;
             }
         }

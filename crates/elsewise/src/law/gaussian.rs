@@ -1,14 +1,25 @@
 //! The Gaussian law, which is also the law of normal scores.
 
 use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2};
+use std::sync::LazyLock;
 
+use super::tail_table::TailTable;
 use super::{LogValue, Standard};
 
 const LN_SQRT_2PI: f64 = 0.918_938_533_204_672_7;
 /// From here on, tails are close to underflowing.
 const FAR: f64 = 30.0;
+const UNDERFLOW: f64 = 39.0;
+
+/// Good to 13 digits, and several times quicker than `erfc`.
+static TABLE: LazyLock<TailTable> =
+    LazyLock::new(|| TailTable::new(f64::INFINITY, (10, 32), |z| (exact_tail(z), density(z))));
 
 pub(super) struct Gaussian;
+
+fn exact_tail(z: f64) -> f64 {
+    0.5 * libm::erfc(z * FRAC_1_SQRT_2)
+}
 
 pub(crate) fn log_density(z: f64) -> f64 {
     -0.5 * z * z - LN_SQRT_2PI
@@ -19,7 +30,8 @@ pub(crate) fn density(z: f64) -> f64 {
 }
 
 pub(crate) fn cdf(z: f64) -> f64 {
-    0.5 * libm::erfc(-z * FRAC_1_SQRT_2)
+    let tail = TABLE.tail_and_density(z.abs()).map_or_else(|| exact_tail(z.abs()), |(tail, _)| tail);
+    if z < 0.0 { tail } else { 1.0 - tail }
 }
 
 /// P(low < Z < high), taken on the side where nothing cancels.
@@ -56,7 +68,11 @@ impl Standard for Gaussian {
     }
 
     fn tail_and_density(&self, z: f64) -> (f64, f64) {
-        (cdf(-z), density(z))
+        match TABLE.tail_and_density(z) {
+            Some(both) => both,
+            None if z > UNDERFLOW => (0.0, 0.0),
+            None => (exact_tail(z), density(z)),
+        }
     }
 
     fn log_tail(&self, z: f64) -> (f64, f64) {

@@ -12,6 +12,7 @@ mod pool;
 mod recording;
 mod score_law;
 mod student_t;
+mod tail_table;
 #[cfg(test)]
 mod tests;
 

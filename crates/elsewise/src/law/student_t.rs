@@ -1,23 +1,18 @@
 //! Student's t law. Its shape parameter is the degrees of freedom.
 
 use std::f64::consts::PI;
-use std::sync::Arc;
 
 use statrs::function::gamma::digamma;
 
+use super::tail_table::TailTable;
 use super::{LogValue, Standard};
-
-const NODES_PER_UNIT: f64 = 16.0;
-const TABULATED_UP_TO: f64 = 24.0;
-const TAYLOR_TERMS: usize = 9;
 
 #[derive(Debug, Clone)]
 pub(crate) struct StudentT {
     freedom: f64,
     log_peak: f64,
     log_peak_by_freedom: f64,
-    /// Taylor coefficients of the tail at evenly spaced points.
-    table: Option<Arc<[[f64; TAYLOR_TERMS]]>>,
+    table: Option<TailTable>,
 }
 
 impl StudentT {
@@ -31,26 +26,9 @@ impl StudentT {
         }
     }
 
-    /// The same law with a table that replaces the continued fraction by a polynomial. An answer
-    /// evaluates the tail some hundreds of times, always at the same degrees of freedom.
+    /// The same law with a table in place of the continued fraction.
     pub(crate) fn tabulated(self) -> Self {
-        let nodes = (TABULATED_UP_TO * NODES_PER_UNIT) as usize;
-        let table = (0..=nodes).map(|node| self.taylor_series(node as f64 / NODES_PER_UNIT)).collect();
-        Self { table: Some(table), ..self }
-    }
-
-    /// The density solves (ν + z²) f′ = −(ν + 1) z f, which gives its series term by term.
-    fn taylor_series(&self, z: f64) -> [f64; TAYLOR_TERMS] {
-        let (tail, density) = self.tail_and_density(z);
-        let (mut previous, mut current) = (0.0, density);
-        let mut series = [tail; TAYLOR_TERMS];
-        for (k, term) in series[1..].iter_mut().enumerate() {
-            let (k, freedom) = (k as f64, self.freedom);
-            *term = -current / (k + 1.0);
-            let pull = (2.0 * k + freedom + 1.0) * z * current + (k + freedom) * previous;
-            (previous, current) = (current, -pull / ((freedom + z * z) * (k + 1.0)));
-        }
-        series
+        Self { table: Some(TailTable::new(self.freedom, (24, 16), |z| self.tail_and_density(z))), ..self }
     }
 
     fn log_density_alone(&self, z: f64) -> f64 {
@@ -99,15 +77,8 @@ impl Standard for StudentT {
     }
 
     fn tail_and_density(&self, z: f64) -> (f64, f64) {
-        let node = (z * NODES_PER_UNIT + 0.5) as usize;
-        let Some(series) = self.table.as_ref().and_then(|table| table.get(node)) else {
-            return (self.log_tail_alone(z).exp(), self.log_density_alone(z).exp());
-        };
-        let offset = z - node as f64 / NODES_PER_UNIT;
-        series
-            .iter()
-            .rev()
-            .fold((0.0, 0.0), |(tail, density), term| (tail * offset + term, density * offset - tail))
+        let tabulated = self.table.as_ref().and_then(|table| table.tail_and_density(z));
+        tabulated.unwrap_or_else(|| (self.log_tail_alone(z).exp(), self.log_density_alone(z).exp()))
     }
 
     fn log_tail(&self, z: f64) -> (f64, f64) {
