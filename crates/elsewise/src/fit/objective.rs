@@ -34,13 +34,17 @@ impl Objective for Network {
     }
 
     fn scorer(&self) -> impl FnMut(&mut Workspace, &Sample, &[u32], Option<f64>) -> f64 {
-        let mut scratch = self.head.scratch();
+        let (mut scratch, mut records) = (self.head.scratch(), Vec::new());
         move |workspace, sample, rows, factor| {
             let kernel = self.head.kernel(workspace);
             let mut loss = 0.0;
-            for (slot, &row) in rows.iter().enumerate() {
-                let (weight, observation) =
-                    (f64::from(sample.weights[row as usize]), sample.observations[row as usize]);
+            // A loop that only gathers overlaps its cache misses.
+            records.clear();
+            records
+                .extend(rows.iter().map(|&row| {
+                    (f64::from(sample.weights[row as usize]), sample.observations[row as usize])
+                }));
+            for (slot, &(weight, observation)) in records.iter().enumerate() {
                 let push = factor.map(|factor| -factor * weight);
                 loss -= weight
                     * self.head.log_likelihood(workspace, slot, (&kernel, observation), push, &mut scratch);

@@ -98,10 +98,7 @@ impl Builder<'_> {
         for _ in 0..FLOW_LAYERS {
             let half = state.width / 2;
             let (kept, moved) = (g.slice(state, 0, half), g.slice(state, half, state.width - half));
-            let [from_state, from_evidence] =
-                [kept, encoded].map(|input| g.dense(input, FLOW_WIDTH, 1.0, Init::Random(0.3)));
-            let mixed = g.add(from_state, from_evidence);
-            let hidden = g.map(Function::Gelu, mixed);
+            let hidden = g.hidden_on_samples([kept, encoded], FLOW_WIDTH, 1.0, Init::Random(0.3));
             let [shift, raw_stretch] =
                 [(); 2].map(|()| g.dense(hidden, moved.width, 0.0, Init::Constant(0.0)));
             let half_stretch = g.map(Function::Sigmoid, raw_stretch);

@@ -90,15 +90,16 @@ impl Graph {
         triples: impl Iterator<Item = (usize, usize, usize)>,
     ) -> Node {
         let copies = left.copies.max(right.copies);
-        let products = triples
-            .flat_map(|(to, i, j)| {
-                (0..copies).map(move |copy| Product {
-                    to: to * copies + copy,
-                    from_left: left.run(i, copy, copies),
-                    from_right: right.run(j, copy, copies),
-                })
-            })
-            .collect();
+        let (mut products, mut is_fresh) = (Vec::new(), vec![true; width]);
+        for (to, i, j) in triples {
+            let is_first = std::mem::take(&mut is_fresh[to]);
+            products.extend((0..copies).map(|copy| Product {
+                to: to * copies + copy,
+                from_left: left.run(i, copy, copies),
+                from_right: right.run(j, copy, copies),
+                is_first,
+            }));
+        }
         self.push(width, copies, Op::Products { left, right, products })
     }
 
@@ -136,11 +137,6 @@ impl Graph {
     pub(crate) fn positive(&mut self, x: Node, floor: f32) -> Node {
         let soft = self.map(Function::Softplus, x);
         self.rescale(soft, 1.0, floor)
-    }
-
-    /// A hidden layer.
-    pub(crate) fn hidden(&mut self, input: Node, width: usize) -> Node {
-        self.layer(input, width, (1.0, Init::Random(0.1)), Some(Function::Gelu))
     }
 
     /// An output layer that starts near the constant `start`.

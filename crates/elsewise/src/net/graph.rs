@@ -28,7 +28,7 @@ impl Node {
     }
 }
 
-/// `output[to] += factor · source[from]`.
+/// `output[to] += factor · source[from]`. Those with the same `to` come together.
 pub(super) struct Summand {
     pub to: usize,
     pub source: usize,
@@ -41,6 +41,8 @@ pub(super) struct Product {
     pub to: usize,
     pub from_left: usize,
     pub from_right: usize,
+    /// Whether no earlier product goes to the same place.
+    pub is_first: bool,
 }
 
 pub(super) enum Op {
@@ -57,6 +59,8 @@ pub(super) enum Op {
         input: Node,
         weights: Range<usize>,
         bias: Range<usize>,
+        /// Added to every copy, like a bias that differs between rows.
+        shift: Option<Node>,
         /// Applied in place, which spares the cache a value and a gradient.
         activation: Option<Function>,
     },
@@ -79,7 +83,8 @@ impl Op {
     pub(super) fn inputs(&self) -> Vec<usize> {
         match self {
             Self::Features(_) | Self::Noise | Self::Parameter(_) | Self::Lookup { .. } => vec![],
-            Self::Dense { input, .. } | Self::Map { input, .. } => vec![input.id],
+            Self::Dense { input, shift, .. } => shift.iter().chain([input]).map(|node| node.id).collect(),
+            Self::Map { input, .. } => vec![input.id],
             Self::Sums { summands, .. } => summands.iter().map(|summand| summand.source).collect(),
             Self::Products { left, right, .. } => vec![left.id, right.id],
         }
@@ -181,20 +186,27 @@ impl Graph {
 
     /// An affine layer. At the start its outputs vary `gain` times as much as its inputs.
     pub(crate) fn dense(&mut self, input: Node, width: usize, gain: f32, bias: Init) -> Node {
-        self.layer(input, width, (gain, bias), None)
+        let (weights, bias) = self.reserve_layer(input, width, gain, bias);
+        self.push(width, input.copies, Op::Dense { input, weights, bias, shift: None, activation: None })
     }
 
-    pub(super) fn layer(
+    pub(crate) fn hidden(&mut self, input: Node, width: usize) -> Node {
+        let (weights, bias) = self.reserve_layer(input, width, 1.0, Init::Random(0.1));
+        let activation = Some(Function::Gelu);
+        self.push(width, input.copies, Op::Dense { input, weights, bias, shift: None, activation })
+    }
+
+    /// A hidden layer on samples and on what they have in common, whose share is computed only once.
+    pub(crate) fn hidden_on_samples(
         &mut self,
-        input: Node,
+        [input, common]: [Node; 2],
         width: usize,
-        (gain, bias): (f32, Init),
-        activation: Option<Function>,
+        gain: f32,
+        bias: Init,
     ) -> Node {
-        let deviation = gain / (input.width.max(1) as f32).sqrt();
-        let weights = self.reserve("weights", width * input.width, Role::Weight, Init::Random(deviation));
-        let bias = self.reserve("bias", width, Role::Bias, bias);
-        self.push(width, input.copies, Op::Dense { input, weights, bias, activation })
+        let (weights, own_bias) = self.reserve_layer(input, width, gain, bias);
+        let (shift, activation) = (Some(self.dense(common, width, gain, bias)), Some(Function::Gelu));
+        self.push(width, input.copies, Op::Dense { input, weights, bias: own_bias, shift, activation })
     }
 
     pub(crate) fn map(&mut self, function: Function, input: Node) -> Node {
@@ -205,6 +217,18 @@ impl Graph {
         let node = Node { id: self.steps.len(), width, copies };
         self.steps.push((node, op));
         node
+    }
+
+    fn reserve_layer(
+        &mut self,
+        input: Node,
+        width: usize,
+        gain: f32,
+        bias: Init,
+    ) -> (Range<usize>, Range<usize>) {
+        let deviation = gain / (input.width.max(1) as f32).sqrt();
+        let weights = self.reserve("weights", width * input.width, Role::Weight, Init::Random(deviation));
+        (weights, self.reserve("bias", width, Role::Bias, bias))
     }
 
     fn reserve(&mut self, name: &'static str, count: usize, role: Role, init: Init) -> Range<usize> {

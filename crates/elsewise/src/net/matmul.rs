@@ -59,8 +59,8 @@ impl<const TRANSPOSED: bool> WithSimd for Product<'_, TRANSPOSED> {
             let (left, stride) =
                 if TRANSPOSED { (&left[start * rows..], rows) } else { (&left[start..], depth) };
             for strip in 0..strips {
-                for (pair, row) in panel.iter_mut().zip(right[start * strips..].chunks_exact(strips)) {
-                    *pair = row[strip];
+                for (row, pair) in (start..).zip(&mut *panel) {
+                    *pair = right[row * strips + strip];
                 }
                 Sweep::<S, TRANSPOSED> { simd, left, stride, panel }.run(
                     rows,
@@ -146,8 +146,10 @@ impl Outer<'_> {
             self.dots::<S, ROWS, 3>(simd, row, first, width);
             first += 3;
         }
-        for column in first..width {
-            self.dots::<S, ROWS, 1>(simd, row, column, width);
+        match width - first {
+            2 => self.dots::<S, ROWS, 2>(simd, row, first, width),
+            1 => self.dots::<S, ROWS, 1>(simd, row, first, width),
+            _ => {}
         }
     }
 
@@ -215,10 +217,19 @@ impl<S: Simd, const TRANSPOSED: bool> Sweep<'_, S, TRANSPOSED> {
                 }
             }
         } else {
-            let factors = rows_of::<_, ROWS>(&left[first * stride..], stride, panel.len());
-            for (at, pair) in panel.iter().enumerate() {
-                for (sum, factors) in sums.iter_mut().zip(&factors) {
-                    add_multiple(simd, sum, factors[at], pair);
+            let rows = rows_of::<_, ROWS>(&left[first * stride..], stride, panel.len());
+            // Four steps at a time share the work of finding each row.
+            let (fours, rest) = panel.as_chunks::<4>();
+            for (four, pairs) in fours.iter().enumerate() {
+                for (step, pair) in pairs.iter().enumerate() {
+                    for (sum, row) in sums.iter_mut().zip(&rows) {
+                        add_multiple(simd, sum, row.as_chunks::<4>().0[four][step], pair);
+                    }
+                }
+            }
+            for (at, pair) in (4 * fours.len()..).zip(rest) {
+                for (sum, row) in sums.iter_mut().zip(&rows) {
+                    add_multiple(simd, sum, row[at], pair);
                 }
             }
         }

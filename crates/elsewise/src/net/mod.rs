@@ -13,8 +13,10 @@ mod matmul;
 mod noise;
 mod optimiser;
 mod passes;
+mod runs;
 #[cfg(test)]
 mod tests;
+mod wide;
 mod workspace;
 
 pub(crate) use feature::Feature;

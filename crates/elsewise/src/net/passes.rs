@@ -8,7 +8,9 @@ use pulp::{Simd, WithSimd};
 use super::Workspace;
 use super::graph::Op;
 use super::matmul::{add_outer, add_transposed, write_affine};
-use super::workspace::LANES;
+use super::runs::{
+    add_products, add_run_totals, add_scaled, fill_runs, multiply, write_products, write_scaled,
+};
 
 pub(super) struct Forward<'a, 'g> {
     pub workspace: &'a mut Workspace<'g>,
@@ -19,7 +21,7 @@ impl WithSimd for Forward<'_, '_> {
     type Output = ();
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, _: S) {
+    fn with_simd<S: Simd>(self, simd: S) {
         let Self { workspace: Workspace { graph, rows, arch, columns, values, slopes, .. }, parameters } =
             self;
         let rows = *rows;
@@ -36,7 +38,7 @@ impl WithSimd for Forward<'_, '_> {
                         feature.write(columns, run);
                     }
                 }
-                Op::Parameter(range) => fill_runs(output, &parameters[range.clone()]),
+                Op::Parameter(range) => fill_runs(simd, output, &parameters[range.clone()]),
                 Op::Lookup { column, vectors } => {
                     output.fill(0.0);
                     for (row, start) in looked_up(run(columns, *column, rows), node.width) {
@@ -47,9 +49,17 @@ impl WithSimd for Forward<'_, '_> {
                         }
                     }
                 }
-                Op::Dense { input, weights, bias, activation } => {
+                Op::Dense { input, weights, bias, shift, activation } => {
                     let layer = (&parameters[weights.clone()], &parameters[bias.clone()]);
                     write_affine(*arch, output, layer, &earlier[input.id]);
+                    if let Some(shift) = shift {
+                        let features = output.chunks_exact_mut(node.copies * rows);
+                        for (copies, shift) in features.zip(earlier[shift.id].chunks_exact(rows)) {
+                            for copy in copies.chunks_exact_mut(rows) {
+                                add_scaled(simd, copy, 1.0, shift);
+                            }
+                        }
+                    }
                     if let Some(function) = activation {
                         function.apply(*arch, output, &mut slopes[node.id]);
                     }
@@ -58,22 +68,30 @@ impl WithSimd for Forward<'_, '_> {
                     output.copy_from_slice(&earlier[input.id]);
                     function.apply(*arch, output, &mut slopes[node.id]);
                 }
+                Op::Sums { constant, summands } if summands.is_empty() => output.fill(*constant),
                 Op::Sums { constant, summands } => {
-                    output.fill(*constant);
+                    let mut last = usize::MAX;
                     for term in summands {
-                        add_scaled(
-                            run_mut(output, term.to, rows),
-                            term.factor,
-                            run(&earlier[term.source], term.from, rows),
-                        );
+                        let (sums, values) =
+                            (run_mut(output, term.to, rows), run(&earlier[term.source], term.from, rows));
+                        if std::mem::replace(&mut last, term.to) == term.to {
+                            add_scaled(simd, sums, term.factor, values);
+                        } else {
+                            write_scaled(simd, sums, (term.factor, *constant), values);
+                        }
                     }
                 }
+                // What no product goes to stays at the zero that it started with.
                 Op::Products { left, right, products } => {
-                    output.fill(0.0);
                     for term in products {
                         let left = run(&earlier[left.id], term.from_left, rows);
                         let right = run(&earlier[right.id], term.from_right, rows);
-                        add_products(run_mut(output, term.to, rows), left, right);
+                        let sums = run_mut(output, term.to, rows);
+                        if term.is_first {
+                            write_products(simd, sums, left, right);
+                        } else {
+                            add_products(simd, sums, left, right);
+                        }
                     }
                 }
             }
@@ -91,7 +109,7 @@ impl WithSimd for Backward<'_, '_> {
     type Output = ();
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, _: S) {
+    fn with_simd<S: Simd>(self, simd: S) {
         let Self { workspace, parameters, gradient } = self;
         let Workspace { graph, rows, arch, columns, values, slopes, gradients, .. } = workspace;
         let rows = *rows;
@@ -103,7 +121,7 @@ impl WithSimd for Backward<'_, '_> {
             }
             match op {
                 Op::Features(_) | Op::Noise => {}
-                Op::Parameter(range) => add_run_totals(&mut gradient[range.clone()], incoming),
+                Op::Parameter(range) => add_run_totals(simd, &mut gradient[range.clone()], incoming),
                 Op::Lookup { column, vectors } => {
                     for (row, start) in looked_up(run(columns, *column, rows), node.width) {
                         for (feature, sum) in
@@ -113,24 +131,32 @@ impl WithSimd for Backward<'_, '_> {
                         }
                     }
                 }
-                Op::Dense { input, weights, bias, .. } => {
-                    for (slope, factor) in incoming.iter_mut().zip(&*slopes[node.id]) {
-                        *slope *= factor;
+                Op::Dense { input, weights, bias, shift, .. } => {
+                    multiply(simd, incoming, &slopes[node.id]);
+                    if let Some(shift) = shift {
+                        let features = incoming.chunks_exact(node.copies * rows);
+                        for (copies, sums) in features.zip(earlier[shift.id].chunks_exact_mut(rows)) {
+                            for copy in copies.chunks_exact(rows) {
+                                add_scaled(simd, sums, 1.0, copy);
+                            }
+                        }
                     }
                     let columns = node.copies * rows;
-                    add_run_totals(&mut gradient[bias.clone()], incoming);
+                    add_run_totals(simd, &mut gradient[bias.clone()], incoming);
                     add_outer(*arch, &mut gradient[weights.clone()], incoming, &values[input.id], columns);
                     if !earlier[input.id].is_empty() {
                         let weights = &parameters[weights.clone()];
                         add_transposed(*arch, &mut earlier[input.id], weights, incoming, columns);
                     }
                 }
-                Op::Map { input, .. } => add_products(&mut earlier[input.id], incoming, &slopes[node.id]),
+                Op::Map { input, .. } => {
+                    add_products(simd, &mut earlier[input.id], incoming, &slopes[node.id])
+                }
                 Op::Sums { summands, .. } => {
                     for term in summands {
                         if !earlier[term.source].is_empty() {
                             let sums = run_mut(&mut earlier[term.source], term.from, rows);
-                            add_scaled(sums, term.factor, run(incoming, term.to, rows));
+                            add_scaled(simd, sums, term.factor, run(incoming, term.to, rows));
                         }
                     }
                 }
@@ -141,6 +167,7 @@ impl WithSimd for Backward<'_, '_> {
                             if !earlier[this.0].is_empty() {
                                 let sums = run_mut(&mut earlier[this.0], this.1, rows);
                                 add_products(
+                                    simd,
                                     sums,
                                     run(incoming, term.to, rows),
                                     run(&values[other.0], other.1, rows),
@@ -172,37 +199,4 @@ fn run(buffer: &[f32], index: usize, rows: usize) -> &[f32] {
 #[inline(always)]
 fn run_mut(buffer: &mut [f32], index: usize, rows: usize) -> &mut [f32] {
     &mut buffer[index * rows..][..rows]
-}
-
-#[inline(always)]
-fn fill_runs(output: &mut [f32], values: &[f32]) {
-    for (run, &value) in output.chunks_exact_mut(output.len() / values.len()).zip(values) {
-        run.fill(value);
-    }
-}
-
-#[inline(always)]
-fn add_scaled(sums: &mut [f32], factor: f32, values: &[f32]) {
-    for (sum, value) in sums.iter_mut().zip(values) {
-        *sum += factor * value;
-    }
-}
-
-#[inline(always)]
-fn add_products(sums: &mut [f32], left: &[f32], right: &[f32]) {
-    for ((sum, left), right) in sums.iter_mut().zip(left).zip(right) {
-        *sum += left * right;
-    }
-}
-
-#[inline(always)]
-fn add_run_totals(totals: &mut [f32], runs: &[f32]) {
-    for (run, total) in runs.chunks_exact(runs.len() / totals.len()).zip(totals) {
-        // A fixed number of partial sums vectorises, and adds in the same order on every processor.
-        let mut lanes = [0.0; LANES];
-        for chunk in run.as_chunks::<LANES>().0 {
-            add_scaled(&mut lanes, 1.0, chunk);
-        }
-        *total += lanes.iter().sum::<f32>();
-    }
 }

@@ -63,10 +63,16 @@ impl<'g> Workspace<'g> {
         self.rows
     }
 
-    pub(crate) fn load<'r>(&mut self, rows: impl Iterator<Item = &'r [f32]>) {
-        for (row, values) in rows.enumerate() {
-            for (column, &value) in self.columns.chunks_exact_mut(self.rows).zip(values) {
-                column[row] = value;
+    pub(crate) fn load<'r>(&mut self, mut rows: impl Iterator<Item = &'r [f32]>) {
+        // Rows lie anywhere in memory. Reading a block of them column by column overlaps their cache misses.
+        for start in (0..self.rows).step_by(LANES) {
+            let Some(first) = rows.next() else { return };
+            let mut block = [first; LANES];
+            block[1..].iter_mut().zip(&mut rows).for_each(|(slot, row)| *slot = row);
+            for (index, column) in self.columns.chunks_exact_mut(self.rows).enumerate() {
+                for (cell, row) in column[start..][..LANES].iter_mut().zip(&block) {
+                    *cell = row[index];
+                }
             }
         }
     }

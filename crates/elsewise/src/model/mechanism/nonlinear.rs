@@ -1,7 +1,7 @@
 //! Y = f(x, U) + s(x, U) E, on samples of U.
 
 use crate::model::{Builder, Response};
-use crate::net::{Function, Init, Node};
+use crate::net::{Init, Node};
 
 pub(in crate::model) fn build(b: &mut Builder) -> Response {
     let states = b.abduct().sampled(&mut b.graph, b.samples);
@@ -14,9 +14,6 @@ pub(in crate::model) fn build(b: &mut Builder) -> Response {
 /// Two hidden layers on a state and an action. The action's share of the first is computed once, not once a sample.
 pub(super) fn decode(b: &mut Builder, states: Node, action: Node) -> Node {
     let (g, width) = (&mut b.graph, b.spec.width);
-    let [from_state, from_action] =
-        [states, action].map(|input| g.dense(input, width, 0.7, Init::Random(0.1)));
-    let affine = g.add(from_state, from_action);
-    let first = g.map(Function::Gelu, affine);
+    let first = g.hidden_on_samples([states, action], width, 0.7, Init::Random(0.1));
     g.hidden(first, width)
 }
