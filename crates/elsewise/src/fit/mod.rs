@@ -5,6 +5,7 @@ mod ensemble;
 pub(crate) mod objective;
 mod race;
 mod records;
+mod stopping;
 mod train;
 
 use candidates::{Candidate, candidates, may_whiten, member_count};

@@ -1,6 +1,7 @@
 //! Choosing among candidates by held-out likelihood, fold by fold. One that falls clearly behind drops out.
 
-use super::train::{Trained, luck};
+use super::stopping::luck;
+use super::train::Trained;
 use crate::error::{Error, Result};
 use crate::numeric::summary::mean;
 use crate::runtime::Runtime;

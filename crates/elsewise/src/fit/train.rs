@@ -1,6 +1,7 @@
 //! The training loop of one network, stopped early on the likelihood of rows that it does not train on.
 
 use super::objective::{Objective, Sample};
+use super::stopping::{Watch, luck};
 use crate::error::{Error, Result};
 use crate::net::{Adam, NoiseSource, Penalty, Workspace};
 use crate::numeric::Key;
@@ -16,11 +17,7 @@ const MOST_ROUNDS: usize = 200;
 /// From this penalty on, it is the penalty that curbs a network, and early stopping is only a safety net.
 const STRONG_PENALTY: f64 = 8.0;
 const ROUNDS_UNDER_A_STRONG_PENALTY: usize = 40;
-/// About the standard deviation, in nats, of the difference between two fits' losses on one row.
-const SPREAD_OF_A_DIFFERENCE: f64 = 0.6;
 const AVERAGED_ROUNDS: f64 = 2.0;
-/// In nats a row.
-const LEAST_PROGRESS: f64 = 1e-3;
 const MEMORY_IN_EPOCHS: f64 = 50.0;
 const GATE_THRESHOLD: f64 = 0.2;
 const RATE_CUTS: u32 = 2;
@@ -47,17 +44,13 @@ pub(crate) struct Part<'a> {
 #[derive(Debug, Clone)]
 pub(crate) struct Trained {
     pub parameters: Vec<f32>,
+    /// See [`Watch::fair_loss`].
     pub validation_loss: f64,
     pub epochs: usize,
 }
 
 fn batch_size(rows: usize) -> usize {
     ((rows as f64 / BATCHES_IN_AN_EPOCH) as usize).next_power_of_two().clamp(32, 256)
-}
-
-/// The standard error of the difference between two fits' mean losses on some rows.
-pub(super) fn luck(rows: usize) -> f64 {
-    SPREAD_OF_A_DIFFERENCE / (rows as f64).sqrt()
 }
 
 impl Schedule {
@@ -118,7 +111,7 @@ pub(crate) fn train(
         schedule.epochs.map_or(most_rounds * round, |epochs| epochs.saturating_mul(steps_an_epoch));
     let penalty = schedule.penalty(1.0 / steps_an_epoch as f64);
     let (mut order, mut rate) = (training.rows.to_vec(), schedule.learning_rate as f32);
-    let (mut cuts, mut stale_rounds, mut to_beat, mut lowest) = (0, 0, f64::INFINITY, f64::INFINITY);
+    let (mut cuts, mut watch) = (0, Watch::new(tolerance));
     for step in 0..last_step {
         check()?;
         let within = step % steps_an_epoch;
@@ -139,31 +132,33 @@ pub(crate) fn train(
         }
 
         workspace.fix_noise(key.with(2));
-        let mut loss = 0.0;
-        for part in validated.chunks(tile) {
-            check()?;
-            loss += run(&mut workspace, &adam.average, validation.sample, part, None) / validated_weight;
+        let (mut shares, (front, back)) = ([0.0; 2], validated.split_at(validated.len() / 2));
+        for (share, half) in shares.iter_mut().zip([front, back]) {
+            for part in half.chunks(tile) {
+                check()?;
+                *share +=
+                    run(&mut workspace, &adam.average, validation.sample, part, None) / validated_weight;
+            }
         }
         let epochs = (step + 1).div_ceil(steps_an_epoch);
         on_round(epochs);
-        let is_sound = loss.is_finite() && adam.average.iter().all(|value| value.is_finite());
-        if is_sound && loss < lowest + tolerance {
-            lowest = lowest.min(loss);
+        let is_sound = shares.iter().all(|share| share.is_finite())
+            && adam.average.iter().all(|value| value.is_finite());
+        if is_sound && watch.keeps(shares) {
             best.parameters.copy_from_slice(&adam.average);
-            (best.validation_loss, best.epochs) = (loss, epochs);
+            best.epochs = epochs;
         }
-        stale_rounds = if loss < to_beat + tolerance { 0 } else { stale_rounds + 1 };
-        if loss < to_beat {
-            to_beat = loss - LEAST_PROGRESS;
-        }
-        if !is_sound || stale_rounds >= if cuts == 0 { schedule.patience } else { schedule.patience / 2 } {
+        if !is_sound
+            || watch.stale_rounds >= if cuts == 0 { schedule.patience } else { schedule.patience / 2 }
+        {
             if cuts == RATE_CUTS {
                 break;
             }
-            (cuts, stale_rounds, rate) = (cuts + 1, 0, rate * RATE_CUT);
+            (cuts, watch.stale_rounds, rate) = (cuts + 1, 0, rate * RATE_CUT);
             adam.restart(&best.parameters);
         }
     }
+    best.validation_loss = watch.fair_loss();
     if best.validation_loss.is_finite() {
         return Ok(best);
     }
