@@ -1,12 +1,13 @@
 """Time and memory of the elsewise program as tables grow, and the cost of refusing what is past a limit.
 
-    python benchmarks/scale.py target/release/elsewise [size] [limits] [kills]
+    python benchmarks/scale.py target/release/elsewise [epochs] [size] [limits] [kills]
 
 Needs Linux and numpy. Times are CPU seconds on one thread. The exit status is 1 if a target is missed.
 """
 
 import argparse
 import gzip
+import json
 import os
 import random
 import resource
@@ -76,30 +77,43 @@ def measure(program: Path, call: str, capped: bool = False) -> Cost:
     return Cost(process.returncode, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / MB, said)
 
 
-def size(program: Path, rows: int, fit_flags: str) -> Iterator[Finding]:
-    epochs, answering = [], []
+def growth(what: str, seconds: list[float]) -> Finding:
+    small, large = seconds
+    return f"the time of {what} grows {large / small:.1f}-fold", 0 < large <= 12 * small
+
+
+def epochs(program: Path, rows: int) -> Iterator[Finding]:
+    """The difference of two fits is the time of the extra epochs, without reading and encoding."""
+    # So slow a rate keeps the loss falling. Otherwise a large table stops early, within its first epoch.
+    fit = f"fit table.csv {ROLES} --model direct --event gaussian --skip-overlap --learning-rate 2e-6"
+    few, many, seconds = 1, 5, []
     for count in (rows // 10, rows):
         write_table(Path("table.csv"), count)
-        # The difference of two fits is the time of the extra epochs, without reading and encoding.
-        fit = f"fit table.csv {ROLES} --model direct --event gaussian --skip-overlap --out model"
-        short, long = (measure(program, f"{fit} --epochs {limit}") for limit in (1, 6))
-        epochs.append((long.seconds - short.seconds) / 5)
-        yield f"{count:,} rows: an epoch takes {epochs[-1]:.2f} s", True
+        short, long = (measure(program, f"{fit} --epochs {limit} --out model") for limit in (few, many))
+        summary = json.loads(subprocess.check_output([program, "inspect", "model", "--json", "--quiet"]))
+        (run,) = summary["training"]["epochs"]
+        seconds.append((long.seconds - short.seconds) / (many - few))
+        yield f"{count:,} rows: an epoch takes {seconds[-1]:.2f} s ({run} of {many} were run)", run == many
+    yield growth("an epoch", seconds)
 
+
+def size(program: Path, rows: int, fit_flags: str) -> Iterator[Finding]:
+    seconds = []
+    for count in (rows // 10, rows):
+        write_table(Path("table.csv"), count)
         auto = measure(program, f"fit table.csv {ROLES} --epochs 1 --out model")
         yield f"{count:,} rows: the default fit peaks at {auto.megabytes:.0f} MB", auto.megabytes < 1000
 
         if fit_flags:
             measure(program, f"fit table.csv {ROLES} --epochs 1 --out model {fit_flags}")
         whatif = measure(program, f"whatif model table.csv {GRID}")
-        answering.append(whatif.seconds)
+        seconds.append(whatif.seconds)
         each = 1e6 * whatif.seconds / (count * QUESTIONS)
         yield (
             f"{count:,} rows: whatif takes {each:.1f} µs an answer and peaks at {whatif.megabytes:.0f} MB",
             whatif.megabytes < 300,
         )
-    for what, (small, large) in (("an epoch", epochs), ("answering", answering)):
-        yield f"the time of {what} grows {large / small:.1f}-fold", large <= 12 * small
+    yield growth("answering", seconds)
 
 
 def write_oversized_files() -> None:
@@ -168,12 +182,13 @@ def kills(program: Path) -> Iterator[Finding]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
-    parser.add_argument("parts", nargs="*", help="size, limits or kills; all by default")
+    parser.add_argument("parts", nargs="*", help="epochs, size, limits or kills; all by default")
     parser.add_argument("--rows", type=int, default=2_000_000, help="of the larger table")
     parser.add_argument("--fit-flags", default="", help="for the model that answers, if not the default one")
     arguments = parser.parse_args()
     program, missed = arguments.program.resolve(), False
     parts = {
+        "epochs": epochs(program, arguments.rows),
         "size": size(program, arguments.rows, arguments.fit_flags),
         "limits": limits(program),
         "kills": kills(program),
