@@ -43,6 +43,7 @@ model = UnitRegressor(action="price", id="shop", random_state=0).fit(shops, sale
 print(model.evaluate(shops, sales), end="\n\n")
 
 # 2. One week per shop cannot tell appeal from luck. A second week in a few shops can.
+# It warns of what so small a design leaves open, but the correlation that answers need is well measured.
 second_week = shops.assign(price=random.choice(PRICES, SHOPS))
 second_week["sales"] = true_sales(second_week["price"])
 model.calibrate(pd.concat([shops.assign(sales=sales).head(200), second_week.head(200)]))

@@ -34,6 +34,8 @@ class UnitModel(Parameters):
         """
         frame = Frame.of(X, fewest_rows=2)
         name, outcome = outcome_column(frame, y)
+        if name in frame.columns and not isinstance(y, str) and self.evidence is None:
+            _notes.warn(f"X has a column '{name}', as y is called, and it is not used: drop it, or rename y")
         # An interrupted or refused fit must leave the estimator as it was.
         outcome, settings, learned = self._prepare(outcome, sample_weight)
         training = self._training(frame, (name, outcome), sample_weight)
@@ -215,6 +217,10 @@ class UnitModel(Parameters):
             raise ValueError(
                 f"X has {len(frame.columns)} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
+            )
+        if frame.is_named != hasattr(self, "feature_names_in_") and frame.names != self._columns:
+            _notes.warn(
+                "only one of X and the training table has column names, so they are matched by position"
             )
         return frame.renamed(self._columns)
 

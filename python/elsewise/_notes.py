@@ -23,7 +23,7 @@ def tell(notes: Iterable[str]) -> None:
     """Warns of the notes that say so or that count rows, and logs the others, which are guesses."""
     for note in notes:
         if "warning:" in note or note[:1].isdigit():
-            _warn(note.removeprefix("warning: "), DataWarning)
+            warn(note.removeprefix("warning: "))
         else:
             _LOGGER.info("%s", note)
 
@@ -31,7 +31,7 @@ def tell(notes: Iterable[str]) -> None:
 def check_support(in_support: ArrayLike) -> None:
     flags = np.asarray(in_support)
     if outside := flags.size - np.count_nonzero(flags):
-        _warn(
+        warn(
             f"{outside} of {flags.size} answers are outside the support (in_support is false): training saw "
             "few or no such units under that action, so these are extrapolations",
             SupportWarning,
@@ -40,14 +40,14 @@ def check_support(in_support: ArrayLike) -> None:
 
 def check_candidates(counts: ArrayLike) -> None:
     if without := np.count_nonzero(np.asarray(counts) == 0):
-        _warn(
+        warn(
             f"{without} units had no candidate inside the support, and keep their own action "
             "(allow_unsupported considers the others)",
             SupportWarning,
         )
 
 
-def _warn(message: str, category: type[Warning]) -> None:
+def warn(message: str, category: type[Warning] = DataWarning) -> None:
     """Blames the first caller outside this package."""
     level, frame = 1, inspect.currentframe()
     while frame is not None and frame.f_globals.get("__package__") == __package__:

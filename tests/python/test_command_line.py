@@ -164,6 +164,13 @@ def test_calibration(files, table, tmp_path):
     assert saved(calibrated, tmp_path) == (tmp_path / "model").read_bytes()
 
 
+def test_the_report(files, model, X, y, tmp_path):
+    flags = [*ROLES, *QUICK_FLAGS, "--seed=7", "--set=price=4,8", "--shared=0.5", "--out", tmp_path]
+    command("analyze", files[1], *flags)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert model.report(X, y, {"price": [4, 8]}, shared=0.5).html == page
+
+
 def test_documents(files, model, X, y):
     evaluation = model.evaluate(X, y)
     assert evaluation == json.loads(command("evaluate", *files, "--json").stdout)

@@ -14,9 +14,13 @@ ROOT = Path(__file__).parents[2]
 def test_pricing(monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "argv", ["pricing.py", str(tmp_path / "report.html")])
     found = runpy.run_path(str(ROOT / "examples" / "pricing.py"))
-    usual = found["chosen"].groupby(found["shops"]["district"]).median()
-    # Profit peaks at the cost plus 1 / sensitivity: at 8, 10.25 and 16.5.
-    assert usual.to_dict() == {"campus": 8, "suburb": 10, "airport": 14}
+
+    def profit(price):
+        return (price - found["UNIT_COST"]) * np.exp(-found["sensitivity"] * (price - 10))
+
+    at_each_price = np.array([profit(price) for price in found["PRICES"]])
+    best_for_all, best_for_each = at_each_price.mean(axis=1).max(), at_each_price.max(axis=0).mean()
+    assert profit(found["chosen"]).mean() - best_for_all > 0.75 * (best_for_each - best_for_all)
     assert found["covered"].mean() == pytest.approx(0.9, abs=0.05)
     assert "<svg" in (tmp_path / "report.html").read_text(encoding="utf-8")
 

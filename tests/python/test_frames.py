@@ -38,7 +38,8 @@ def test_an_array_names_its_columns_by_position(X, y):
     answers = by_position.abduct(frame.to_numpy(), y.to_numpy()).whatif({1: [5, 9]})
     assert answers.dtype.names[:3] == ("row", "x1", "mean")
     np.testing.assert_array_equal(answers["q0.95"], by_name.abduct(frame, y).whatif(GRID)["q0.95"])
-    np.testing.assert_array_equal(by_name.predict(frame.to_numpy()), by_position.predict(frame))
+    with pytest.warns(DataWarning, match="matched by position"):
+        np.testing.assert_array_equal(by_name.predict(frame.to_numpy()), by_position.predict(frame))
 
 
 def test_pandas_keeps_its_index_in_every_answer(units, X):
@@ -90,7 +91,8 @@ def test_columns_are_matched_by_name(model, X):
 
 
 def test_the_outcome_is_never_evidence(table, y):
-    fitted = UnitRegressor("price", id="shop", **QUICK).fit(table, np.log(y))
+    with pytest.warns(DataWarning, match="X has a column 'sales'"):
+        fitted = UnitRegressor("price", id="shop", **QUICK).fit(table, np.log(y))
     assert "sales" not in fitted.summary().roles["evidence"]
 
 
