@@ -8,6 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from elsewise import bench
+from shops import command
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -30,6 +33,18 @@ def test_from_econml():
     truth, average = found["true_effect"], found["average"]
     assert abs(average.estimate - truth.mean()) < 3 * average.standard_error < 0.3
     assert np.corrcoef(found["conditional"]["mean"], truth)[0, 1] > 0.95
+
+
+def test_enter_benchmark(tmp_path):
+    run = bench.Run.develop(tmp_path / "run", "tiny")
+    command("bench", "export", run.folder, "--out", tmp_path / "public")
+    runpy.run_path(str(ROOT / "examples" / "enter_benchmark.py"))["main"](tmp_path / "public", tmp_path)
+    draws = [f"--{sight}={tmp_path / sight}.f32" for sight in ("informed", "blind")]
+    command("bench", "submit", run.folder, "--name=trees", *draws)
+    assert {(row["model"], row["sight"]) for row in run.score().report().rows} == {
+        ("trees", "informed"),
+        ("trees", "blind"),
+    }
 
 
 def test_the_manual(monkeypatch, tmp_path, capsys):
