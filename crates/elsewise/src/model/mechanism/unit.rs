@@ -1,7 +1,7 @@
 //! Y*(a) = m(Zᵘ, a) + λ(Zᵘ, a) Zʳ, with Zᵘ Gaussian given the evidence and Zʳ standard normal.
 
 use super::nonlinear::decode;
-use super::prior::gaussian_process;
+use super::prior::{gaussian_process, shared_and_fading};
 use super::product::{Product, product};
 use crate::model::{Builder, Response};
 use crate::net::{Function, Node};
@@ -27,12 +27,15 @@ fn exact(b: &mut Builder) -> Response {
     gaussian_process(b, mean, &[shared, uncertain], None)
 }
 
-/// Zᵘ is sampled, and Zʳ is integrated exactly.
+/// Zᵘ is sampled. Zʳ is integrated exactly, and so are further coordinates of Zᵘ that enter linearly, as in
+/// `latent`. Without those, a few samples must stand for all that is unexplained, and carry it everywhere.
 fn neural(b: &mut Builder) -> Response {
     let (states, action) = (b.abduct().sampled(&mut b.graph, b.samples), b.action());
     let hidden = decode(b, states.centre, action);
     let (mean, loading) = (b.graph.output(hidden, 1, 0.0), loading(b, hidden));
-    gaussian_process(b, mean, &[loading], None)
+    let raw = b.graph.output(hidden, 1, 0.0);
+    let amplitude = b.graph.positive(raw, 1e-3);
+    shared_and_fading(b, mean, loading, amplitude)
 }
 
 /// λ: inside the contract's range, or without a contract any positive number.
