@@ -53,7 +53,6 @@ impl Budget {
     /// For trying the machinery out.
     pub fn small() -> Self {
         let trials = vec![Trial { penalty: 3.0, learning_rate: 1e-2 }];
-        let sizes = Self { parameters: 6000, latent_dim: 16, ..Self::full() };
-        Self { members: 1, epochs: 8, particles: 16, trials, ..sizes }
+        Self { members: 1, epochs: 8, particles: 16, trials, ..Self::full() }
     }
 }

@@ -91,7 +91,8 @@ pub struct Row {
     pub model: String,
     /// What it sees of a test unit.
     pub sight: Sight,
-    /// `candidate`, `rival`, `baseline`, `ceiling`, `sanity check`, `entered`, or `not chosen`.
+    /// `candidate`, `rival`, `baseline`, `ceiling`, `sanity check`, `entered`, `not chosen`, or while
+    /// development lacks cells, `undecided`.
     pub role: &'static str,
     /// The control that it ran under. Only entered models have rows outside the main world.
     pub control: Control,
@@ -257,6 +258,7 @@ fn role(entrant: &Entrant, sight: Sight, choices: Option<&Choices>) -> &'static 
         (_, Sight::Blind, _) | (Entrant::Learner(Learner::Plain), ..) => "baseline",
         (Entrant::Learner(learner), _, Some(choices)) if *learner == choices.candidate => "candidate",
         (Entrant::Learner(learner), _, Some(choices)) if choices.rivals().contains(learner) => "rival",
+        (.., None) => "undecided",
         _ => "not chosen",
     }
 }
