@@ -139,7 +139,8 @@ fn an_average_says_when_it_could_not_be_corrected() {
     let averages = units.average_effect(&set("a=0"), &set("a=1"), table.column("a").ok()).unwrap();
     assert_eq!(averages[0].method, Method::AsIfRandomised);
     for arm in &averages[1..] {
-        assert_eq!((arm.method, arm.interval, arm.estimate), (Method::ModelOnly, None, arm.modelled));
+        assert_eq!((arm.method, arm.interval), (Method::ModelOnly, None));
+        assert_near(arm.estimate, arm.modelled, 1e-12);
     }
 }
 

@@ -54,7 +54,9 @@ impl<'m> Harness<'m> {
         let claimed: Vec<f64> = gradient[block.clone()].iter().map(|&slope| slope.into()).collect();
         let random: Vec<f64> = claimed.iter().map(|_| stream.normal()).collect();
         let length = |vector: &[f64]| vector.iter().map(|x| x * x).sum::<f64>().sqrt().max(1e-30);
-        let (own, other) = (0.6 / length(&claimed), 0.4 / length(&random));
+        // The random part is turned toward the claimed one, which it could otherwise all but cancel.
+        let overlap: f64 = claimed.iter().zip(&random).map(|(c, r)| c * r).sum();
+        let (own, other) = (0.6 / length(&claimed), 0.4f64.copysign(overlap) / length(&random));
         let direction: Vec<f64> = claimed.iter().zip(&random).map(|(c, r)| own * c + other * r).collect();
         let slope: f64 = claimed.iter().zip(&direction).map(|(c, d)| c * d).sum();
 
