@@ -18,8 +18,6 @@ enum Kind {
     /// Each column with the values to set, as typed.
     Grid(Vec<(String, Vec<String>)>),
     Listed(Table),
-    /// The unit of each row of the table, by position.
-    Aligned(Vec<usize>, Table),
 }
 
 /// Questions in the order asked, with every action spelled out. NaN is an own action that is not known.
@@ -76,11 +74,6 @@ impl Questions {
         Self(Kind::Listed(table))
     }
 
-    /// Like [`Self::listed`], with each row's unit given by its position among the units, from zero.
-    pub fn aligned(units: Vec<usize>, actions: Table) -> Self {
-        Self(Kind::Aligned(units, actions))
-    }
-
     /// Checks a grid against a model, and gives the number of questions for each unit. A list counts as one.
     pub fn per_unit(&self, model: &Model) -> Result<usize> {
         match &self.0 {
@@ -104,19 +97,7 @@ impl Units {
     pub(crate) fn resolve(&self, questions: &Questions) -> Result<Asked> {
         match &questions.0 {
             Kind::Grid(columns) => self.resolve_changes(&grid(&self.model, columns)?),
-            Kind::Listed(table) => self.resolve_list(self.owners(table)?, table),
-            Kind::Aligned(units, table) => {
-                if units.iter().any(|&unit| unit >= self.len())
-                    || (units.len() != table.rows() && !table.names().is_empty())
-                {
-                    refuse!(
-                        "each of the {} questions needs the position of one of the {} units",
-                        table.rows(),
-                        self.len()
-                    );
-                }
-                self.resolve_list(units.clone(), table)
-            }
+            Kind::Listed(table) => self.resolve_list(table),
         }
     }
 
@@ -141,7 +122,8 @@ impl Units {
         Ok(asked)
     }
 
-    fn resolve_list(&self, units: Vec<usize>, table: &Table) -> Result<Asked> {
+    fn resolve_list(&self, table: &Table) -> Result<Asked> {
+        let units = self.owners(table)?;
         let variables = &self.model.encoding().actions;
         let columns: Vec<Option<&Column>> =
             variables.iter().map(|action| table.column(action.name()).ok()).collect();
