@@ -1,5 +1,7 @@
 //! The sealed one-record benchmark: a world with known answers, Bayes oracles, gates, controls and a verdict.
 //!
+//! This crate is a part of the `elsewise` program. Its items are not promised to other programs.
+//!
 //! A [`Run`] is a folder. Each of its [`Cell`]s passes three doors: a learner is trained on public records,
 //! it is asked about other actions, and only once its draws are locked by hash are the answers opened.
 //!
@@ -13,6 +15,8 @@
 //! assert_eq!((report.rows.len(), report.verdict), (2, None));
 //! # Ok::<(), elsewise::Error>(())
 //! ```
+
+#![doc(hidden)]
 
 mod command;
 mod digest;

@@ -1,6 +1,10 @@
 //! The `elsewise` command line: arguments, files and progress. All statistics are in the `elsewise` crate.
 //!
+//! This crate is a part of the `elsewise` program. Its items are not promised to other programs.
+//!
 //! No signal is caught. Files appear whole or not at all, so Ctrl-C may end the process at any moment.
+
+#![doc(hidden)]
 
 mod commands;
 mod console;

@@ -1,5 +1,7 @@
 //! Tables in and out, as people really have them, and files that are never half written.
 //!
+//! This crate is a part of the `elsewise` program. Its items are not promised to other programs.
+//!
 //! A table is read twice. The first pass surveys the wanted columns and settles how each is spelled; the
 //! second converts them. So a fault in the last row is told before any answer is written, no reading depends
 //! on where a chunk ends, and memory is asked for once, at its exact size.
@@ -14,6 +16,8 @@
 //! assert_eq!(table.column("price")?, &Column::Numbers(vec![1234.5, 2.25]));
 //! # Ok::<(), elsewise::Error>(())
 //! ```
+
+#![doc(hidden)]
 
 mod atomic;
 mod cell;

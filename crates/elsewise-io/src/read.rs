@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use elsewise::{Error, Result, Table, find_name};
+use elsewise::internal::find_name;
+use elsewise::{Error, Result, Table};
 
 use crate::cell::word;
 use crate::column::{Builder, Reading, Survey, changed, decide};

@@ -1,6 +1,7 @@
 //! Which of a table's columns each job reads, and as what. The others are not even parsed.
 
-use elsewise::{ColumnInfo, Model, Roles, find_name};
+use elsewise::internal::{ColumnInfo, find_name};
+use elsewise::{Model, Roles};
 
 use crate::{Kind, Levels};
 

@@ -1,5 +1,6 @@
 //! What a learner may spend. It is the same for all of them.
 
+use elsewise::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 /// What every learner may spend. In a file, whatever is left out is as in [`Budget::full`].
@@ -21,7 +22,8 @@ pub struct Budget {
     pub latent_dim: usize,
     /// The evidence is replaced by this many whitened principal components.
     pub whiten: usize,
-    /// Each is fitted with one member, and the best by validation likelihood gets the whole ensemble.
+    /// In development each is fitted with one member, and the best by validation likelihood gets the whole
+    /// ensemble. Freezing fixes each learner's.
     pub trials: Vec<Trial>,
 }
 
@@ -40,19 +42,26 @@ impl Budget {
     pub fn full() -> Self {
         Self {
             parameters: 24_000,
-            members: 4,
-            epochs: 30,
+            members: 2,
+            epochs: 20,
             samples: 4,
-            particles: 128,
+            particles: 16,
             latent_dim: 64,
             whiten: 64,
-            trials: [1.5, 3.0, 6.0].map(|penalty| Trial { penalty, learning_rate: 1e-2 }).into(),
+            trials: [12.0, 24.0, 48.0].map(|penalty| Trial { penalty, learning_rate: 1e-2 }).into(),
         }
     }
 
     /// For trying the machinery out.
     pub fn small() -> Self {
         let trials = vec![Trial { penalty: 3.0, learning_rate: 1e-2 }];
-        Self { members: 1, epochs: 8, particles: 16, trials, ..Self::full() }
+        Self { members: 1, epochs: 8, trials, ..Self::full() }
+    }
+
+    /// The trial with the highest of these validation log-likelihoods, or the first if there are none.
+    pub fn best_trial(&self, likelihoods: &[f64]) -> Result<Trial> {
+        let best = self.trials.iter().zip(likelihoods).max_by(|a, b| a.1.total_cmp(b.1));
+        (best.map(|(trial, _)| trial).or(self.trials.first()).copied())
+            .ok_or_else(|| Error::Input("the budget needs at least one trial".into()))
     }
 }

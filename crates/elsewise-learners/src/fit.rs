@@ -21,6 +21,8 @@ pub struct FitSummary {
     pub parameters: usize,
     /// The trial that was chosen.
     pub trial: Trial,
+    /// The validation log-likelihood of one member under each trial, if there were several.
+    pub tuning: Vec<f64>,
     /// The epoch at which each member was best.
     pub epochs: Vec<usize>,
     /// The mean log-likelihood of a validation record.
@@ -37,7 +39,7 @@ impl Learner {
         let kept = if self == Self::Plain { usize::MAX } else { budget.whiten };
         let mut records = sample.train.clone();
         records.iter_mut().for_each(|record| record.evidence.truncate(kept));
-        let (table, trial) = (record_table(&records, 1)?, first_trial(budget)?);
+        let (table, trial) = (record_table(&records, 1)?, budget.best_trial(&[])?);
         let least = Budget { members: 1, epochs: 1, samples: 2, particles: 2, ..budget.clone() };
         let parameters = |width| {
             let settings = self.settings(&least, trial, width, sample.contract);
@@ -74,14 +76,12 @@ impl Learner {
             fit_with_validation(&train, &validation, &roles(), &settings, runtime)
         };
 
-        let mut best = (f64::NEG_INFINITY, first_trial(budget)?);
-        for &trial in budget.trials.iter().filter(|_| budget.trials.len() > 1) {
-            let found = log_likelihood(&fit(trial, 1)?, &training.validation, runtime)?;
-            if found > best.0 {
-                best = (found, trial);
-            }
-        }
-        let model = fit(best.1, budget.members)?;
+        let tried = budget.trials.iter().filter(|_| budget.trials.len() > 1);
+        let tuning = tried
+            .map(|&trial| log_likelihood(&fit(trial, 1)?, &training.validation, runtime))
+            .collect::<Result<Vec<f64>>>()?;
+        let trial = budget.best_trial(&tuning)?;
+        let model = fit(trial, budget.members)?;
         let sampling_error = || {
             let (member, records) = (model.member(0)?, &training.validation);
             let checked = &records[..records.len().min(CHECKED_UNITS)];
@@ -90,17 +90,14 @@ impl Learner {
         };
         let summary = FitSummary {
             parameters: model.summary().parameters,
-            trial: best.1,
+            trial,
+            tuning,
             epochs: model.training().epochs.clone(),
             validation_log_likelihood: log_likelihood(&model, &training.validation, runtime)?,
             likelihood_error: self.is_sampled().then(sampling_error).transpose()?,
         };
         Ok((model.to_bytes()?, summary))
     }
-}
-
-fn first_trial(budget: &Budget) -> Result<Trial> {
-    budget.trials.first().copied().ok_or_else(|| Error::Input("the budget needs at least one trial".into()))
 }
 
 /// The mean of log p(outcome | evidence, action).

@@ -1,11 +1,15 @@
 //! The learners of the one-record benchmark, and all that they are allowed to see.
 //!
+//! This crate is a part of the `elsewise` program. Its items are not promised to other programs.
+//!
 //! The hidden states and the answers are types of `elsewise-bench`, which depends on this crate.
 //! Cargo allows no cycles, so nothing here can name them:
 //!
 //! ```compile_fail
 //! use elsewise_bench::Run;
 //! ```
+
+#![doc(hidden)]
 
 mod answer;
 mod budget;

@@ -1,6 +1,7 @@
 //! A comparison in parts, so that joblib can spread them.
 
-use elsewise::{Comparison, Contender, Roles, Settings};
+use elsewise::internal::Contender;
+use elsewise::{Comparison, Roles, Settings};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -20,7 +21,9 @@ pub fn contenders(names: Option<Vec<String>>, settings: &str) -> PyResult<Vec<St
 #[pyfunction]
 pub fn contend(py: Python<'_>, table: &Table, roles: &str, settings: &str, name: &str) -> PyResult<String> {
     let (roles, settings): (Roles, Settings) = (json::read(roles)?, json::read(settings)?);
-    json::write(&run(py, None, |runtime| elsewise::contend(&table.0, &roles, &settings, name, runtime))?)
+    json::write(&run(py, None, |runtime| {
+        elsewise::internal::contend(&table.0, &roles, &settings, name, runtime)
+    })?)
 }
 
 /// Puts the results of [`contend`] together.

@@ -1,6 +1,7 @@
 //! From a caller's frame to a table, by the rules of the command line's reader.
 
-use elsewise::{Roles, find_name};
+use elsewise::Roles;
+use elsewise::internal::find_name;
 use elsewise_io::{DateOrder, DecimalMark, Kind, ReadOptions, wanted};
 use pyo3::prelude::*;
 use serde::Deserialize;

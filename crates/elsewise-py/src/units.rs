@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use elsewise::{Column, Coupling, Goal, Runtime, find_name};
+use elsewise::internal::find_name;
+use elsewise::{Column, Coupling, Goal, Runtime};
 use pyo3::prelude::*;
 
 use crate::columns::{Cells, Named, Table, floats, integers, named};

@@ -40,18 +40,28 @@ mod settings;
 mod table;
 
 pub use data::Remarks;
-pub use decide::{AverageEffect, AverageEffects, Criterion, Goal, Method};
+pub use decide::{AverageEffect, Criterion, Goal, Method};
 pub use error::{Error, Result};
 pub use fit::{fit, fit_with_validation};
-pub use fitted::{Coefficients, ColumnInfo, Explanation, Model, Summary, Term, Training, Tried};
+pub use fitted::{Coefficients, Explanation, Model, Summary, Term, Training, Tried};
 pub use law::Distribution;
 pub use query::{Coupling, CouplingInForce, CouplingSource, Questions, Units};
 pub use runtime::{Progress, Runtime};
-pub use score::{
-    Calibration, Comparison, Contender, Estimate, Evaluation, Finding, Lead, Scores, Standing, compare,
-    contend,
-};
+pub use score::{Calibration, Comparison, Estimate, Evaluation, Finding, Lead, Scores, Standing, compare};
 pub use settings::{
     Abduction, Contract, Decoder, Event, EventScale, Inputs, Mechanism, OutcomeType, Query, Roles, Settings,
 };
-pub use table::{Column, Labels, Table, find_name};
+pub use table::{Column, Labels, Table};
+
+/// For the other crates of this project. Like every hidden method, these may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::decide::AverageEffects;
+    pub use crate::fitted::ColumnInfo;
+    pub use crate::score::{Contender, contend};
+    pub use crate::table::find_name;
+}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
+struct Manual;

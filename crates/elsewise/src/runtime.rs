@@ -49,6 +49,7 @@ impl Runtime {
     }
 
     /// The number of threads.
+    #[doc(hidden)]
     pub fn threads(&self) -> usize {
         self.pool.current_num_threads()
     }

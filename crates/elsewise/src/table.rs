@@ -14,9 +14,11 @@ pub struct Labels {
 
 impl Labels {
     /// The code of a blank cell.
+    #[doc(hidden)]
     pub const BLANK: u32 = u32::MAX;
 
     /// Each code is a position in `levels`, or [`Labels::BLANK`]. The levels must be distinct.
+    #[doc(hidden)]
     pub fn new(levels: Vec<String>, codes: Vec<u32>) -> Result<Self> {
         if let Some(code) = codes.iter().find(|&&code| code != Self::BLANK && code as usize >= levels.len()) {
             refuse!("label code {code} points past the {} levels given", levels.len());
@@ -25,11 +27,13 @@ impl Labels {
     }
 
     /// The distinct values.
+    #[doc(hidden)]
     pub fn levels(&self) -> &[String] {
         &self.levels
     }
 
     /// Each row's position in [`Labels::levels`].
+    #[doc(hidden)]
     pub fn codes(&self) -> &[u32] {
         &self.codes
     }
@@ -156,11 +160,13 @@ impl Table {
 
     /// Marks this as a part of a longer table, so that rows keep their numbers in answers and messages.
     #[must_use]
+    #[doc(hidden)]
     pub fn after_rows(self, rows_before: usize) -> Self {
         Self { rows_before, ..self }
     }
 
     /// The number that users know a row by: the first row under the header is 1.
+    #[doc(hidden)]
     pub fn row_number(&self, row: usize) -> usize {
         self.rows_before + row + 1
     }

@@ -169,8 +169,12 @@ mod tests {
 
     /// Judges a control on made-up cells, after `spoil` has changed the candidate's.
     fn passes(which: Control, spoil: fn(&mut Scored)) -> bool {
-        let choices =
-            Choices { candidate: Learner::Unit, marginal: Learner::Varying, thresholds: Vec::new() };
+        let choices = Choices {
+            candidate: Learner::Unit,
+            marginal: Learner::Varying,
+            trials: Default::default(),
+            thresholds: Vec::new(),
+        };
         let mut results = Results::default();
         for control in [Control::Main, which] {
             for entrant in choices.eligible().map(Entrant::Learner).chain([Entrant::Oracle]) {

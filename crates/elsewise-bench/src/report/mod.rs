@@ -79,6 +79,8 @@ pub struct LearnerFit {
     pub width: usize,
     /// The parameters of one member.
     pub parameters: usize,
+    /// In development, the validation log-likelihood of one member under each trial.
+    pub tuning: Vec<f64>,
     /// The mean log-likelihood of a validation record.
     pub validation_log_likelihood: f64,
 }
@@ -116,6 +118,14 @@ pub struct SweepPoint {
     pub scores: Scores,
 }
 
+impl Report {
+    /// A learner's tuned penalty and learning rate, as text.
+    pub fn trial_of(&self, learner: Learner) -> String {
+        let trial = self.choices.as_ref().and_then(|choices| choices.trials.get(&learner));
+        trial.map_or("undecided".into(), |trial| format!("{}, {}", trial.penalty, trial.learning_rate))
+    }
+}
+
 impl Run {
     /// Reads every finished cell. It fits nothing, draws no seed and writes nothing.
     pub fn report(&self) -> Result<Report> {
@@ -124,7 +134,7 @@ impl Run {
         let (results, problems) = self.gather()?;
         let main = results.slice(Control::Main, plan.worlds);
         let choices =
-            protocol.frozen.as_ref().map(|frozen| frozen.choices.clone()).or_else(|| main.choose(rules));
+            protocol.frozen.as_ref().map(|frozen| frozen.choices.clone()).or_else(|| main.choose(protocol));
 
         let (mut comparisons, mut controls) = (None, Vec::new());
         if let Some(choices) = &choices {
@@ -138,6 +148,9 @@ impl Run {
         let complete =
             protocol.frozen.is_some() && problems.is_empty() && controls.iter().all(Option::is_some);
         let controls: Vec<Check> = controls.into_iter().flatten().collect();
+        let eligible = choices.iter().flat_map(Choices::eligible);
+        let mut binding = controls.clone();
+        binding.extend(eligible.filter_map(|learner| controls::soundness(main, learner, rules)));
         let contenders = protocol.widths.keys().filter(|&&learner| learner != Learner::Plain);
         let soundness = contenders.filter_map(|&learner| controls::soundness(main, learner, rules)).collect();
         Ok(Report {
@@ -157,7 +170,7 @@ impl Run {
             verdict: comparisons
                 .as_ref()
                 .filter(|_| complete)
-                .map(|comparisons| verdict::judge(comparisons, &controls)),
+                .map(|comparisons| verdict::judge(comparisons, &binding)),
             comparisons: comparisons.unwrap_or_default(),
             choices,
             controls,
@@ -205,7 +218,7 @@ fn compare(main: Slice, choices: &Choices, protocol: &Protocol) -> Option<Vec<Co
 fn learner_fit(main: Slice, learner: Learner, width: usize) -> Option<LearnerFit> {
     let (parameters, validation_log_likelihood) =
         (main.fits(learner)?[0].parameters, main.validation_log_likelihood(learner)?);
-    Some(LearnerFit { learner, width, parameters, validation_log_likelihood })
+    Some(LearnerFit { learner, width, parameters, tuning: main.tuning(learner)?, validation_log_likelihood })
 }
 
 fn sweep(slice: Slice, usual: usize) -> Vec<SweepPoint> {

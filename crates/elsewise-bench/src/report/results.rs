@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use elsewise_learners::{FitSummary, Learner};
 
 use crate::moments::mean;
-use crate::run::{Cell, Choices, Entrant, Lock, Rules, Scored, Sight, Threshold};
+use crate::run::{Cell, Choices, Entrant, Lock, Protocol, Scored, Sight, Threshold};
 use crate::score::{Endpoint, Scores};
 use crate::world::Control;
 
@@ -63,9 +63,16 @@ impl<'a> Slice<'a> {
         Some(mean(self.fits(entrant)?.iter().map(|fit| fit.validation_log_likelihood)))
     }
 
-    /// What development settles. The learners are chosen by factual validation likelihood alone, and the
+    /// The mean validation log-likelihood under each trial.
+    pub fn tuning(self, learner: Learner) -> Option<Vec<f64>> {
+        let fits = self.fits(learner)?;
+        let trials = fits.iter().map(|fit| fit.tuning.len()).min()?;
+        Some((0..trials).map(|trial| mean(fits.iter().map(|fit| fit.tuning[trial]))).collect())
+    }
+
+    /// What development settles. The learners are tuned and chosen by factual validation likelihood alone, and the
     /// thresholds come from the oracles alone, so no learner's sealed score has a say in either.
-    pub fn choose(self, rules: &Rules) -> Option<Choices> {
+    pub fn choose(self, Protocol { plan, widths, rules, .. }: &Protocol) -> Option<Choices> {
         let better = |[one, other]: [Learner; 2]| {
             Some(if self.validation_log_likelihood(other)? > self.validation_log_likelihood(one)? {
                 other
@@ -73,6 +80,8 @@ impl<'a> Slice<'a> {
                 one
             })
         };
+        let tuned =
+            |&learner: &Learner| Some((learner, plan.budget.best_trial(&self.tuning(learner)?).ok()?));
         let [ex_ante, ex_post] = self.means(Entrant::Oracle)?;
         let thresholds = Endpoint::all().map(|endpoint| {
             let headroom = (ex_ante.at(endpoint) / ex_post.at(endpoint)).ln().max(0.0);
@@ -81,6 +90,7 @@ impl<'a> Slice<'a> {
         Some(Choices {
             candidate: better(Learner::CANDIDATES)?,
             marginal: better(Learner::MARGINALS)?,
+            trials: widths.keys().map(tuned).collect::<Option<_>>()?,
             thresholds: thresholds.collect(),
         })
     }

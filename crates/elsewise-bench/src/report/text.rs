@@ -64,15 +64,19 @@ impl Report {
         if !self.learners.is_empty() {
             writeln!(
                 out,
-                "\n{:<14}{:>6}{:>12}{:>28}",
-                "Learner", "width", "parameters", "validation log-likelihood"
+                "\n{:<14}{:>6}{:>12}{:>16}{:>28}",
+                "Learner", "width", "parameters", "penalty, rate", "validation log-likelihood"
             )?;
         }
         self.learners.iter().try_for_each(|fit| {
             writeln!(
                 out,
-                "{:<14}{:>6}{:>12}{:>28.4}",
-                fit.learner, fit.width, fit.parameters, fit.validation_log_likelihood
+                "{:<14}{:>6}{:>12}{:>16}{:>28.4}",
+                fit.learner,
+                fit.width,
+                fit.parameters,
+                self.trial_of(fit.learner),
+                fit.validation_log_likelihood
             )
         })
     }

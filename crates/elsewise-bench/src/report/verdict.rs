@@ -47,7 +47,7 @@ pub struct Criterion {
     pub number: u8,
     /// What it asks.
     pub demand: &'static str,
-    /// The comparisons and controls that fail it.
+    /// The comparisons and checks that fail it.
     pub failures: Vec<String>,
 }
 
@@ -57,7 +57,7 @@ const DEMANDS: [&str; 5] = [
     "every simultaneous lower bound in CRPS is above 0",
     "enough worlds are won in CRPS against every rival",
     "the practical threshold in CRPS is exceeded in each region",
-    "the joint scores meet criteria 1 to 4 as well, and every negative control passes",
+    "the joint scores meet criteria 1 to 4 as well, every negative control passes, and no learner is crippled",
 ];
 
 /// Each list of scores has one entry per world, in the same order.
@@ -93,7 +93,8 @@ pub(super) fn compare(
         .collect()
 }
 
-pub(super) fn judge(comparisons: &[Comparison], controls: &[Check]) -> Verdict {
+/// `checks` are the controls, and the soundness of the candidate and its rivals.
+pub(super) fn judge(comparisons: &[Comparison], checks: &[Check]) -> Verdict {
     let mut failures: [Vec<String>; 5] = Default::default();
     for Comparison { rival, threshold: Threshold { endpoint, .. }, missed, .. } in comparisons {
         let name = format!("{rival}, {endpoint}");
@@ -104,7 +105,7 @@ pub(super) fn judge(comparisons: &[Comparison], controls: &[Check]) -> Verdict {
         }
     }
     failures[4].extend(
-        controls.iter().filter(|control| !control.passed).map(|control| format!("control {}", control.name)),
+        checks.iter().filter(|check| !check.passed).map(|check| format!("the check of {}", check.name)),
     );
     let criteria = (1..=5).zip(DEMANDS).zip(failures).map(|((number, demand), failures)| Criterion {
         number,

@@ -104,7 +104,7 @@ impl Run {
         let (bytes, summary) = match self.earlier_fit(&cell.fitted_as(), &training_digest) {
             Some((bytes, fit)) => (bytes, fit.summary),
             None => {
-                let mut budget = protocol.plan.budget.clone();
+                let mut budget = protocol.budget_of(learner);
                 budget.latent_dim = latent_dim;
                 // The world's number seeds the learner, because the world's seed would give the world away.
                 learner.fit(training, &budget, width, cell.world as u64, runtime)?

@@ -88,8 +88,13 @@ impl Run {
 
     /// Locks and scores a cell, going on from wherever it stopped. False if it was done already.
     pub fn run_cell(&self, cell: &Cell, runtime: &Runtime) -> Result<bool> {
-        self.lock_cell(cell, runtime)?;
-        self.score_cell(cell)
+        self.require_planned(cell)?;
+        if self.scored(cell)?.is_some() {
+            return Ok(false);
+        }
+        let task = self.task(cell.world, cell.control)?;
+        let lock = self.locked(cell)?.map_or_else(|| self.lock(cell, &task, runtime), Ok)?;
+        self.open_answers(lock, &task).map(|_| true)
     }
 
     /// Does a finished cell again from nothing, in a scratch folder, and leaves the run as it is.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use elsewise::Result;
-use elsewise_learners::{Budget, Learner};
+use elsewise_learners::{Budget, Learner, Trial};
 use serde::{Deserialize, Serialize};
 
 use super::cell::{Cell, Entrant};
@@ -39,12 +39,12 @@ impl Plan {
     /// Development at the full size.
     pub fn full() -> Self {
         let worlds = DEVELOPMENT_SEEDS.len();
-        Self { size: Size::FULL, budget: Budget::full(), worlds, control_worlds: 0, sweep_worlds: 1 }
+        Self { size: Size::FULL, budget: Budget::full(), worlds, control_worlds: 0, sweep_worlds: worlds }
     }
 
     /// Development at a size that tries the machinery out and shows nothing about the learners.
     pub fn small() -> Self {
-        Self { size: Size::SMALL, budget: Budget::small(), ..Self::full() }
+        Self { size: Size::SMALL, budget: Budget::small(), sweep_worlds: 1, ..Self::full() }
     }
 
     /// One world with next to no data, for tests.
@@ -128,6 +128,8 @@ pub struct Choices {
     pub candidate: Learner,
     /// The marginal model of higher factual validation likelihood.
     pub marginal: Learner,
+    /// Each learner's trial of highest factual validation likelihood.
+    pub trials: BTreeMap<Learner, Trial>,
     /// The practical threshold of each endpoint.
     pub thresholds: Vec<Threshold>,
 }
@@ -161,7 +163,7 @@ impl Choices {
 pub struct Frozen {
     /// The digest of the development protocol.
     pub development: String,
-    /// The candidate, the marginal rival and the thresholds.
+    /// The candidate, the marginal rival, the tuning and the thresholds.
     pub choices: Choices,
     /// The gates on the development seeds, all passed.
     pub preflights: Vec<Preflight>,
@@ -191,6 +193,15 @@ impl Protocol {
             refuse!("this run needs version {} of the world: upgrade elsewise", self.world_version);
         }
         self.plan.check(if self.frozen.is_some() { CONFIRMATORY_WORLDS } else { DEVELOPMENT_SEEDS.len() })
+    }
+
+    /// What a learner may spend in a cell. Once frozen, it is tuned no further.
+    pub(super) fn budget_of(&self, learner: Learner) -> Budget {
+        let mut budget = self.plan.budget.clone();
+        if let Some(&trial) = self.frozen.as_ref().and_then(|frozen| frozen.choices.trials.get(&learner)) {
+            budget.trials = vec![trial];
+        }
+        budget
     }
 
     /// Every cell that the run needs, world by world, with the main cell of each model before its controls.

@@ -1,4 +1,4 @@
-use elsewise_learners::{Learner, QUERIES};
+use elsewise_learners::{Learner, QUERIES, Trial};
 use tempfile::{TempDir, tempdir};
 
 use super::*;
@@ -81,7 +81,7 @@ fn every_learner_is_within_a_few_percent_of_the_full_budget() {
     let mut plan = Plan::tiny();
     plan.budget = Plan::full().budget;
     (plan.budget.members, plan.budget.epochs, plan.budget.particles) = (1, 1, 2);
-    plan.size.validation = 20;
+    (plan.size.validation, plan.budget.trials) = (20, Plan::tiny().budget.trials);
     let (_folder, run) = develop(&plan);
     finish(&run);
     let learners = run.report().unwrap().learners;
@@ -89,6 +89,23 @@ fn every_learner_is_within_a_few_percent_of_the_full_budget() {
     for fit in learners {
         assert!((fit.parameters as f64 / plan.budget.parameters as f64 - 1.0).abs() < 0.03, "{fit:?}");
     }
+}
+
+#[test]
+fn freezing_fixes_the_trial_that_development_found_best() {
+    let mut plan = Plan::tiny();
+    let useful = plan.budget.trials[0];
+    plan.budget.trials = vec![Trial { learning_rate: 1e-9, ..useful }, useful];
+    let (folder, development) = develop(&plan);
+    finish(&development);
+    let passing = |seed, _: &Size| Preflight { seed, passed: true, gates: Vec::new() };
+    let run = development.freeze_after(&folder.path().join("frozen"), 1, passing).unwrap();
+    let gp = cell("1.main.gp");
+    run.run_cell(&gp, &runtime()).unwrap();
+    let [tuned, fixed] =
+        [development, run].map(|run| run.scored(&gp).unwrap().unwrap().lock.fit.unwrap().summary);
+    assert!(tuned.tuning[1] > tuned.tuning[0] && tuned.trial == useful, "{tuned:?}");
+    assert!(fixed.tuning.is_empty() && fixed.trial == useful, "{fixed:?}");
 }
 
 #[test]
@@ -108,6 +125,13 @@ fn only_a_complete_frozen_run_gives_a_verdict() {
     let report = run.report().unwrap();
     assert!(report.verdict.is_some(), "{report}");
     assert_eq!((report.seeds.len(), report.comparisons.len(), report.controls.len()), (10, 24, 9));
+    // With next to no data a rival's update nearly always does harm in some world, which forbids a win.
+    let unsound =
+        report.soundness.iter().find(|check| !check.passed && ["gp", "latent"].contains(&&*check.name));
+    let failed = &report.verdict.as_ref().unwrap().failed;
+    assert!(unsound.is_none_or(|check| {
+        failed.last().unwrap().failures.concat().contains(&format!("of {}", check.name))
+    }));
     assert!(report.seeds.iter().all(|seed| !DEVELOPMENT_SEEDS.contains(seed)));
 
     // The twin's public side is the main world's, and a blind row cannot notice a permuted outcome.

@@ -4,7 +4,8 @@ use std::fs;
 use std::path::PathBuf;
 
 use clap::Args;
-use elsewise::{Error, Model, Questions, Result, Roles, Table, find_name};
+use elsewise::internal::find_name;
+use elsewise::{Error, Model, Questions, Result, Roles, Table};
 use elsewise_report::{Analysis, default_questions};
 
 use super::fit::fit_aloud;

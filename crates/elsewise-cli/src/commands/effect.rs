@@ -4,7 +4,8 @@ use std::fmt;
 use std::path::Path;
 
 use clap::Args;
-use elsewise::{AverageEffect, AverageEffects, Error, Model, Questions, Result, find_name};
+use elsewise::internal::{AverageEffects, find_name};
+use elsewise::{AverageEffect, Error, Model, Questions, Result};
 use serde::Serialize;
 
 use super::NO_HIDDEN_CONFOUNDING;

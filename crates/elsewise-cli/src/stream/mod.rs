@@ -6,7 +6,8 @@ mod inputs;
 mod queries;
 
 pub use answers::Answers;
-use elsewise::{Coupling, Model, Questions, Remarks, Result, Table, Units, find_name};
+use elsewise::internal::find_name;
+use elsewise::{Coupling, Model, Questions, Remarks, Result, Table, Units};
 use elsewise_io::Selection;
 pub use inputs::ModelAndTable;
 

@@ -1,6 +1,7 @@
 //! The questions to ask when the user sets none.
 
-use elsewise::{ColumnInfo, Model, Questions, Result, Table};
+use elsewise::internal::ColumnInfo;
+use elsewise::{Model, Questions, Result, Table};
 
 use super::columns::{along, sorted, thinned};
 use crate::chart::round_values;

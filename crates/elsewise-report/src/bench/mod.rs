@@ -85,7 +85,13 @@ fn limits(report: &Report) -> Markup {
 fn learners(report: &Report) -> Markup {
     let fits = report.learners.iter().map(|fit| {
         let likelihood = format!("{:.4}", fit.validation_log_likelihood);
-        vec![fit.learner.to_string(), count(fit.width), count(fit.parameters), likelihood]
+        vec![
+            fit.learner.to_string(),
+            count(fit.width),
+            count(fit.parameters),
+            report.trial_of(fit.learner),
+            likelihood,
+        ]
     });
     let sweep = report.sweep.iter().map(|point| {
         let figures = [point.validation_log_likelihood, point.scores.inside.crps, point.scores.outside.crps];
@@ -93,7 +99,7 @@ fn learners(report: &Report) -> Markup {
     });
     html! {
         p { "Every learner has the same budget, and is tuned and chosen on the likelihood of factual validation records alone." }
-        (table(&["Learner", "Width", "Parameters", "Validation log-likelihood"], fits))
+        (table(&["Learner", "Width", "Parameters", "Penalty, rate", "Validation log-likelihood"], fits))
         @if !report.soundness.is_empty() {
             h3 { "Soundness" }
             p { "A crippled rival would hand the candidate a false win, so each learner's update and likelihood are checked." }

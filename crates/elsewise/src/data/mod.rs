@@ -33,6 +33,7 @@ impl Remarks {
     }
 
     /// Adds the counts from another part of the same table.
+    #[doc(hidden)]
     pub fn merge(&mut self, other: &Self) {
         other.0.iter().for_each(|(what, &rows)| self.count(rows, || what.clone()));
     }

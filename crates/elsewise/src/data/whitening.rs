@@ -4,6 +4,7 @@ use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
 use super::Rows;
+use crate::numeric::dot;
 
 /// The covariance is estimated from at most this many evenly spaced rows.
 const MOST_ROWS: usize = 20_000;
@@ -44,13 +45,9 @@ impl Whitening {
     }
 
     pub(super) fn project(&self, evidence: &[f32], components: &mut [f32]) {
+        let values: Vec<f32> = self.columns.iter().map(|&column| or_average(evidence[column])).collect();
         for (component, weights) in components.iter_mut().zip(&self.components) {
-            *component = self
-                .columns
-                .iter()
-                .zip(weights)
-                .map(|(&column, weight)| weight * or_average(evidence[column]))
-                .sum();
+            *component = dot(weights, &values) as f32;
         }
     }
 }

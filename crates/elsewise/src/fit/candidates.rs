@@ -7,9 +7,9 @@ use crate::model::{Spec, has_waves};
 use crate::settings::{Event, Inputs, Mechanism, Query, Settings};
 
 const LEARNING_RATE: f64 = 5e-3;
-/// Waves find more of their directions at a higher rate, and then need a firmer penalty.
+/// Waves find more of their directions at a higher rate, and then need a firmer penalty. Both are tried.
 const LEARNING_RATE_OF_WAVES: f64 = 1e-2;
-const PENALTY_OF_WAVES: f64 = 3.0;
+const PENALTIES_OF_WAVES: [f64; 2] = [3.0, 20.0];
 const PATIENCE: usize = 8;
 const MOST_MEMBERS: usize = 64;
 const MEMBERS_OF_AN_ENSEMBLE: usize = 6;
@@ -55,7 +55,7 @@ pub(super) fn may_whiten(settings: &Settings) -> bool {
         && matches!(settings.model, Some(Mechanism::Unit | Mechanism::Latent | Mechanism::Gp))
 }
 
-fn is_auto(settings: &Settings) -> bool {
+pub(super) fn is_auto(settings: &Settings) -> bool {
     settings.model.is_none_or(|model| model == Mechanism::Auto)
 }
 
@@ -69,8 +69,15 @@ pub(super) fn candidates(
         let spec = spec_of(settings)?;
         Ok(Candidate { schedule: schedule(settings, has_waves(&spec, encoding))?, spec })
     };
+    let named = |settings: &Settings| -> Result<Vec<Candidate>> {
+        let usual = candidate(settings)?;
+        if settings.penalty.is_some() || !has_waves(&usual.spec, encoding) {
+            return Ok(vec![usual]);
+        }
+        Ok(vec![usual, candidate(&Settings { penalty: Some(PENALTIES_OF_WAVES[1]), ..settings.clone() })?])
+    };
     if !is_auto(settings) {
-        return Ok(vec![candidate(settings)?]);
+        return named(settings);
     }
     let of_auto = |model, event| Settings {
         model: Some(model),
@@ -92,13 +99,13 @@ pub(super) fn candidates(
     }
     // Where units differ in how several actions interact, a product of towers is far ahead of one network.
     if has_waves(&candidates[0].spec, encoding) {
-        candidates.push(candidate(&of_auto(Mechanism::Varying, Event::StudentT))?);
+        candidates.extend(named(&of_auto(Mechanism::Varying, Event::StudentT))?);
     }
     Ok(candidates)
 }
 
 fn schedule(settings: &Settings, waves: bool) -> Result<Schedule> {
-    let usual = if waves { (LEARNING_RATE_OF_WAVES, PENALTY_OF_WAVES) } else { (LEARNING_RATE, 1.0) };
+    let usual = if waves { (LEARNING_RATE_OF_WAVES, PENALTIES_OF_WAVES[0]) } else { (LEARNING_RATE, 1.0) };
     let (learning_rate, penalty) =
         (settings.learning_rate.unwrap_or(usual.0), settings.penalty.unwrap_or(usual.1));
     if !(learning_rate > 0.0 && learning_rate.is_finite()) {

@@ -8,7 +8,7 @@ mod records;
 mod stopping;
 mod train;
 
-use candidates::{Candidate, candidates, may_whiten, member_count};
+use candidates::{Candidate, candidates, is_auto, may_whiten, member_count};
 use ensemble::Workshop;
 pub(crate) use records::Records;
 use train::{Part, Trained};
@@ -146,7 +146,8 @@ fn fit_on(
         ));
     } else if candidates.len() > 1 {
         notes.push(format!(
-            "auto chose {}, from {} candidates by held-out likelihood",
+            "{} chose {}, from {} candidates by held-out likelihood",
+            if is_auto(settings) { "auto" } else { "the fit" },
             chosen.label(),
             candidates.len()
         ));

@@ -1,6 +1,6 @@
 //! The training loop of one network, stopped early on the likelihood of rows that it does not train on.
 
-use super::objective::{Objective, Sample};
+use super::objective::{Batch, Objective, Sample};
 use super::stopping::{Watch, luck};
 use crate::error::{Error, Result};
 use crate::net::{Adam, NoiseSource, Penalty, Workspace};
@@ -39,6 +39,16 @@ pub(crate) struct Schedule {
 pub(crate) struct Part<'a> {
     pub sample: &'a Sample,
     pub rows: &'a [u32],
+}
+
+impl<'a> Part<'a> {
+    /// The first `count` rows, at most `size` at a time.
+    fn batches(self, count: usize, size: usize) -> impl Iterator<Item = Batch<'a>> {
+        (0..count).step_by(size).map(move |start| {
+            let (rows, upcoming) = self.rows[start..].split_at(size.min(count - start));
+            Batch { sample: self.sample, rows, upcoming }
+        })
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -90,10 +100,10 @@ pub(crate) fn train(
     let tile = if graph.has_noise() { batch.min((SAMPLED_TILE / copies).max(16)) } else { batch };
     let mut workspace = Workspace::new(graph, &outputs, training.sample.rows.width(), tile).with_gradients();
     let (tile, mut scorer) = (workspace.rows(), objective.scorer());
-    let mut run = |workspace: &mut Workspace, parameters: &[f32], sample: &Sample, rows: &[u32], factor| {
-        workspace.load(rows.iter().map(|&row| sample.rows.row(row as usize)));
+    let mut run = |workspace: &mut Workspace, parameters: &[f32], batch: Batch, factor| {
+        workspace.load(batch.rows.iter().map(|&row| batch.sample.rows.row(row as usize)));
         workspace.forward(parameters);
-        scorer(workspace, sample, rows, factor)
+        scorer(workspace, batch, factor)
     };
 
     let mut stream = key.stream();
@@ -118,10 +128,10 @@ pub(crate) fn train(
         if within == 0 {
             stream.shuffle(&mut order);
         }
-        let rows = &order[within * count / steps_an_epoch..(within + 1) * count / steps_an_epoch];
-        for part in rows.chunks(tile) {
+        let (first, end) = (within * count / steps_an_epoch, (within + 1) * count / steps_an_epoch);
+        for part in (Part { rows: &order[first..], ..training }).batches(end - first, tile) {
             workspace.draw_noise(&mut noise);
-            run(&mut workspace, &adam.parameters, training.sample, part, Some(1.0 / rows.len() as f64));
+            run(&mut workspace, &adam.parameters, part, Some(1.0 / (end - first) as f64));
             workspace.backward(&adam.parameters, &mut adam.gradient);
         }
         // Whatever early stopping does, the rate winds down over the last third of the budget.
@@ -134,10 +144,9 @@ pub(crate) fn train(
         workspace.fix_noise(key.with(2));
         let (mut shares, (front, back)) = ([0.0; 2], validated.split_at(validated.len() / 2));
         for (share, half) in shares.iter_mut().zip([front, back]) {
-            for part in half.chunks(tile) {
+            for part in (Part { rows: half, ..validation }).batches(half.len(), tile) {
                 check()?;
-                *share +=
-                    run(&mut workspace, &adam.average, validation.sample, part, None) / validated_weight;
+                *share += run(&mut workspace, &adam.average, part, None) / validated_weight;
             }
         }
         let epochs = (step + 1).div_ceil(steps_an_epoch);

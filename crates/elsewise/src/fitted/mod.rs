@@ -137,6 +137,7 @@ impl Model {
     }
 
     /// One member of the ensemble on its own, counted from zero. It is not cross-fitted.
+    #[doc(hidden)]
     pub fn member(&self, index: usize) -> Result<Self> {
         fn only<T: Clone>(all: &[T], index: usize) -> Vec<T> {
             all.get(index).cloned().into_iter().collect()

@@ -24,7 +24,8 @@ impl Model {
         mut visit: impl FnMut(&Workspace, usize, usize, usize),
     ) {
         let copies = outputs.iter().map(|node| node.copies).max().unwrap_or(1);
-        let mut workspace = Workspace::new(graph, outputs, rows.width(), (1024 / copies).clamp(1, 64));
+        // Not a power of two, at which the features of one row would evict each other from the cache.
+        let mut workspace = Workspace::new(graph, outputs, rows.width(), (768 / copies).clamp(1, 48));
         for (member, parameters) in members.iter().enumerate() {
             let answered: Vec<usize> = (0..rows.len())
                 .filter(|&row| folds[row].is_none_or(|fold| usize::from(fold) == member))
@@ -57,9 +58,11 @@ impl Model {
             .flatten()
             .collect();
         let outputs = [head.outputs(), process_nodes.clone()].concat();
+        let process_width: usize = process_nodes.iter().map(|node| node.width).sum();
         let empty = |fold: &Option<u8>| {
-            let terms = Vec::with_capacity(copies * if fold.is_some() { 1 } else { members.len() });
-            Prior { pool: Pool { kernels: self.0.kernels.clone(), terms }, process: Vec::new() }
+            let terms = copies * if fold.is_some() { 1 } else { members.len() };
+            let pool = Pool { kernels: self.0.kernels.clone(), terms: Vec::with_capacity(terms) };
+            Prior { pool, process: Vec::with_capacity(terms * process_width) }
         };
         let (mut priors, mut weights): (Vec<Prior>, _) =
             (folds.iter().map(empty).collect(), vec![0.0; copies]);
@@ -73,9 +76,7 @@ impl Model {
                     at: head.placement(workspace, slot, copy),
                 });
                 for &node in &process_nodes {
-                    prior.process.extend(
-                        (0..node.width).map(|i| workspace.value(node, i, (copy, copies), slot) as f32),
-                    );
+                    prior.process.extend(workspace.features(node, (copy, copies), slot));
                 }
             }
         });

@@ -75,11 +75,13 @@ fn info(variable: &Variable, discrete: bool) -> ColumnInfo {
 
 impl Model {
     /// The evidence columns.
+    #[doc(hidden)]
     pub fn evidence_columns(&self) -> Vec<ColumnInfo> {
         self.encoding().evidence.iter().map(|variable| info(variable, false)).collect()
     }
 
     /// The columns that a question may set: the actions, then the context.
+    #[doc(hidden)]
     pub fn action_columns(&self) -> Vec<ColumnInfo> {
         self.encoding().actions.iter().map(|action| info(&action.variable, action.discrete)).collect()
     }

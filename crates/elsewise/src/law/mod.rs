@@ -5,6 +5,7 @@ mod convolution;
 mod crps;
 mod distribution;
 pub(crate) mod gaussian;
+mod inverse;
 mod kernel;
 mod laplace;
 mod normal_laplace;

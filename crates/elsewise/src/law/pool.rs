@@ -60,8 +60,12 @@ impl Pool {
         if y.is_infinite() {
             return y;
         }
-        let (below, above, _) = self.tails_and_density(y);
-        score_of_tails(below, above).clamp(-LARGEST_SCORE, LARGEST_SCORE)
+        self.score_and_density(y).0.clamp(-LARGEST_SCORE, LARGEST_SCORE)
+    }
+
+    pub(super) fn score_and_density(&self, y: f64) -> (f64, f64) {
+        let (below, above, density) = self.tails_and_density(y);
+        (score_of_tails(below, above), density)
     }
 
     /// The value whose normal score is `score`.
@@ -69,26 +73,11 @@ impl Pool {
         self.at_score_near(score, self.location() + self.typical_scale() * score)
     }
 
-    /// Replaces each score by its value. In increasing order, the last two values all but give the next.
-    pub(crate) fn at_scores(&self, scores: &mut [f64]) {
-        let mut order: Vec<(f64, usize)> = scores.iter().copied().zip(0..).collect();
-        order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        let (mut last, mut slope) = ((0.0, self.location()), self.typical_scale());
-        for (done, (score, position)) in order.into_iter().enumerate() {
-            let value = self.at_score_near(score, last.1 + slope * (score - last.0));
-            if done > 0 && score - last.0 > 1e-4 {
-                slope = (value - last.1) / (score - last.0);
-            }
-            (scores[position], last) = (value, (score, value));
-        }
-    }
-
-    fn at_score_near(&self, score: f64, start: f64) -> f64 {
+    pub(super) fn at_score_near(&self, score: f64, start: f64) -> f64 {
         let score = score.clamp(-LARGEST_SCORE, LARGEST_SCORE);
         // On the scale of scores a cdf is nearly straight, so Newton needs two or three steps.
         let miss = |y: f64| {
-            let (below, above, density) = self.tails_and_density(y);
-            let reached = score_of_tails(below, above);
+            let (reached, density) = self.score_and_density(y);
             (reached - score, density / gaussian::density(reached))
         };
         solve_increasing(miss, start, self.typical_scale())

@@ -220,7 +220,8 @@ impl Builder<'_> {
     pub(super) fn action(&mut self) -> Node {
         self.action.unwrap_or_else(|| {
             let mut parts = vec![self.action_alone()];
-            parts.extend(self.waves(self.spec.width));
+            // Never fewer than a product of towers with this state has.
+            parts.extend(self.waves(self.spec.width.max(self.spec.latent_dim)));
             let action = self.graph.concat(&parts);
             *self.action.insert(action)
         })

@@ -77,11 +77,21 @@ struct Builder<'a> {
     evidence: Option<Node>,
     encoded: Option<Node>,
     action: Option<Node>,
+    loading_logit: Option<Node>,
 }
 
 impl<'a> Builder<'a> {
     fn new(spec: &'a Spec, encoding: &'a Encoding, samples: usize) -> Self {
-        Self { graph: Graph::default(), spec, encoding, samples, evidence: None, encoded: None, action: None }
+        Self {
+            graph: Graph::default(),
+            spec,
+            encoding,
+            samples,
+            evidence: None,
+            encoded: None,
+            action: None,
+            loading_logit: None,
+        }
     }
 }
 
@@ -91,6 +101,9 @@ pub(crate) struct Network {
     pub head: Head,
     pub line: Option<Line>,
     pub process: Option<Process>,
+    /// Places a learned loading within the contract's range. Records show how the variance differs between
+    /// events, but not how much of it is shared, so training holds the mean of this at the middle of the range.
+    pub loading_logit: Option<Node>,
 }
 
 impl Network {
@@ -98,6 +111,7 @@ impl Network {
         let mut builder = Builder::new(spec, encoding, samples);
         let response = (family::row(spec.mechanism).build)(&mut builder);
         let head = event::add_noise(&mut builder, &response);
-        Self { graph: builder.graph, head, line: response.line, process: response.process }
+        let Builder { graph, loading_logit, .. } = builder;
+        Self { graph, head, line: response.line, process: response.process, loading_logit }
     }
 }

@@ -35,6 +35,17 @@ pub(crate) enum Feature {
 }
 
 impl Feature {
+    pub(super) fn column(self) -> usize {
+        match self {
+            Self::Value { column }
+            | Self::Squashed { column, .. }
+            | Self::Blank { column }
+            | Self::Ramp { column, .. }
+            | Self::Step { column, .. }
+            | Self::Equals { column, .. } => column,
+        }
+    }
+
     #[inline(always)]
     pub(super) fn write(self, columns: &[f32], output: &mut [f32]) {
         match self {

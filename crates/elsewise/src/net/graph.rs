@@ -90,6 +90,15 @@ impl Op {
         }
     }
 
+    /// The input columns that it reads.
+    pub(super) fn columns(&self) -> Vec<usize> {
+        match self {
+            Self::Features(features) => features.iter().map(|feature| feature.column()).collect(),
+            Self::Lookup { column, .. } => vec![*column],
+            _ => vec![],
+        }
+    }
+
     pub(super) fn has_slopes(&self) -> bool {
         matches!(self, Self::Map { .. } | Self::Dense { activation: Some(_), .. })
     }

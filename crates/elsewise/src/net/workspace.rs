@@ -1,5 +1,7 @@
 //! The buffers that run a graph on a fixed number of rows.
 
+use std::collections::BTreeSet;
+
 use pulp::Arch;
 
 use super::buffer::Buffer;
@@ -18,6 +20,8 @@ pub(crate) struct Workspace<'g> {
     pub(super) rows: usize,
     pub(super) arch: Arch,
     pub(super) columns: Buffer,
+    /// Only these are loaded. Whitening leaves most columns of a row unread.
+    read_columns: Vec<usize>,
     /// One buffer a node in each of these, empty where it is not needed.
     pub(super) values: Vec<Buffer>,
     pub(super) slopes: Vec<Buffer>,
@@ -38,11 +42,13 @@ impl<'g> Workspace<'g> {
         let buffer = |node: &Node, wanted: bool| {
             Buffer::zeros(if wanted && needed[node.id] { node.runs() * rows } else { 0 })
         };
+        let read_columns: BTreeSet<usize> = graph.steps.iter().flat_map(|(_, op)| op.columns()).collect();
         Self {
             graph,
             rows,
             arch: Arch::new(),
             columns: Buffer::zeros(columns * rows),
+            read_columns: read_columns.into_iter().collect(),
             values: graph.steps.iter().map(|(node, _)| buffer(node, true)).collect(),
             slopes: graph.steps.iter().map(|(node, op)| buffer(node, op.has_slopes())).collect(),
             gradients: graph.steps.iter().map(|_| Buffer::default()).collect(),
@@ -69,8 +75,8 @@ impl<'g> Workspace<'g> {
             let Some(first) = rows.next() else { return };
             let mut block = [first; LANES];
             block[1..].iter_mut().zip(&mut rows).for_each(|(slot, row)| *slot = row);
-            for (index, column) in self.columns.chunks_exact_mut(self.rows).enumerate() {
-                for (cell, row) in column[start..][..LANES].iter_mut().zip(&block) {
+            for &index in &self.read_columns {
+                for (cell, row) in self.columns[index * self.rows + start..][..LANES].iter_mut().zip(&block) {
                     *cell = row[index];
                 }
             }
@@ -130,6 +136,18 @@ impl<'g> Workspace<'g> {
         row: usize,
     ) -> f64 {
         self.values[node.id][node.run(feature, copy, copies) * self.rows + row].into()
+    }
+
+    /// Every feature of such an entry.
+    pub(crate) fn features(
+        &self,
+        node: Node,
+        (copy, copies): (usize, usize),
+        row: usize,
+    ) -> impl Iterator<Item = f32> {
+        let (first, stride) = (node.run(0, copy, copies) * self.rows + row, node.copies * self.rows);
+        let values = &self.values[node.id][..];
+        (0..node.width).map(move |feature| values[first + feature * stride])
     }
 
     #[inline]

@@ -2,41 +2,58 @@
 
 /// Columns `c` with `Σ c cᵀ` equal to the covariance, from Cholesky's method with pivoting.
 pub(crate) struct Factor {
-    columns: Vec<Vec<f64>>,
+    /// One after another.
+    columns: Vec<f64>,
 }
 
 impl Factor {
     pub(crate) fn new(size: usize, covariance: impl Fn(usize, usize) -> f64) -> Self {
         let mut unexplained: Vec<f64> = (0..size).map(|i| covariance(i, i)).collect();
         let negligible = 1e-12 * unexplained.iter().copied().fold(0.0, f64::max);
-        let mut columns: Vec<Vec<f64>> = Vec::new();
+        let (mut columns, mut pivots) = (Vec::new(), vec![false; size]);
         while let Some(pivot) = (0..size)
             .filter(|&i| unexplained[i] > negligible)
             .max_by(|&a, &b| unexplained[a].total_cmp(&unexplained[b]))
         {
-            let mut column: Vec<f64> = (0..size).map(|i| covariance(i, pivot)).collect();
-            for earlier in &columns {
-                column.iter_mut().zip(earlier).for_each(|(c, e)| *c -= e * earlier[pivot]);
+            let start = columns.len();
+            // Nothing is left to explain of an earlier pivot, which spares half of the covariances.
+            columns.extend((0..size).map(|i| if pivots[i] { 0.0 } else { covariance(i, pivot) }));
+            let (earlier, column) = columns.split_at_mut(start);
+            for earlier in earlier.chunks_exact(size) {
+                let overlap = earlier[pivot];
+                column.iter_mut().zip(earlier).for_each(|(c, e)| *c -= e * overlap);
             }
             let root = unexplained[pivot].sqrt();
-            for (entry, left) in column.iter_mut().zip(&mut unexplained) {
-                *entry /= root;
+            for ((entry, left), &is_pivot) in column.iter_mut().zip(&mut unexplained).zip(&pivots) {
+                *entry = if is_pivot { 0.0 } else { *entry / root };
                 *left -= *entry * *entry;
             }
-            unexplained[pivot] = 0.0;
-            columns.push(column);
+            (unexplained[pivot], pivots[pivot]) = (0.0, true);
         }
         Self { columns }
     }
 
-    /// A factor that is already known.
-    pub(crate) fn from_columns(columns: Vec<Vec<f64>>) -> Self {
+    /// A factor that is already known, from its rows.
+    pub(crate) fn from_rows(rows: &[&[f32]]) -> Self {
+        let rank = rows.first().map_or(0, |row| row.len());
+        let mut columns = Vec::with_capacity(rank * rows.len());
+        (0..rank).for_each(|column| columns.extend(rows.iter().map(|row| f64::from(row[column]))));
         Self { columns }
     }
 
     /// Adds one centred Gaussian draw with this covariance to `values`.
     pub(crate) fn add_draw(&self, stream: &mut super::Stream, values: &mut [f64]) {
-        for column in &self.columns {
+        let size = values.len().max(1);
+        // Four columns at a time share one pass over the values.
+        let mut fours = self.columns.chunks_exact(4 * size);
+        for four in &mut fours {
+            let [a, b, c, d] = [0, 1, 2, 3].map(|column| &four[column * size..][..values.len()]);
+            let [p, q, r, s] = [(); 4].map(|()| stream.normal());
+            for (i, value) in values.iter_mut().enumerate() {
+                *value += (p * a[i] + q * b[i]) + (r * c[i] + s * d[i]);
+            }
+        }
+        for column in fours.remainder().chunks_exact(size) {
             let normal = stream.normal();
             values.iter_mut().zip(column).for_each(|(value, entry)| *value += normal * entry);
         }

@@ -4,6 +4,7 @@
 pub(crate) mod checks;
 mod cholesky;
 mod display;
+mod lanes;
 mod quadrature;
 mod random;
 mod roots;
@@ -13,6 +14,7 @@ mod tests;
 
 pub(crate) use cholesky::Factor;
 pub(crate) use display::rounded;
+pub(crate) use lanes::{dot, sum_over_pairs};
 pub(crate) use quadrature::{Tolerance, integrate, integrate_outward};
 pub(crate) use random::{Key, Stream, normal_slices};
 pub(crate) use roots::solve_increasing;

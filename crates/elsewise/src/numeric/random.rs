@@ -2,6 +2,7 @@
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
+use rand_distr::{Distribution, StandardNormal};
 
 use crate::law::gaussian;
 
@@ -35,8 +36,9 @@ impl Stream {
         ((self.0.next_u64() >> 12) as f64 + 0.5) / (1u64 << 52) as f64
     }
 
+    /// A later `rand_distr` may give other values: no model file may rest on it.
     pub(crate) fn normal(&mut self) -> f64 {
-        gaussian::quantile(self.uniform())
+        StandardNormal.sample(&mut self.0)
     }
 
     pub(crate) fn below(&mut self, bound: usize) -> usize {

@@ -122,6 +122,7 @@ impl Units {
     }
 
     /// How many equally weighted samples each unit's posterior is worth, under a contract.
+    #[doc(hidden)]
     pub fn effective_sample_sizes(&self) -> Result<Vec<Option<f64>>> {
         self.map_units(&self.resolve(&Questions::own())?, false, |joint| joint.effective_sample_size())
     }

@@ -2,7 +2,7 @@
 
 use std::f64::consts::SQRT_2;
 
-use super::coupling::{Shares, squared_distance};
+use super::coupling::{Place, Shares};
 use super::joint::{Carry, Joint};
 use crate::law::{Distribution, Pin, ScoreLaw, gaussian};
 use crate::numeric::{Factor, Stream, Tolerance, integrate};
@@ -17,22 +17,25 @@ const FURTHEST: f64 = 8.0;
 pub(super) struct Copula<'a>(pub &'a Joint<'a>, pub Carry);
 
 impl Copula<'_> {
-    fn correlation(&self, one: &[f64], other: &[f64]) -> f64 {
-        let units = self.0.units;
-        let in_force = units.coupling.shares();
+    fn place(&self, question: usize) -> Place {
+        Place::of(self.0.units.model.encoding(), self.0.actions[question])
+    }
+
+    fn correlation(&self, one: &Place, other: &Place) -> f64 {
+        let in_force = self.0.units.coupling.shares();
         let shares = match self.1 {
             Carry::InForce => in_force,
             Carry::Nothing => Shares { shared: 0.0, noise: 1.0, ..in_force },
             Carry::Everything => Shares { shared: 1.0, noise: 0.0, ..in_force },
             Carry::Fading => Shares { shared: 0.0, noise: 0.0, ..in_force },
         };
-        shares.correlation(squared_distance(units.model.encoding(), one, other))
+        shares.correlation(one.squared_distance(other))
     }
 
     /// The covariance of a question's score with that of the record.
     fn carried(&self, question: usize) -> f64 {
-        let own = self.0.units.own_action(self.0.unit);
-        self.0.record().map_or(0.0, |_| self.correlation(self.0.actions[question], own))
+        let own = || Place::of(self.0.units.model.encoding(), self.0.units.own_action(self.0.unit));
+        self.0.record().map_or(0.0, |_| self.correlation(&self.place(question), &own()))
     }
 
     fn variance(&self) -> f64 {
@@ -48,20 +51,17 @@ impl Copula<'_> {
 
     pub(super) fn draws(&self, questions: &[usize], count: usize, stream: &mut Stream) -> Vec<Vec<f64>> {
         let carried: Vec<f64> = questions.iter().map(|&question| self.carried(question)).collect();
+        let places: Vec<Place> = questions.iter().map(|&question| self.place(question)).collect();
         let given_record = Factor::new(questions.len(), |i, j| {
-            let before = if i == j {
-                self.variance()
-            } else {
-                self.correlation(self.0.actions[questions[i]], self.0.actions[questions[j]])
-            };
+            let before = if i == j { self.variance() } else { self.correlation(&places[i], &places[j]) };
             before - carried[i] * carried[j]
         });
-        let (mut draws, mut scores) = (vec![Vec::with_capacity(count); questions.len()], carried.clone());
-        for _ in 0..count {
+        let (mut draws, mut scores) = (vec![vec![0.0; count]; questions.len()], carried.clone());
+        for draw in 0..count {
             let own = self.0.record().map_or(0.0, |record| record.pin.quantile(stream.uniform()));
             scores.iter_mut().zip(&carried).for_each(|(score, carried)| *score = carried * own);
             given_record.add_draw(stream, &mut scores);
-            draws.iter_mut().zip(&scores).for_each(|(draws, &score)| draws.push(score));
+            draws.iter_mut().zip(&scores).for_each(|(draws, &score)| draws[draw] = score);
         }
         self.recorded(questions, draws)
     }
@@ -70,9 +70,9 @@ impl Copula<'_> {
     fn pair(&self, questions: [usize; 2]) -> ([f64; 2], [f64; 2], f64) {
         let carried = questions.map(|question| self.carried(question));
         let fresh = carried.map(|carried| (self.variance() - carried * carried).max(0.0).sqrt());
-        let [one, other] = questions.map(|question| self.0.actions[question]);
+        let [one, other] = questions.map(|question| self.place(question));
         let (covariance, both) =
-            (self.correlation(one, other) - carried[0] * carried[1], fresh[0] * fresh[1]);
+            (self.correlation(&one, &other) - carried[0] * carried[1], fresh[0] * fresh[1]);
         (carried, fresh, if both > 0.0 { (covariance / both).clamp(-1.0, 1.0) } else { 0.0 })
     }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::Questions;
-use crate::data::Encoding;
+use crate::data::{ActionVariable, Encoding};
 use crate::error::{Result, refuse};
 use crate::fitted::Model;
 use crate::numeric::{rounded, summary::mean};
@@ -74,7 +74,7 @@ impl Shares {
         Ok(())
     }
 
-    /// The correlation of two different events of one unit, at a distance from [`squared_distance`].
+    /// The correlation of two different events of one unit, at a distance from [`Place::squared_distance`].
     pub(crate) fn correlation(&self, squared_distance: f64) -> f64 {
         let closeness =
             if squared_distance == 0.0 { 1.0 } else { (-0.5 * squared_distance / self.reach.powi(2)).exp() };
@@ -87,17 +87,37 @@ impl Shares {
     }
 }
 
-/// The mean squared distance in training ranks over the numeric columns; infinite if a category differs.
-pub(crate) fn squared_distance(encoding: &Encoding, one: &[f64], other: &[f64]) -> f64 {
-    let (mut sum, mut numeric) = (0.0, 0.0);
-    for ((action, &one), &other) in encoding.actions.iter().zip(one).zip(other) {
-        match action.rank(one).zip(action.rank(other)) {
-            Some((one, other)) => (sum, numeric) = (sum + (one - other).powi(2), numeric + 1.0),
-            None if one != other => return f64::INFINITY,
-            None => {}
-        }
+/// Where an action lies: for each column, its rank among the training values or its category.
+pub(crate) struct Place(Vec<Coordinate>);
+
+#[derive(PartialEq)]
+enum Coordinate {
+    Rank(f64),
+    Category(f64),
+}
+
+impl Place {
+    pub(crate) fn of(encoding: &Encoding, action: &[f64]) -> Self {
+        let coordinate = |(column, &value): (&ActionVariable, &f64)| {
+            column.rank(value).map_or(Coordinate::Category(value), Coordinate::Rank)
+        };
+        Self(encoding.actions.iter().zip(action).map(coordinate).collect())
     }
-    sum / f64::max(numeric, 1.0)
+
+    /// The mean over the numeric columns; infinite if a category differs.
+    pub(crate) fn squared_distance(&self, other: &Self) -> f64 {
+        let (mut sum, mut numeric) = (0.0, 0.0);
+        for pair in self.0.iter().zip(&other.0) {
+            match pair {
+                (Coordinate::Rank(one), Coordinate::Rank(other)) => {
+                    (sum, numeric) = (sum + (one - other).powi(2), numeric + 1.0)
+                }
+                (one, other) if one != other => return f64::INFINITY,
+                _ => {}
+            }
+        }
+        sum / f64::max(numeric, 1.0)
+    }
 }
 
 /// The coupling that answers rest on.

@@ -12,7 +12,7 @@ mod units;
 
 pub(crate) use answers::{number_columns, span};
 pub use coupling::{Coupling, CouplingInForce, CouplingSource};
-pub(crate) use coupling::{Shares, squared_distance};
+pub(crate) use coupling::{Place, Shares};
 pub(crate) use grid::{Change, action_position};
 pub(crate) use joint::{Carry, Joint};
 pub(crate) use questions::Asked;

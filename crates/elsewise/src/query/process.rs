@@ -9,7 +9,7 @@ use crate::fitted::Prior;
 use crate::law::{Distribution, Placement, Pool, ScoreLaw, Term, gaussian};
 use crate::model::FADING;
 use crate::numeric::summary::{quantile, softmax, sorted};
-use crate::numeric::{Factor, Stream};
+use crate::numeric::{Factor, Stream, dot, sum_over_pairs};
 
 /// One term's process at one action.
 #[derive(Clone, Copy)]
@@ -29,7 +29,8 @@ impl<'a> Point<'a> {
     }
 
     fn squared_feature_distance(self, other: Self) -> f64 {
-        self.smooth.iter().zip(other.smooth).skip(1).map(|(a, b)| f64::from(a - b).powi(2)).sum()
+        let [own, other] = [self, other].map(|point| point.smooth.get(1..).unwrap_or_default());
+        sum_over_pairs(own, other, |a, b| (a - b) * (a - b))
     }
 
     fn smooth_covariance(self, other: Self, width: f64) -> f64 {
@@ -38,9 +39,7 @@ impl<'a> Point<'a> {
     }
 
     fn covariance(self, other: Self, width: f64) -> f64 {
-        let linear: f64 =
-            self.loadings.iter().zip(other.loadings).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum();
-        linear + self.smooth_covariance(other, width)
+        dot(self.loadings, other.loadings) + self.smooth_covariance(other, width)
     }
 }
 
@@ -156,10 +155,7 @@ impl<'a> Process<'a> {
             (self.kernel_width(term), self.surprises.get(term), self.units.model.recording());
         let asked = questions.iter().map(|&question| Point::of(self.units, &self.priors[question], term));
         let points: Vec<Point> = asked.chain(surprise.map(|surprise| surprise.at)).collect();
-        let rank = points.first().map_or(0, |point| point.loadings.len());
-        let linear = Factor::from_columns(
-            (0..rank).map(|j| points.iter().map(|point| point.loadings[j].into()).collect()).collect(),
-        );
+        let linear = Factor::from_rows(&points.iter().map(|point| point.loadings).collect::<Vec<_>>());
         let smooth = Factor::new(points.len(), |i, j| points[i].smooth_covariance(points[j], width));
         let gain = |point: &Point| {
             surprise.map_or(0.0, |surprise| point.covariance(surprise.at, width) / surprise.variance)

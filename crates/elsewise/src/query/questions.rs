@@ -75,6 +75,7 @@ impl Questions {
     }
 
     /// Checks a grid against a model, and gives the number of questions for each unit. A list counts as one.
+    #[doc(hidden)]
     pub fn per_unit(&self, model: &Model) -> Result<usize> {
         match &self.0 {
             Kind::Grid(columns) => Ok(grid(model, columns)?.len()),

@@ -145,6 +145,7 @@ impl Units {
 
     /// The same posterior, answering on another runtime.
     #[must_use]
+    #[doc(hidden)]
     pub fn on(self, runtime: &Runtime) -> Self {
         Self { runtime: runtime.clone(), ..self }
     }

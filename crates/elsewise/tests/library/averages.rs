@@ -1,8 +1,8 @@
 //! Average effects and the dose-response curve under confounding.
 
+use elsewise::internal::AverageEffects;
 use elsewise::{
-    Abduction, AverageEffect, AverageEffects, Column, Coupling, Event, Mechanism, Method, Settings, Table,
-    Units,
+    Abduction, AverageEffect, Column, Coupling, Event, Mechanism, Method, Settings, Table, Units,
 };
 
 use crate::tools::*;

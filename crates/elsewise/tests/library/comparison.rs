@@ -1,6 +1,7 @@
 //! Comparisons find what is there, and nothing else.
 
-use elsewise::{Comparison, Contender, Finding, Lead, Table, compare, contend};
+use elsewise::internal::{Contender, contend};
+use elsewise::{Comparison, Finding, Lead, Table, compare};
 
 use crate::tools::*;
 

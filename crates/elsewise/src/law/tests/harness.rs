@@ -120,8 +120,10 @@ fn only_laws_without_a_cauchy_part_have_a_mean() {
 #[test]
 fn the_sampler_gives_each_score_its_quantile() {
     let mut stream = Key(1).stream();
-    for case in reference().laws {
-        let scores: Vec<f64> = (0..40).map(|_| 1.5 * stream.normal()).chain([0.0, 0.0, 6.0, -6.0]).collect();
+    // A few scores are solved for one by one, and many are interpolated.
+    for (case, count) in reference().laws.iter().flat_map(|case| [4, 40, 600].map(|count| (case, count))) {
+        let scores: Vec<f64> =
+            (0..count).map(|_| 1.5 * stream.normal()).chain([0.0, 0.0, 6.0, -6.0]).collect();
         let (pool, mut draws) = (pool(&case.terms), scores.clone());
         pool.at_scores(&mut draws);
         for (draw, score) in draws.into_iter().zip(scores) {

@@ -46,6 +46,7 @@ fn loading(b: &mut Builder, hidden: Node) -> Node {
         return g.positive(raw, 0.0);
     };
     let raw = g.output(hidden, 1, 0.0);
+    b.loading_logit = Some(raw);
     let (share, (low, high)) = (g.map(Function::Sigmoid, raw), contract.loading);
     g.rescale(share, (high - low) as f32, low as f32)
 }

@@ -15,7 +15,7 @@ use crate::error::{Result, refuse};
 use crate::fitted::Model;
 use crate::numeric::summary::{mean, standard_deviation};
 use crate::numeric::{Key, rounded};
-use crate::query::{Coupling, Units, squared_distance};
+use crate::query::{Coupling, Place, Units};
 use crate::runtime::Runtime;
 use crate::table::Table;
 
@@ -56,7 +56,7 @@ fn pairs_of(units: &Units) -> (Vec<Pair>, usize) {
         cells::group_by_id(&units.ids).into_iter().map(recorded).filter(|g| g.len() > 1).collect();
     let (count, records) = (groups.len(), groups.iter().map(Vec::len).sum::<usize>());
     let partners = (MOST_PAIRS / records.max(1)).max(1);
-    let mut pairs = Vec::new();
+    let (mut pairs, place) = (Vec::new(), |action| Place::of(units.model.encoding(), action));
     for (unit, mut group) in groups.into_iter().enumerate() {
         Key(unit as u64).stream().shuffle(&mut group);
         let size = group.len();
@@ -65,7 +65,7 @@ fn pairs_of(units: &Units) -> (Vec<Pair>, usize) {
         pairs.extend(chosen.iter().map(|&(i, j)| Pair {
             unit,
             scores: [group[i].1, group[j].1],
-            squared_distance: squared_distance(units.model.encoding(), group[i].0, group[j].0),
+            squared_distance: place(group[i].0).squared_distance(&place(group[j].0)),
             weight: 0.5 * size as f64 / chosen.len() as f64,
         }));
     }

@@ -109,7 +109,8 @@ impl Comparison {
         names.iter().try_for_each(|name| settings_of(name, common).map(drop))
     }
 
-    /// Puts together what [`contend`] gave for each model, on one table with one seed.
+    /// Puts together what `contend` gave for each model, on one table with one seed.
+    #[doc(hidden)]
     pub fn new(contenders: Vec<Contender>) -> Result<Self> {
         let Some(first) = contenders.first() else { refuse!("name at least one model to compare") };
         if contenders.iter().any(|other| other.fingerprint != first.fingerprint) {
@@ -145,6 +146,7 @@ impl Comparison {
     }
 
     /// The outcome in one sentence.
+    #[doc(hidden)]
     pub fn headline(&self) -> String {
         let tied: Vec<&str> =
             self.models.iter().filter(|one| one.tied_with_best).map(|one| &*one.model).collect();
