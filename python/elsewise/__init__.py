@@ -11,7 +11,7 @@ never learned.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from elsewise._native import VERSION
+from elsewise._native import VERSION as _VERSION
 
 if TYPE_CHECKING:
     from elsewise import bench
@@ -20,12 +20,13 @@ if TYPE_CHECKING:
     from elsewise._estimators import UnitClassifier, UnitRegressor, load
     from elsewise._notes import DataWarning, SupportWarning
     from elsewise._results import Report, Result
-    from elsewise._units import Units
+    from elsewise._units import Explanation, Units
 else:
     # Importing scikit-learn takes a second, which the `elsewise` command should not pay.
     _MODULES = {
         "DataWarning": "_notes",
         "Distribution": "_distribution",
+        "Explanation": "_units",
         "Report": "_results",
         "Result": "_results",
         "SupportWarning": "_notes",
@@ -44,13 +45,14 @@ else:
         return getattr(import_module(f"elsewise.{_MODULES[name]}"), name)
 
     def __dir__() -> list[str]:
-        return sorted({*globals(), *__all__})
+        return sorted([*__all__, *(name for name in globals() if name.startswith("__"))])
 
 
-__version__ = VERSION
+__version__ = _VERSION
 __all__ = [
     "DataWarning",
     "Distribution",
+    "Explanation",
     "Report",
     "Result",
     "SupportWarning",

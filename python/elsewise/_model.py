@@ -46,7 +46,7 @@ class UnitModel(Parameters):
         for stale in ("feature_names_in_", "calibration_"):
             self.__dict__.pop(stale, None)
         self.__dict__.update(learned)
-        self._model = model
+        self._model = _native.Reader(self._spelling()).remembered_by(model)
         self._columns: list[str] | None = frame.names
         self.n_features_in_ = len(frame.names)
         if frame.is_named:

@@ -33,7 +33,7 @@ def grid(settings: Grid | None, columns: list[str], units: int) -> _native.Quest
 
 def _axis(name: str, given: Any, units: int) -> list[str]:
     series = as_column(given) if hasattr(given, "shape") or hasattr(given, "chunks") else None
-    if isinstance(series, nw.Series) and len(series) == units > 1:
+    if series is not None and series.shape == (units,) and units > 1:
         raise TypeError(
             f"'{name}' is set to a column with a value for each unit: ask with a table to give each unit its "
             "own, or with a list to give every unit all of them"

@@ -106,7 +106,9 @@ class Units:
         It does not depend on the coupling, but assumes that the evidence holds all that drove both the
         action and the outcome.
         """
-        return Result(*self._native.average_effects(self._grid(from_), self._grid(to), None)[0])
+        if not (averages := self._native.average_effects(self._grid(from_), self._grid(to), None)):
+            raise ValueError("no row has both an action and an outcome, so there is nothing to average")
+        return Result(*averages[0])
 
     def group_effects(self, from_: Grid, to: Grid, by: Any) -> dict[str, Result]:
         """`average_effect` in each group. `by` is a column, or the name of one that the model reads."""

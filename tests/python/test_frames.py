@@ -61,8 +61,22 @@ def test_queries_find_their_units_by_index_or_by_position(id, X, y):
     pd.testing.assert_frame_equal(units.whatif(pl.DataFrame({"price": [5] * len(X)})), everyone)
     with pytest.raises(ValueError, match="must name their units"):
         units.whatif(some.reset_index(drop=True))
-    with pytest.raises(TypeError, match="a value for each unit"):
-        units.whatif({"price": X["price"] + 1})
+    for prices in [X["price"] + 1, X["price"].to_numpy()]:
+        with pytest.raises(TypeError, match="a value for each unit"):
+            units.whatif({"price": prices})
+
+
+def test_a_saved_model_remembers_the_codes_for_a_blank(X, y, tmp_path):
+    coded = X.fillna({"staff": -99})
+    fitted = UnitRegressor("price", id="shop", blank=-99, **QUICK).fit(coded, y)
+    fitted.save(tmp_path / "model")
+    np.testing.assert_array_equal(UnitRegressor.load(tmp_path / "model").predict(coded), fitted.predict(X))
+
+
+@pytest.mark.filterwarnings("ignore::elsewise.DataWarning")
+def test_an_average_of_no_records_is_refused(model, X, y):
+    with pytest.raises(ValueError, match="nothing to average"):
+        model.abduct(X, y * np.nan).average_effect({"price": 4}, {"price": 6})
 
 
 def test_long_ids_and_truth_values_come_back_as_they_went_in(X, y):

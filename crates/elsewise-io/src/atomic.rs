@@ -64,8 +64,11 @@ impl AtomicFile {
 
     fn start(path: &Path) -> io::Result<Self> {
         let earlier = fs::metadata(path).ok();
-        if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
-            return Ok(Self { file: File::create(path)?, draft: Draft::Direct, path: path.to_owned() });
+        // A stream may lead to a file that the shell has opened to append to.
+        let is_stream = ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|name| path.starts_with(name));
+        if is_stream || earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
+            let file = File::options().append(true).open(path)?;
+            return Ok(Self { file, draft: Draft::Direct, path: path.to_owned() });
         }
         if path.as_os_str().is_empty() || path.to_string_lossy().ends_with(std::path::is_separator) {
             return Err(ErrorKind::IsADirectory.into());

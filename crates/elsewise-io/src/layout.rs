@@ -13,7 +13,8 @@ use crate::source::{Row, Source, sample};
 pub(crate) struct Layout {
     /// The name of each column, empty if it has none.
     pub names: Vec<String>,
-    /// Parquet has none.
+    /// Some rows from the top. Parquet has none, nor a header line.
+    pub first_rows: Vec<Row>,
     header_line: Option<usize>,
     footer: Option<usize>,
     /// The numbers of cells that a row of delimited text may have: the header's and the first row's.
@@ -52,6 +53,7 @@ impl Layout {
             let names = parquet.names.iter().map(name).collect();
             return Ok(Self {
                 names,
+                first_rows: Vec::new(),
                 header_line: None,
                 footer: footer.or(Some(0)),
                 widths: None,
@@ -84,10 +86,17 @@ impl Layout {
         }
         let first_width = data.first().map_or(0, Row::width).max(header.filled_width());
         let widths = matches!(source, Source::Delimited(_)).then_some([names.len(), first_width]);
-        Ok(Self { names, header_line: Some(header.line), footer, widths, short_rows })
+        Ok(Self {
+            names,
+            first_rows: data.to_vec(),
+            header_line: Some(header.line),
+            footer,
+            widths,
+            short_rows,
+        })
     }
 
-    /// Visits each row of data. Returns a note if the last row was left out as one of totals.
+    /// Visits each row of data. Returns a note on rows of totals, if there seem to be any.
     pub fn scan(
         &self,
         source: &mut Source,
@@ -96,7 +105,8 @@ impl Layout {
     ) -> Result<Option<String>> {
         // A row is data only once enough rows have followed it.
         let mut waiting = VecDeque::new();
-        let (mut spare, mut count, mut total_is_a_value) = (Row::default(), 0, false);
+        let (mut spare, mut count, mut labelled) = (Row::default(), 0, 0);
+        let mut first_labelled = None;
         let mut hand_on = |row: &Row| {
             count += 1;
             let place = Place { row: count, line: self.header_line.map(|_| row.line) };
@@ -110,21 +120,30 @@ impl Layout {
             if waiting.len() > self.footer.unwrap_or(1)
                 && let Some(ready) = waiting.pop_front()
             {
-                total_is_a_value |= total_label(&ready).is_some();
+                if let Some(label) = total_label(&ready) {
+                    labelled += 1;
+                    first_labelled.get_or_insert_with(|| (ready.line, quoted(label)));
+                }
                 hand_on(&ready)?;
                 spare = ready;
             }
             Ok(ControlFlow::Continue(()))
         })?;
         let Some(last) = waiting.pop_front().filter(|_| self.footer.is_none()) else { return Ok(None) };
-        match total_label(&last).filter(|_| !total_is_a_value) {
-            Some(label) => Ok(Some(format!(
-                "left out line {}, which starts with {} (--footer 0 keeps it)",
-                last.line,
-                quoted(label)
-            ))),
-            None => hand_on(&last).map(|()| None),
+        if let Some(label) = total_label(&last).filter(|_| labelled == 0) {
+            let (line, label) = (last.line, quoted(label));
+            return Ok(Some(format!(
+                "left out line {line}, which starts with {label} (--footer 0 keeps it)"
+            )));
         }
+        hand_on(&last)?;
+        // In many rows, the word is a category like any other.
+        Ok(first_labelled.filter(|_| 5 * labelled <= count).map(|(line, label)| {
+            format!(
+                "warning: line {line} starts with {label}, and is read as a unit: take out any rows of totals, \
+                 or pass --footer N if the last N rows are not data"
+            )
+        }))
     }
 
     /// A row with too many or too few cells would put values under the wrong names.

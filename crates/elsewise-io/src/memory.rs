@@ -3,7 +3,7 @@
 use elsewise::{Column, Error, Result, Table};
 
 use crate::cell::Cell;
-use crate::column::{Builder, Survey, decide};
+use crate::column::{Builder, Hints, Survey, decide};
 use crate::layout::Place;
 use crate::options::{Kind, ReadOptions};
 use crate::source::is_padding;
@@ -29,7 +29,8 @@ pub fn interpret(
     let mut notes = Vec::new();
     let surveyed =
         columns.iter().zip(&surveys).map(|((name, kind, _), survey)| (&**name, kind.clone(), survey));
-    let readings = decide(surveyed.collect(), options, true, &mut notes)?;
+    let hints = Hints { point_is_usual: true, witnesses: Vec::new() };
+    let readings = decide(surveyed.collect(), options, &hints, &mut notes)?;
 
     let mut converted = Vec::new();
     for ((name, _, column), reading) in columns.into_iter().zip(&readings) {

@@ -50,8 +50,10 @@ pub enum Kind {
     Infer,
     /// Numbers. A date is its days since 1970-01-01, and true and false are 1 and 0.
     Number,
-    /// Labels exactly as written, as ids must be. Only an empty cell is blank.
+    /// Labels exactly as written. Only an empty cell and the caller's own words are blank.
     Text,
+    /// The same, where only an empty cell is blank.
+    Id,
     /// Labels, spelled as these known ones where they mean the same.
     Category(crate::Levels),
 }

@@ -8,8 +8,8 @@ use elsewise::internal::find_name;
 use elsewise::{Error, Result, Table};
 
 use crate::cell::word;
-use crate::column::{Builder, Reading, Survey, changed, decide};
-use crate::layout::Layout;
+use crate::column::{Builder, Hints, Reading, Survey, changed, decide};
+use crate::layout::{Layout, Place};
 use crate::limits;
 use crate::message::{in_file, quoted, refuse};
 use crate::options::{Kind, ReadOptions};
@@ -130,10 +130,25 @@ impl TableFile {
         if rows == 0 {
             refuse!("it has a header but no rows: a table needs a row for each unit");
         }
-        let point_is_usual = !matches!(&self.source, Source::Delimited(text) if text.delimiter == b';');
+        let hints = self.hints();
         let names = positions.iter().map(|&position| self.layout.names[position].as_str());
         let columns = names.zip(kinds).zip(&surveys).map(|((name, kind), survey)| (name, kind, survey));
-        Ok((rows, decide(columns.collect(), &self.options, point_is_usual, &mut self.notes)?))
+        Ok((rows, decide(columns.collect(), &self.options, &hints, &mut self.notes)?))
+    }
+
+    /// Commands read different columns of one file, and must all find the same decimal mark.
+    fn hints(&self) -> Hints {
+        const MOST_WITNESSES: usize = 200;
+        let delimiter = if let Source::Delimited(text) = &self.source { text.delimiter } else { b',' };
+        let witness = |&position: &usize| {
+            let mut survey = Survey::default();
+            for (row, cells) in (1..).zip(&self.layout.first_rows) {
+                survey.observe(cells.cell(position), Place::without_line(row), &self.options.blanks);
+            }
+            survey
+        };
+        let asked = self.positions.iter().take(if delimiter == b',' { 0 } else { MOST_WITNESSES });
+        Hints { point_is_usual: delimiter != b';', witnesses: asked.map(witness).collect() }
     }
 }
 

@@ -22,7 +22,9 @@ pub fn training(
     let kind = |name: &String| {
         if is_measure(name) || (number.contains(name) && !is_id(name)) {
             Kind::Number
-        } else if is_id(name) || text.contains(name) {
+        } else if is_id(name) {
+            Kind::Id
+        } else if text.contains(name) {
             Kind::Text
         } else {
             Kind::Infer
@@ -39,7 +41,7 @@ pub fn training(
 /// The columns of a table of units, each as the kind that the model was trained on.
 pub fn units(names: &[String], model: &Model, with_records: bool) -> Vec<(String, Kind)> {
     let (roles, is_there) = (model.roles(), |name: &str| find_name(names, name).is_ok());
-    let id = roles.id.iter().filter(|name| is_there(name)).map(|name| (name.clone(), Kind::Text));
+    let id = roles.id.iter().filter(|name| is_there(name)).map(|name| (name.clone(), Kind::Id));
     let outcome = with_records.then(|| (roles.outcome.clone(), Kind::Number));
     // Without records, only a question that keeps the unit's own action needs its column.
     let actions = model.action_columns().into_iter().filter(|action| with_records || is_there(&action.name));
@@ -55,7 +57,7 @@ pub fn queries(names: &[String], model: &Model, id: &str) -> Vec<(String, Kind)>
         // Asking for them gets the message that suggests the nearest name.
         set = unset;
     }
-    [(id.to_owned(), Kind::Text)].into_iter().chain(set.into_iter().map(with_kind)).collect()
+    [(id.to_owned(), Kind::Id)].into_iter().chain(set.into_iter().map(with_kind)).collect()
 }
 
 fn with_kind(column: ColumnInfo) -> (String, Kind) {

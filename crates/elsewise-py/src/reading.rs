@@ -81,20 +81,27 @@ impl Reader {
     ) -> PyResult<(Read, String)> {
         let mut roles: Roles = json::read(roles)?;
         let columns = wanted::training(&frame.names, &mut roles, &text, &number);
-        Ok((self.read(&frame, columns)?, json::write(&roles)?))
+        Ok((self.read(&frame, columns, &[])?, json::write(&roles)?))
+    }
+
+    /// The model, remembering this reader's words for a blank.
+    fn remembered_by(&self, model: &Model) -> PyResult<Model> {
+        model.0.with_blank_words(&self.0.blanks).map(Model).map_err(raised)
     }
 
     fn units(&self, frame: Frame<'_>, model: &Model, with_records: bool) -> PyResult<Read> {
-        self.read(&frame, wanted::units(&frame.names, &model.0, with_records))
+        self.read(&frame, wanted::units(&frame.names, &model.0, with_records), model.0.blank_words())
     }
 
     fn queries(&self, frame: Frame<'_>, model: &Model, id: &str) -> PyResult<Read> {
-        self.read(&frame, wanted::queries(&frame.names, &model.0, id))
+        self.read(&frame, wanted::queries(&frame.names, &model.0, id), model.0.blank_words())
     }
 }
 
 impl Reader {
-    fn read(&self, frame: &Frame<'_>, wanted: Vec<(String, Kind)>) -> PyResult<Read> {
+    fn read(&self, frame: &Frame<'_>, wanted: Vec<(String, Kind)>, more_blanks: &[String]) -> PyResult<Read> {
+        let mut options = self.0.clone();
+        options.blanks.extend_from_slice(more_blanks);
         let (py, rows, mut columns) = (frame.cells.py(), frame.rows, Vec::new());
         for (name, kind) in wanted {
             py.check_signals()?;
@@ -105,7 +112,7 @@ impl Reader {
                 frame.cells.call1((name,))?.extract::<Cells>()?.into_column(py)?,
             ));
         }
-        let (table, notes) = py.detach(|| elsewise_io::interpret(columns, rows, &self.0)).map_err(raised)?;
+        let (table, notes) = py.detach(|| elsewise_io::interpret(columns, rows, &options)).map_err(raised)?;
         Ok((Table(table), notes))
     }
 }

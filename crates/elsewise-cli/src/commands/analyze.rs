@@ -63,7 +63,7 @@ impl Analyze {
         let analysis = Analysis::new(&model, &table, &questions, &coupling, &console.runtime()?)?;
 
         // All three are written before any takes its place, so a full disk leaves no mix of old and new.
-        model_file.append(&model.to_bytes()?)?;
+        model_file.append(&model.with_blank_words(&self.reading.blank)?.to_bytes()?)?;
         report_file.append(analysis.html().as_bytes())?;
         model_file.commit()?;
         report_file.commit()?;

@@ -31,7 +31,7 @@ impl Fit {
         let model =
             fit_aloud(&self.training.name(), &table, &roles, &self.settings.settings(), &self.console)?;
         drop(table);
-        file.commit_with(&model.to_bytes()?)?;
+        file.commit_with(&model.with_blank_words(&self.reading.blank)?.to_bytes()?)?;
         self.console.tell("coupling", model.summary().coupling);
         self.console.tell("wrote", self.out.display());
         Ok(())

@@ -30,9 +30,9 @@ pub struct ReadFlags {
     /// The sheet of a workbook
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
-    /// More words or codes that mean "no value"
+    /// More words or codes that mean "no value". A model remembers those of its training table
     #[arg(long, value_name = "WORD,…", value_delimiter = ',', allow_hyphen_values = true)]
-    blank: Vec<String>,
+    pub blank: Vec<String>,
     /// Let a row end early, its last cells being blank
     #[arg(long)]
     short_rows: bool,
@@ -71,7 +71,7 @@ pub enum Records {
 }
 
 impl ReadFlags {
-    pub fn open(&self, path: &Path) -> Result<TableFile> {
+    pub fn open(&self, path: &Path, more_blanks: &[String]) -> Result<TableFile> {
         let mut options = ReadOptions::default();
         options.encoding.clone_from(&self.encoding);
         options.delimiter = self.delimiter;
@@ -86,7 +86,7 @@ impl ReadFlags {
         options.header_line = self.header_line;
         options.footer = self.footer;
         options.sheet.clone_from(&self.sheet);
-        options.blanks.clone_from(&self.blank);
+        options.blanks = [&self.blank[..], more_blanks].concat();
         options.short_rows = self.short_rows;
         TableFile::open(path, &options)
     }
@@ -99,7 +99,7 @@ impl ReadFlags {
         records: Records,
         extra: Option<&str>,
     ) -> Result<Selection> {
-        let (file, outcome) = (self.open(path)?, &model.roles().outcome);
+        let (file, outcome) = (self.open(path, model.blank_words())?, &model.roles().outcome);
         let mut columns = wanted::units(file.names(), model, records == Records::Used);
         if records == Records::IfThere && file.find(outcome).is_ok() {
             columns.push((outcome.clone(), Kind::Number));
@@ -110,7 +110,7 @@ impl ReadFlags {
 
     /// The columns of a table of questions: the id first, and whichever actions it sets.
     pub fn queries(&self, path: &Path, model: &Model, id: &str) -> Result<Selection> {
-        let file = self.open(path)?;
+        let file = self.open(path, model.blank_words())?;
         let columns = wanted::queries(file.names(), model, id);
         file.select(columns)
     }

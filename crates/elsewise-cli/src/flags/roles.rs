@@ -53,7 +53,7 @@ struct RoleFlags {
 impl TrainingTable {
     /// Reads the columns that have a role. Ignored ones are not even parsed.
     pub fn read(&self, reading: &ReadFlags, console: &Console) -> Result<(Table, Roles)> {
-        let (file, flags) = (reading.open(&self.table)?, &self.roles);
+        let (file, flags) = (reading.open(&self.table, &[])?, &self.roles);
         let one = |name: &String| file.find(name).map(str::to_owned);
         let mut roles = Roles::new(&one(&flags.outcome)?, &[]);
         roles.actions = listed(&file, &flags.action)?;

@@ -77,7 +77,8 @@ fn stray_words_among_numbers_are_told_with_row_and_value() {
     folder.refuses(&call, &parts);
     folder.run(&format!("{call} --ignore size"));
     folder.run(&format!("{call} --blank unknown"));
-    folder.refuses("predict m t.csv", &parts);
+    folder.write("t.csv", shops(60).with_cells("size", &[17, 40], "lost").csv());
+    folder.refuses("predict m t.csv", &parts.map(|part| if part == "'unknown'" { "'lost'" } else { part }));
 }
 
 #[test]
@@ -149,4 +150,34 @@ fn formulas_and_markup_stay_text() {
     // The apostrophe is dropped on reading, so answers can be asked again.
     folder.write("q.csv", &answers.out);
     assert_eq!(folder.run("whatif m t.csv --queries q.csv").out, answers.out);
+}
+
+#[test]
+fn a_model_remembers_the_words_for_a_blank() {
+    let results = |number: &str, word: &str, flag: &str| {
+        let (folder, fit) =
+            fit(&shops(60).with_cells("size", &[1, 5], number).with_cells("town", &[2, 9], word));
+        folder.run(&format!("{fit} --text town {flag}"));
+        folder.run("predict m t.csv").out
+    };
+    assert_eq!(results("-99", "refused", "--blank=-99,refused"), results("", "", ""));
+}
+
+#[test]
+fn evidence_called_row_does_not_pass_for_the_number_of_a_unit() {
+    let folder = Folder::new();
+    folder.write("t.csv", shops(60).without("shop").with("row", |row| 1 + row % 6).csv());
+    folder.run(&format!("fit t.csv --outcome sales --action price {QUICK} --out m"));
+    folder.refuses("whatif m t.csv --queries t.csv", &["'row'", "--id"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn standard_output_by_name_is_appended_to() {
+    let folder = Folder::with_model();
+    folder.write("log", "earlier\n");
+    let log = std::fs::File::options().append(true).open(folder.path("log")).unwrap();
+    let mut command = folder.command("predict shops.model shops.csv --quiet --out /dev/stdout");
+    assert!(command.stdout(log).status().unwrap().success());
+    assert!(folder.read("log").starts_with(b"earlier\nshop,price,"));
 }

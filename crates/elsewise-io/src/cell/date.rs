@@ -32,7 +32,9 @@ pub(crate) fn parse(text: &str, order: DateOrder) -> Option<f64> {
         DateOrder::DayFirst => DAY_FIRST,
         DateOrder::MonthFirst => MONTH_FIRST,
     };
-    let with_date = CERTAIN.iter().chain(ordered).find_map(|format| {
+    // Only with every zero, since 1.2.10 is a version.
+    let dotted = matches!(text.as_bytes(), [_, _, b'.', _, _, b'.', ..]).then_some(&"%d.%m.%y");
+    let with_date = CERTAIN.iter().chain(ordered).chain(dotted).find_map(|format| {
         let (date, rest) = NaiveDate::parse_and_remainder(text, format).ok()?;
         // `%Y` also takes the 24 of 1/2/24, as the year 24.
         if date.year() < 1000 {
@@ -46,6 +48,12 @@ pub(crate) fn parse(text: &str, order: DateOrder) -> Option<f64> {
     });
     // A time alone has no offset: 9:00-17:00 is a shift.
     with_date.or_else(|| Some(seconds(text).filter(|_| !text.contains(['+', '-']))? / SECONDS_A_DAY))
+}
+
+/// Whether a two-digit year was read as 2040 or later, where the century before is as likely.
+pub(crate) fn has_doubtful_century(text: &str, days: f64) -> bool {
+    const START_OF_2040: f64 = 25_567.0;
+    days >= START_OF_2040 && !text.as_bytes().windows(4).any(|run| run.iter().all(u8::is_ascii_digit))
 }
 
 /// The seconds from midnight, in UTC if the text gives an offset.
@@ -78,7 +86,8 @@ mod tests {
     fn spellings() {
         let days =
             ["2024-01-31", "2024/1/31", "31.01.2024", "31/01/2024", "31/1/24", "31 Jan 2024", "31-Jan-24"];
-        for text in days.into_iter().chain(["January 31, 2024", "31JAN2024", "2024年1月31日"]) {
+        for text in days.into_iter().chain(["January 31, 2024", "31JAN2024", "31.01.24", "2024年1月31日"])
+        {
             assert_eq!(parse(text, DayFirst), Some(DAY), "{text}");
         }
         let evenings = ["2024-01-31T18:00:00.000Z", "1/31/2024 6:00 PM", "2024-01-31 20:00+02:00"];

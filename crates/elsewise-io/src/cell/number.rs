@@ -10,7 +10,8 @@ pub(crate) struct Amount<'a> {
     pub unit: &'a str,
 }
 
-const CURRENCIES: &[char] = &['$', '€', '£', '¥', '￥', '₹', '₩', '₽'];
+const CURRENCIES: &[&str] =
+    &["$", "€", "£", "¥", "￥", "₹", "₩", "₽", "R$", "US$", "A$", "C$", "HK$", "CHF", "EUR", "GBP", "USD"];
 const MINUS_SIGNS: &[char] = &['-', '−', '–', '－'];
 const LONGEST_NUMBER: usize = 400;
 const LONGEST_UNIT: usize = 12;
@@ -21,7 +22,7 @@ pub(crate) fn parse(text: &str, mark: DecimalMark) -> Option<Amount<'_>> {
     {
         return (!value.is_nan()).then_some(Amount { value, unit: "" });
     }
-    (text.len() <= LONGEST_NUMBER).then(|| parse_dressed(text, mark))?
+    (text.len() <= LONGEST_NUMBER).then(|| parse_dressed(text, mark).or_else(|| accounting_zero(text)))?
 }
 
 /// Whether the text is a number with no unit, under either decimal mark.
@@ -34,6 +35,21 @@ pub(crate) fn is_bare(text: &str) -> bool {
 /// Whether the text is digits padded with zeros, as postcodes and account numbers are.
 pub(crate) fn is_code(text: &str) -> bool {
     text.len() > 2 && text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Whether a unit can belong only to a number. Others also make names, such as `5th` or `2b`.
+pub(crate) fn is_money_or_percent(unit: &str) -> bool {
+    unit == "%" || CURRENCIES.contains(&unit)
+}
+
+fn leading_currency(text: &str) -> Option<&'static str> {
+    CURRENCIES.iter().copied().find(|currency| text.starts_with(currency))
+}
+
+/// The accounting format of spreadsheets writes zero as a dash beside the currency.
+fn accounting_zero(text: &str) -> Option<Amount<'_>> {
+    let unit = text.strip_prefix(MINUS_SIGNS).or_else(|| text.strip_suffix(MINUS_SIGNS))?.trim();
+    CURRENCIES.contains(&unit).then_some(Amount { value: 0.0, unit })
 }
 
 fn parse_dressed(text: &str, mark: DecimalMark) -> Option<Amount<'_>> {
@@ -58,27 +74,36 @@ fn parse_dressed(text: &str, mark: DecimalMark) -> Option<Amount<'_>> {
 /// Reads what stands before and after the digits.
 fn sign_and_unit<'a>(before: &'a str, after: &'a str) -> Option<(bool, &'a str)> {
     let (mut signs, mut negative, mut bracket) = (0, false, false);
-    let mut currency = "";
-    for (at, letter) in before.char_indices().filter(|(_, letter)| !letter.is_whitespace()) {
-        if CURRENCIES.contains(&letter) && currency.is_empty() {
-            currency = &before[at..at + letter.len_utf8()];
+    let (mut currency, mut before) = ("", before.trim_start());
+    while let Some(letter) = before.chars().next() {
+        let length = if let Some(found) = leading_currency(before).filter(|_| currency.is_empty()) {
+            currency = found;
+            found.len()
         } else if matches!(letter, '+' | '(') || MINUS_SIGNS.contains(&letter) {
             (signs, negative, bracket) = (signs + 1, letter != '+', letter == '(');
+            letter.len_utf8()
         } else {
             return None;
-        }
+        };
+        before = before[length..].trim_start();
     }
     let mut after = after.trim();
     if bracket {
         after = after.strip_suffix(')').or_else(|| after.strip_prefix(')'))?.trim();
     } else if let Some(rest) = after.strip_prefix(MINUS_SIGNS) {
         (signs, negative, after) = (signs + 1, true, rest.trim());
+        // The hyphen of `12-month` is no minus.
+        if !after.is_empty() && !is_money_or_percent(after) {
+            return None;
+        }
     }
-    let is_unit =
-        |letter: char| letter.is_alphabetic() || "%°℃℉".contains(letter) || CURRENCIES.contains(&letter);
+    let is_unit = |unit: &str| {
+        unit.starts_with(|letter: char| letter.is_alphabetic() || "%°℃℉".contains(letter))
+            || leading_currency(unit).is_some()
+    };
     let unit = match (currency, after) {
         (currency, "") => currency,
-        ("", unit) if unit.len() <= LONGEST_UNIT && unit.starts_with(is_unit) => unit,
+        ("", unit) if unit.len() <= LONGEST_UNIT && is_unit(unit) => unit,
         _ => return None,
     };
     (signs <= 1).then_some((negative, unit))
@@ -143,6 +168,11 @@ mod tests {
             ("１２．５", Point, 12.5, ""),
             ("1.1%", Point, 0.011, "%"),
             ("70 kg", Point, 70.0, "kg"),
+            ("-R$ 1.200,50", Comma, -1200.5, "R$"),
+            ("CHF 1'200.50", Point, 1200.5, "CHF"),
+            ("3,50- €", Comma, -3.5, "€"),
+            ("$-", Point, 0.0, "$"),
+            ("-   €", Comma, 0.0, "€"),
         ];
         for (text, mark, value, unit) in cases {
             assert_eq!(parse(text, mark), Some(Amount { value, unit }), "{text}");
@@ -153,9 +183,18 @@ mod tests {
     fn near_misses() {
         let cases =
             ["1,5", "0,125", "1,23,4", "1234,567", "1.2.3", "10-20", "--1", "(1", "<5", "5+", "10²", "Q1"];
-        for text in
-            cases.into_iter().chain(["nan", "1 2", "2024-01-15", "12:30", "$5 kg", "1,234 567", "e5", "."])
-        {
+        for text in cases.into_iter().chain([
+            "nan",
+            "1 2",
+            "2024-01-15",
+            "12:30",
+            "$5 kg",
+            "1,234 567",
+            "e5",
+            ".",
+            "12-month",
+            "-",
+        ]) {
             assert_eq!(parse(text, Point), None, "{text}");
         }
         assert_eq!(parse("0.125", Comma), None);

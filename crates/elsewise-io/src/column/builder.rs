@@ -23,7 +23,7 @@ impl Reading {
     }
 
     fn gives_labels(&self) -> bool {
-        matches!(self, Self::Labels(_) | Self::Verbatim)
+        matches!(self, Self::Labels(_) | Self::Verbatim { .. })
     }
 }
 
@@ -41,10 +41,10 @@ impl<'a> Builder<'a> {
     }
 
     pub fn push(&mut self, cell: Cell) -> Result<()> {
-        let is_blank =
-            !cell.is_filled() || (cell.is_among(self.blanks) && !matches!(self.reading, Reading::Verbatim));
+        let is_blank = !cell.is_filled()
+            || (cell.is_among(self.blanks) && !matches!(self.reading, Reading::Verbatim { is_id: true }));
         let value = match (self.reading, cell) {
-            (Reading::Verbatim, _) => return self.push_label((!is_blank).then(|| cell.text())),
+            (Reading::Verbatim { .. }, _) => return self.push_label((!is_blank).then(|| cell.text())),
             (Reading::Labels(levels), _) => {
                 return self.push_label(levels.label(&cell.text()).filter(|_| !is_blank));
             }

@@ -15,7 +15,18 @@ pub(crate) enum Reading {
     /// True and false as 1 and 0.
     Indicator,
     Labels(Levels),
-    Verbatim,
+    /// As written. Only an id is kept even where it is one of the caller's words for a blank.
+    Verbatim {
+        is_id: bool,
+    },
+}
+
+/// What a file says of its conventions, apart from the columns that are read.
+pub(crate) struct Hints {
+    /// Whether `1.234` needs no second thought, as it does in files from lands of the decimal comma.
+    pub point_is_usual: bool,
+    /// The first rows of every column, if the file may come from such a land.
+    pub witnesses: Vec<Survey>,
 }
 
 /// A choice between two conventions, and the words to put it to the user.
@@ -30,8 +41,7 @@ struct Dispute {
 struct Judge<'a> {
     marks: Dispute,
     orders: Dispute,
-    /// Whether `1.234` needs no second thought, as it does in files from lands of the decimal comma.
-    point_is_usual: bool,
+    hints: &'a Hints,
     notes: &'a mut Vec<String>,
     /// Guesses, each with the columns that it was made for.
     guesses: Vec<(String, Vec<String>)>,
@@ -40,21 +50,22 @@ struct Judge<'a> {
 pub(crate) fn decide(
     columns: Vec<(&str, Kind, &Survey)>,
     options: &ReadOptions,
-    point_is_usual: bool,
+    hints: &Hints,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Reading>> {
     let surveys = || columns.iter().map(|(_, _, survey)| survey);
     let marks = Dispute {
         flags: ["--decimal point", "--decimal comma"],
         told: MARKS.iter().position(|&mark| Some(mark) == options.decimal),
-        shown_elsewhere: agreed(surveys().map(|survey| &survey.numbers)),
+        shown_elsewhere: agreed(surveys().map(|survey| &survey.numbers))
+            .or_else(|| agreed(hints.witnesses.iter().map(|survey| &survey.numbers))),
     };
     let orders = Dispute {
         flags: ["--dates day-first", "--dates month-first"],
         told: ORDERS.iter().position(|&order| Some(order) == options.dates),
         shown_elsewhere: agreed(surveys().map(|survey| &survey.dates)),
     };
-    let mut judge = Judge { marks, orders, point_is_usual, notes, guesses: Vec::new() };
+    let mut judge = Judge { marks, orders, hints, notes, guesses: Vec::new() };
     let readings = columns.into_iter().map(|(name, kind, survey)| judge.column(&quoted(name), kind, survey));
     let readings = readings.collect::<Result<_>>()?;
     for (guess, mut names) in judge.guesses {
@@ -80,9 +91,9 @@ impl Judge<'_> {
         let all_truths = survey.filled > 0 && falses + trues == survey.filled;
         // Half is "a few stray words" in a table of four rows, and hardly ever a category in a long one.
         let most = |count: usize| count > 0 && 2 * count >= survey.filled;
-        let numbers = if survey.other_units.count == 0 { survey.numbers.read } else { survey.bare };
+        let numbers = if survey.other_units.count == 0 { survey.numbers.read } else { survey.plain };
         let reading = match kind {
-            Kind::Text => return Ok(Reading::Verbatim),
+            Kind::Text | Kind::Id => return Ok(Reading::Verbatim { is_id: kind == Kind::Id }),
             Kind::Category(levels) => return Ok(Reading::Labels(levels)),
             Kind::Number if all_truths => Reading::Indicator,
             Kind::Number if survey.dates.read > survey.numbers.read => self.dates(name, survey, "")?,
@@ -148,12 +159,17 @@ impl Judge<'_> {
                 self.guess(name, &format!("read as numbers of {} (--text says otherwise)", quoted(unit)));
             }
         }
-        let usual = (self.point_is_usual && !survey.disputed_comma).then_some(0);
+        let usual = (self.hints.point_is_usual && !survey.disputed_comma).then_some(0);
         let side = self.marks.settle(name, &survey.numbers, usual, or_text)?;
         if self.marks.told.is_none() && side == Some(1) {
             self.guess(name, "read with a decimal comma (--decimal says otherwise)");
         } else if self.marks.told.is_none() && survey.disputed_comma && survey.numbers.only[0].count == 0 {
             self.guess(name, "commas read as thousands marks (--decimal says otherwise)");
+        } else if side.is_some()
+            && self.marks.told.or(self.marks.shown_elsewhere).is_none()
+            && !self.hints.witnesses.is_empty()
+        {
+            self.guess(name, "read with a decimal point (--decimal says otherwise)");
         }
         Ok(Reading::Numbers(MARKS[side.unwrap_or(0)]))
     }
@@ -166,6 +182,12 @@ impl Judge<'_> {
             Some(_) => ", month first (--dates says otherwise)",
             None => "",
         };
+        if let Some(Example { place, shown }) = &survey.doubtful_centuries.first {
+            self.notes.push(format!(
+                "warning: {place}, column {name}: {shown} is read as in this century, like every two-digit year \
+                 under 70: if that is wrong, write four digits"
+            ));
+        }
         self.guess(name, &format!("dates or times, read as days since 1970-01-01{order}"));
         Ok(Reading::Dates(ORDERS[side.unwrap_or(0)]))
     }

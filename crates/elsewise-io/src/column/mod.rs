@@ -7,6 +7,6 @@ mod spellings;
 mod survey;
 
 pub(crate) use builder::{Builder, changed};
-pub(crate) use decide::{Reading, decide};
+pub(crate) use decide::{Hints, Reading, decide};
 pub use levels::Levels;
 pub(crate) use survey::Survey;

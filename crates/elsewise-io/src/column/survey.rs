@@ -79,6 +79,7 @@ pub(crate) struct Survey {
     /// Whether a comma is among the marks in dispute.
     pub(super) disputed_comma: bool,
     pub(super) dates: Rivals,
+    pub(super) doubtful_centuries: Tally,
     /// Words for false and for true.
     pub(super) truths: [usize; 2],
     /// Whether one of those is more than a letter, which could stand for anything.
@@ -88,8 +89,8 @@ pub(crate) struct Survey {
     pub(super) spellings: Spellings,
     pub(super) infinite: Tally,
     pub(super) codes: Tally,
-    /// Numbers with no unit.
-    pub(super) bare: usize,
+    /// Numbers that cannot be names: those with no unit, money and percentages.
+    pub(super) plain: usize,
     pub(super) unit: Option<(String, Example)>,
     pub(super) other_units: Tally,
 }
@@ -120,7 +121,10 @@ impl Survey {
         self.filled += 1;
         match (amount, cell) {
             (None, Cell::Text(text)) => {
-                self.dates.read_with(cell, place, |side| date::parse(text, ORDERS[side]));
+                let days = self.dates.read_with(cell, place, |side| date::parse(text, ORDERS[side]));
+                if days.is_some_and(|days| date::has_doubtful_century(text, days)) {
+                    self.doubtful_centuries.add(cell, place);
+                }
                 self.observe_word(text);
                 self.spellings.observe(text, place);
             }
@@ -143,7 +147,7 @@ impl Survey {
         if value.is_infinite() {
             self.infinite.add(cell, place);
         }
-        self.bare += usize::from(unit.is_empty());
+        self.plain += usize::from(unit.is_empty() || number::is_money_or_percent(unit));
         match &self.unit {
             // Nothing is nothing in any unit.
             _ if value == 0.0 && unit.is_empty() => {}

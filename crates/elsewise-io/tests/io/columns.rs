@@ -116,3 +116,30 @@ fn columns_are_matched_by_name_and_the_others_are_not_parsed() {
     assert_refused(read_column(text, "prise", Kind::Number), &["t.csv", "did you mean 'Price'"]);
     assert_refused(read_column(text, "junk", Kind::Text), &["two columns are named 'junk'"]);
 }
+
+#[test]
+fn a_column_that_is_not_read_still_shows_the_decimal_mark() {
+    let area = |text| read_column(text, "area", Kind::Number);
+    assert_eq!(area("area\tsales\n1.101\t15,37\n"), Ok(Column::Numbers(vec![1101.0])));
+    assert_eq!(area("area\tsales\n1.101\t15.37\n"), Ok(Column::Numbers(vec![1.101])));
+    assert_eq!(area("area,picked\n1.101,\"1,2\"\n"), Ok(Column::Numbers(vec![1.101])));
+    assert!(notes("area\tstaff\n1.101\t3\n").contains("read with a decimal point"));
+}
+
+#[test]
+fn names_with_digits_are_no_numbers_and_money_is_no_category() {
+    for cells in [["6-month", "12-month", "24-month"], ["1st", "2nd", "3rd"]] {
+        assert_eq!(column(&cells, Kind::Infer), Ok(labels(cells)));
+    }
+    assert_refused(column(&["$10", "$11", "12"], Kind::Infer), &["row 3", "'12'", "one unit"]);
+    assert_eq!(column(&[" $-   ", " $3.50 "], Kind::Infer), Ok(Column::Numbers(vec![0.0, 3.5])));
+}
+
+#[test]
+fn a_doubtful_century_and_totals_among_the_rows_get_a_warning() {
+    assert!(notes(table(&["1/13/85", "1/13/40"])).contains("warning: t.csv: row 2"));
+    assert!(!notes(table(&["1/13/85", "1/13/24", "1/13/2045"])).contains("warning"));
+    let said = notes(format!("id,x\n{}Total,9\nSource: tills,\n", "u,1\n".repeat(9)));
+    assert!(said.contains("warning: t.csv: line 11 starts with 'Total'"), "{said}");
+    assert_eq!(notes("surgery,y\ntotal,1\npartial,2\ntotal,3\n"), "");
+}

@@ -21,7 +21,7 @@ fn options(set: impl FnOnce(&mut ReadOptions)) -> ReadOptions {
 /// Every column: `id` as text, and the others inferred.
 fn select(bytes: impl AsRef<[u8]>, options: &ReadOptions) -> Result<Selection> {
     let file = TableFile::from_reader("t.csv", bytes.as_ref(), options)?;
-    let kind = |name: &str| if name == "id" { Kind::Text } else { Kind::Infer };
+    let kind = |name: &str| if name == "id" { Kind::Id } else { Kind::Infer };
     let columns: Vec<_> = file.names().iter().map(|name| (name.clone(), kind(name))).collect();
     file.select(columns)
 }

@@ -3,13 +3,11 @@
 use elsewise::CouplingSource;
 
 use super::Analysis;
-use super::sweep::Contrast;
+use super::sweep::{Contrast, GOOD_OVERLAP};
 use crate::number::{Digits, count, counted, fine_percent, percent};
 
 /// Coverage this far from 90%, and beyond chance, is worth a warning.
 const COVERAGE_TOLERANCE: f64 = 0.03;
-/// With fewer units in support than this, the finding carries a warning.
-const GOOD_OVERLAP: f64 = 0.8;
 /// A model that misses the average effect by this share of it, and beyond chance, is worth a warning.
 const MATERIAL_GAP: f64 = 0.1;
 

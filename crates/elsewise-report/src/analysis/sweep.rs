@@ -14,6 +14,8 @@ const MOST_CONTRASTS: usize = 8;
 const FEWEST_DOSES: usize = 4;
 /// Below this share of units in support, an average is mostly extrapolation.
 pub(super) const ENOUGH_SUPPORT: f64 = 0.5;
+/// With fewer units in support than this, a finding carries a warning.
+pub(super) const GOOD_OVERLAP: f64 = 0.8;
 pub(super) const OWN: &str = "own";
 
 /// Action columns, each with a value as a user would type it. The others keep each unit's own.
@@ -180,11 +182,14 @@ impl Population<'_> {
 
 // What is compared never depends on the outcomes: picking the largest gap would spoil its interval.
 
-/// The lowest and the highest dose that enough units could have got.
+/// The lowest and the highest dose that nearly all units could have got, or failing that, enough of them.
 fn supported_ends(points: &[Point]) -> (usize, usize) {
-    let is_supported = |point: &Point| point.supported >= ENOUGH_SUPPORT;
-    let ends = points.iter().position(is_supported).zip(points.iter().rposition(is_supported));
-    ends.filter(|(first, last)| first < last).unwrap_or((0, points.len() - 1))
+    let ends = |least: f64| {
+        let is_supported = |point: &Point| point.supported >= least;
+        let ends = points.iter().position(is_supported).zip(points.iter().rposition(is_supported));
+        ends.filter(|(first, last)| first < last)
+    };
+    ends(GOOD_OVERLAP).or_else(|| ends(ENOUGH_SUPPORT)).unwrap_or((0, points.len() - 1))
 }
 
 /// Each treatment against the units' own action if that was asked, and otherwise against the first.

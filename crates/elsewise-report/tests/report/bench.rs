@@ -51,7 +51,8 @@ fn a_frozen_protocol_shows_each_gate_on_each_seed() {
     let mut preflight = elsewise_bench::preflight(1, &plan.size);
     let passing = preflight.clone();
     preflight.gates[2].passed = false;
-    let choices = serde_json::json!({ "candidate": "unit", "marginal": "direct", "thresholds": [] });
+    let choices =
+        serde_json::json!({ "candidate": "unit", "marginal": "direct", "trials": {}, "thresholds": [] });
     let frozen =
         serde_json::json!({ "development": "", "choices": choices, "preflights": [passing, preflight] });
     report.protocol.frozen = Some(serde_json::from_value(frozen).unwrap());

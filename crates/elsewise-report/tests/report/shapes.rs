@@ -25,6 +25,15 @@ fn a_dose_gets_its_peak_its_curve_and_relative_steps() {
 }
 
 #[test]
+fn doses_that_a_third_of_the_units_never_got_are_not_the_ones_compared() {
+    let assign = |x: f64, chance: f64| (chance * if x < 0.35 { 3.0 } else { 6.0 }).floor();
+    let table = world(900, assign, |x, a, noise| x + a + noise - 3.0);
+    let told = Told::of(&fit(&table, &["a"], &quick()), &table, &[]);
+    assert!((0.5..0.8).contains(&told.number("/sweeps/0/points/5/supported")));
+    assert_eq!(told.number("/sweeps/0/effects/0/to"), 2.0);
+}
+
+#[test]
 fn treatments_are_ranked_and_compared_with_the_control() {
     let plain = world(450, |_, chance| (3.0 * chance).floor(), |x, a, noise| x + a + noise - 2.0);
     let names = numbers(&plain, "a").into_iter().map(|a| Some(["Placebo", "B", "A"][a as usize]));

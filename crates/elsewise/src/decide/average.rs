@@ -219,6 +219,13 @@ impl fmt::Display for AverageEffect {
         if let Some((low, high)) = self.interval {
             write!(f, ", 95% confidence interval of the average {} to {}", rounded(low), rounded(high))?;
         }
-        write!(f, " ({} units, {:.0}% in support; {})", self.units, 100.0 * self.supported, self.method)
+        let plural = if self.units == 1 { "" } else { "s" };
+        write!(
+            f,
+            " ({} unit{plural}, {:.0}% in support; {})",
+            self.units,
+            100.0 * self.supported,
+            self.method
+        )
     }
 }

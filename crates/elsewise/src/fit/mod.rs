@@ -173,6 +173,7 @@ fn fit_on(
         spec: chosen.spec.clone(),
         shares: Shares::DEFAULT,
         kernel_widths: vec![],
+        blank_words: vec![],
         training,
     };
     let probe: Vec<usize> = folds

@@ -60,6 +60,9 @@ pub(crate) struct Description {
     pub shares: Shares,
     /// The width of each member's RBF kernel, where the model has one.
     pub kernel_widths: Vec<f64>,
+    /// The words that stood for a blank in the training table's file.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blank_words: Vec<String>,
     pub training: Training,
 }
 
@@ -134,6 +137,18 @@ impl Model {
     /// The same model, answering with this many samples of a unit state that it cannot integrate exactly.
     pub fn with_particles(&self, particles: usize) -> Result<Self> {
         self.amended(|description| description.spec.particles = particles)
+    }
+
+    /// The same model, remembering the words that a reader took for blanks in its training table.
+    #[doc(hidden)]
+    pub fn with_blank_words(&self, words: &[String]) -> Result<Self> {
+        self.amended(|description| description.blank_words = words.to_vec())
+    }
+
+    /// What a reader must also take for blanks in the tables that this model is asked about.
+    #[doc(hidden)]
+    pub fn blank_words(&self) -> &[String] {
+        &self.0.description.blank_words
     }
 
     /// One member of the ensemble on its own, counted from zero. It is not cross-fitted.

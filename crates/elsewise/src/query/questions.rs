@@ -148,7 +148,14 @@ impl Units {
     }
 
     fn owners(&self, queries: &Table) -> Result<Vec<usize>> {
-        let name = &self.id_name;
+        let (name, roles) = (&self.id_name, self.model.roles());
+        let mut inputs = roles.evidence.iter().flatten().chain(&roles.actions).chain(&roles.context);
+        if inputs.any(|input| input.eq_ignore_ascii_case(name) && roles.id.as_ref() != Some(name)) {
+            refuse!(
+                "the queries cannot name their units by '{name}', since the model reads a column of that name: \
+                 give the units an id, and fit with --id"
+            );
+        }
         let wanted = queries
             .column(name)
             .map_err(|cause| Error::Input(format!("the queries must name their units, but {cause}")))?;
