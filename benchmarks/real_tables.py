@@ -1,8 +1,8 @@
-"""Effects and what-ifs on public tables, which docs/accuracy.md lists with their sources.
+"""Effects, what-ifs and predictions on public tables, which docs/accuracy.md lists with their sources.
 
     python benchmarks/real_tables.py target/release/elsewise FOLDER [PART ...]
 
-The parts are nhefs, lalonde, twins, alcohol and cells. Needs numpy and pandas.
+The parts are nhefs, lalonde, twins, alcohol, cells and uci. Needs numpy and pandas.
 """
 
 import argparse
@@ -88,8 +88,21 @@ def cells(program: Program, folder: Path) -> None:
     panel(program, "cell lines", records.assign(a=records.a.map(doses)).drop(columns="cell_line"), is_new)
 
 
+def uci(program: Program, folder: Path) -> None:
+    """The 20 standard splits. As in the published figures, every outcome is continuous and unbounded."""
+    for name in ["concrete", "energy", "yacht", "wine_red", "kin8nm", "power"]:
+        table, scores = pd.read_csv(folder / f"uci_{name}.csv"), []
+        fit = f"fit train --outcome {table.columns[-1]} --outcome-type continuous --bounds none --out model"
+        for _, split in pd.read_csv(folder / f"uci_{name}_test_splits.csv").groupby("split"):
+            program.run(fit, train=table.drop(split.test_row))
+            scores.append(program.json("evaluate model test", test=table.loc[split.test_row]))
+        found = pd.DataFrame(scores)[["nll", "rmse", "coverage"]].agg(["mean", "sem"])
+        figures = (f"{score} {found[score]['mean']:.3f} ± {found[score]['sem']:.3f}" for score in found)
+        print(f"{name}: {', '.join(figures)}", flush=True)
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in [nhefs, lalonde, twins, alcohol, cells]}
+    parts = {part.__name__: part for part in [nhefs, lalonde, twins, alcohol, cells, uci]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
     parser.add_argument("folder", type=Path)

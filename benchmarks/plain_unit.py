@@ -1,0 +1,50 @@
+"""Scores a plain `fit --model unit` on a development world, beside the benchmark's own tuned `unit`.
+
+    python benchmarks/plain_unit.py target/release/elsewise [WORLD]
+
+Needs pandas and pyarrow.
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+import pandas as pd
+from program import Program
+
+PUBLISHED = Path(__file__).resolve().parents[1] / "results" / "development" / "cells"
+# The fair scores are unbiased for any number of draws, and a table of them is large.
+DRAWS, QUERIES = 16, 32
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program", type=Path)
+    parser.add_argument("world", type=int, nargs="?", default=1)
+    asked = parser.parse_args()
+    program, world = Program(asked.program), asked.world
+    folder = Path(program.scratch.name)
+    (folder / "plan.json").write_text(json.dumps({"size": {"draws": DRAWS}}))
+    program.run("bench develop run --plan plan.json --plan-only")
+    program.run(f"bench export run --world {world} --format parquet --out .")
+
+    roles = f"--outcome outcome --id unit --action {','.join(f'action{n}' for n in range(1, 9))}"
+    program.run(f"fit train.parquet {roles} --model unit --loading 0.5,1 --obs-noise 0.15 --out model")
+    questions = f"--queries queries.parquet --noise-free --draws {DRAWS}"
+    program.run(f"whatif model test.parquet {questions} --out draws.parquet")
+    draws = pd.read_parquet(folder / "draws.parquet", columns=["outcome"]).to_numpy("<f4")
+    draws.reshape(-1, QUERIES, DRAWS).transpose(0, 2, 1).tofile(folder / "draws.f32")
+    program.run(f"bench submit run --world {world} --name plain-fit --informed draws.f32")
+    program.run("bench score run")
+
+    [plain] = program.json("bench report run")["rows"]
+    tuned = json.loads((PUBLISHED / f"{world}.main.unit.json").read_text())["content"]["scores"]["informed"]
+    for name, scores in {"a plain fit": plain["scores"], "the benchmark": tuned}.items():
+        inside, outside, covered = scores["inside"], scores["outside"], scores["all"]["coverage_90"]
+        print(
+            f"{name}: CRPS {inside['crps']:.4f} inside, {outside['crps']:.4f} outside; covers {covered:.1%}"
+        )
+
+
+if __name__ == "__main__":
+    main()
