@@ -86,14 +86,15 @@ def epochs(program: Path, rows: int) -> Iterator[Finding]:
     """The difference of two fits is the time of the extra epochs, without reading and encoding."""
     # So slow a rate keeps the loss falling. Otherwise a large table stops early, within its first epoch.
     fit = f"fit table.csv {ROLES} --model direct --event gaussian --skip-overlap --learning-rate 2e-6"
-    few, many, seconds = 1, 5, []
-    for count in (rows // 10, rows):
+    few, seconds = 1, []
+    # Both tables get as many extra steps, so that both times are as precise.
+    for count, many in ((rows // 10, 61), (rows, 7)):
         write_table(Path("table.csv"), count)
         short, long = (measure(program, f"{fit} --epochs {limit} --out model") for limit in (few, many))
         summary = json.loads(subprocess.check_output([program, "inspect", "model", "--json", "--quiet"]))
         (run,) = summary["training"]["epochs"]
         seconds.append((long.seconds - short.seconds) / (many - few))
-        yield f"{count:,} rows: an epoch takes {seconds[-1]:.2f} s ({run} of {many} were run)", run == many
+        yield f"{count:,} rows: an epoch takes {seconds[-1]:.3f} s ({run} of {many} were run)", run == many
     yield growth("an epoch", seconds)
 
 

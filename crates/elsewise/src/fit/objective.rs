@@ -77,14 +77,18 @@ impl Objective for Network {
     }
 
     fn scorer(&self) -> impl FnMut(&mut Workspace, Batch, Option<f64>) -> f64 {
-        let mut scratch = self.head.scratch();
+        let (mut scratch, mut records) = (self.head.scratch(), Vec::new());
         move |workspace, Batch { sample, rows, upcoming }, factor| {
             let kernel = self.head.kernel(workspace);
             let mut loss = 0.0;
-            for (slot, &row) in rows.iter().enumerate() {
+            // A loop that only gathers overlaps its cache misses.
+            records.clear();
+            records
+                .extend(rows.iter().map(|&row| {
+                    (f64::from(sample.weights[row as usize]), sample.observations[row as usize])
+                }));
+            for (slot, &(weight, seen)) in records.iter().enumerate() {
                 upcoming.get(slot).into_iter().for_each(|&row| sample.prefetch(row as usize));
-                let (weight, seen) =
-                    (f64::from(sample.weights[row as usize]), sample.observations[row as usize]);
                 let push = factor.map(|factor| -factor * weight);
                 loss -=
                     weight * self.head.log_likelihood(workspace, slot, (&kernel, seen), push, &mut scratch);
