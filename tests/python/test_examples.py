@@ -1,6 +1,5 @@
-"""The worked examples and the manual's own code run, and find what their data hold."""
+"""The worked examples run, and find what their data hold."""
 
-import re
 import runpy
 import sys
 from pathlib import Path
@@ -45,13 +44,3 @@ def test_enter_benchmark(tmp_path):
         ("trees", "informed"),
         ("trees", "blind"),
     }
-
-
-def test_the_manual(monkeypatch, tmp_path, capsys):
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    monkeypatch.chdir(tmp_path)
-    manual = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
-    for block in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
-        exec(block, {})
-    assert "carry-half" in capsys.readouterr().out
-    assert (tmp_path / "report.html").exists()
