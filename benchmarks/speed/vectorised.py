@@ -2,8 +2,8 @@
 
     python benchmarks/speed/vectorised.py target/release/elsewise
 
-Each kernel dispatches to a copy of itself that is compiled for AVX2. A loop that stops vectorising, or that
-stops being inlined into that copy, changes no result and runs many times slower. Needs objdump and x86-64.
+Each kernel dispatches to copies of itself for AVX2 and AVX-512. A loop that stops vectorising, or that stops
+being inlined into those copies, changes no result and runs many times slower. Needs objdump and x86-64.
 """
 
 import platform
@@ -11,11 +11,11 @@ import re
 import subprocess
 import sys
 
-# Each kernel, and an instruction that its AVX2 copy must apply to whole 256-bit registers.
+# Each kernel, and an instruction that its copies must apply to whole registers.
 KERNELS = {
     "matmul::write_affine": "vfmadd",
     "matmul::add_transposed": "vfmadd",
-    "matmul::add_outer": "vfmadd",
+    "matmul::outer::add_outer": "vfmadd",
     "function::apply_gelu": "vdivps",
     "function::apply_softplus": "vdivps",
     "function::apply_sigmoid": "vdivps",
@@ -25,7 +25,8 @@ KERNELS = {
     "workspace::Workspace::forward": "vsqrtps",
     "workspace::Workspace::backward": "vfmadd",
 }
-# A call to anything but a failure or another kernel is arithmetic that was left outside the AVX2 copy.
+REGISTERS = {"V3": "%ymm", "V4": "%zmm"}
+# A call to anything but a failure or another kernel is arithmetic that was left outside the copy.
 MAY_BE_CALLED = re.compile("|".join(["panic", "_fail", "powi", "apply_abs", *KERNELS]))
 
 
@@ -58,16 +59,16 @@ class Program:
 
 def fault(program: Program, kernel: str, instruction: str) -> str | None:
     starts = [start for start, (_, name) in program.functions.items() if f"elsewise::net::{kernel}" in name]
-    copies = [
-        copy for start in starts for copy, name in program.callees(start).items() if "vectorize" in name
-    ]
-    if not copies:
-        return "has no AVX2 copy: was it renamed or inlined, or the program stripped?"
-    for copy in copies:
-        if not re.search(rf"\s{instruction}\w*\s.*%ymm", program.code(copy)):
-            return f"has no {instruction} on whole registers"
-        if strays := [name for name in program.callees(copy).values() if not MAY_BE_CALLED.search(name)]:
-            return f"calls {strays[0]}, which should be inlined"
+    callees = {callee: name for start in starts for callee, name in program.callees(start).items()}
+    for level, register in REGISTERS.items():
+        copies = [copy for copy, name in callees.items() if re.search(rf"{level}.*vectorize", name)]
+        if not copies:
+            return f"has no copy for {register}: was it renamed or inlined, or the program stripped?"
+        for copy in copies:
+            if not re.search(rf"\s{instruction}\w*\s.*{register}", program.code(copy)):
+                return f"has no {instruction} on {register}"
+            if strays := [name for name in program.callees(copy).values() if not MAY_BE_CALLED.search(name)]:
+                return f"calls {strays[0]}, which should be inlined"
     return None
 
 

@@ -58,6 +58,7 @@ pub use table::{Column, Labels, Table};
 pub mod internal {
     pub use crate::decide::AverageEffects;
     pub use crate::fitted::ColumnInfo;
+    pub use crate::net::narrow;
     pub use crate::score::{Contender, contend};
     pub use crate::table::find_name;
 }

@@ -156,7 +156,7 @@ struct RegionTally {
 impl Tally {
     /// Scores one unit. `draws` holds at least two joint draws, one after the other.
     pub fn add(&mut self, draws: &[f32], answers: &[f64; QUERIES]) -> UnitScores {
-        let unit = pulp::Arch::new().dispatch(Scoring { draws, answers });
+        let unit = elsewise::internal::narrow(pulp::Arch::new()).dispatch(Scoring { draws, answers });
         for (region, tally) in self.0.iter_mut().enumerate() {
             tally.crps.add(unit.crps[region]);
             tally.energy.add(unit.energy[region]);

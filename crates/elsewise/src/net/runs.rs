@@ -5,6 +5,8 @@
 
 use pulp::Simd;
 
+use super::workspace::LANES;
+
 #[inline(always)]
 fn vectors<S: Simd>(run: &[f32]) -> &[S::f32s] {
     S::as_simd_f32s(run).0
@@ -72,8 +74,15 @@ pub(super) fn add_products<S: Simd>(simd: S, sums: &mut [f32], left: &[f32], rig
 pub(super) fn add_run_totals<S: Simd>(simd: S, totals: &mut [f32], runs: &[f32]) {
     for (run, total) in runs.chunks_exact(runs.len() / totals.len()).zip(totals) {
         let mut sums = [simd.splat_f32s(0.0); 2];
-        for pair in vectors::<S>(run).as_chunks::<2>().0 {
-            sums = [simd.add_f32s(sums[0], pair[0]), simd.add_f32s(sums[1], pair[1])];
+        if S::F32_LANES == LANES {
+            // The halves of one such vector add up as a pair of narrow ones does.
+            for &vector in vectors::<S>(run) {
+                sums[0] = simd.add_f32s(sums[0], vector);
+            }
+        } else {
+            for pair in vectors::<S>(run).as_chunks::<2>().0 {
+                sums = [simd.add_f32s(sums[0], pair[0]), simd.add_f32s(sums[1], pair[1])];
+            }
         }
         *total += simd.reduce_sum_f32s(simd.add_f32s(sums[0], sums[1]));
     }

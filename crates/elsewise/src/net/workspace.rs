@@ -11,7 +11,7 @@ use super::passes::{Backward, Forward};
 use super::{Graph, Node};
 use crate::numeric::Key;
 
-/// Rows come in multiples of this: the two vectors that a matrix product takes at once.
+/// Rows come in multiples of this: the two narrow vectors that a matrix product takes at once.
 pub(super) const LANES: usize = 16;
 
 /// A short batch is padded, never shrunk: a row's result then has the same bits whatever its neighbours.

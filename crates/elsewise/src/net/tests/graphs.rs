@@ -100,7 +100,8 @@ fn run(rows: &[Vec<f32>], arch: pulp::Arch) -> (Vec<f64>, Vec<f32>) {
 
 #[test]
 fn the_portable_path_agrees_with_the_vector_path() {
-    let [portable, vector] = instruction_sets().map(|arch| run(&rows(50), arch));
+    let [portable, narrow, vector] = instruction_sets().map(|arch| run(&rows(50), arch));
+    assert_eq!(narrow, vector);
     for (portable, vector) in portable.0.into_iter().zip(vector.0) {
         assert_near!(portable, vector, 2e-5);
     }

@@ -14,8 +14,10 @@ fn products_match_plain_sums_in_every_shape() {
     let mut stream = Key(1).stream();
     let shapes = [1, 3, 4, 7, 8, 14, 70]
         .into_iter()
-        .flat_map(|rows| [0, 1, 5, 16, 37, 131].map(|width| (rows, width)));
-    for ((rows, width), columns) in shapes.flat_map(|shape| [16, 48, 144].map(|columns| (shape, columns))) {
+        .flat_map(|rows| [0, 1, 5, 16, 37, 61, 131].map(|width| (rows, width)));
+    for ((rows, width), columns) in
+        shapes.flat_map(|shape| [16, 48, 64, 144, 160].map(|columns| (shape, columns)))
+    {
         let [weights, bias, input, incoming] =
             [rows * width, rows, width * columns, rows * columns].map(|count| normals(count, &mut stream));
         let check = |found: &[f32],
@@ -33,22 +35,24 @@ fn products_match_plain_sums_in_every_shape() {
                 );
             }
         };
-        for arch in instruction_sets() {
-            let mut output = vec![f32::NAN; rows * columns];
-            write_affine(arch, &mut output, (&weights, &bias), &input);
+        let [_, narrow, widest] = instruction_sets().map(|arch| {
+            let mut affine = vec![f32::NAN; rows * columns];
+            write_affine(arch, &mut affine, (&weights, &bias), &input);
             let entry = |i, j, k| weights[i * width + k] * input[k * columns + j];
-            check(&output, columns, width, &entry, &|at| bias[at / columns]);
+            check(&affine, columns, width, &entry, &|at| bias[at / columns]);
 
-            let mut output = input.clone();
-            add_transposed(arch, &mut output, &weights, &incoming, columns);
+            let mut transposed = input.clone();
+            add_transposed(arch, &mut transposed, &weights, &incoming, columns);
             let entry = |i, j, k| weights[k * width + i] * incoming[k * columns + j];
-            check(&output, columns, rows, &entry, &|at| input[at]);
+            check(&transposed, columns, rows, &entry, &|at| input[at]);
 
-            let mut output = weights.clone();
-            add_outer(arch, &mut output, &incoming, &input, columns);
+            let mut outer = weights.clone();
+            add_outer(arch, &mut outer, &incoming, &input, columns);
             let entry = |i, j, k| incoming[i * columns + k] * input[j * columns + k];
-            check(&output, width, columns, &entry, &|at| weights[at]);
-        }
+            check(&outer, width, columns, &entry, &|at| weights[at]);
+            [affine, transposed, outer]
+        });
+        assert!(narrow == widest, "the width of a vector changes a bit in {rows}, {width}, {columns}");
     }
 }
 

@@ -8,9 +8,9 @@ use pulp::Arch;
 
 use crate::numeric::Stream;
 
-/// The portable path, and the best that this processor has.
-fn instruction_sets() -> [Arch; 2] {
-    [Arch::Scalar, Arch::new()]
+/// The portable path, and this processor's narrow and widest vectors.
+fn instruction_sets() -> [Arch; 3] {
+    [Arch::Scalar, super::narrow(Arch::new()), Arch::new()]
 }
 
 fn normals(count: usize, stream: &mut Stream) -> Vec<f32> {

@@ -3,8 +3,14 @@
 //! The `gemm` crate would do, but it allocates in every call. Here a panel of the right factor, two
 //! vectors wide, is copied to the stack, and a few rows of the left factor at a time meet it in registers.
 
-use pulp::bytemuck::cast_slice_mut;
+mod outer;
+#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+mod stacked;
+
 use pulp::{Arch, Simd, WithSimd};
+
+use super::instructions::{WIDE_PAIR, narrow};
+pub(super) use outer::add_outer;
 
 /// The rows of a panel, which must leave room for the left factor in the first-level cache.
 const PANEL_DEPTH: usize = 128;
@@ -16,19 +22,20 @@ type Pair<S> = [<S as Simd>::f32s; 2];
 pub(super) fn write_affine(arch: Arch, output: &mut [f32], layer: (&[f32], &[f32]), input: &[f32]) {
     let (weights, bias) = layer;
     let columns = output.len() / bias.len();
-    arch.dispatch(Product::<false> { output, left: weights, right: input, bias: Some(bias), columns });
+    let product = Product::<false> { output, left: weights, right: input, bias: Some(bias), columns };
+    fitting(arch, columns).dispatch(product);
 }
 
 /// `output += weightsᵀ · input`, where `input` and `output` have `columns` columns.
 #[inline(never)]
 pub(super) fn add_transposed(arch: Arch, output: &mut [f32], weights: &[f32], input: &[f32], columns: usize) {
-    arch.dispatch(Product::<true> { output, left: weights, right: input, bias: None, columns });
+    let product = Product::<true> { output, left: weights, right: input, bias: None, columns };
+    fitting(arch, columns).dispatch(product);
 }
 
-/// `output += left · rightᵀ`, where `left` and `right` have `columns` columns.
-#[inline(never)]
-pub(super) fn add_outer(arch: Arch, output: &mut [f32], left: &[f32], right: &[f32], columns: usize) {
-    arch.dispatch(Outer { output, left, right, columns });
+/// Instructions whose pairs of vectors fill the columns.
+fn fitting(arch: Arch, columns: usize) -> Arch {
+    if columns.is_multiple_of(WIDE_PAIR) { arch } else { narrow(arch) }
 }
 
 struct Product<'a, const TRANSPOSED: bool> {
@@ -74,108 +81,6 @@ impl<const TRANSPOSED: bool> WithSimd for Product<'_, TRANSPOSED> {
                         *pair = [simd.add_f32s(before[0], sums[0]), simd.add_f32s(before[1], sums[1])];
                     },
                 );
-            }
-        }
-    }
-}
-
-struct Outer<'a> {
-    output: &'a mut [f32],
-    left: &'a [f32],
-    right: &'a [f32],
-    columns: usize,
-}
-
-impl WithSimd for Outer<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
-        let (rows, width) = (self.left.len() / self.columns, self.right.len() / self.columns);
-        assert!(self.columns.is_multiple_of(S::F32_LANES) && self.output.len() == rows * width);
-        // A panel costs a transposition, shared by the rows. A dot product costs a sum across its lanes,
-        // shared by the columns.
-        let by_panels = if 4 * rows > self.columns { width - width % pair_width::<S>() } else { 0 };
-        let mut outer = self;
-        if by_panels > 0 {
-            outer.by_panels(simd, (rows, width), by_panels);
-        }
-        let mut row = 0;
-        while row + 4 <= rows {
-            outer.by_dots::<S, 4>(simd, row, by_panels, width);
-            row += 4;
-        }
-        for row in row..rows {
-            outer.by_dots::<S, 1>(simd, row, by_panels, width);
-        }
-    }
-}
-
-impl Outer<'_> {
-    /// The output's columns before `end`.
-    #[inline(always)]
-    fn by_panels<S: Simd>(&mut self, simd: S, (rows, width): (usize, usize), end: usize) {
-        let (columns, lanes) = (self.columns, pair_width::<S>());
-        let mut panel = [[simd.splat_f32s(0.0); 2]; PANEL_DEPTH];
-        for start in (0..columns).step_by(PANEL_DEPTH) {
-            let panel = &mut panel[..PANEL_DEPTH.min(columns - start)];
-            for first in (0..end).step_by(lanes) {
-                for lane in 0..lanes {
-                    let source = &self.right[(first + lane) * columns + start..][..panel.len()];
-                    for (pair, &value) in panel.iter_mut().zip(source) {
-                        cast_slice_mut::<_, f32>(pair)[lane] = value;
-                    }
-                }
-                Sweep::<S, false> { simd, left: &self.left[start..], stride: columns, panel }.run(
-                    rows,
-                    #[inline(always)]
-                    |row, sums| {
-                        let pair = S::as_mut_simd_f32s(&mut self.output[row * width + first..][..lanes]).0;
-                        pair[0] = simd.add_f32s(pair[0], sums[0]);
-                        pair[1] = simd.add_f32s(pair[1], sums[1]);
-                    },
-                );
-            }
-        }
-    }
-
-    /// `ROWS` rows of the output, from column `first` on.
-    #[inline(always)]
-    fn by_dots<S: Simd, const ROWS: usize>(&mut self, simd: S, row: usize, mut first: usize, width: usize) {
-        while first + 3 <= width {
-            self.dots::<S, ROWS, 3>(simd, row, first, width);
-            first += 3;
-        }
-        match width - first {
-            2 => self.dots::<S, ROWS, 2>(simd, row, first, width),
-            1 => self.dots::<S, ROWS, 1>(simd, row, first, width),
-            _ => {}
-        }
-    }
-
-    #[inline(always)]
-    fn dots<S: Simd, const ROWS: usize, const COLUMNS: usize>(
-        &mut self,
-        simd: S,
-        row: usize,
-        column: usize,
-        width: usize,
-    ) {
-        let length = self.columns / S::F32_LANES;
-        let left = rows_of::<_, ROWS>(&S::as_simd_f32s(self.left).0[row * length..], length, length);
-        let right = rows_of::<_, COLUMNS>(&S::as_simd_f32s(self.right).0[column * length..], length, length);
-        let mut sums = [[simd.splat_f32s(0.0); COLUMNS]; ROWS];
-        for at in 0..length {
-            for (sums, left) in sums.iter_mut().zip(&left) {
-                for (sum, right) in sums.iter_mut().zip(&right) {
-                    *sum = simd.mul_add_e_f32s(left[at], right[at], *sum);
-                }
-            }
-        }
-        for (offset, sums) in sums.into_iter().enumerate() {
-            for (total, sum) in self.output[(row + offset) * width + column..][..COLUMNS].iter_mut().zip(sums)
-            {
-                *total += simd.reduce_sum_f32s(sum);
             }
         }
     }
