@@ -84,11 +84,13 @@ def controls(report: Json) -> Rows:
 def gates(report: Json) -> Rows:
     yield ["Gate", "Figure", "Over the five seeds", "Passes at"]
     for checks in zip(*(world["gates"] for world in report["protocol"]["frozen"]["preflights"]), strict=True):
-        label = checks[0]["name"].partition(":")[0]
+        label, name = checks[0]["name"].partition(":")[0].partition(", ")[2].capitalize(), ""
         for figures in zip(*(check["figures"] for check in checks), strict=True):
+            is_bound = figures[0]["name"].endswith("its 95% lower bound")
+            name = f"{name}, 95% lower bound" if is_bound else figures[0]["name"]
             if rule := limit(figures[0]):
                 ends = dict.fromkeys(f"{end(one['value'] for one in figures):.3g}" for end in (min, max))
-                yield [label, figures[0]["name"], " to ".join(ends), rule]
+                yield [label, name, " to ".join(ends), rule]
                 label = ""
 
 

@@ -115,9 +115,10 @@ def scores(timer: Timer) -> None:
 
     def theirs(score: Callable[..., object]) -> float:
         answers, forecasts = generator.normal(size=(peer_units, QUERIES)), draws[:peer_units].astype(float)
-        score(answers[:2], forecasts[:2], estimator="fair", backend="numba")
+        # Its default estimators are its faster ones: its fair variogram score is quadratic in the draws.
+        score(answers[:2], forecasts[:2], backend="numba")
         start = time.process_time()
-        score(answers, forecasts, estimator="fair", backend="numba")
+        score(answers, forecasts, backend="numba")
         return (time.process_time() - start) / peer_units
 
     both = (scoringrules.es_ensemble, scoringrules.vs_ensemble)
