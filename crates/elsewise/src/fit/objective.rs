@@ -41,7 +41,7 @@ impl Sample {
 #[inline]
 fn prefetch<T>(value: &T) {
     if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
-        sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(std::ptr::from_ref(value).cast());
+        sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(std::ptr::from_ref(value).cast());
     }
 }
 
@@ -73,7 +73,7 @@ impl Objective for Network {
     }
 
     fn outputs(&self) -> Vec<Node> {
-        self.head.outputs()
+        self.head.outputs().into_iter().chain(self.loading_logit).collect()
     }
 
     fn scorer(&self) -> impl FnMut(&mut Workspace, Batch, Option<f64>) -> f64 {

@@ -102,41 +102,76 @@ impl Head {
         row: usize,
         (kernel, observation): (&Kernel, Observation),
         push: Option<f64>,
+        scratch: &mut Scratch,
+    ) -> f64 {
+        if self.copies() > 1 {
+            return self.log_likelihood_of_mixture(workspace, row, (kernel, observation), push, scratch);
+        }
+        let likelihood = kernel.likelihood(observation, self.placement(workspace, row, 0));
+        if let Some(push) = push {
+            self.add_slopes(workspace, (row, 0), &likelihood, |slope| push * slope);
+        }
+        likelihood.log
+    }
+
+    fn log_likelihood_of_mixture(
+        &self,
+        workspace: &mut Workspace,
+        row: usize,
+        (kernel, observation): (&Kernel, Observation),
+        push: Option<f64>,
         Scratch { weights, shares, likelihoods }: &mut Scratch,
     ) -> f64 {
         let copies = self.copies();
         self.weigh(workspace, row, weights);
         for copy in 0..copies {
             likelihoods[copy] = kernel.likelihood(observation, self.placement(workspace, row, copy));
-            shares[copy] = likelihoods[copy].log + if copies > 1 { weights[copy].ln() } else { 0.0 };
+            shares[copy] = likelihoods[copy].log + weights[copy].ln();
         }
         let total = softmax(shares);
         let Some(push) = push else { return total };
 
         for (copy, likelihood) in likelihoods.iter().enumerate() {
             let share = shares[copy];
-            let mut add = |node: Option<Node>, slope: f64| {
-                if let Some(node) = node {
-                    workspace.add_gradient(node, 0, (copy, copies), row, push * slope);
-                }
-            };
-            add(self.unit_logits, share - weights[copy]);
-            if self.event_logits.is_some() {
+            let mut add =
+                |logits, slope: f64| workspace.add_gradient(logits, 0, (copy, copies), row, push * slope);
+            if let Some(logits) = self.unit_logits {
+                add(logits, share - weights[copy]);
+            }
+            if let Some(logits) = self.event_logits {
                 let of_state = |all: &[f64]| {
                     all[copy - copy % self.event_parts..][..self.event_parts].iter().sum::<f64>()
                 };
                 add(
-                    self.event_logits,
+                    logits,
                     share - of_state(shares) * weights[copy] / of_state(weights).max(f64::MIN_POSITIVE),
                 );
             }
             if share > 0.0 {
-                add(Some(self.location), share * likelihood.by_location);
-                add(Some(self.scale), share * likelihood.by_scale);
-                add(self.spread.map(|(_, spread)| spread), share * likelihood.by_spread);
-                add(self.freedom, share * likelihood.by_shape);
+                self.add_slopes(workspace, (row, copy), likelihood, |slope| push * (share * slope));
             }
         }
         total
+    }
+
+    /// Hands the workspace the slopes of one component's log-likelihood.
+    #[inline(always)]
+    fn add_slopes(
+        &self,
+        workspace: &mut Workspace,
+        (row, copy): (usize, usize),
+        likelihood: &Likelihood,
+        scaled: impl Fn(f64) -> f64,
+    ) {
+        let mut add =
+            |node, slope| workspace.add_gradient(node, 0, (copy, self.copies()), row, scaled(slope));
+        add(self.location, likelihood.by_location);
+        add(self.scale, likelihood.by_scale);
+        if let Some((_, spread)) = self.spread {
+            add(spread, likelihood.by_spread);
+        }
+        if let Some(freedom) = self.freedom {
+            add(freedom, likelihood.by_shape);
+        }
     }
 }

@@ -7,10 +7,8 @@ use pulp::{Simd, WithSimd};
 
 use super::Workspace;
 use super::graph::Op;
-use super::matmul::{add_outer, add_transposed, write_affine};
-use super::runs::{
-    add_products, add_run_totals, add_scaled, fill_runs, multiply, write_products, write_scaled,
-};
+use super::matmul::{Start, add_outer, add_transposed, write_affine};
+use super::runs::{add_products, add_scaled, fill_runs, multiply, sum, write_products, write_scaled};
 
 pub(super) struct Forward<'a, 'g> {
     pub workspace: &'a mut Workspace<'g>,
@@ -111,7 +109,7 @@ impl WithSimd for Backward<'_, '_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         let Self { workspace, parameters, gradient } = self;
-        let Workspace { graph, rows, arch, columns, values, slopes, gradients, .. } = workspace;
+        let Workspace { graph, rows, arch, columns, values, slopes, gradients, overwritten, .. } = workspace;
         let rows = *rows;
         for (node, op) in graph.steps.iter().rev() {
             let (earlier, rest) = gradients.split_at_mut(node.id);
@@ -121,18 +119,31 @@ impl WithSimd for Backward<'_, '_> {
             }
             match op {
                 Op::Features(_) | Op::Noise => {}
-                Op::Parameter(range) => add_run_totals(simd, &mut gradient[range.clone()], incoming),
+                Op::Parameter(range) => {
+                    let runs = incoming.chunks_exact(incoming.len() / range.len());
+                    for (run, total) in runs.zip(&mut gradient[range.clone()]) {
+                        *total += sum(simd, run);
+                    }
+                }
                 Op::Lookup { column, vectors } => {
                     for (row, start) in looked_up(run(columns, *column, rows), node.width) {
-                        for (feature, sum) in
+                        for (feature, total) in
                             gradient[vectors.clone()][start..][..node.width].iter_mut().enumerate()
                         {
-                            *sum += incoming[feature * rows + row];
+                            *total += incoming[feature * rows + row];
                         }
                     }
                 }
                 Op::Dense { input, weights, bias, shift, .. } => {
-                    multiply(simd, incoming, &slopes[node.id]);
+                    let columns = node.copies * rows;
+                    // A feature at a time, while it is in the first-level cache.
+                    let mut slopes = slopes[node.id].chunks_exact(columns);
+                    for (feature, total) in
+                        incoming.chunks_exact_mut(columns).zip(&mut gradient[bias.clone()])
+                    {
+                        multiply(simd, feature, slopes.next().unwrap_or_default());
+                        *total += sum(simd, feature);
+                    }
                     if let Some(shift) = shift {
                         let features = incoming.chunks_exact(node.copies * rows);
                         for (copies, sums) in features.zip(earlier[shift.id].chunks_exact_mut(rows)) {
@@ -141,12 +152,11 @@ impl WithSimd for Backward<'_, '_> {
                             }
                         }
                     }
-                    let columns = node.copies * rows;
-                    add_run_totals(simd, &mut gradient[bias.clone()], incoming);
                     add_outer(*arch, &mut gradient[weights.clone()], incoming, &values[input.id], columns);
                     if !earlier[input.id].is_empty() {
                         let weights = &parameters[weights.clone()];
-                        add_transposed(*arch, &mut earlier[input.id], weights, incoming, columns);
+                        let start = if overwritten[input.id] { Start::Zero } else { Start::Output };
+                        add_transposed(*arch, (&mut earlier[input.id], start), weights, incoming, columns);
                     }
                 }
                 Op::Map { input, .. } => {
@@ -177,7 +187,9 @@ impl WithSimd for Backward<'_, '_> {
                     }
                 }
             }
-            incoming.fill(0.0);
+            if !overwritten[node.id] {
+                incoming.fill(0.0);
+            }
         }
     }
 }

@@ -69,21 +69,18 @@ pub(super) fn add_products<S: Simd>(simd: S, sums: &mut [f32], left: &[f32], rig
     }
 }
 
-/// Adds each run's sum to its total.
 #[inline(always)]
-pub(super) fn add_run_totals<S: Simd>(simd: S, totals: &mut [f32], runs: &[f32]) {
-    for (run, total) in runs.chunks_exact(runs.len() / totals.len()).zip(totals) {
-        let mut sums = [simd.splat_f32s(0.0); 2];
-        if S::F32_LANES == LANES {
-            // The halves of one such vector add up as a pair of narrow ones does.
-            for &vector in vectors::<S>(run) {
-                sums[0] = simd.add_f32s(sums[0], vector);
-            }
-        } else {
-            for pair in vectors::<S>(run).as_chunks::<2>().0 {
-                sums = [simd.add_f32s(sums[0], pair[0]), simd.add_f32s(sums[1], pair[1])];
-            }
+pub(super) fn sum<S: Simd>(simd: S, run: &[f32]) -> f32 {
+    let mut sums = [simd.splat_f32s(0.0); 2];
+    if S::F32_LANES == LANES {
+        // The halves of one such vector add up as a pair of narrow ones does.
+        for &vector in vectors::<S>(run) {
+            sums[0] = simd.add_f32s(sums[0], vector);
         }
-        *total += simd.reduce_sum_f32s(simd.add_f32s(sums[0], sums[1]));
+    } else {
+        for pair in vectors::<S>(run).as_chunks::<2>().0 {
+            sums = [simd.add_f32s(sums[0], pair[0]), simd.add_f32s(sums[1], pair[1])];
+        }
     }
+    simd.reduce_sum_f32s(simd.add_f32s(sums[0], sums[1]))
 }

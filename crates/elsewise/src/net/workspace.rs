@@ -26,21 +26,29 @@ pub(crate) struct Workspace<'g> {
     pub(super) values: Vec<Buffer>,
     pub(super) slopes: Vec<Buffer>,
     pub(super) gradients: Vec<Buffer>,
+    /// The nodes that one dense layer alone reads. It writes their gradients whole, which saves clearing them.
+    pub(super) overwritten: Vec<bool>,
 }
 
 impl<'g> Workspace<'g> {
     /// Computes `outputs` and what they depend on, for at least `rows` rows of `columns` inputs.
     pub(crate) fn new(graph: &'g Graph, outputs: &[Node], columns: usize, rows: usize) -> Self {
         let rows = rows.next_multiple_of(LANES);
-        let mut needed = vec![false; graph.steps.len()];
-        outputs.iter().for_each(|node| needed[node.id] = true);
+        let mut readers = vec![0_usize; graph.steps.len()];
+        outputs.iter().for_each(|node| readers[node.id] += 1);
         for (node, op) in graph.steps.iter().rev() {
-            if needed[node.id] {
-                op.inputs().into_iter().for_each(|input| needed[input] = true);
+            if readers[node.id] > 0 {
+                op.inputs().into_iter().for_each(|input| readers[input] += 1);
+            }
+        }
+        let mut overwritten = vec![false; graph.steps.len()];
+        for (node, op) in &graph.steps {
+            if let Op::Dense { input, .. } = op {
+                overwritten[input.id] |= readers[node.id] > 0 && readers[input.id] == 1;
             }
         }
         let buffer = |node: &Node, wanted: bool| {
-            Buffer::zeros(if wanted && needed[node.id] { node.runs() * rows } else { 0 })
+            Buffer::zeros(if wanted && readers[node.id] > 0 { node.runs() * rows } else { 0 })
         };
         let read_columns: BTreeSet<usize> = graph.steps.iter().flat_map(|(_, op)| op.columns()).collect();
         Self {
@@ -52,6 +60,7 @@ impl<'g> Workspace<'g> {
             values: graph.steps.iter().map(|(node, _)| buffer(node, true)).collect(),
             slopes: graph.steps.iter().map(|(node, op)| buffer(node, op.has_slopes())).collect(),
             gradients: graph.steps.iter().map(|_| Buffer::default()).collect(),
+            overwritten,
         }
     }
 
@@ -150,6 +159,7 @@ impl<'g> Workspace<'g> {
         (0..node.width).map(move |feature| values[first + feature * stride])
     }
 
+    /// `node` must be one of the outputs.
     #[inline]
     pub(crate) fn add_gradient(
         &mut self,

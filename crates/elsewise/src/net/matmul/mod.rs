@@ -17,19 +17,34 @@ const PANEL_DEPTH: usize = 128;
 
 type Pair<S> = [<S as Simd>::f32s; 2];
 
+/// What a product is added to.
+#[derive(Clone, Copy)]
+pub(super) enum Start<'a> {
+    Zero,
+    /// One number for each row.
+    Bias(&'a [f32]),
+    Output,
+}
+
 /// `output = bias + weights · input`, where `input` and `output` have `columns` columns.
 #[inline(never)]
 pub(super) fn write_affine(arch: Arch, output: &mut [f32], layer: (&[f32], &[f32]), input: &[f32]) {
     let (weights, bias) = layer;
     let columns = output.len() / bias.len();
-    let product = Product::<false> { output, left: weights, right: input, bias: Some(bias), columns };
+    let product = Product::<false> { output, left: weights, right: input, start: Start::Bias(bias), columns };
     fitting(arch, columns).dispatch(product);
 }
 
-/// `output += weightsᵀ · input`, where `input` and `output` have `columns` columns.
+/// `output = start + weightsᵀ · input`, where `input` and `output` have `columns` columns.
 #[inline(never)]
-pub(super) fn add_transposed(arch: Arch, output: &mut [f32], weights: &[f32], input: &[f32], columns: usize) {
-    let product = Product::<true> { output, left: weights, right: input, bias: None, columns };
+pub(super) fn add_transposed(
+    arch: Arch,
+    (output, start): (&mut [f32], Start),
+    weights: &[f32],
+    input: &[f32],
+    columns: usize,
+) {
+    let product = Product::<true> { output, left: weights, right: input, start, columns };
     fitting(arch, columns).dispatch(product);
 }
 
@@ -42,8 +57,7 @@ struct Product<'a, const TRANSPOSED: bool> {
     output: &'a mut [f32],
     left: &'a [f32],
     right: &'a [f32],
-    /// What each row of the output starts from, if not from its own values.
-    bias: Option<&'a [f32]>,
+    start: Start<'a>,
     columns: usize,
 }
 
@@ -52,7 +66,7 @@ impl<const TRANSPOSED: bool> WithSimd for Product<'_, TRANSPOSED> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self { output, left, right, bias, columns } = self;
+        let Self { output, left, right, start, columns } = self;
         let (rows, depth, strips) =
             (output.len() / columns, right.len() / columns, columns / pair_width::<S>());
         assert!(columns.is_multiple_of(pair_width::<S>()) && left.len() == rows * depth);
@@ -60,13 +74,13 @@ impl<const TRANSPOSED: bool> WithSimd for Product<'_, TRANSPOSED> {
         let right = S::as_simd_f32s(right).0.as_chunks::<2>().0;
         let mut panel = [[simd.splat_f32s(0.0); 2]; PANEL_DEPTH];
         // With no inputs at all, one empty panel still writes the bias.
-        for start in (0..depth.max(1)).step_by(PANEL_DEPTH) {
-            let panel = &mut panel[..PANEL_DEPTH.min(depth - start)];
-            let bias = bias.filter(|_| start == 0);
+        for first in (0..depth.max(1)).step_by(PANEL_DEPTH) {
+            let panel = &mut panel[..PANEL_DEPTH.min(depth - first)];
+            let start = if first == 0 { start } else { Start::Output };
             let (left, stride) =
-                if TRANSPOSED { (&left[start * rows..], rows) } else { (&left[start..], depth) };
+                if TRANSPOSED { (&left[first * rows..], rows) } else { (&left[first..], depth) };
             for strip in 0..strips {
-                for (row, pair) in (start..).zip(&mut *panel) {
+                for (row, pair) in (first..).zip(&mut *panel) {
                     *pair = right[row * strips + strip];
                 }
                 Sweep::<S, TRANSPOSED> { simd, left, stride, panel }.run(
@@ -74,9 +88,10 @@ impl<const TRANSPOSED: bool> WithSimd for Product<'_, TRANSPOSED> {
                     #[inline(always)]
                     |row, sums| {
                         let pair = &mut output[row * strips + strip];
-                        let before = match bias {
-                            Some(bias) => [simd.splat_f32s(bias[row]); 2],
-                            None => *pair,
+                        let before = match start {
+                            Start::Zero => [simd.splat_f32s(0.0); 2],
+                            Start::Bias(bias) => [simd.splat_f32s(bias[row]); 2],
+                            Start::Output => *pair,
                         };
                         *pair = [simd.add_f32s(before[0], sums[0]), simd.add_f32s(before[1], sums[1])];
                     },

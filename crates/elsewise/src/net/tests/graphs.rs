@@ -121,6 +121,24 @@ fn a_rows_result_has_the_same_bits_in_any_batch() {
 }
 
 #[test]
+fn a_backward_pass_leaves_nothing_behind_for_the_next() {
+    let (graph, output) = every_operation();
+    let (parameters, rows) = (graph.initial_parameters(&mut Key(2).stream()), rows(16));
+    let mut workspace = Workspace::new(&graph, &[output], 7, rows.len()).with_gradients();
+    workspace.fix_noise(Key(3));
+    workspace.load(rows.iter().map(Vec::as_slice));
+    let [first, second] = [(); 2].map(|()| {
+        let mut gradient = vec![0.0; parameters.len()];
+        workspace.forward(&parameters);
+        (0..rows.len()).for_each(|row| workspace.add_gradient(output, 0, (0, 4), row, 1.0));
+        workspace.backward(&parameters, &mut gradient);
+        gradient
+    });
+    assert!(workspace.overwritten.contains(&true));
+    assert_eq!(first, second);
+}
+
+#[test]
 fn training_noise_is_normal_and_comes_in_mirrored_pairs() {
     let mut graph = Graph::default();
     let noise = graph.noise(2, 5);

@@ -2,7 +2,7 @@
 
 use super::{instruction_sets, normals};
 use crate::law::gaussian;
-use crate::net::matmul::{add_outer, add_transposed, write_affine};
+use crate::net::matmul::{Start, add_outer, add_transposed, write_affine};
 use crate::net::noise::write_particles;
 use crate::net::{Adam, Function, Graph, Init, Penalty, Role};
 use crate::numeric::Key;
@@ -42,9 +42,11 @@ fn products_match_plain_sums_in_every_shape() {
             check(&affine, columns, width, &entry, &|at| bias[at / columns]);
 
             let mut transposed = input.clone();
-            add_transposed(arch, &mut transposed, &weights, &incoming, columns);
+            add_transposed(arch, (&mut transposed, Start::Output), &weights, &incoming, columns);
             let entry = |i, j, k| weights[k * width + i] * incoming[k * columns + j];
             check(&transposed, columns, rows, &entry, &|at| input[at]);
+            add_transposed(arch, (&mut transposed, Start::Zero), &weights, &incoming, columns);
+            check(&transposed, columns, rows, &entry, &|_| 0.0);
 
             let mut outer = weights.clone();
             add_outer(arch, &mut outer, &incoming, &input, columns);
