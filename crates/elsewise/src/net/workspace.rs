@@ -44,7 +44,7 @@ impl<'g> Workspace<'g> {
         let mut overwritten = vec![false; graph.steps.len()];
         for (node, op) in &graph.steps {
             if let Op::Dense { input, .. } = op {
-                overwritten[input.id] |= readers[node.id] > 0 && readers[input.id] == 1;
+                overwritten[input.id] |= node.width > 0 && readers[node.id] > 0 && readers[input.id] == 1;
             }
         }
         let buffer = |node: &Node, wanted: bool| {
@@ -169,6 +169,7 @@ impl<'g> Workspace<'g> {
         row: usize,
         slope: f64,
     ) {
+        debug_assert!(!self.overwritten[node.id]);
         // One wild row must not overflow f32 on the way back.
         const STEEPEST: f64 = 1e12;
         if let Some(sum) = self.gradients[node.id].get_mut(node.run(feature, copy, copies) * self.rows + row)
