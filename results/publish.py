@@ -11,6 +11,7 @@ import subprocess
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 RESULTS = Path(__file__).resolve().parent
@@ -71,12 +72,12 @@ def limit(figure: Json) -> str:
 
 
 def controls(report: Json) -> Rows:
-    yield ["Control", "Passed", "Figure of the candidate", "Measured", "Passes at"]
+    yield ["Control", "Passed", "Figure", "Measured", "Passes at"]
     prefix = f"{report['choices']['candidate']}: "
     for check in report["controls"]:
         label = [f"`{check['name']}`", "yes" if check["passed"] else "**no**"]
         for figure in check["figures"]:
-            if figure["name"].startswith(prefix):
+            if figure["name"].startswith((prefix, "oracle: relative gain")):
                 yield [*label, figure["name"].removeprefix(prefix), f"{figure['value']:.3f}", limit(figure)]
                 label = ["", ""]
 
@@ -104,11 +105,22 @@ def tuning(report: Json) -> Rows:
 
 
 def sweep(report: Json) -> Rows:
-    yield ["d", "Validation log-likelihood", "CRPS inside", "CRPS outside", "90% covers"]
+    yield ["d", "Parameters", "Validation log-likelihood", "CRPS inside", "CRPS outside", "90% covers"]
     for point in report["sweep"]:
-        found = point["scores"]
-        figures = [point["validation_log_likelihood"], found["inside"]["crps"], found["outside"]["crps"]]
-        yield [point["latent_dim"], *(f"{one:.3f}" for one in figures), f"{found['all']['coverage_90']:.1%}"]
+        size = point["latent_dim"]
+        name = "unit" if size == report["protocol"]["plan"]["budget"]["latent_dim"] else f"unit-d{size}"
+        paths = RESULTS.glob(f"development/cells/*.main.{name}.json")
+        cells = [json.loads(path.read_bytes())["content"] for path in paths]
+        crps = (
+            f"{fmean(cell['scores']['blind'][region]['crps'] for cell in cells):.3f}"
+            f" → {point['scores'][region]['crps']:.3f}"
+            for region in ["inside", "outside"]
+        )
+        fit = [
+            f"{cells[0]['lock']['fit']['summary']['parameters']:,}",
+            f"{point['validation_log_likelihood']:.3f}",
+        ]
+        yield [size, *fit, *crps, f"{point['scores']['all']['coverage_90']:.1%}"]
 
 
 def held_out(findings: Json) -> dict[str, Json]:
@@ -147,12 +159,12 @@ def files() -> dict[Path, str]:
     tables |= {table.__name__: markdown(table(development)) for table in [tuning, sweep]}
     tables |= {table.__name__: markdown(table(study)) for table in [arms, gains]}
     tables["development"] = markdown(scores(development))
-    marked = re.compile(r"(<!-- table: (\w+) -->\n\n?)(?:\|.*\n)*")
+    marked = re.compile(r"(<!-- table: (\w+) -->\n)\n*(?:\|.*\n)*\n*")
     pages = {page: page.read_text(encoding="utf-8") for page in RESULTS.parent.glob("docs/*.md")}
     verdict = {key: confirmatory[key] for key in ["protocol_digest", "seeds", "verdict"]}
     said = [{key: one[key] for key in ["world", "region", "seeds", "finding"]} for one in study["results"]]
     return {
-        page: marked.sub(lambda mark: mark[1] + tables[mark[2]], text) for page, text in pages.items()
+        page: marked.sub(lambda mark: f"{mark[1]}\n{tables[mark[2]]}\n", text) for page, text in pages.items()
     } | {
         RESULTS / name: json.dumps(content, indent=2, ensure_ascii=False) + "\n"
         for name, content in {"confirmatory/verdict.json": verdict, "study/findings.json": said}.items()
