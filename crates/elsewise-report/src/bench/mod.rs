@@ -58,7 +58,7 @@ fn opening(report: &Report) -> Markup {
         @if report.protocol.plan.size != Size::FULL { p.alert { "This is not the full size, so it is no result of the benchmark." } }
         @for problem in &report.problems { p.alert { (problem) } }
         (key_figures(&[
-            ("Verdict", verdict.into(), "only a complete run on sealed seeds gives one".into()),
+            ("Verdict", verdict.replace('_', " "), "only a complete run on sealed seeds gives one".into()),
             ("Comparisons", tally(met, report.comparisons.len()), "meet the first four criteria".into()),
             ("Controls", passed(&report.controls), "pass their rule".into()),
             ("Learners", passed(&report.soundness), "pass the checks of soundness".into()),
