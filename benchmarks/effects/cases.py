@@ -224,7 +224,7 @@ def stores_levels(seed: int) -> Tables:
 
 def tutoring_constant(seed: int) -> Tables:
     """A constant effect. A quarter are tutored, mostly those whom a teacher expects to do badly."""
-    rng, rows = default_rng([201, seed]), 1800
+    rng, rows = default_rng([201, seed]), 1200
     n = rows + TEST_ROWS
     ability, home = rng.normal(size=(2, n))
     marks = (60 + 10 * ability[:, None] + 8 * rng.normal(size=(n, 5))).clip(0, 100).round()
@@ -271,7 +271,7 @@ def biopsies_slope(seed: int) -> Tables:
 
 def wards_binary(seed: int) -> Tables:
     """A drug goes to the sickest. It prevents deaths, except where the kidneys are failing."""
-    rng, rows = default_rng([204, seed]), 2500
+    rng, rows = default_rng([204, seed]), 2000
     n = rows + TEST_ROWS
     illness = rng.normal(size=n)
     x = pd.DataFrame(
@@ -300,7 +300,7 @@ def wards_binary(seed: int) -> Tables:
 
 def debts_arms(seed: int) -> Tables:
     """Covariates of Taiwanese card holders. Four arms, one of them useless; heavy-tailed noise."""
-    rng, rows = default_rng([205, seed]), 2400
+    rng, rows = default_rng([205, seed]), 1500
     x = sample(rng, study("credit_cards"), rows)
     bill, age, none = z(np.log1p(x.BillApril.clip(0))), z(x.AGE), np.zeros(len(x))
     base = 8 + 2 * bill + 0.6 * np.tanh(age) - 2 * x.LateSept - x.LateApril * (1 + 0.5 * bill)
@@ -314,7 +314,7 @@ def debts_arms(seed: int) -> Tables:
 
 def rooms_dose(seed: int) -> Tables:
     """A price that follows demand, and a count of bookings whose elasticity differs between nights."""
-    rng, rows = default_rng([206, seed]), 2000
+    rng, rows = default_rng([206, seed]), 1200
     n = rows + TEST_ROWS
     x = pd.DataFrame(
         {
@@ -341,7 +341,7 @@ def rooms_dose(seed: int) -> Tables:
 
 def coating_smooth(seed: int) -> Tables:
     """A randomised trial, 30% treated. The effect is a curved ridge over three settings; skewed noise."""
-    rng, rows = default_rng([207, seed]), 1600
+    rng, rows = default_rng([207, seed]), 1000
     s = rng.uniform(-1, 1, (rows + TEST_ROWS, 8)).round(3)
     heat, speed, damp = s[:, :3].T
     base = np.exp(0.8 * heat) + 1.2 * speed * s[:, 3] + np.sqrt(1.1 + s[:, 4]) - s[:, 5] ** 2
@@ -353,7 +353,7 @@ def coating_smooth(seed: int) -> Tables:
 
 def kitchens_levels(seed: int) -> Tables:
     """Inspections of 400 Anchorage businesses. The business confounds, and does not move the effect."""
-    rng, rows = default_rng([208, seed]), 2500
+    rng, rows = default_rng([208, seed]), 1800
     visits = study("restaurant_inspections").astype({"Weekend": int})
     code = pd.factorize(visits.business_name, sort=True)[0]
     commonest = np.argsort(-np.bincount(code), kind="stable")[:400]

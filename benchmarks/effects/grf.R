@@ -7,7 +7,8 @@ w <- load("w")
 change <- load("change")
 
 grow <- function(forest, action) {
-  forest(load("x"), drop(load("y")), action, num.trees = 1000, num.threads = 1, seed = 7)
+  forest(load("x"), drop(load("y")), action, num.trees = 1000, num.threads = 1, seed = 7,
+         compute.oob.predictions = FALSE)
 }
 forest <- switch(kind,
   binary = grow(causal_forest, drop(w)),

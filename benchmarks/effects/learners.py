@@ -86,9 +86,9 @@ class Problem:
         many = [
             name for name in evidence.select_dtypes(exclude="number") if evidence[name].nunique() > FEW_LEVELS
         ]
-        self.x, self.x_test = np.split(
-            pd.get_dummies(evidence.drop(columns=many)).to_numpy(float), [len(train)]
-        )
+        # A copy, as pandas may give a read-only view and stochtree refuses those.
+        x = pd.get_dummies(evidence.drop(columns=many)).to_numpy(float).copy()
+        self.x, self.x_test = np.split(x, [len(train)])
         self.groups: list[np.ndarray] | None = None
         if many:
             [name] = many

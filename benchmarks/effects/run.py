@@ -48,6 +48,8 @@ def measure(program: Path, tables: Tables) -> tuple[float, float]:
 
 def report(program: Path, title: str, cases: list[Case]) -> None:
     figures = json.loads(FIGURES.read_text())["rmse"]
+    if missing := [case.__name__ for case in cases if case.__name__ not in figures]:
+        sys.exit(f"{FIGURES.name} has no figures for {', '.join(missing)}; run peers.py")
     print(f"{title:18} {'RMSE':>8} {'peer':>8} {'ratio':>6} {'fit, s':>7}  best peer")
     ratios = []
     for case in cases:

@@ -43,7 +43,7 @@ def compare(
     training = common._training(frame, outcome_column(frame, y), sample_weight)
     tasks = (delayed(_contend)(training.table, training.roles, settings, name) for name in names)
     comparison = Report(*_native.comparison(Parallel(n_jobs=n_jobs)(tasks), training.roles))
-    _notes.tell(training.notes + comparison.notes)
+    _notes.tell(training.notes + _notes.typed(comparison.typed_notes))
     return comparison
 
 

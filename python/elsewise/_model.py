@@ -51,10 +51,11 @@ class UnitModel(Parameters):
         self.n_features_in_ = len(frame.names)
         if frame.is_named:
             self.feature_names_in_ = np.array(frame.names, dtype=object)
-        self.notes_: list[str] = training.notes + self.summary().training["notes"]
+        notes = training.notes + _notes.typed(self.summary().training["typed_notes"])
+        self.notes_: list[str] = _notes.lines(notes)
         if self.verbose:
             print("", *self.notes_, sep="\n", file=sys.stderr)
-        _notes.tell(self.notes_)
+        _notes.tell(notes)
         return self
 
     def _prepare(
@@ -85,7 +86,7 @@ class UnitModel(Parameters):
     ) -> Units:
         """Each unit's posterior, given its evidence, the action it got and the outcome seen.
 
-        One record per unit cannot tell how much of its surprise would follow it to another action. The
+        One record per unit cannot tell how much of its residual would follow it to another action. The
         shares declare that. Those left out are the model's: its contract, its calibration, or the default.
 
         Parameters
@@ -141,7 +142,7 @@ class UnitModel(Parameters):
         table = self._read(self._records(X, y))
         coupling = to_json(shared=shared, noise=noise, reach=reach)
         evaluation = Result(*self._model.evaluate(table, coupling, _options.threads(self.n_jobs)))
-        _notes.tell(evaluation.notes)
+        _notes.tell(_notes.typed(evaluation.typed_notes))
         return evaluation
 
     def report(
@@ -163,16 +164,17 @@ class UnitModel(Parameters):
         records = self._records(X, y)
         asked = None if questions is None else grid(questions, records.names, records.rows)
         coupling = to_json(shared=shared, noise=noise, reach=reach, repeat=repeat, noise_free=noise_free)
-        return Report(
-            *self._model.report(self._read(records), asked, coupling, _options.threads(self.n_jobs))
-        )
+        table, threads = self._read(records), _options.threads(self.n_jobs)
+        report = Report(*self._model.report(table, asked, coupling, threads))
+        _notes.tell(_notes.typed(report.warnings))
+        return report
 
     def calibrate(self, X: Table, y: Any = None) -> Self:
         """Estimate the coupling from units whose id has several rows, and keep it as this model's own."""
         table = self._read(self._records(X, y))
         self._model, calibration = self._model.calibrate(table, _options.threads(self.n_jobs))
         self.calibration_ = Result(*calibration)
-        _notes.tell(self.calibration_.notes)
+        _notes.tell(_notes.typed(self.calibration_.typed_notes))
         return self
 
     def summary(self) -> Result:
@@ -204,7 +206,8 @@ class UnitModel(Parameters):
             random_state=training["seed"],
             **{axis: summary[axis] for axis in axes if was_named},
         )
-        estimator._model, estimator._columns, estimator.notes_ = model, None, training["notes"]
+        estimator._model, estimator._columns = model, None
+        estimator.notes_ = _notes.lines(_notes.typed(training["typed_notes"]))
         return estimator
 
     def _frame(self, X: Table) -> Frame:
@@ -236,7 +239,10 @@ class UnitModel(Parameters):
         return table
 
     def _units(self, frame: Frame, coupling: str, particles: int | None, *, with_records: bool) -> Units:
-        model = self._model if particles is None else self._model.with_particles(particles)
+        model = self._model
+        if particles is not None:
+            model = model.with_particles(particles)
+            _notes.tell(model.unused_particles())
         return Units(model, frame, self._spelling(), with_records, coupling, _options.threads(self.n_jobs))
 
     def _centres(self, X: Table) -> NDArray[np.float64]:
@@ -251,4 +257,4 @@ def read_model(path: _options.Path) -> _native.Model:
 
 
 def _print_progress(finished: int, total: int) -> None:
-    print(f"\rtraining: {finished} of {total} networks", end="", file=sys.stderr, flush=True)
+    print(f"\rtraining: {finished} of {total} steps", end="", file=sys.stderr, flush=True)

@@ -1,50 +1,43 @@
 """What the command line says on standard error: warnings, and notes for the `elsewise` logger."""
 
 import inspect
+import json
 import logging
 import warnings
 from collections.abc import Iterable
 
-import numpy as np
-from numpy.typing import ArrayLike
+from elsewise import _native
+
+# A sentence, its line in a list of notes, and the class of its warning if it is one.
+Note = tuple[str, str, str | None]
 
 _LOGGER = logging.getLogger("elsewise")
 
 
 class DataWarning(UserWarning):
-    """Rows were left out or needed special handling, or a column looks wrong for its role."""
+    """Rows were left out or needed special handling, a column looks wrong, or a setting has no effect."""
 
 
 class SupportWarning(UserWarning):
     """Some answers are about actions that training saw few or no such units get."""
 
 
-def tell(notes: Iterable[str]) -> None:
-    """Warns of the notes that say so or that count rows, and logs the others, which are guesses."""
-    for note in notes:
-        if "warning:" in note or note[:1].isdigit():
-            warn(note.removeprefix("warning: "))
+def tell(notes: Iterable[Note]) -> None:
+    """Warns of the notes that the library calls warnings, and logs the others."""
+    for sentence, _, category in notes:
+        if category is None:
+            _LOGGER.info("%s", sentence)
         else:
-            _LOGGER.info("%s", note)
+            warn(sentence, SupportWarning if category == "SupportWarning" else DataWarning)
 
 
-def check_support(in_support: ArrayLike) -> None:
-    flags = np.asarray(in_support)
-    if outside := flags.size - np.count_nonzero(flags):
-        warn(
-            f"{outside} of {flags.size} answers are outside the support (in_support is false): training saw "
-            "few or no such units under that action, so these are extrapolations",
-            SupportWarning,
-        )
+def lines(notes: Iterable[Note]) -> list[str]:
+    return [line for _, line, _ in notes]
 
 
-def check_candidates(counts: ArrayLike) -> None:
-    if without := np.count_nonzero(np.asarray(counts) == 0):
-        warn(
-            f"{without} units had no candidate inside the support, and keep their own action "
-            "(allow_unsupported considers the others)",
-            SupportWarning,
-        )
+def typed(notes: list[object]) -> list[Note]:
+    """From the typed notes in a result."""
+    return _native.notes(json.dumps(notes))
 
 
 def warn(message: str, category: type[Warning] = DataWarning) -> None:

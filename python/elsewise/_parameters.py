@@ -12,6 +12,7 @@ from sklearn.utils import Tags, column_or_1d
 from elsewise import _native, _options
 from elsewise._cells import Column, as_column, spell
 from elsewise._frames import Frame
+from elsewise._notes import Note
 from elsewise._options import Name, Names, Seed, column_name, listed, to_json
 
 DOCUMENTATION = """
@@ -107,7 +108,7 @@ class Training:
 
     table: _native.Table
     roles: str
-    notes: list[str]
+    notes: list[Note]
 
 
 class Parameters(BaseEstimator):

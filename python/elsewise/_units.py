@@ -1,6 +1,7 @@
 """The posterior over a table's units, and the questions that it answers."""
 
 import copy
+import json
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from elsewise import _native, _notes, _options, _questions
 from elsewise._cells import Cells, Column, Named, as_column, cells
 from elsewise._distribution import Distribution
 from elsewise._frames import Frame, Table
+from elsewise._notes import Note
 from elsewise._options import Name, Seed, listed
 from elsewise._questions import Costs, Grid, Questions
 from elsewise._results import Result
@@ -56,8 +58,9 @@ class Units:
         self._origin, self._columns, self._rows = frame.origin, frame.names, frame.rows
         self._id = self._native.id_column()
         self._ids = None if self._id is None else copy.deepcopy(frame.columns[self._id])
-        self._notes = (*notes, *self._native.remarks())
-        _notes.tell(self._notes)
+        notes += self._native.remarks()
+        self._notes = tuple(_notes.lines(notes))
+        _notes.tell(notes)
 
     def __len__(self) -> int:
         return self._rows
@@ -81,6 +84,7 @@ class Units:
         After `abduct`, `median_low` and `median_high` tell how far the median moves as the share of the
         record that carries over goes from nothing to everything.
         """
+        self._check_settings("answers")
         return self._answers(*self._native.answer(self._asked(questions), listed(quantiles)))
 
     def distribution(self, questions: Questions = None) -> Distribution:
@@ -90,6 +94,7 @@ class Units:
     def sample(self, questions: Questions = None, draws: int = 100, *, random_state: Seed = 0) -> Table:
         """A row for each unit, question and `draw`. One draw of a unit covers all its questions jointly."""
         count, seed = _options.count(draws), _options.seed(random_state)
+        self._check_settings("draws")
         return self._answers(*self._native.draws(self._asked(questions), count, seed))
 
     def effect(self, from_: Grid, to: Grid, *, quantiles: Levels = _LEVELS, minimize: bool = False) -> Table:
@@ -98,6 +103,7 @@ class Units:
         The quantiles are about that unit. For a confidence interval of the average, see `average_effect`.
         """
         ends = self._grid(from_), self._grid(to)
+        self._check_settings("effects")
         return self._answers(*self._native.effect(*ends, listed(quantiles), minimize))
 
     def average_effect(self, from_: Grid, to: Grid) -> Result:
@@ -106,25 +112,24 @@ class Units:
         It does not depend on the coupling, but assumes that the evidence holds all that drove both the
         action and the outcome.
         """
-        if not (averages := self._native.average_effects(self._grid(from_), self._grid(to), None)):
+        if not (averages := self._averages(from_, to, None)):
             raise ValueError("no row has both an action and an outcome, so there is nothing to average")
-        return Result(*averages[0])
+        return averages[0]
 
     def group_effects(self, from_: Grid, to: Grid, by: Any) -> dict[str, Result]:
         """`average_effect` in each group. `by` is a column, or the name of one that the model reads."""
-        roles, name = Result(*self._model.summary()).roles, getattr(by, "name", by)
-        if isinstance(name, str) and name.lower() in map(str.lower, [roles["outcome"], *roles["actions"]]):
-            # Units chosen by what happened to them are not comparable between the two actions.
-            raise ValueError(f"cannot group by '{name}': choose a column that was known before the action")
+        if isinstance(name := getattr(by, "name", by), str):
+            self._model.check_grouping(name)
         groups = self._table.column(by) if isinstance(by, str) else cells(as_column(by), "by")
-        effects = (
-            Result(*one) for one in self._native.average_effects(self._grid(from_), self._grid(to), groups)
-        )
+        effects = self._averages(from_, to, groups)
         return {effect.group: effect for effect in effects if effect.group is not None}
 
     def dose_response(self, questions: Grid) -> Table:
         """The average outcome if all units got each action of a grid, with a 95% confidence interval."""
-        return self._origin.table(dict(self._native.dose_response(self._grid(questions))))
+        self._check_settings("averages")
+        columns, notes = self._native.dose_response(self._grid(questions))
+        _notes.tell(notes)
+        return self._origin.table(dict(columns))
 
     def best(
         self,
@@ -171,22 +176,29 @@ class Units:
             costs=_questions.costs(cost, self._columns),
             allow_unsupported=allow_unsupported,
         )
-        columns, units = self._native.best(self._asked(questions), goal, listed(quantiles))
-        _, candidates = columns[-1]
-        _notes.check_candidates(np.asarray(candidates))
-        return self._answers(columns, units)
+        self._check_settings("answers")
+        return self._answers(*self._native.best(self._asked(questions), goal, listed(quantiles)))
 
     def explain(self) -> Explanation:
         """Each unit's location, scale and slopes from its evidence alone, and the spectrum of the slopes."""
         columns, spectrum = self._native.explain()
-        return Explanation(self._answers(columns, np.arange(len(self))), spectrum)
+        return Explanation(self._answers(columns, np.arange(len(self)), []), spectrum)
 
     def _centres(self) -> NDArray[np.float64]:
-        columns, _ = self._native.answer(self._grid(None), [])
+        columns, _, notes = self._native.answer(self._grid(None), [])
         # By position, since an action may itself be called "mean".
-        mean, median, in_support = (np.asarray(column) for _, column in columns[-3:])
-        _notes.check_support(in_support)
+        mean, median = (np.asarray(column) for _, column in columns[-3:-1])
+        _notes.tell(notes)
         return np.where(np.isnan(mean), median, mean)
+
+    def _averages(self, from_: Grid, to: Grid, groups: Cells | None) -> list[Result]:
+        self._check_settings("averages")
+        averages, notes = self._native.average_effects(self._grid(from_), self._grid(to), groups)
+        _notes.tell(notes)
+        return [Result(*average) for average in averages]
+
+    def _check_settings(self, purpose: str) -> None:
+        _notes.tell(self._native.unused_settings(json.dumps(purpose)))
 
     def _grid(self, settings: Grid | None) -> _native.Questions:
         return _questions.grid(settings, self._columns, len(self))
@@ -215,15 +227,14 @@ class Units:
             "index, or without an index one row for each unit"
         )
 
-    def _answers(self, named: Named, units: NDArray[np.int64]) -> Table:
+    def _answers(self, named: Named, units: NDArray[np.int64], notes: list[Note]) -> Table:
         columns: dict[str, Cells | Column] = {name: _with_flags(column) for name, column in named}
         if self._ids is not None:
             ids = self._ids[units]
             columns[named[0][0]] = (
                 ids if self._origin.backend or not isinstance(ids, nw.Series) else ids.to_numpy()
             )
-        if "in_support" in columns:
-            _notes.check_support(np.asarray(columns["in_support"]))
+        _notes.tell(notes)
         table = self._origin.table(columns, units)
         if self._origin.index is not None:
             table.attrs["coupling"] = str(self.coupling)

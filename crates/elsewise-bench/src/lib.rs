@@ -22,6 +22,7 @@ mod command;
 mod digest;
 mod moments;
 mod oracle;
+mod page;
 mod preflight;
 mod report;
 mod run;
@@ -31,6 +32,7 @@ mod world;
 
 pub use command::{Command, run};
 pub use elsewise_learners::{Budget, Learner, Trial};
+pub use page::bench_html;
 pub use preflight::{Check, Figure, Preflight, preflight};
 pub use report::{Comparison, Criterion, LearnerFit, Report, Row, SweepPoint, Verdict};
 pub use run::{

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use clap::Args;
-use elsewise::{Progress, Result, Runtime};
+use elsewise::{Notes, Progress, Result, Runtime, Severity, respell};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// How a command runs. Nothing here changes a result.
@@ -27,9 +27,9 @@ impl Console {
         self.quiet
     }
 
-    /// Runs `work` under a bar that counts trained networks.
+    /// Runs `work` under a bar that counts the steps of a fit.
     pub fn training<T>(&self, work: impl FnOnce(&Runtime) -> Result<T>) -> Result<T> {
-        let bar = self.bar("training {wide_bar} {pos}/{len} networks, {msg} {elapsed}", 1);
+        let bar = self.bar("training {wide_bar} {pos}/{len} steps, {msg} {elapsed}", 1);
         work(&self.runtime()?.with_progress(move |Progress { finished, total, epoch, .. }| {
             bar.set_length(total as u64);
             bar.set_position(finished as u64);
@@ -51,17 +51,13 @@ impl Console {
         ProgressBar::new(length as u64).with_style(style).with_finish(ProgressFinish::AndClear)
     }
 
-    /// Tells a note, which is a warning if it says so.
-    pub fn note(&self, note: &str) {
-        if let Some((before, after)) = note.split_once("warning: ") {
-            say(&format!("warning: {before}{after}"));
-        } else if !self.quiet {
-            say(&format!("note: {note}"));
+    pub fn notes(&self, notes: &Notes) {
+        for note in notes.iter() {
+            match note.severity {
+                Severity::Info => self.tell("note", with_flags(note)),
+                _ => say(&format!("warning: {}", with_flags(note))),
+            }
         }
-    }
-
-    pub fn notes(&self, notes: impl IntoIterator<Item = impl AsRef<str>>) {
-        notes.into_iter().for_each(|note| self.note(note.as_ref()));
     }
 
     /// Tells a line under a label of its own, such as the coupling in force.
@@ -70,6 +66,14 @@ impl Console {
             say(&format!("{label}: {text}"));
         }
     }
+}
+
+/// A message of the library, with each setting that it names spelled as a flag.
+pub fn with_flags(message: impl std::fmt::Display) -> String {
+    respell(&message.to_string(), |setting, value| {
+        let flag = format!("--{}", setting.name().replace('_', "-"));
+        value.map_or(flag.clone(), |value| format!("{flag} {value}"))
+    })
 }
 
 /// Writes a line to standard error. If that is closed, there is nobody to tell.

@@ -10,7 +10,7 @@ use elsewise::{Error, Model, Result};
 use elsewise_io::{AtomicFile, write_standard_output};
 use serde::Serialize;
 
-use crate::console::printable;
+use crate::console::{printable, with_flags};
 
 /// Puts what was being worked on before the message of a refusal.
 pub fn about(subject: impl Display) -> impl Fn(Error) -> Error {
@@ -102,7 +102,7 @@ impl OpenDocument {
 
 pub fn rendered(result: &(impl Display + Serialize), as_json: bool) -> Result<String> {
     if !as_json {
-        return Ok(result.to_string());
+        return Ok(with_flags(result));
     }
     serde_json::to_string_pretty(result).map_err(|cause| Error::Failed(format!("cannot write JSON: {cause}")))
 }

@@ -38,7 +38,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
         // The reader of a pipe has seen enough.
         Ok(()) | Err(Error::Interrupted) => 0,
         Err(error) => {
-            console::say(&format!("error: {error}"));
+            console::say(&format!("error: {}", console::with_flags(&error)));
             if matches!(error, Error::Input(_)) { 2 } else { 1 }
         }
     }

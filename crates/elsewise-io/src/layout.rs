@@ -3,9 +3,10 @@
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
 
-use elsewise::Result;
+use elsewise::{Note, NoteKind, Notes, Result};
 
 use crate::cell::{Cell, word};
+use crate::message::guess;
 use crate::message::{counted, quoted, refuse};
 use crate::options::ReadOptions;
 use crate::source::{Row, Source, sample};
@@ -44,7 +45,7 @@ impl std::fmt::Display for Place {
 }
 
 impl Layout {
-    pub fn find(source: &mut Source, options: &ReadOptions, notes: &mut Vec<String>) -> Result<Self> {
+    pub fn find(source: &mut Source, options: &ReadOptions, notes: &mut Notes) -> Result<Self> {
         let (footer, short_rows) = (options.footer, options.short_rows);
         if let Source::Parquet(parquet) = source {
             // pandas stores an index that has no name under this one.
@@ -71,9 +72,9 @@ impl Layout {
         let header = &rows[at];
         if at > 0 {
             let line = header.line;
-            notes.push(format!(
+            notes.add(guess(format!(
                 "took line {line} as the header and skipped those above (--header-line says otherwise)"
-            ));
+            )));
         }
         let names: Vec<String> = header.cells().map(|cell| tidy(&cell.text())).collect();
         let data = &rows[at + 1..];
@@ -82,7 +83,7 @@ impl Layout {
                 && data.iter().any(|row| row.cell(column).is_filled())
         };
         if let Some(column) = (0..data.iter().map(Row::width).max().unwrap_or(0)).find(is_nameless) {
-            notes.push(format!("column {} has no name and is left out; name it to use it", column + 1));
+            notes.add(guess(format!("column {} has no name and is left out; name it to use it", column + 1)));
         }
         let first_width = data.first().map_or(0, Row::width).max(header.filled_width());
         let widths = matches!(source, Source::Delimited(_)).then_some([names.len(), first_width]);
@@ -102,7 +103,7 @@ impl Layout {
         source: &mut Source,
         wanted: &[usize],
         visit: &mut dyn FnMut(&Row, Place) -> Result<()>,
-    ) -> Result<Option<String>> {
+    ) -> Result<Option<Note>> {
         // A row is data only once enough rows have followed it.
         let mut waiting = VecDeque::new();
         let (mut spare, mut count, mut labelled) = (Row::default(), 0, 0);
@@ -132,17 +133,18 @@ impl Layout {
         let Some(last) = waiting.pop_front().filter(|_| self.footer.is_none()) else { return Ok(None) };
         if let Some(label) = total_label(&last).filter(|_| labelled == 0) {
             let (line, label) = (last.line, quoted(label));
-            return Ok(Some(format!(
+            return Ok(Some(guess(format!(
                 "left out line {line}, which starts with {label} (--footer 0 keeps it)"
-            )));
+            ))));
         }
         hand_on(&last)?;
         // In many rows, the word is a category like any other.
         Ok(first_labelled.filter(|_| 5 * labelled <= count).map(|(line, label)| {
-            format!(
-                "warning: line {line} starts with {label}, and is read as a unit: take out any rows of totals, \
+            let text = format!(
+                "line {line} starts with {label}, and is read as a unit: take out any rows of totals, \
                  or pass --footer N if the last N rows are not data"
-            )
+            );
+            Note::new(NoteKind::Cells, text)
         }))
     }
 

@@ -1,6 +1,6 @@
 //! Columns that are in memory already, read by the same rules as those of a file.
 
-use elsewise::{Column, Error, Result, Table};
+use elsewise::{Column, Error, Notes, Result, Table};
 
 use crate::cell::Cell;
 use crate::column::{Builder, Hints, Survey, decide};
@@ -13,7 +13,7 @@ pub fn interpret(
     columns: Vec<(String, Kind, Column)>,
     rows: usize,
     options: &ReadOptions,
-) -> Result<(Table, Vec<String>)> {
+) -> Result<(Table, Notes)> {
     let blanks = &options.blanks;
     let mut surveys = Vec::new();
     for (_, kind, column) in &columns {
@@ -26,10 +26,10 @@ pub fn interpret(
         }
         surveys.push(survey);
     }
-    let mut notes = Vec::new();
+    let mut notes = Notes::default();
     let surveyed =
         columns.iter().zip(&surveys).map(|((name, kind, _), survey)| (&**name, kind.clone(), survey));
-    let hints = Hints { point_is_usual: true, witnesses: Vec::new() };
+    let hints = Hints { point_is_usual: true, other_columns: Vec::new() };
     let readings = decide(surveyed.collect(), options, &hints, &mut notes)?;
 
     let mut converted = Vec::new();

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use elsewise::Error;
+use elsewise::{Error, Note, NoteKind};
 
 /// Returns early with an [`Error::Input`].
 macro_rules! refuse {
@@ -27,6 +27,10 @@ pub(crate) fn quoted(text: &str) -> String {
         }
     }
     shown + "'"
+}
+
+pub(crate) fn guess(text: String) -> Note {
+    Note::new(NoteKind::Guess, text)
 }
 
 /// "1 cell", "2 cells".

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use elsewise::internal::find_name;
-use elsewise::{Error, Result, Table};
+use elsewise::{Error, Notes, Result, Table};
 
 use crate::cell::word;
 use crate::column::{Builder, Hints, Reading, Survey, changed, decide};
@@ -21,7 +21,7 @@ pub struct TableFile {
     source: Source,
     layout: Layout,
     options: ReadOptions,
-    notes: Vec<String>,
+    notes: Notes,
     /// The columns that have a name, and where each is in the file.
     names: Vec<String>,
     positions: Vec<usize>,
@@ -66,7 +66,7 @@ impl TableFile {
     }
 
     fn from_file(name: String, file: File, options: &ReadOptions) -> Result<Self> {
-        let mut notes = Vec::new();
+        let mut notes = Notes::default();
         let mut source = Source::open(file, options, &mut notes).map_err(|error| in_file(&name, error))?;
         let layout = Layout::find(&mut source, options, &mut notes).map_err(|error| in_file(&name, error))?;
         let (positions, names) =
@@ -148,7 +148,7 @@ impl TableFile {
             survey
         };
         let asked = self.positions.iter().take(if delimiter == b',' { 0 } else { MOST_WITNESSES });
-        Hints { point_is_usual: delimiter != b';', witnesses: asked.map(witness).collect() }
+        Hints { point_is_usual: delimiter != b';', other_columns: asked.map(witness).collect() }
     }
 }
 
@@ -169,11 +169,8 @@ impl Selection {
     }
 
     /// What was guessed, each with the flag that says otherwise.
-    pub fn notes(&self) -> impl Iterator<Item = String> {
-        self.file.notes.iter().map(|note| match note.strip_prefix("warning: ") {
-            Some(warning) => format!("warning: {}: {warning}", self.file.name),
-            None => format!("{}: {note}", self.file.name),
-        })
+    pub fn notes(&self) -> Notes {
+        self.file.notes.iter().map(|note| note.about(&self.file.name)).collect()
     }
 
     /// All the rows, at 8 bytes a number and 4 a label. It is refused at once if they cannot fit in memory.

@@ -86,7 +86,7 @@ impl Run {
 
     fn report(&self, py: Python<'_>) -> PyResult<Report> {
         let report = run(py, Some(1), |_| self.0.report())?;
-        json::report(&report, elsewise_report::bench_html(&report))
+        json::report(&report, elsewise_bench::bench_html(&report))
     }
 }
 

@@ -8,6 +8,7 @@ mod compare;
 mod json;
 mod laws;
 mod model;
+mod notes;
 mod questions;
 mod reading;
 mod units;
@@ -33,6 +34,7 @@ mod _native {
         laws::Laws,
         main,
         model::{Model, write_file},
+        notes::notes,
         questions::Questions,
         reading::Reader,
         units::Units,

@@ -2,13 +2,16 @@
 
 use std::path::PathBuf;
 
-use elsewise::{Coupling, Roles, Settings};
-use elsewise_report::{Analysis, default_questions};
+use elsewise::internal::Purpose;
+use elsewise::internal::findings::{Findings, default_questions};
+use elsewise::{Coupling, Roles, Setting, Settings};
+use elsewise_report::Analysis;
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 
 use crate::columns::Table;
 use crate::json::{self, Document, Report};
+use crate::notes::{Told, told};
 use crate::questions::Questions;
 use crate::work::{raised, run, run_observed};
 
@@ -55,6 +58,15 @@ impl Model {
         &self.0.roles().outcome
     }
 
+    fn check_grouping(&self, name: &str) -> PyResult<()> {
+        self.0.check_grouping(name).map_err(raised)
+    }
+
+    /// The warning, if particles have no effect on this model.
+    fn unused_particles(&self) -> Told {
+        told(&self.0.unused_settings(&[Setting::Particles], Purpose::Answers, true))
+    }
+
     fn with_particles(&self, particles: usize) -> PyResult<Self> {
         self.0.with_particles(particles).map(Self).map_err(raised)
     }
@@ -81,7 +93,7 @@ impl Model {
         let (model, table, coupling): (_, _, Coupling) = (&self.0, &table.0, json::read(coupling)?);
         let analysis = run(py, threads, |runtime| {
             let questions = asked.map_or_else(|| default_questions(model, table), |asked| Ok(asked.get()))?;
-            Analysis::new(model, table, &questions, &coupling, runtime)
+            Findings::new(model, table, &questions, &coupling, runtime).map(Analysis::from)
         })?;
         json::report(&analysis, analysis.html())
     }

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use crate::columns::{Cells, Table};
 use crate::json;
 use crate::model::Model;
+use crate::notes::{Told, told};
 use crate::work::raised;
 
 #[derive(Default, Deserialize)]
@@ -42,7 +43,7 @@ struct Frame<'py> {
 }
 
 /// A table, and what was guessed about it.
-type Read = (Table, Vec<String>);
+type Read = (Table, Told);
 
 #[pyclass(frozen, module = "elsewise._native")]
 pub struct Reader(ReadOptions);
@@ -85,8 +86,8 @@ impl Reader {
     }
 
     /// The model, remembering this reader's words for a blank.
-    fn remembered_by(&self, model: &Model) -> PyResult<Model> {
-        model.0.with_blank_words(&self.0.blanks).map(Model).map_err(raised)
+    fn remembered_by(&self, model: &Model) -> Model {
+        Model(model.0.with_blank_words(&self.0.blanks))
     }
 
     fn units(&self, frame: Frame<'_>, model: &Model, with_records: bool) -> PyResult<Read> {
@@ -113,6 +114,6 @@ impl Reader {
             ));
         }
         let (table, notes) = py.detach(|| elsewise_io::interpret(columns, rows, &options)).map_err(raised)?;
-        Ok((Table(table), notes))
+        Ok((Table(table), told(&notes)))
     }
 }

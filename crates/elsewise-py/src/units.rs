@@ -11,14 +11,15 @@ use crate::columns::{Cells, Named, Table, floats, integers, named};
 use crate::json::{self, Document};
 use crate::laws::Laws;
 use crate::model::Model;
+use crate::notes::{Told, told};
 use crate::questions::{Asked, Questions};
 use crate::work::{raised, run};
 
 /// Where units wait between questions. No work is ever sent to it, so a fork cannot hang on it.
 static PARKED: LazyLock<elsewise::Result<Runtime>> = LazyLock::new(|| Runtime::new(Some(1)));
 
-/// The columns of an answer, and the position of each row's unit.
-type Answers<'py> = (Named<'py>, Bound<'py, PyAny>);
+/// The columns of an answer, the position of each row's unit, and the notes.
+type Answers<'py> = (Named<'py>, Bound<'py, PyAny>, Told);
 
 #[pyclass(frozen, module = "elsewise._native")]
 pub struct Units {
@@ -61,8 +62,14 @@ impl Units {
         Some(&names[find_name(names, self.model.get().0.roles().id.as_ref()?).ok()?])
     }
 
-    fn remarks(&self) -> Vec<String> {
-        self.units.remarks().lines()
+    fn remarks(&self) -> Told {
+        told(self.units.remarks())
+    }
+
+    /// The warnings about the parts of the coupling that have no effect on what is asked, given as JSON.
+    fn unused_settings(&self, purpose: &str) -> PyResult<Told> {
+        let given = json::parse::<Coupling>(&self.coupling)?.given();
+        Ok(told(&self.model.get().0.unused_settings(&given, json::parse(purpose)?, self.with_records)))
     }
 
     fn coupling(&self) -> PyResult<Document> {
@@ -111,15 +118,17 @@ impl Units {
         before: &Questions,
         after: &Questions,
         groups: Option<Cells>,
-    ) -> PyResult<Vec<Document>> {
+    ) -> PyResult<(Vec<Document>, Told)> {
         let groups = groups.map(|cells| cells.into_column(py)).transpose()?;
         let averages =
             self.ask(py, |units| units.average_effect(&before.get(), &after.get(), groups.as_ref()))?;
-        averages.iter().map(json::document).collect()
+        let notes = averages.first().map_or(Vec::new(), |overall| told(&overall.notes()));
+        Ok((averages.iter().map(json::document).collect::<PyResult<_>>()?, notes))
     }
 
-    fn dose_response<'py>(&self, py: Python<'py>, asked: &Questions) -> PyResult<Named<'py>> {
-        named(py, &self.ask(py, |units| units.dose_response(&asked.get()))?)
+    fn dose_response<'py>(&self, py: Python<'py>, asked: &Questions) -> PyResult<(Named<'py>, Told)> {
+        let curve = self.ask(py, |units| units.dose_response(&asked.get()))?;
+        Ok((named(py, &curve)?, told(curve.notes())))
     }
 
     fn explain<'py>(&self, py: Python<'py>) -> PyResult<(Named<'py>, Bound<'py, PyAny>)> {
@@ -159,7 +168,7 @@ impl Units {
         question: impl FnOnce(&elsewise::Units) -> elsewise::Result<elsewise::Table> + Send,
     ) -> PyResult<Answers<'py>> {
         let table = self.ask(py, question)?;
-        Ok((named(py, &table)?, integers(py, &self.owners(&table, asked))?))
+        Ok((named(py, &table)?, integers(py, &self.owners(&table, asked))?, told(table.notes())))
     }
 
     /// A grid gives every unit as many rows. A list names its units, and is refused if an id is not unique.

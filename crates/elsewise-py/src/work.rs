@@ -9,12 +9,14 @@ use elsewise::{Error, Runtime};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
+use crate::notes::with_parameters;
+
 const BETWEEN_POLLS: Duration = Duration::from_millis(50);
 
 /// What the command line ends with status 2 is a `ValueError`, and the rest a `RuntimeError`.
 pub fn raised(error: Error) -> PyErr {
     match error {
-        Error::Input(message) => PyValueError::new_err(message),
+        Error::Input(message) => PyValueError::new_err(with_parameters(message)),
         Error::Interrupted => PyKeyboardInterrupt::new_err(()),
         other => PyRuntimeError::new_err(other.to_string()),
     }
@@ -29,7 +31,7 @@ pub fn run<T: Send>(
     run_observed(py, threads, None, work)
 }
 
-/// The same, calling `observer(finished, total)` on the caller's thread as networks finish training.
+/// The same, calling `observer(finished, total)` on the caller's thread as the steps of a fit end.
 pub fn run_observed<T: Send>(
     py: Python<'_>,
     threads: Option<usize>,

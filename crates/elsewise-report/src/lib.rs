@@ -1,4 +1,5 @@
-//! Reports for people: an [`Analysis`] of a table, and pages for a comparison and for the benchmark.
+//! Reports for people: the [`Analysis`] of a table, the page of a comparison, and the parts that pages are
+//! drawn from. It computes no statistic.
 //!
 //! This crate is a part of the `elsewise` program. Its items are not promised to other programs.
 //!
@@ -6,14 +7,14 @@
 //! the same input. All text passes through `maud`, which escapes it.
 
 #![doc(hidden)]
+#![allow(missing_docs)]
 
 mod analysis;
-mod bench;
-mod chart;
+pub mod chart;
+pub mod checks;
 mod comparison;
-mod number;
-mod page;
+pub mod number;
+pub mod page;
 
-pub use analysis::{Analysis, default_questions};
-pub use bench::bench_html;
+pub use analysis::Analysis;
 pub use comparison::comparison_html;

@@ -7,7 +7,7 @@ const MOST_DIGITS: i32 = 15;
 
 /// How the numbers of one kind are written, so that they line up.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Digits {
+pub struct Digits {
     /// The power of ten of the last digit.
     place: i32,
     factor: f64,
@@ -73,17 +73,17 @@ fn grouped(plain: &str) -> String {
     text
 }
 
-pub(crate) fn count(number: usize) -> String {
+pub fn count(number: usize) -> String {
     grouped(&number.to_string())
 }
 
 /// A count with its noun, such as `1 row` or `1,566 rows`.
-pub(crate) fn counted(number: usize, noun: &str) -> String {
+pub fn counted(number: usize, noun: &str) -> String {
     format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
 }
 
 /// A share in whole percent, which never rounds "some" to none or to all.
-pub(crate) fn percent(share: f64) -> String {
+pub fn percent(share: f64) -> String {
     match 100.0 * share {
         part if part > 0.0 && part <= 0.5 => "<1%".into(),
         part if (99.5..100.0).contains(&part) => ">99%".into(),
@@ -92,7 +92,7 @@ pub(crate) fn percent(share: f64) -> String {
 }
 
 /// A share to a tenth of a percent.
-pub(crate) fn fine_percent(share: f64) -> String {
+pub fn fine_percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }
 

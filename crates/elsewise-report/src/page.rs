@@ -6,7 +6,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 
 /// A whole page, with the finding as its heading. `subject` says what it is about.
-pub(crate) fn document(subject: &str, finding: &str, body: &Markup) -> String {
+pub fn document(subject: &str, finding: &str, body: &Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -30,12 +30,12 @@ pub(crate) fn document(subject: &str, finding: &str, body: &Markup) -> String {
     page.into_string() + "\n"
 }
 
-pub(crate) fn section(id: &str, title: &str, body: &Markup) -> Markup {
+pub fn section(id: &str, title: &str, body: &Markup) -> Markup {
     html! { section id=(id) { h2 { (title) } (body) } }
 }
 
 /// The few figures that a reader should leave with: a name, a value and a line under it for each.
-pub(crate) fn key_figures(figures: &[(&str, String, String)]) -> Markup {
+pub fn key_figures(figures: &[(&str, String, String)]) -> Markup {
     html! {
         dl.key-figures {
             @for (name, value, detail) in figures { div { dt { (name) } dd.value { (value) } dd { (detail) } } }
@@ -44,12 +44,12 @@ pub(crate) fn key_figures(figures: &[(&str, String, String)]) -> Markup {
 }
 
 /// Named facts, one on each line.
-pub(crate) fn facts(facts: &[(&str, String)]) -> Markup {
+pub fn facts(facts: &[(&str, String)]) -> Markup {
     html! { dl.facts { @for (name, value) in facts { dt { (name) } dd { (value) } } } }
 }
 
 /// A table of figures, each row named by its first cell. On a narrow screen it scrolls on its own.
-pub(crate) fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Markup {
+pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Markup {
     html! {
         .scroll tabindex="0" {
             table.figures {
@@ -62,6 +62,6 @@ pub(crate) fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String
     }
 }
 
-pub(crate) fn bullets<S: AsRef<str>>(lines: &[S]) -> Markup {
+pub fn bullets<S: AsRef<str>>(lines: &[S]) -> Markup {
     html! { @if !lines.is_empty() { ul { @for line in lines { li { (line.as_ref()) } } } } }
 }

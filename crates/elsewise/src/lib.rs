@@ -24,43 +24,71 @@
 //! # Ok::<(), elsewise::Error>(())
 //! ```
 
-mod data;
-mod decide;
+// Each of these imports only those above it, which tests/library/layers.rs checks.
 mod error;
-mod fit;
-mod fitted;
-mod law;
-mod model;
-mod net;
-mod numeric;
-mod query;
+
+mod notes;
+
 mod runtime;
-mod score;
-mod settings;
+
 mod table;
 
-pub use data::Remarks;
-pub use decide::{AverageEffect, Criterion, Goal, Method};
+mod settings;
+
+mod numeric;
+
+mod distribution;
+
+mod data;
+
+mod learner;
+
+mod crossfit;
+
+mod model;
+
+mod counterfactual;
+
+mod estimate;
+
+mod evaluate;
+
+mod findings;
+
+pub use counterfactual::{Criterion, Explanation, Goal, Questions, Units};
+pub use distribution::Distribution;
 pub use error::{Error, Result};
-pub use fit::{fit, fit_with_validation};
-pub use fitted::{Coefficients, Explanation, Model, Summary, Term, Training, Tried};
-pub use law::Distribution;
-pub use query::{Coupling, CouplingInForce, CouplingSource, Questions, Units};
+pub use estimate::{AverageEffect, Method};
+pub use evaluate::{
+    Calibration, Comparison, Estimate, Evaluation, Finding, Lead, Metrics as Scores, Standing, compare,
+};
+pub use model::{
+    Coefficients, Coupling, CouplingInForce, CouplingSource, Model, Summary, Term, Training, Tried, fit,
+    fit_with_validation,
+};
+pub use notes::{Note, NoteKind, Notes, Notes as Remarks, Setting, Severity, respell};
 pub use runtime::{Progress, Runtime};
-pub use score::{Calibration, Comparison, Estimate, Evaluation, Finding, Lead, Scores, Standing, compare};
 pub use settings::{
-    Abduction, Contract, Decoder, Event, EventScale, Inputs, Mechanism, OutcomeType, Query, Roles, Settings,
+    Abduction, ActionBasis as Query, Contract, Decoder, EventLaw as Event, EventScale, Inputs, Mechanism,
+    OutcomeType, Roles, Settings,
 };
 pub use table::{Column, Labels, Table};
 
 /// For the other crates of this project. Like every hidden method, these may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::decide::AverageEffects;
-    pub use crate::fitted::ColumnInfo;
-    pub use crate::net::narrow;
-    pub use crate::score::{Contender, contend};
+    pub use crate::counterfactual::Purpose;
+    pub use crate::estimate::AverageEffects;
+    pub use crate::evaluate::{Contender, contend};
+    pub use crate::learner::neural::engine::narrow;
+    pub use crate::model::ColumnInfo;
+    pub use crate::numeric::round_values;
     pub use crate::table::find_name;
+
+    /// What `analyze` concludes.
+    pub mod findings {
+        pub use crate::findings::*;
+    }
 }
 
 #[cfg(doctest)]

@@ -1,7 +1,7 @@
 //! Threads, progress and interruption. None of them affects any result.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
@@ -11,9 +11,9 @@ use crate::error::{Error, Result};
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub struct Progress {
-    /// Networks whose training has ended.
+    /// Steps that have ended. Most steps train one network.
     pub finished: usize,
-    /// Networks to train in all.
+    /// Steps in all.
     pub total: usize,
     /// Passes over the rows made by the network that reports.
     pub epoch: usize,
@@ -68,10 +68,9 @@ impl Runtime {
         if self.stopped.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
     }
 
-    pub(crate) fn report(&self, progress: Progress) {
-        if let Some(observer) = &self.observer {
-            observer(progress);
-        }
+    /// Starts to count the steps of a long call.
+    pub(crate) fn meter(&self, total: usize) -> Meter<'_> {
+        Meter { runtime: self, finished: AtomicUsize::new(0), total }
     }
 
     /// The results of independent jobs in their order, or the first error in that order.
@@ -81,5 +80,26 @@ impl Runtime {
             jobs.par_iter().with_max_len(1).map(|job| self.check().and_then(|()| work(job))).collect()
         });
         results.into_iter().collect()
+    }
+}
+
+/// Tells a runtime's observer how far a long call has come.
+pub(crate) struct Meter<'a> {
+    pub runtime: &'a Runtime,
+    finished: AtomicUsize,
+    total: usize,
+}
+
+impl Meter<'_> {
+    pub(crate) fn report(&self, epoch: usize) {
+        if let Some(observer) = &self.runtime.observer {
+            observer(Progress { finished: self.finished.load(Ordering::Relaxed), total: self.total, epoch });
+        }
+    }
+
+    /// Counts steps that have ended, or that turned out not to be needed.
+    pub(crate) fn advance(&self, steps: usize, epoch: usize) {
+        self.finished.fetch_add(steps, Ordering::Relaxed);
+        self.report(epoch);
     }
 }

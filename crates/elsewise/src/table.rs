@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use crate::error::{Result, refuse};
+use crate::notes::Notes;
 
 /// A text column that stores each distinct value once.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -117,11 +118,19 @@ impl Column {
 }
 
 /// Columns of equal length with distinct names.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default)]
 pub struct Table {
     names: Vec<String>,
     columns: Vec<Column>,
     rows_before: usize,
+    notes: Notes,
+}
+
+/// Notes are about the cells, and no part of them.
+impl PartialEq for Table {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.names, &self.columns, self.rows_before) == (&other.names, &other.columns, other.rows_before)
+    }
 }
 
 impl Table {
@@ -143,7 +152,7 @@ impl Table {
                 );
             }
         }
-        Ok(Self { names, columns, rows_before: 0 })
+        Ok(Self { names, columns, ..Self::default() })
     }
 
     /// Like [`Self::new`], but a name that is taken gets an underscore.
@@ -163,6 +172,15 @@ impl Table {
     #[doc(hidden)]
     pub fn after_rows(self, rows_before: usize) -> Self {
         Self { rows_before, ..self }
+    }
+
+    pub(crate) fn with_notes(self, notes: Notes) -> Self {
+        Self { notes, ..self }
+    }
+
+    /// For a table of answers, what the user should hear about them.
+    pub fn notes(&self) -> &Notes {
+        &self.notes
     }
 
     /// The number that users know a row by: the first row under the header is 1.
@@ -194,7 +212,7 @@ impl Table {
     /// The given rows, in the given order.
     pub fn take(&self, rows: &[usize]) -> Self {
         let columns = self.columns.iter().map(|column| column.take(rows)).collect();
-        Self { names: self.names.clone(), columns, rows_before: 0 }
+        Self { names: self.names.clone(), columns, ..Self::default() }
     }
 }
 

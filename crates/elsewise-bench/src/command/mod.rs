@@ -15,16 +15,15 @@ use elsewise::{Error, Result, Runtime};
 use elsewise_learners::identity_shortcut;
 
 use crate::preflight::preflight;
-use crate::report::Report;
 use crate::run::{DEVELOPMENT_SEEDS, Plan, Run, Submission, cannot, to_json};
 use crate::world::{Control, Recipe, Size, World};
 
 /// Another processor rounds differently, and training then ends in a slightly different place.
 const RERUN_TOLERANCE: f64 = 0.02;
 
-/// Carries out a subcommand. Results go to `out`, and progress to standard error. `page` turns a report
-/// into HTML. False if a gate or a rerun failed.
-pub fn run(command: Command, out: &mut dyn Write, page: &dyn Fn(&Report) -> Result<String>) -> Result<bool> {
+/// Carries out a subcommand. Results go to `out`, and progress to standard error.
+/// False if a gate or a rerun failed.
+pub fn run(command: Command, out: &mut dyn Write) -> Result<bool> {
     let (text, passed) = match command {
         Command::Preflight(asked) => gates(&asked)?,
         Command::Rerun(asked) => rerun(&asked)?,
@@ -40,7 +39,7 @@ pub fn run(command: Command, out: &mut dyn Write, page: &dyn Fn(&Report) -> Resu
             (String::new(), true)
         }
         Command::Cells(folder) => (cells(&Run::open(&folder.path)?)?, true),
-        Command::Report(asked) => (report(&asked, page)?, true),
+        Command::Report(asked) => (report(&asked)?, true),
         Command::Export(asked) => {
             let tables =
                 Run::open(&asked.folder.path)?.public_tables(asked.which.world, asked.which.control)?;
@@ -129,10 +128,10 @@ fn rerun(asked: &arguments::Rerun) -> Result<(String, bool)> {
     Ok((text, found.largest_change <= RERUN_TOLERANCE))
 }
 
-fn report(asked: &arguments::Report, page: &dyn Fn(&Report) -> Result<String>) -> Result<String> {
+fn report(asked: &arguments::Report) -> Result<String> {
     let report = Run::open(&asked.folder.path)?.report()?;
     if let Some(path) = &asked.html {
-        elsewise_io::write_file(path, page(&report)?.as_bytes())?;
+        elsewise_io::write_file(path, crate::bench_html(&report).as_bytes())?;
     }
     if asked.json { to_json(&report) } else { Ok(report.to_string()) }
 }

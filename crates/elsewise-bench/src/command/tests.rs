@@ -15,7 +15,7 @@ pub(crate) fn bench(folder: impl AsRef<Path>, line: &str) -> Result<(String, boo
     let words = line.split(' ').map(|word| word.replace('@', folder.as_ref().to_str().unwrap()));
     let parsed = Line::try_parse_from(["bench".to_owned()].into_iter().chain(words));
     let (command, mut out) = (parsed.map_err(|error| Error::Input(error.to_string()))?.command, Vec::new());
-    let passed = run(command, &mut out, &|report| Ok(format!("{} rows", report.rows.len())))?;
+    let passed = run(command, &mut out)?;
     Ok((String::from_utf8(out).unwrap(), passed))
 }
 
@@ -48,7 +48,8 @@ fn shards_threads_and_interruptions_change_no_byte_of_a_result() {
         assert!(results(&root.path().join(other)) == plain, "{other}");
         assert_eq!(bench(&root, &format!("report @/{other} --html @/page.html")).unwrap().0, report);
     }
-    assert_eq!(fs::read_to_string(root.path().join("page.html")).unwrap(), "17 rows");
+    let page = crate::page::bench_html(&Run::open(root.path().join("plain")).unwrap().report().unwrap());
+    assert!(fs::read_to_string(root.path().join("page.html")).unwrap() == page);
     let (text, same) = bench(&root, "rerun @/plain 1.main.latent").unwrap();
     assert!(same && text.contains("the same bytes"), "{text}");
 }

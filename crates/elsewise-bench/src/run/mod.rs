@@ -109,7 +109,8 @@ impl Run {
             Endpoint::all().map(|at| (fresh.at(at) - stored.at(at)).abs() / stored.at(at).abs().max(0.01))
         });
         Ok(Rerun {
-            same_bytes: (&fresh.lock.model, &fresh.lock.draws) == (&stored.lock.model, &stored.lock.draws),
+            // The model's hash is of its file, whose format changes between releases.
+            same_bytes: fresh.lock.draws == stored.lock.draws,
             largest_change: changes.fold(0.0, f64::max),
         })
     }

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 use elsewise::internal::find_name;
+use elsewise::internal::findings::{Findings, default_questions};
 use elsewise::{Error, Model, Questions, Result, Roles, Table};
-use elsewise_report::{Analysis, default_questions};
+use elsewise_report::Analysis;
 
 use super::fit::fit_aloud;
 use crate::console::Console;
@@ -60,10 +61,15 @@ impl Analyze {
         let coupling = self.coupling.coupling();
         console.tell("coupling", model.coupling(&coupling)?);
         self.answer(&model, &table, &questions, &mut answers)?;
-        let analysis = Analysis::new(&model, &table, &questions, &coupling, &console.runtime()?)?;
+        let analysis =
+            Analysis::from(Findings::new(&model, &table, &questions, &coupling, &console.runtime()?)?);
+        // The text has them under its headline.
+        if self.json {
+            console.notes(&analysis.warnings);
+        }
 
         // All three are written before any takes its place, so a full disk leaves no mix of old and new.
-        model_file.append(&model.with_blank_words(&self.reading.blank)?.to_bytes()?)?;
+        model_file.append(&model.with_blank_words(&self.reading.blank).to_bytes()?)?;
         report_file.append(analysis.html().as_bytes())?;
         model_file.commit()?;
         report_file.commit()?;

@@ -2,6 +2,7 @@
 
 use clap::Args;
 use elsewise::Result;
+use elsewise::internal::Purpose;
 
 use crate::console::Console;
 use crate::flags::{AnswerFlags, CouplingFlags, QuestionFlags, ReadFlags, Records};
@@ -28,19 +29,21 @@ pub struct Answer {
 
 impl Answer {
     pub fn run(self, records: Records) -> Result<()> {
-        let Self { inputs, console, reading, answers: AnswerFlags { out, quantiles, seed }, .. } = &self;
+        let Self { inputs, console, reading, answers: AnswerFlags { out, seed, .. }, .. } = &self;
+        let quantiles = self.answers.quantiles();
         let mut answers = Answers::create(out, inputs.paths().into_iter().chain(&self.questions.queries))?;
-        let (model, coupling) = (&inputs.model()?, self.coupling.coupling());
+        let (model, coupling) = (&inputs.model(console)?, self.coupling.coupling());
         let selection = reading.units(&inputs.table, model, records, None)?;
         let stream = UnitStream::new(model, coupling, records, selection, console)?;
         if records == Records::Used || self.draws.is_some() || coupling.noise_free {
             stream.tell_coupling()?;
         }
+        stream.check_settings(self.draws.map_or(Purpose::Answers, |_| Purpose::Draws), self.answers.given());
         let asking = stream.asking(&self.questions, reading)?;
         let cells = self.draws.map_or(AnswerFlags::cells(quantiles), |draws| draws.saturating_mul(8));
         stream.for_each(asking, cells, |chunk| {
             answers.write(&match self.draws {
-                Some(count) => chunk.units.draws(chunk.questions, count, *seed)?,
+                Some(count) => chunk.units.draws(chunk.questions, count, seed.unwrap_or(0))?,
                 None => chunk.units.answer(chunk.questions, quantiles)?,
             })
         })?;

@@ -1,7 +1,8 @@
 //! `elsewise best`: each unit's best action among the candidates.
 
 use clap::Args;
-use elsewise::{Column, Criterion, Goal, Result, Table};
+use elsewise::internal::Purpose;
+use elsewise::{Criterion, Goal, Result};
 
 use super::NO_HIDDEN_CONFOUNDING;
 use crate::console::Console;
@@ -65,69 +66,24 @@ impl GoalFlags {
     }
 }
 
-/// Counts of the choices that deserve a word.
-#[derive(Default)]
-struct Doubts {
-    flips: usize,
-    without_candidates: usize,
-    without_mean: bool,
-}
-
 impl Best {
     pub fn run(self) -> Result<()> {
-        let Self { inputs, console, reading, answers: AnswerFlags { out, quantiles, .. }, .. } = &self;
+        let Self { inputs, console, reading, answers: AnswerFlags { out, .. }, .. } = &self;
+        let quantiles = self.answers.quantiles();
         let mut answers = Answers::create(out, inputs.paths().into_iter().chain(&self.questions.queries))?;
-        let (model, goal, records) = (inputs.model()?, self.goal.goal(), self.records.wanted());
+        let (model, goal, records) = (inputs.model(console)?, self.goal.goal(), self.records.wanted());
         let selection = reading.units(&inputs.table, &model, records, None)?;
         let stream = UnitStream::new(&model, self.coupling.coupling(), records, selection, console)?;
         if stream.has_records() {
             stream.tell_coupling()?;
         }
-        let (asking, mut doubts) = (stream.asking(&self.questions, reading)?, Doubts::default());
+        stream.check_settings(Purpose::Answers, self.answers.given());
+        let asking = stream.asking(&self.questions, reading)?;
         stream.for_each(asking, AnswerFlags::cells(quantiles), |chunk| {
-            let choices = chunk.units.best(chunk.questions, &goal, quantiles)?;
-            doubts.add(&choices);
-            answers.write(&choices)
+            answers.write(&chunk.units.best(chunk.questions, &goal, quantiles)?)
         })?;
         answers.finish(console)?;
-        doubts.tell(console);
         console.tell("assumed", NO_HIDDEN_CONFOUNDING);
         Ok(())
-    }
-}
-
-impl Doubts {
-    fn add(&mut self, choices: &Table) {
-        if let Ok(Column::Flags(flips)) = choices.column("flips") {
-            self.flips += flips.iter().filter(|&&flips| flips).count();
-        }
-        if let Ok(Column::Integers(counts)) = choices.column("candidates") {
-            self.without_candidates += counts.iter().filter(|&&count| count == 0).count();
-        }
-        if let (Ok(Column::Numbers(means)), Ok(Column::Numbers(medians))) =
-            (choices.column("mean"), choices.column("median"))
-        {
-            self.without_mean |=
-                means.iter().zip(medians).any(|(mean, median)| mean.is_nan() && !median.is_nan());
-        }
-    }
-
-    fn tell(&self, console: &Console) {
-        if self.without_candidates > 0 {
-            console.note(&format!(
-                "warning: {} units had no candidate inside the support, and keep their own action \
-                 (--allow-unsupported considers the others)",
-                self.without_candidates
-            ));
-        }
-        if self.without_mean {
-            console.note("this model's law has no mean, so its median stands in for it");
-        }
-        if self.flips > 0 {
-            console.note(&format!(
-                "{} choices flip as the coupling varies (flips is true); regret is the most that each would lose",
-                self.flips
-            ));
-        }
     }
 }

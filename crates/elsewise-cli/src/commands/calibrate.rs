@@ -30,11 +30,11 @@ pub struct Calibrate {
 impl Calibrate {
     pub fn run(self) -> Result<()> {
         let Self { inputs, console, .. } = &self;
-        let (file, model) = (start_file(&self.out, [&inputs.table])?, inputs.model()?);
+        let (file, model) = (start_file(&self.out, [&inputs.table])?, inputs.model(console)?);
         let (name, repeats) = inputs.whole_table(&model, Records::Used, &self.reading, console)?;
         let (model, calibration) = model.calibrate(&repeats, &console.runtime()?).map_err(about(name))?;
         file.commit_with(&model.to_bytes()?)?;
-        console.notes(&calibration.notes);
+        console.notes(&calibration.typed_notes);
         console.tell("coupling", model.summary().coupling);
         console.tell("wrote", self.out.display());
         print(rendered(&calibration, self.json)?)

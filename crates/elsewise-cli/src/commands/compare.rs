@@ -41,7 +41,7 @@ impl Compare {
         let comparison =
             console.training(|runtime| elsewise::compare(&table, &roles, &settings, &self.models, runtime));
         let comparison = comparison.map_err(about(format!("cannot compare on {}", training.name())))?;
-        console.notes(&comparison.notes);
+        console.notes(&comparison.typed_notes);
         if let Some(report) = report {
             report.commit_with(comparison_html(&comparison, &roles).as_bytes())?;
         }

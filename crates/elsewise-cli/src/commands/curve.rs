@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use elsewise::{Column, Coupling, Questions, Result};
-use elsewise_report::default_questions;
+use elsewise::internal::findings::default_questions;
+use elsewise::{Coupling, Questions, Result};
 
 use super::NO_HIDDEN_CONFOUNDING;
 use crate::console::Console;
@@ -33,19 +33,14 @@ impl Curve {
     pub fn run(self) -> Result<()> {
         let Self { inputs, console, .. } = &self;
         let mut answers = Answers::create(&self.out, inputs.paths())?;
-        let (model, asked) = (inputs.model()?, Questions::parse(&self.set)?);
+        let (model, asked) = (inputs.model(console)?, Questions::parse(&self.set)?);
         let (name, table) = inputs.whole_table(&model, Records::Used, &self.reading, console)?;
         let questions = if self.set.is_empty() { default_questions(&model, &table)? } else { asked };
         let units = model.abduct(&table, &Coupling::default(), &console.runtime()?).map_err(about(name))?;
         let curve = units.dose_response(&questions)?;
         answers.write(&curve)?;
         answers.finish(console)?;
-        console.notes(units.remarks().lines());
-        if matches!(curve.column("supported"), Ok(Column::Numbers(shares)) if shares.iter().any(|&share| share < 0.5))
-        {
-            console.note("warning: where supported is below 0.5, most units are outside the support and the curve is extrapolated");
-        }
-        console.note("ci_low to ci_high is a 95% confidence interval of the average, and no range for one unit's outcome");
+        console.notes(units.remarks());
         console.tell("assumed", NO_HIDDEN_CONFOUNDING);
         Ok(())
     }

@@ -4,8 +4,8 @@ use std::fmt;
 use std::path::Path;
 
 use clap::Args;
-use elsewise::internal::{AverageEffects, find_name};
-use elsewise::{AverageEffect, Error, Model, Questions, Result};
+use elsewise::internal::{AverageEffects, Purpose};
+use elsewise::{AverageEffect, Error, Questions, Result, Setting};
 use serde::Serialize;
 
 use super::NO_HIDDEN_CONFOUNDING;
@@ -60,17 +60,21 @@ struct Averages {
 
 impl Effect {
     pub fn run(self) -> Result<()> {
-        let Self { inputs, console, answers: AnswerFlags { out, quantiles, .. }, .. } = &self;
+        let Self { inputs, console, answers: AnswerFlags { out, .. }, .. } = &self;
+        let quantiles = self.answers.quantiles();
         let (to_a_file, average_is_asked) = (out != Path::new("-"), self.average || self.json);
         let answers = (to_a_file || !average_is_asked).then(|| Answers::create(out, inputs.paths()));
         let mut answers = answers.transpose()?;
         let (from, to) = (Questions::parse(&self.from)?, Questions::parse(&self.to)?);
-        let (model, by) = (inputs.model()?, self.by.as_deref());
-        by.map_or(Ok(()), |by| check_grouping(&model, by))?;
+        let (model, by) = (inputs.model(console)?, self.by.as_deref());
+        by.map_or(Ok(()), |by| model.check_grouping(by))?;
         let records = if average_is_asked || by.is_some() { Records::Used } else { self.records.wanted() };
         let selection = self.reading.units(&inputs.table, &model, records, by)?;
         let mut stream = UnitStream::new(&model, self.coupling.coupling(), records, selection, console)?;
         stream.tell_coupling()?;
+        let purpose = if answers.is_some() { Purpose::Effects } else { Purpose::Averages };
+        stream
+            .check_settings(purpose, self.answers.given().chain(self.minimize.then_some(Setting::Minimize)));
         let has_records = stream.has_records();
         // The errors of an average are clustered by id.
         stream.keep_ids_together = has_records;
@@ -85,10 +89,6 @@ impl Effect {
         })?;
         if let Some(answers) = answers {
             answers.finish(console)?;
-            console.note(
-                "the quantile columns say how uncertain each unit's own effect is. They rest on the coupling, and \
-                 are no confidence interval of the average",
-            );
         }
         let (outcome, averages) = (model.roles().outcome.clone(), averages.finish());
         if averages.is_empty() && records == Records::Used {
@@ -96,6 +96,7 @@ impl Effect {
                 "no row has both an action and an outcome, so there is nothing to average".into(),
             ));
         }
+        averages.first().into_iter().for_each(|overall| console.notes(&overall.notes()));
         let (from, to, by) = (self.from.clone(), self.to.clone(), self.by.clone());
         let averages = Averages { outcome, from, to, by, averages, assumption: NO_HIDDEN_CONFOUNDING };
         if average_is_asked || to_a_file {
@@ -105,17 +106,6 @@ impl Effect {
             say(&averages.to_string());
         }
         Ok(())
-    }
-}
-
-/// Units chosen by what happened to them are not comparable between the two actions.
-fn check_grouping(model: &Model, by: &str) -> Result<()> {
-    let roles = model.roles();
-    match find_name(&[&roles.actions[..], std::slice::from_ref(&roles.outcome)].concat(), by) {
-        Ok(_) => Err(Error::Input(format!(
-            "cannot group by '{by}': choose a column that was known before the action"
-        ))),
-        Err(_) => Ok(()),
     }
 }
 

@@ -26,13 +26,13 @@ pub struct Explain {
 impl Explain {
     pub fn run(self) -> Result<()> {
         let Self { inputs, console, .. } = &self;
-        let (mut answers, model) = (Answers::create(&self.out, inputs.paths())?, inputs.model()?);
+        let (mut answers, model) = (Answers::create(&self.out, inputs.paths())?, inputs.model(console)?);
         let (name, table) = inputs.whole_table(&model, Records::Unused, &self.reading, console)?;
         let units = model.predict(&table, &Coupling::default(), &console.runtime()?).map_err(about(&name))?;
         let explanation = units.explain().map_err(about(&name))?;
         answers.write(&explanation.units)?;
         answers.finish(console)?;
-        console.notes(units.remarks().lines());
+        console.notes(units.remarks());
         if !explanation.spectrum.is_empty() {
             console.tell(
                 "spread of the slopes, by principal direction",

@@ -31,7 +31,7 @@ impl Fit {
         let model =
             fit_aloud(&self.training.name(), &table, &roles, &self.settings.settings(), &self.console)?;
         drop(table);
-        file.commit_with(&model.with_blank_words(&self.reading.blank)?.to_bytes()?)?;
+        file.commit_with(&model.with_blank_words(&self.reading.blank).to_bytes()?)?;
         self.console.tell("coupling", model.summary().coupling);
         self.console.tell("wrote", self.out.display());
         Ok(())
@@ -48,6 +48,6 @@ pub fn fit_aloud(
 ) -> Result<Model> {
     let model = console.training(|runtime| elsewise::fit(table, roles, settings, runtime));
     let model = model.map_err(about(format!("cannot fit {name}")))?;
-    console.notes(&model.training().notes);
+    console.notes(&model.training().typed_notes);
     Ok(model)
 }

@@ -23,7 +23,7 @@ impl Inspect {
     pub fn run(self) -> Result<()> {
         let document = self.document.start([&self.model])?;
         let model = read_model(&self.model)?;
-        self.console.notes(&model.training().notes);
+        self.console.notes(&model.training().typed_notes);
         document.write(&model.summary())
     }
 }

@@ -109,8 +109,7 @@ impl Program {
             Command::Inspect(command) => command.run(),
             Command::Explain(command) => command.run(),
             Command::Bench(command) => {
-                let page = |report: &_| Ok(elsewise_report::bench_html(report));
-                let passed = elsewise_bench::run(command, &mut std::io::stdout(), &page)?;
+                let passed = elsewise_bench::run(command, &mut std::io::stdout())?;
                 passed.then_some(()).ok_or_else(|| Error::Failed("a check did not pass".into()))
             }
             Command::Completions { shell } => {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use elsewise::Setting;
 
 use super::Records;
 
@@ -23,15 +24,24 @@ pub struct AnswerFlags {
     /// CSV, TSV or Parquet, by its ending [default: CSV to standard output]
     #[arg(long, short, value_name = "FILE", default_value = "-", hide_default_value = true)]
     pub out: PathBuf,
-    /// The levels of the quantile columns
-    #[arg(long, value_name = "P,P,…", value_delimiter = ',', default_value = "0.05,0.95")]
-    pub quantiles: Vec<f64>,
-    /// Fixes the random draws
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub seed: u64,
+    /// The levels of the quantile columns [default: 0.05,0.95]
+    #[arg(long, value_name = "P,P,…", value_delimiter = ',')]
+    quantiles: Option<Vec<f64>>,
+    /// Fixes the random draws [default: 0]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
 }
 
 impl AnswerFlags {
+    pub fn quantiles(&self) -> &[f64] {
+        self.quantiles.as_deref().unwrap_or(&[0.05, 0.95])
+    }
+
+    /// The settings that the user gave.
+    pub fn given(&self) -> impl Iterator<Item = Setting> {
+        self.quantiles.iter().map(|_| Setting::Quantiles).chain(self.seed.map(|_| Setting::Seed))
+    }
+
     /// About how much memory one answer takes on its way out, in numbers.
     pub fn cells(quantiles: &[f64]) -> usize {
         16 + quantiles.len()

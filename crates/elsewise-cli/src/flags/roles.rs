@@ -66,7 +66,7 @@ impl TrainingTable {
 
         let columns = wanted::training(file.names(), &mut roles, &text, &number);
         let mut selection = file.select(columns)?;
-        console.notes(selection.notes());
+        console.notes(&selection.notes());
         Ok((selection.read()?, roles))
     }
 

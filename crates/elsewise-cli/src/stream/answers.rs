@@ -1,8 +1,8 @@
-//! Answers on their way out, with a count of those outside the support.
+//! Answers on their way out, with the notes on all their chunks.
 
 use std::path::{Path, PathBuf};
 
-use elsewise::{Column, Error, Result, Table};
+use elsewise::{Error, Notes, Result, Table};
 use elsewise_io::TableWriter;
 
 use crate::console::Console;
@@ -10,8 +10,7 @@ use crate::files::keep_inputs;
 
 pub struct Answers {
     writer: TableWriter,
-    rows: usize,
-    unsupported: usize,
+    notes: Notes,
 }
 
 impl Answers {
@@ -20,26 +19,17 @@ impl Answers {
             return Err(Error::Input("only one input can come from standard input: name a file".into()));
         }
         keep_inputs(out, inputs)?;
-        Ok(Self { writer: TableWriter::create(out)?, rows: 0, unsupported: 0 })
+        Ok(Self { writer: TableWriter::create(out)?, notes: Notes::default() })
     }
 
     pub fn write(&mut self, answers: &Table) -> Result<()> {
-        if let Ok(Column::Flags(in_support)) = answers.column("in_support") {
-            self.unsupported += in_support.iter().filter(|&&supported| !supported).count();
-        }
-        self.rows += answers.rows();
+        self.notes.merge(answers.notes());
         self.writer.write(answers)
     }
 
     pub fn finish(self, console: &Console) -> Result<()> {
         self.writer.finish()?;
-        if self.unsupported > 0 {
-            console.note(&format!(
-                "warning: {} of {} answers are outside the support (in_support is false): training saw few or \
-                 no such units under that action, so these are extrapolations",
-                self.unsupported, self.rows
-            ));
-        }
+        console.notes(&self.notes);
         Ok(())
     }
 }

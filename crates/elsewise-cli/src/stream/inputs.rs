@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use elsewise::{Model, Result, Table};
+use elsewise::internal::Purpose;
+use elsewise::{Model, Result, Setting, Table};
 
 use crate::console::Console;
 use crate::files::read_model;
@@ -23,8 +24,10 @@ pub struct ModelAndTable {
 }
 
 impl ModelAndTable {
-    pub fn model(&self) -> Result<Model> {
+    pub fn model(&self, console: &Console) -> Result<Model> {
         let model = read_model(&self.model)?;
+        let given = self.particles.map(|_| Setting::Particles);
+        console.notes(&model.unused_settings(given.as_slice(), Purpose::Answers, true));
         self.particles.map_or(Ok(model.clone()), |particles| model.with_particles(particles))
     }
 
@@ -37,7 +40,7 @@ impl ModelAndTable {
         console: &Console,
     ) -> Result<(String, Table)> {
         let mut selection = reading.units(&self.table, model, records, None)?;
-        console.notes(selection.notes());
+        console.notes(&selection.notes());
         Ok((selection.name().to_owned(), selection.read()?))
     }
 

@@ -6,8 +6,8 @@ mod inputs;
 mod queries;
 
 pub use answers::Answers;
-use elsewise::internal::find_name;
-use elsewise::{Coupling, Model, Questions, Remarks, Result, Table, Units};
+use elsewise::internal::{Purpose, find_name};
+use elsewise::{Coupling, Model, Notes, Questions, Result, Setting, Table, Units};
 use elsewise_io::Selection;
 pub use inputs::ModelAndTable;
 
@@ -60,15 +60,14 @@ impl<'a> UnitStream<'a> {
         console: &'a Console,
     ) -> Result<Self> {
         model.coupling(&coupling)?;
-        console.notes(selection.notes());
+        console.notes(&selection.notes());
         let (roles, names) = (model.roles(), selection.names());
         let mut record = [&roles.outcome].into_iter().chain(&roles.actions).chain(&roles.context);
         let missing = record.find(|name| find_name(&names, name).is_err());
         if let (Records::IfThere, Some(missing)) = (records, missing) {
-            console.note(&format!(
-                "{}: there is no column '{missing}', so units are answered from their evidence alone",
-                selection.name()
-            ));
+            let alone =
+                format!("there is no column '{missing}', so units are answered from their evidence alone");
+            console.tell("note", format!("{}: {alone}", selection.name()));
         }
         let has_records = records != Records::Unused && missing.is_none();
         Ok(Self { model, coupling, has_records, selection, console, keep_ids_together: false })
@@ -76,6 +75,12 @@ impl<'a> UnitStream<'a> {
 
     pub fn has_records(&self) -> bool {
         self.has_records
+    }
+
+    /// Warns of the settings, the coupling's and `others`, that have no effect on what is asked.
+    pub fn check_settings(&self, purpose: Purpose, others: impl IntoIterator<Item = Setting>) {
+        let given: Vec<Setting> = self.coupling.given().into_iter().chain(others).collect();
+        self.console.notes(&self.model.unused_settings(&given, purpose, self.has_records));
     }
 
     pub fn tell_coupling(&self) -> Result<()> {
@@ -86,7 +91,7 @@ impl<'a> UnitStream<'a> {
     pub fn asking(&self, flags: &QuestionFlags, reading: &ReadFlags) -> Result<Asking> {
         let Some(path) = &flags.queries else { return Questions::parse(&flags.set).map(Asking::Grid) };
         let queries = reading.queries(path, self.model, self.id().unwrap_or("row"))?;
-        self.console.notes(queries.notes());
+        self.console.notes(&queries.notes());
         Ok(Asking::Queries(Box::new(queries)))
     }
 
@@ -116,7 +121,7 @@ impl<'a> UnitStream<'a> {
         {
             chunk_rows = rows;
         }
-        let (bar, mut remarks) = (self.console.answering(rows), Remarks::default());
+        let (bar, mut remarks) = (self.console.answering(rows), Notes::default());
         let mut visit = |table: &Table, questions: &Questions| {
             let believe = if self.has_records { Model::abduct } else { Model::predict };
             let units = believe(model, table, &self.coupling, &runtime).map_err(about(&name))?;
@@ -134,7 +139,7 @@ impl<'a> UnitStream<'a> {
             }
         }
         bar.finish_and_clear();
-        self.console.notes(remarks.lines().iter().map(|line| format!("{name}: {line}")));
+        self.console.notes(&remarks.iter().map(|note| note.about(&name)).collect());
         Ok(())
     }
 }

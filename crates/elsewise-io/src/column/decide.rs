@@ -1,9 +1,10 @@
 //! Settles how each column is read, from the survey of all of them. A guess is said; a toss-up is refused.
 
-use elsewise::Result;
+use elsewise::{Note, NoteKind, Notes, Result};
 
 use super::Levels;
 use super::survey::{Example, MARKS, ORDERS, Rivals, Survey};
+use crate::message::guess;
 use crate::message::{counted, quoted, refuse};
 use crate::options::{DateOrder, DecimalMark, Kind, ReadOptions};
 
@@ -26,7 +27,7 @@ pub(crate) struct Hints {
     /// Whether `1.234` needs no second thought, as it does in files from lands of the decimal comma.
     pub point_is_usual: bool,
     /// The first rows of every column, if the file may come from such a land.
-    pub witnesses: Vec<Survey>,
+    pub other_columns: Vec<Survey>,
 }
 
 /// A choice between two conventions, and the words to put it to the user.
@@ -42,7 +43,7 @@ struct Judge<'a> {
     marks: Dispute,
     orders: Dispute,
     hints: &'a Hints,
-    notes: &'a mut Vec<String>,
+    notes: &'a mut Notes,
     /// Guesses, each with the columns that it was made for.
     guesses: Vec<(String, Vec<String>)>,
 }
@@ -51,28 +52,28 @@ pub(crate) fn decide(
     columns: Vec<(&str, Kind, &Survey)>,
     options: &ReadOptions,
     hints: &Hints,
-    notes: &mut Vec<String>,
+    notes: &mut Notes,
 ) -> Result<Vec<Reading>> {
     let surveys = || columns.iter().map(|(_, _, survey)| survey);
     let marks = Dispute {
-        flags: ["--decimal point", "--decimal comma"],
+        flags: ["`decimal=point`", "`decimal=comma`"],
         told: MARKS.iter().position(|&mark| Some(mark) == options.decimal),
         shown_elsewhere: agreed(surveys().map(|survey| &survey.numbers))
-            .or_else(|| agreed(hints.witnesses.iter().map(|survey| &survey.numbers))),
+            .or_else(|| agreed(hints.other_columns.iter().map(|survey| &survey.numbers))),
     };
     let orders = Dispute {
-        flags: ["--dates day-first", "--dates month-first"],
+        flags: ["`dates=day-first`", "`dates=month-first`"],
         told: ORDERS.iter().position(|&order| Some(order) == options.dates),
         shown_elsewhere: agreed(surveys().map(|survey| &survey.dates)),
     };
     let mut judge = Judge { marks, orders, hints, notes, guesses: Vec::new() };
     let readings = columns.into_iter().map(|(name, kind, survey)| judge.column(&quoted(name), kind, survey));
     let readings = readings.collect::<Result<_>>()?;
-    for (guess, mut names) in judge.guesses {
+    for (made, mut names) in judge.guesses {
         const SHOWN: usize = 6;
         let more = names.len().checked_sub(SHOWN + 1).map(|more| format!(" and {} more", more + 1));
         names.truncate(SHOWN);
-        judge.notes.push(format!("{}{}: {guess}", names.join(", "), more.unwrap_or_default()));
+        judge.notes.add(guess(format!("{}{}: {made}", names.join(", "), more.unwrap_or_default())));
     }
     Ok(readings)
 }
@@ -101,32 +102,35 @@ impl Judge<'_> {
             // A column of nothing but F is more likely women than falsehoods.
             Kind::Infer if all_truths && (survey.truth_spelled_out || falses.min(trues) > 0) => {
                 if survey.truth_respelled {
-                    self.guess(name, "read as true and false (--text keeps the words)");
+                    self.guess(name, "read as true and false (`text` keeps the words)");
                 }
                 Reading::Labels(Levels::new(["false", "true"]))
             }
             Kind::Infer if survey.codes.count > 0 && most(numbers) => {
-                self.guess(name, "leading zeros, so read as categories (--number says otherwise)");
+                self.guess(name, "leading zeros, so read as categories (`number` says otherwise)");
                 return Ok(Reading::Labels(Levels::default()));
             }
             Kind::Infer if most(numbers) || survey.filled == 0 => {
-                self.numbers(name, survey, &format!(", or read the column as categories with --text {name}"))?
+                self.numbers(name, survey, &format!(", or read the column as categories with `text` {name}"))?
             }
             Kind::Infer if most(survey.dates.read) => {
-                self.dates(name, survey, &format!(", or read the column as categories with --text {name}"))?
+                self.dates(name, survey, &format!(", or read the column as categories with `text` {name}"))?
             }
             Kind::Infer => {
                 let (numeric, filled) = (survey.numbers.read + survey.dates.read, survey.filled);
                 if 20 * numeric >= filled {
-                    self.notes.push(format!(
+                    self.notes.add(guess(format!(
                         "{name}: read as categories, though {numeric} of its {filled} cells look like numbers or \
-                         dates (--number shows what is in the way)"
-                    ));
+                         dates (`number` shows what is in the way)"
+                    )));
                 }
                 if let Some((first, Example { place, shown })) = &survey.spellings.clash {
-                    self.notes.push(format!(
-                        "warning: {place}, column {name}: {shown} and {first} are read as different categories: \
+                    self.notes.add(Note::new(
+                        NoteKind::Cells,
+                        format!(
+                            "{place}, column {name}: {shown} and {first} are read as different categories: \
                          if they are one, spell them alike"
+                        ),
                     ));
                 }
                 return Ok(Reading::Labels(Levels::default()));
@@ -134,7 +138,8 @@ impl Judge<'_> {
         };
         if let Some(Example { shown, .. }) = &survey.placeholders.first {
             let cells = counted(survey.placeholders.count, "cell");
-            self.notes.push(format!("{name}: {cells} such as {shown} read as blank (--text keeps them)"));
+            self.notes
+                .add(guess(format!("{name}: {cells} such as {shown} read as blank (`text` keeps them)")));
         }
         Ok(reading)
     }
@@ -156,20 +161,20 @@ impl Judge<'_> {
             } else if unit == "%" {
                 self.guess(name, "percentages read as fractions, so 5% is 0.05");
             } else if !unit.is_empty() {
-                self.guess(name, &format!("read as numbers of {} (--text says otherwise)", quoted(unit)));
+                self.guess(name, &format!("read as numbers of {} (`text` says otherwise)", quoted(unit)));
             }
         }
         let usual = (self.hints.point_is_usual && !survey.disputed_comma).then_some(0);
         let side = self.marks.settle(name, &survey.numbers, usual, or_text)?;
         if self.marks.told.is_none() && side == Some(1) {
-            self.guess(name, "read with a decimal comma (--decimal says otherwise)");
+            self.guess(name, "read with a decimal comma (`decimal` says otherwise)");
         } else if self.marks.told.is_none() && survey.disputed_comma && survey.numbers.only[0].count == 0 {
-            self.guess(name, "commas read as thousands marks (--decimal says otherwise)");
+            self.guess(name, "commas read as thousands marks (`decimal` says otherwise)");
         } else if side.is_some()
             && self.marks.told.or(self.marks.shown_elsewhere).is_none()
-            && !self.hints.witnesses.is_empty()
+            && !self.hints.other_columns.is_empty()
         {
-            self.guess(name, "read with a decimal point (--decimal says otherwise)");
+            self.guess(name, "read with a decimal point (`decimal` says otherwise)");
         }
         Ok(Reading::Numbers(MARKS[side.unwrap_or(0)]))
     }
@@ -178,14 +183,17 @@ impl Judge<'_> {
         check_strays(name, &survey.dates, "a date", or_text)?;
         let side = self.orders.settle(name, &survey.dates, None, or_text)?;
         let order = match side.filter(|_| self.orders.told.is_none()) {
-            Some(0) => ", day first (--dates says otherwise)",
-            Some(_) => ", month first (--dates says otherwise)",
+            Some(0) => ", day first (`dates` says otherwise)",
+            Some(_) => ", month first (`dates` says otherwise)",
             None => "",
         };
         if let Some(Example { place, shown }) = &survey.doubtful_centuries.first {
-            self.notes.push(format!(
-                "warning: {place}, column {name}: {shown} is read as in this century, like every two-digit year \
+            self.notes.add(Note::new(
+                NoteKind::Cells,
+                format!(
+                    "{place}, column {name}: {shown} is read as in this century, like every two-digit year \
                  under 70: if that is wrong, write four digits"
+                ),
             ));
         }
         self.guess(name, &format!("dates or times, read as days since 1970-01-01{order}"));
@@ -208,7 +216,7 @@ fn check_strays(name: &str, cells: &Rivals, expected: &str, or_text: &str) -> Re
     };
     refuse!(
         "{place}, column {name}: {shown} is not {expected}{others}: mend the cell, read it as blank with \
-         --blank {shown}{or_text}"
+         `blank` {shown}{or_text}"
     )
 }
 
@@ -235,7 +243,7 @@ impl Dispute {
             && let Some(Example { place, shown }) = &cells.only[1 - told].first
         {
             refuse!(
-                "{place}, column {name}: {shown} goes against {}: drop the flag{or_text}",
+                "{place}, column {name}: {shown} goes against {}: leave that out{or_text}",
                 self.flags[told]
             );
         }

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::io::BufRead;
 
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
-use elsewise::Result;
+use elsewise::{Notes, Result};
 use encoding_rs::UTF_8;
 
 use super::text::Text;
 use super::{Row, Visitor, sample, unreadable};
 use crate::limits::{self, CELL_BYTES, COLUMNS, MIB, ROW_BYTES};
+use crate::message::guess;
 use crate::message::{quoted, refuse};
 use crate::options::ReadOptions;
 
@@ -24,7 +25,7 @@ pub(crate) struct Delimited {
 }
 
 impl Delimited {
-    pub(super) fn open(text: Text, options: &ReadOptions, notes: &mut Vec<String>) -> Result<Self> {
+    pub(super) fn open(text: Text, options: &ReadOptions, notes: &mut Notes) -> Result<Self> {
         let declared = declared_delimiter(&text)?;
         let mut table = Self { text, delimiter: b',', declared: declared.is_some() };
         table.delimiter = match options.delimiter.or(declared) {
@@ -33,12 +34,12 @@ impl Delimited {
             }
             Some(byte) => byte,
             None => {
-                let guess = table.guess_delimiter(options.header_line.unwrap_or(1));
-                if guess != b',' {
-                    let shown = quoted(&char::from(guess).to_string());
-                    notes.push(format!("cells are split at {shown} (--delimiter says otherwise)"));
+                let found = table.guess_delimiter(options.header_line.unwrap_or(1));
+                if found != b',' {
+                    let shown = quoted(&char::from(found).to_string());
+                    notes.add(guess(format!("cells are split at {shown} (--delimiter says otherwise)")));
                 }
-                guess
+                found
             }
         };
         Ok(table)

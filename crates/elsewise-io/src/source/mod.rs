@@ -11,7 +11,7 @@ use std::io::{self, Read, Seek};
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use elsewise::{Error, Result};
+use elsewise::{Error, Notes, Result};
 
 pub(crate) use self::row::{Row, Visitor, is_padding};
 use self::{delimited::Delimited, parquet::Parquet, text::Text, xlsx::Sheet};
@@ -37,7 +37,7 @@ const FOREIGN: &[(&[u8], &str)] = &[
 ];
 
 impl Source {
-    pub fn open(file: File, options: &ReadOptions, notes: &mut Vec<String>) -> Result<Self> {
+    pub fn open(file: File, options: &ReadOptions, notes: &mut Notes) -> Result<Self> {
         let mut magic = Vec::new();
         rewound(&file)?.take(8).read_to_end(&mut magic).map_err(unreadable)?;
         if let Some((_, what)) = FOREIGN.iter().find(|(start, _)| magic.starts_with(start)) {

@@ -68,7 +68,7 @@ impl Parquet {
                     self.leaves[column].and_then(|leaf| Some((leaf, group.metadata().columns().get(leaf)?)))
                 else {
                     refuse!(
-                        "column {name} holds lists or records: flatten it, or leave it out with --ignore"
+                        "column {name} holds lists or records: flatten it, or leave it out with `ignore`"
                     );
                 };
                 check_chunk(chunk, &name)?;
@@ -254,6 +254,6 @@ impl Cells<'_> {
 
     fn refuse(&self, what: &str) -> Result<()> {
         let (row, name) = (self.batch.line + self.at, quoted(self.column.name()));
-        refuse!("row {row}, column {name} holds {what}: leave the column out with --ignore")
+        refuse!("row {row}, column {name} holds {what}: leave the column out with `ignore`")
     }
 }

@@ -4,13 +4,14 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use elsewise::Result;
+use elsewise::{Notes, Result};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
 use super::{rewound, unreadable};
 use crate::limits;
+use crate::message::guess;
 use crate::message::{quoted, refuse};
 
 const BLOCK: usize = 1 << 16;
@@ -25,11 +26,11 @@ pub(super) struct Text {
 }
 
 impl Text {
-    pub fn open(file: File, gzip: bool, label: Option<&str>, notes: &mut Vec<String>) -> Result<Self> {
+    pub fn open(file: File, gzip: bool, label: Option<&str>, notes: &mut Notes) -> Result<Self> {
         let mut text = Self { file, gzip, encoding: UTF_8 };
-        let guess = text.inspect(label.is_none())?;
+        let found = text.inspect(label.is_none())?;
         text.encoding = match label {
-            None => guess,
+            None => found,
             Some(label) => match Encoding::for_label_no_replacement(label.as_bytes())
                 .or_else(|| Encoding::for_label_no_replacement(label.replace('-', "").as_bytes()))
             {
@@ -37,8 +38,8 @@ impl Text {
                 None => refuse!("there is no encoding {}: try utf-8, utf-16, gbk or latin1", quoted(label)),
             },
         };
-        if label.is_none() && guess != UTF_8 {
-            notes.push(format!("read as {} text (--encoding says otherwise)", guess.name()));
+        if label.is_none() && found != UTF_8 {
+            notes.add(guess(format!("read as {} text (--encoding says otherwise)", found.name())));
         }
         Ok(text)
     }

@@ -5,12 +5,13 @@ use std::io::{self, BufReader, Read};
 
 use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 use chrono::NaiveDate;
-use elsewise::Result;
+use elsewise::{Notes, Result};
 use zip::ZipArchive;
 
 use super::{Row, Visitor, guarded, rewound};
 use crate::cell::{Cell, date};
 use crate::limits;
+use crate::message::guess;
 use crate::message::{damaged, quoted, refuse};
 
 const FORMAT: &str = "xlsx";
@@ -21,7 +22,7 @@ pub(crate) struct Sheet {
 }
 
 impl Sheet {
-    pub(super) fn open(file: File, wanted: Option<&str>, notes: &mut Vec<String>) -> Result<Self> {
+    pub(super) fn open(file: File, wanted: Option<&str>, notes: &mut Notes) -> Result<Self> {
         check_archive(rewound(&file)?)?;
         let file = BufReader::new(rewound(&file)?);
         let workbook = guarded(FORMAT, || Xlsx::new(file))?;
@@ -39,7 +40,7 @@ impl Sheet {
             );
         };
         if wanted.is_none() && sheets.len() > 1 {
-            notes.push(format!("read sheet {} of {listing} (--sheet says otherwise)", quoted(&name)));
+            notes.add(guess(format!("read sheet {} of {listing} (--sheet says otherwise)", quoted(&name))));
         }
         Ok(Self { workbook, name })
     }

@@ -40,7 +40,7 @@ fn read_column(bytes: impl AsRef<[u8]>, name: &str, kind: Kind) -> Result<Column
 }
 
 fn notes(bytes: impl AsRef<[u8]>) -> String {
-    select(bytes, &ReadOptions::default()).unwrap().notes().collect::<Vec<_>>().join("\n")
+    select(bytes, &ReadOptions::default()).unwrap().notes().lines().join("\n")
 }
 
 /// Asserts that it is bad input, with a message that has each of the parts.

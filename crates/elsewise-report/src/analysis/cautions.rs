@@ -1,15 +1,10 @@
-//! The checks, warnings and assumptions in plain words.
+//! The checks and assumptions in plain words.
 
 use elsewise::CouplingSource;
 
 use super::Analysis;
-use super::sweep::{Contrast, GOOD_OVERLAP};
 use crate::number::{Digits, count, counted, fine_percent, percent};
-
-/// Coverage this far from 90%, and beyond chance, is worth a warning.
-const COVERAGE_TOLERANCE: f64 = 0.03;
-/// A model that misses the average effect by this share of it, and beyond chance, is worth a warning.
-const MATERIAL_GAP: f64 = 0.1;
+use elsewise::internal::findings::Contrast;
 
 impl Analysis {
     /// Whose intervals the coverage is of.
@@ -46,56 +41,6 @@ impl Analysis {
         format!("{} of units are in support of both actions.", percent(contrast.average.supported))
     }
 
-    /// What should give a reader pause before acting on the finding.
-    pub(super) fn warnings(&self) -> Vec<String> {
-        let mut warnings = Vec::new();
-        if let Some((_, contrast)) =
-            self.main_effect().filter(|(_, main)| main.average.supported < GOOD_OVERLAP)
-        {
-            warnings.push(format!(
-                "Poor overlap: for {} of units, hardly any similar unit got one of the two actions. \
-                 That part of the effect is extrapolated, and the interval does not allow for it.",
-                percent(1.0 - contrast.average.supported)
-            ));
-        }
-        warnings.extend(self.main_effect().and_then(|(_, contrast)| self.disagreement(contrast)));
-        if self.main_effect().is_some_and(|(_, main)| main.average.interval.is_none()) {
-            warnings.push("This average comes from the model alone: too few units got these actions to correct it or to give it an interval.".into());
-        }
-        if !self.fit.cross_fitted {
-            warnings.push(
-                "This model is not cross-fitted, so on its training rows the scores flatter it and the \
-                 intervals are too sure. Fit with --members 6."
-                    .into(),
-            );
-        }
-        let (coverage, rows) = (self.fit.scores.coverage, self.fit.scores.rows as f64);
-        if !self.is_binary()
-            && (coverage - 0.9).abs() > COVERAGE_TOLERANCE.max(3.0 * (0.9 * 0.1 / rows).sqrt())
-        {
-            let fault = if coverage < 0.9 { "narrow" } else { "wide" };
-            warnings.push(format!(
-                "Single units' intervals are too {fault}: those for 90% hold {}.",
-                percent(coverage)
-            ));
-        }
-        warnings
-    }
-
-    /// Single units' effects come from the model alone, so they share any bias that its average shows.
-    fn disagreement(&self, contrast: &Contrast) -> Option<String> {
-        let (average, (low, high)) = (&contrast.average, contrast.average.interval?);
-        let is_far = (average.modelled - average.estimate).abs() > MATERIAL_GAP * average.estimate.abs();
-        (is_far && !(low..=high).contains(&average.modelled)).then(|| {
-            format!(
-                "The model's {}, {}, lies outside the confidence interval. Trust the average more than the \
-                 effects on single units, which come from the model alone.",
-                self.modelled_name(),
-                self.effect_digits(contrast).signed(average.modelled)
-            )
-        })
-    }
-
     pub(super) fn confounding(&self) -> String {
         let evidence = match &self.evidence[..] {
             [] => return "With no evidence columns, the action must have been given as if at random.".into(),
@@ -117,7 +62,7 @@ impl Analysis {
     }
 
     pub(super) fn coupling_meaning(&self) -> &'static str {
-        "One record per unit cannot tell how much of its luck would follow a unit to another action. \
+        "One record per unit cannot tell how much of what the evidence leaves unexplained would follow a unit to another action. \
          Single units' answers rest on this; the averages do not."
     }
 

@@ -6,8 +6,8 @@ use elsewise::Method;
 use textwrap::Options;
 
 use super::Analysis;
-use super::sweep::Sweep;
-use super::wording::capitalised;
+use super::wording::{SweepWording, capitalised};
+use elsewise::internal::findings::Sweep;
 
 const WIDTH: usize = 80;
 /// The width of the labels of the average effect, and of the checks and assumptions.
@@ -138,7 +138,8 @@ impl Analysis {
 
 impl Display for Analysis {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {
-        let warnings = self.warnings().iter().map(|warning| wrapped(warning, "  ! ", "    ")).collect();
+        let warnings =
+            self.warnings.iter().map(|warning| wrapped(&warning.to_string(), "  ! ", "    ")).collect();
         let mut blocks =
             vec![vec![paragraph(&self.finding)], warnings, self.average_lines(), self.unit_lines()];
         blocks.push(self.other_effect_lines());

@@ -1,14 +1,8 @@
 //! The findings in plain words. The terminal and the page say the same sentences.
 
 use super::Analysis;
-use super::sweep::{Contrast, ENOUGH_SUPPORT, OWN, Point, Setting, Sweep};
-use super::unit_effects::{LIKELY, UnitEffects};
 use crate::number::{Digits, counted, percent};
-
-/// Such as `price = 5, promo = yes`.
-pub(super) fn settings(setting: &Setting) -> String {
-    setting.iter().map(|(column, value)| format!("{column} = {value}")).collect::<Vec<_>>().join(", ")
-}
+use elsewise::internal::findings::{Contrast, Headline, LIKELY, OWN, Point, Sweep, UnitEffects, settings};
 
 /// Such as `raising price by 10%` or `setting price to 5`.
 fn move_from_own(column: &str, value: &str) -> String {
@@ -24,21 +18,19 @@ pub(super) fn capitalised(sentence: &str) -> String {
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
-/// The points with the lowest and the highest average, among those that enough units could have got.
-fn extremes(points: &[Point]) -> Option<[&Point; 2]> {
-    let supported = points.iter().filter(|point| point.supported >= ENOUGH_SUPPORT);
-    let order = |a: &&Point, b: &&Point| a.mean.total_cmp(&b.mean);
-    Some([supported.clone().min_by(order)?, supported.max_by(order)?])
-        .filter(|[low, high]| low.mean < high.mean)
-}
-
-fn is_clearly_above(one: &Point, other: &Point) -> bool {
-    one.interval.zip(other.interval).is_some_and(|(one, other)| one.0 > other.1)
-}
-
-impl Sweep {
+/// Words for a sweep and its parts.
+pub(super) trait SweepWording {
     /// Such as `changing qsmk from 0 to 1`.
-    pub fn change(&self, contrast: &Contrast) -> String {
+    fn change(&self, contrast: &Contrast) -> String;
+
+    /// Such as `qsmk = 1`.
+    fn title(&self, point: &Point) -> String;
+
+    fn name(&self) -> &str;
+}
+
+impl SweepWording for Sweep {
+    fn change(&self, contrast: &Contrast) -> String {
         let [from, to] = self.ends(contrast).map(|point| point.label.as_str());
         let Some(column) = &self.action else {
             let moves: Vec<String> =
@@ -53,12 +45,11 @@ impl Sweep {
         if self.held.is_empty() { change } else { format!("{change} (at {})", settings(&self.held)) }
     }
 
-    /// Such as `qsmk = 1`.
-    pub fn title(&self, point: &Point) -> String {
+    fn title(&self, point: &Point) -> String {
         self.action.as_ref().map_or(point.label.clone(), |column| format!("{column} = {}", point.label))
     }
 
-    pub fn name(&self) -> &str {
+    fn name(&self) -> &str {
         self.action.as_deref().unwrap_or("action")
     }
 }
@@ -93,18 +84,19 @@ impl Analysis {
     }
 
     /// An average is known to about its interval's half width, which gets two digits.
-    fn reach(&self, interval: Option<(f64, f64)>) -> f64 {
-        let reach = interval.map(|(low, high)| (high - low) / 2.0).filter(|&reach| reach > 0.0);
-        reach.unwrap_or(self.fit.baseline_crps / 10.0)
+    fn half_width(&self, interval: Option<(f64, f64)>) -> f64 {
+        let half_width =
+            interval.map(|(low, high)| (high - low) / 2.0).filter(|&half_width| half_width > 0.0);
+        half_width.unwrap_or(self.fit.baseline_crps / 10.0)
     }
 
     pub(super) fn effect_digits(&self, contrast: &Contrast) -> Digits {
-        self.digits(self.reach(contrast.average.interval), 2, " points")
+        self.digits(self.half_width(contrast.average.interval), 2, " points")
     }
 
     pub(super) fn level_digits(&self, points: &[Point]) -> Digits {
-        let reaches = points.iter().map(|point| self.reach(point.interval));
-        self.digits(reaches.fold(f64::INFINITY, f64::min), 2, "%")
+        let half_widths = points.iter().map(|point| self.half_width(point.interval));
+        self.digits(half_widths.fold(f64::INFINITY, f64::min), 2, "%")
     }
 
     /// For single units, which are known to about the model's error.
@@ -112,47 +104,41 @@ impl Analysis {
         self.digits(self.fit.scores.crps, 2, " points")
     }
 
-    pub(super) fn headline(&self) -> String {
+    pub(super) fn headline_sentence(&self) -> String {
+        let (quantity, outcome) = (self.quantity(), &self.outcome);
         let Some((sweep, contrast)) = self.main_effect() else {
-            return match self.fit.skill() {
-                skill if skill >= 0.01 => {
-                    format!(
-                        "The evidence removes {} of the error in predicting {}.",
-                        percent(skill),
-                        self.outcome
-                    )
-                }
-                _ => format!("The evidence does not help to predict {}.", self.outcome),
+            return if self.headline == (Headline::Prediction { helps: true }) {
+                format!(
+                    "The evidence removes {} of the error in predicting {outcome}.",
+                    percent(self.fit.skill())
+                )
+            } else {
+                format!("The evidence does not help to predict {outcome}.")
             };
         };
-        self.shape(sweep, contrast).unwrap_or_else(|| self.effect_sentence(sweep, contrast))
-    }
-
-    /// The finding where one difference would miss it: a turn inside a curve, or a ranking of treatments.
-    fn shape(&self, sweep: &Sweep, contrast: &Contrast) -> Option<String> {
-        let ([lowest, highest], ends) = (extremes(&sweep.points)?, sweep.ends(contrast));
-        let (quantity, column) = (self.quantity(), sweep.action.as_ref()?);
-        if sweep.doses.is_none() {
-            let [low, high] = [lowest, highest].map(|point| sweep.title(point));
-            let is_ranking = sweep.points.len() > 2 && ends[0].label != OWN;
-            return (is_ranking && is_clearly_above(highest, lowest))
-                .then(|| format!("On average, {quantity} is highest under {high} and lowest under {low}."));
-        }
-        let (turn, point) = if ends.iter().all(|end| is_clearly_above(highest, end)) {
-            ("peaks", highest)
-        } else if ends.iter().all(|end| is_clearly_above(end, lowest)) {
-            ("is lowest", lowest)
-        } else {
-            return None;
+        let title = |at: usize| sweep.title(&sweep.points[at]);
+        let turn = |turns: &str, at: usize| {
+            let level = self.level_digits(&sweep.points).show(sweep.points[at].mean);
+            format!("On average, {quantity} {turns} near {}, at {level}.", title(at))
         };
-        let level = self.level_digits(&sweep.points).show(point.mean);
-        Some(format!("On average, {quantity} {turn} near {column} = {}, at {level}.", point.label))
+        match self.headline {
+            Headline::Ranking { highest, lowest } => {
+                format!(
+                    "On average, {quantity} is highest under {} and lowest under {}.",
+                    title(highest),
+                    title(lowest)
+                )
+            }
+            Headline::Peak { at } => turn("peaks", at),
+            Headline::Trough { at } => turn("is lowest", at),
+            Headline::Effect | Headline::Prediction { .. } => self.effect_sentence(sweep, contrast),
+        }
     }
 
     pub(super) fn effect_sentence(&self, sweep: &Sweep, contrast: &Contrast) -> String {
         let (change, quantity, average) =
             (capitalised(&sweep.change(contrast)), self.quantity(), &contrast.average);
-        if average.estimate == 0.0 || average.interval.is_some_and(|(low, high)| low <= 0.0 && high >= 0.0) {
+        if !contrast.is_clear() {
             return format!("{change} has no clear effect on {quantity} on average.");
         }
         let direction = if average.estimate > 0.0 { "raises" } else { "lowers" };
@@ -182,7 +168,8 @@ impl Analysis {
 
     pub(super) fn best_combination(&self) -> Option<String> {
         let digits = self.level_digits(&self.combinations);
-        let [low, high] = extremes(&self.combinations)?
+        let [low, high] = self
+            .extreme_combinations()?
             .map(|point| format!("{} ({})", point.label, digits.show(point.mean)));
         Some(format!("Of the combinations in support, the average is highest at {high} and lowest at {low}."))
     }

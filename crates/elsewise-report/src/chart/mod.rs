@@ -4,14 +4,14 @@ mod axis;
 mod plot;
 mod strips;
 
-pub(crate) use axis::{Axis, round_values};
+pub use axis::Axis;
 use maud::{Markup, html};
-pub(crate) use plot::Plot;
-pub(crate) use strips::{Mark, Strip, Strips};
+pub use plot::Plot;
+pub use strips::{Mark, Strip, Strips};
 
 /// What a colour means. The style sheet has a class for each.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Tone {
+pub enum Tone {
     /// A single unit, given its record; or the model in question.
     Unit,
     /// An average over units.
@@ -36,6 +36,6 @@ impl maud::Render for Tone {
     }
 }
 
-pub(crate) fn legend(entries: &[(Tone, &str)]) -> Markup {
+pub fn legend(entries: &[(Tone, &str)]) -> Markup {
     html! { ul.legend { @for (tone, text) in entries { li { i class=(tone) {} (text) } } } }
 }

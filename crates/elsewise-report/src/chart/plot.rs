@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::{Axis, Tone};
 
-pub(crate) struct Plot {
+pub struct Plot {
     x: Axis,
     y: Axis,
     marks: Vec<Markup>,

@@ -5,7 +5,7 @@ use maud::{Markup, Render, html};
 use super::{Axis, Tone};
 
 #[derive(Debug, Clone)]
-pub(crate) enum Mark {
+pub enum Mark {
     Dot(Tone, f64),
     Interval(Tone, (f64, f64)),
     /// A broad, translucent range.
@@ -18,7 +18,7 @@ pub(crate) enum Mark {
     Histogram(Tone, Vec<((f64, f64), f64)>),
 }
 
-pub(crate) struct Strip {
+pub struct Strip {
     pub label: String,
     /// Smaller text under the label.
     pub detail: String,
@@ -27,7 +27,7 @@ pub(crate) struct Strip {
     pub figures: Vec<String>,
 }
 
-pub(crate) struct Strips<'a> {
+pub struct Strips<'a> {
     /// What the axis measures.
     pub title: &'a str,
     /// The heading of the labels, and then of each figure.

@@ -79,7 +79,10 @@ fn the_same_input_gives_the_same_bytes_on_any_number_of_threads() {
     let model = fit(&table, &["a"], &quick());
     let page = |threads: usize| {
         let runtime = Runtime::new(Some(threads)).unwrap();
-        Analysis::new(&model, &table, &Questions::own(), &Coupling::default(), &runtime).unwrap().html()
+        Analysis::from(
+            Findings::new(&model, &table, &Questions::own(), &Coupling::default(), &runtime).unwrap(),
+        )
+        .html()
     };
     assert!(page(1) == page(3));
 }
@@ -127,7 +130,7 @@ fn blank_rows_are_counted_and_change_nothing_else() {
 
     let blank = with(&table, "y", Column::Numbers(vec![f64::NAN; 400]));
     let refusal =
-        Analysis::new(&model, &blank, &Questions::own(), &Coupling::default(), &runtime()).unwrap_err();
+        Findings::new(&model, &blank, &Questions::own(), &Coupling::default(), &runtime()).unwrap_err();
     assert!(refusal.to_string().contains("no row has both"), "{refusal}");
 }
 

@@ -1,6 +1,6 @@
 //! The questions that are asked when the user sets none.
 
-use elsewise_report::default_questions;
+use elsewise::internal::findings::default_questions;
 
 use super::*;
 

@@ -1,13 +1,14 @@
 //! The reports, held to the library's own figures.
 
 mod analysis;
-mod bench;
 mod comparison;
 mod defaults;
 mod shapes;
 
+use elsewise::internal::findings::Findings;
 use elsewise::{Column, Coupling, Mechanism, Model, Questions, Roles, Runtime, Settings, Table};
 use elsewise_report::Analysis;
+use elsewise_report::checks::*;
 
 fn runtime() -> Runtime {
     Runtime::new(Some(1)).unwrap()
@@ -81,7 +82,9 @@ struct Told {
 
 impl Told {
     fn of(model: &Model, table: &Table, settings: &[&str]) -> Self {
-        let analysis = Analysis::new(model, table, &set(settings), &Coupling::default(), &runtime()).unwrap();
+        let analysis = Analysis::from(
+            Findings::new(model, table, &set(settings), &Coupling::default(), &runtime()).unwrap(),
+        );
         let (text, html) = (one_line(&analysis.to_string()), analysis.html());
         assert_is_sound(&html);
         assert_has_only_numbers(&text);
@@ -97,42 +100,4 @@ impl Told {
         assert!(self.text.contains(words), "{words:?} is not in: {}", self.text);
         assert_shows(&self.html, words);
     }
-}
-
-fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-/// The text of a page, with a space for each tag.
-fn visible(html: &str) -> String {
-    let body = html.split_once("<body>").unwrap().1;
-    let text: Vec<&str> =
-        body.split('<').map(|part| part.split_once('>').map_or(part, |(_, text)| text)).collect();
-    one_line(&text.join(" "))
-        .replace("&lt;", "<")
-        .replace("&gt;", ">")
-        .replace("&quot;", "\"")
-        .replace("&amp;", "&")
-}
-
-#[track_caller]
-fn assert_shows(html: &str, words: &str) {
-    let text = visible(html);
-    assert!(text.contains(words), "{words:?} is not in: {text}");
-}
-
-#[track_caller]
-fn assert_has_only_numbers(text: &str) {
-    let broken =
-        text.split(|letter: char| !letter.is_alphabetic()).find(|word| ["NaN", "inf"].contains(word));
-    assert_eq!(broken, None, "{text}");
-}
-
-/// Nothing runs, nothing is fetched, and every position is a number.
-#[track_caller]
-fn assert_is_sound(html: &str) {
-    for forbidden in ["<script", "<img", "://", "url(", "@import", "width=\"-", "height=\"-"] {
-        assert!(!html.contains(forbidden), "the page has {forbidden}");
-    }
-    assert_has_only_numbers(html);
 }

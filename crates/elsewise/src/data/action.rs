@@ -8,6 +8,7 @@ use crate::error::{Result, refuse};
 use crate::numeric::summary::{mean, sorted};
 use crate::table::{Column, Table, listing, nearest};
 
+/// Also a limit of the file format.
 const MOST_CATEGORIES: usize = 256;
 /// A numeric action with at most this many values is a set of treatments.
 const MOST_TREATMENTS: usize = 17;
@@ -25,7 +26,8 @@ pub(crate) struct ActionVariable {
     /// The mean value in each class.
     pub class_centres: Vec<f64>,
     /// The ranges of values that enough training rows got.
-    pub trodden: Vec<(f64, f64)>,
+    #[serde(alias = "trodden")]
+    pub supported_ranges: Vec<(f64, f64)>,
     pub discrete: bool,
 }
 
@@ -58,14 +60,14 @@ impl ActionVariable {
             starts.windows(2).map(|pair| (pair[1] - pair[0]) as f64 / values.len() as f64).collect();
         let means = starts.windows(2).map(|pair| mean(&values[pair[0]..pair[1]]));
         let class_centres = if discrete { classes.clone() } else { means.collect() };
-        let trodden = dose::trodden(&values, discrete);
+        let supported_ranges = dose::supported_ranges(&values, discrete);
 
         let middle_rank =
             |value: f64| (below(value) + values.partition_point(|&other| other <= value)) as f64;
         let (first, last) = (middle_rank(values[0]), middle_rank(values[values.len() - 1]));
         let rank = |value: f64| (value, (middle_rank(value) - first) / (last - first));
         let ranks = if numeric { knots(&values, RANK_KNOTS).into_iter().map(rank).collect() } else { vec![] };
-        Ok(Self { variable, ranks, classes, class_shares, class_centres, trodden, discrete })
+        Ok(Self { variable, ranks, classes, class_shares, class_centres, supported_ranges, discrete })
     }
 
     pub(crate) fn name(&self) -> &str {

@@ -34,7 +34,7 @@ pub(super) fn class_edges(values: &[f64]) -> Vec<f64> {
 }
 
 /// Ranges with no hole and enough rows. Between two treatments that each have enough there is no hole.
-pub(super) fn trodden(values: &[f64], discrete: bool) -> Vec<(f64, f64)> {
+pub(super) fn supported_ranges(values: &[f64], discrete: bool) -> Vec<(f64, f64)> {
     let is_enough = |rows: &[f64]| rows.len() >= FEWEST_ROWS.min(values.len() / 20);
     if discrete {
         let runs: Vec<&[f64]> = runs(values).collect();

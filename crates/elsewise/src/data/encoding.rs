@@ -5,8 +5,9 @@ use std::ops::RangeInclusive;
 use serde::{Deserialize, Serialize};
 
 use super::whitening::Whitening;
-use super::{ActionVariable, Coding, Remarks, Variable};
+use super::{ActionVariable, Coding, Variable};
 use crate::error::{Error, Result, refuse};
+use crate::notes::{Note, NoteKind, Notes};
 use crate::numeric::rounded;
 use crate::settings::Roles;
 use crate::table::{Column, Table};
@@ -48,6 +49,12 @@ impl Rows {
         &self.values[row * self.width..][..self.width]
     }
 
+    /// The given rows, in the given order.
+    pub(crate) fn take(&self, rows: &[usize]) -> Self {
+        let values = rows.iter().flat_map(|&row| self.row(row)).copied().collect();
+        Self { width: self.width, count: rows.len(), values }
+    }
+
     pub(crate) fn row_mut(&mut self, row: usize) -> &mut [f32] {
         &mut self.values[row * self.width..][..self.width]
     }
@@ -82,20 +89,20 @@ impl Encoding {
                     numeric.len()
                 );
             }
-            let plain = encoding.encode_evidence(table, rows, &mut Remarks::default())?;
+            let plain = encoding.encode_evidence(table, rows, &mut Notes::default())?;
             encoding.whitening = Whitening::learn(&plain, numeric, Some(count));
         }
         Ok(encoding)
     }
 
-    /// Whitens many numeric columns that are noisy views of fewer. False if the evidence is not like that.
-    pub(crate) fn try_whitening(&mut self, table: &Table, rows: &[usize]) -> Result<bool> {
+    /// Whitens many numeric columns that are noisy views of fewer.
+    pub(crate) fn try_whitening(&mut self, table: &Table, rows: &[usize]) -> Result<()> {
         let numeric = self.numeric_evidence();
         if WORTH_WHITENING.contains(&numeric.len()) {
-            let plain = self.encode_evidence(table, rows, &mut Remarks::default())?;
+            let plain = self.encode_evidence(table, rows, &mut Notes::default())?;
             self.whitening = Whitening::learn(&plain, numeric, None);
         }
-        Ok(self.whitening.is_some())
+        Ok(())
     }
 
     fn numeric_evidence(&self) -> Vec<usize> {
@@ -112,12 +119,7 @@ impl Encoding {
     }
 
     /// The given rows of a table, with their actions still to be written.
-    pub(crate) fn encode_evidence(
-        &self,
-        table: &Table,
-        rows: &[usize],
-        remarks: &mut Remarks,
-    ) -> Result<Rows> {
+    pub(crate) fn encode_evidence(&self, table: &Table, rows: &[usize], notes: &mut Notes) -> Result<Rows> {
         let mut encoded = Rows::zeros(rows.len(), self.width())?;
         for (column, variable) in self.evidence.iter().enumerate() {
             let (values, name) = (variable.read(table)?, &variable.name);
@@ -127,27 +129,26 @@ impl Encoding {
             let cells = table.column(name)?;
             let unknown = || rows.iter().filter(|&&row| values[row].is_nan());
             let blank = unknown().filter(|&&row| cells.is_blank(row)).count();
+            let mut tell = |rows: usize, what: String| notes.add(Note::on_rows(NoteKind::Cells, rows, what));
             if !matches!(&variable.coding, Coding::Numbers(scale) if scale.had_blanks) {
-                remarks.count(blank, || {
-                    format!("had a blank '{name}', which training never had: taken as average")
-                });
+                tell(blank, format!("had a blank '{name}', which training never had: taken as average"));
             }
             if let Coding::Numbers(scale) = &variable.coding {
                 let (least, greatest) = scale.range();
                 let is_far =
                     |&&row: &&usize| (least - values[row]).max(values[row] - greatest) > greatest - least;
-                remarks.count(rows.iter().filter(is_far).count(), || {
-                    let [least, greatest] = [least, greatest].map(rounded);
-                    format!(
-                        "had a '{name}' far outside its training range of {least} to {greatest} (warning: check its unit)"
-                    )
-                });
+                let range = format!("{} to {}", rounded(least), rounded(greatest));
+                tell(
+                    rows.iter().filter(is_far).count(),
+                    format!("had a '{name}' far outside its training range of {range}: check its unit"),
+                );
             }
-            remarks.count(unknown().count() - blank, || {
+            tell(
+                unknown().count() - blank,
                 format!(
                     "had a category of '{name}' that was unseen or too rare in training: taken as average"
-                )
-            });
+                ),
+            );
         }
         if let Some(whitening) = &self.whitening {
             for position in 0..rows.len() {
@@ -200,10 +201,10 @@ impl Encoding {
         &self,
         table: &Table,
         rows: &[usize],
-        remarks: &mut Remarks,
+        notes: &mut Notes,
     ) -> Result<(Rows, Vec<f64>)> {
         let (mut encoded, actions) =
-            (self.encode_evidence(table, rows, remarks)?, self.read_actions(table, rows)?);
+            (self.encode_evidence(table, rows, notes)?, self.read_actions(table, rows)?);
         (0..rows.len())
             .for_each(|row| self.write_action(self.action_of(&actions, row), encoded.row_mut(row)));
         Ok((encoded, actions))

@@ -1,32 +1,33 @@
-//! Which member never saw which row. Nothing here reads an outcome.
+//! The one place where rows are put into folds, and into the inner splits of a fold's training rows.
 
-use super::{Encoding, Rows, cells};
+use std::collections::HashMap;
+
+use super::{Dataset, Encoding, cells, copies};
+use crate::notes::{Note, NoteKind, Notes};
 use crate::numeric::Key;
 use crate::table::Column;
 
-/// Rows with no id that look alike stay in one fold only up to this many. A larger group is a cell of the
-/// design rather than a unit, and holding all of it out would hide the cell from a member.
-const LARGEST_GROUP: usize = 3;
+/// Up to this many rows with no id and the same evidence and action may be one unit, whatever their outcomes.
+/// More are a cell of the design, and holding all of them out would hide the cell from a member.
+const LARGEST_UNNAMED_UNIT: usize = 3;
+/// Copies are worth a warning if they are more than one row in this many.
+const FEW_COPIES: usize = 20;
 
-fn id_key(ids: Option<&Column>, row: usize) -> Option<Key> {
-    Some(Key(1).with_text(&cells::canonical(&ids?.text(row)?)))
+/// A hash of the id in each of the given rows, or nothing if there are no ids.
+pub(crate) fn unit_keys(ids: Option<&Column>, rows: &[usize]) -> Vec<Option<Key>> {
+    let key = |ids: &Column, row: usize| Some(Key(1).with_text(&cells::canonical(&ids.text(row)?)));
+    ids.map_or(Vec::new(), |ids| rows.iter().map(|&row| key(ids, row)).collect())
 }
 
-/// A hash of each row's id and evidence, or of its evidence and action where it has no id.
-/// `rows` gives each encoded row's place in `ids`.
-pub(crate) fn fingerprints(
-    encoding: &Encoding,
-    encoded: &Rows,
-    ids: Option<&Column>,
-    rows: &[usize],
-) -> Vec<Key> {
-    let fingerprint = |(position, &row): (usize, &usize)| {
-        let (values, id) = (encoded.row(position), id_key(ids, row));
-        let action = if id.is_some() { &[] } else { &values[encoding.first_action()..] };
-        let bits = |value: &f32| if value.is_nan() { u64::MAX } else { value.to_bits().into() };
-        values[..encoding.evidence.len()].iter().chain(action).map(bits).fold(id.unwrap_or(Key(0)), Key::with)
-    };
-    rows.iter().enumerate().map(fingerprint).collect()
+pub(super) fn bits(value: f32) -> u64 {
+    if value.is_nan() { u64::MAX } else { value.to_bits().into() }
+}
+
+/// A hash of an encoded row's id and evidence, or of its evidence and action if it has no id.
+pub(crate) fn fingerprint(encoding: &Encoding, row: &[f32], unit: Option<Key>) -> Key {
+    let action = if unit.is_some() { &[] } else { &row[encoding.first_action()..] };
+    let values = row[..encoding.evidence.len()].iter().chain(action);
+    values.map(|&value| bits(value)).fold(unit.unwrap_or(Key(0)), Key::with)
 }
 
 /// The fold of each training row that can be recognised, sorted by fingerprint.
@@ -42,47 +43,182 @@ impl FoldIndex {
     }
 }
 
-pub(crate) struct Folds {
-    /// The positions of each fold's rows, in an order that does not depend on the table's.
-    pub rows: Vec<Vec<u32>>,
-    pub index: FoldIndex,
-    /// Rows whose id an earlier row has too.
-    pub repeated_ids: usize,
+/// Rows that are never parted, as a forest in which the first row in the shuffled order is each root.
+struct Blocks(Vec<u32>);
+
+impl Blocks {
+    fn root(&mut self, mut rank: u32) -> u32 {
+        while self.0[rank as usize] != rank {
+            self.0[rank as usize] = self.0[self.0[rank as usize] as usize];
+            rank = self.0[rank as usize];
+        }
+        rank
+    }
+
+    fn join(&mut self, one: u32, other: u32) {
+        let (one, other) = (self.root(one), self.root(other));
+        self.0[one.max(other) as usize] = one.min(other);
+    }
 }
 
-/// Shuffles the units by their hashes and deals them out, so that the folds are even.
-pub(crate) fn assign_folds(
-    fingerprints: &[Key],
-    ids: Option<&Column>,
-    rows: &[usize],
-    count: usize,
-    seed: u64,
-) -> Folds {
-    let unit = |position: usize| {
-        let id = id_key(ids, rows[position]);
-        (Key(seed).with(id.unwrap_or(fingerprints[position]).0), id.is_some(), position as u32)
-    };
-    let mut units: Vec<(Key, bool, u32)> = (0..rows.len()).map(unit).collect();
-    units.sort_unstable();
+/// A partition of a dataset. Rows of one unit or cluster share a fold, and so do copies.
+pub(crate) struct Folds {
+    /// Each fold's rows, block after block, in an order that does not depend on the table's. None is empty.
+    pub rows: Vec<Vec<u32>>,
+    /// For each row, a number that it shares with the rows that it is never parted from.
+    blocks: Vec<u32>,
+}
 
-    let mut folds = Folds { rows: vec![Vec::new(); count], index: FoldIndex::default(), repeated_ids: 0 };
-    let (mut known, mut dealt) = (Vec::new(), 0);
-    for group in units.chunk_by(|a, b| a.0 == b.0) {
-        let has_id = group[0].1;
-        let together = has_id || group.len() <= LARGEST_GROUP;
-        folds.repeated_ids += if has_id { group.len() - 1 } else { 0 };
-        for &(_, _, position) in group {
-            folds.rows[dealt % count].push(position);
-            if together {
-                known.push((fingerprints[position as usize].0, (dealt % count) as u8));
-            } else {
-                dealt += 1;
-            }
+impl Folds {
+    /// Shuffles the blocks by their hashes and deals them out, so that at most `count` folds are even.
+    /// If `stratified`, they are even in the first action's treatments too.
+    pub(crate) fn new(data: &Dataset, count: usize, seed: u64, stratified: bool, notes: &mut Notes) -> Self {
+        let shuffled = |row: usize| {
+            (Key(seed).with(data.unit(row).unwrap_or_else(|| data.fingerprint(row)).0), row as u32)
+        };
+        let mut order: Vec<(Key, u32)> = (0..data.len()).map(shuffled).collect();
+        order.sort_unstable();
+        let blocks = blocks(data, &order, notes);
+
+        let treatment = data.encoding.actions.first().filter(|action| stratified && action.discrete);
+        let stratum = |block: u32| {
+            treatment.map(|action| action.class(data.action(order[block as usize].1 as usize)[0]))
+        };
+        let mut dealt: Vec<u32> = order.iter().map(|&(_, row)| row).collect();
+        dealt.sort_by_cached_key(|&row| (stratum(blocks[row as usize]), blocks[row as usize]));
+        let mut rows = vec![Vec::new(); count];
+        for (turn, block) in dealt.chunk_by(|&a, &b| blocks[a as usize] == blocks[b as usize]).enumerate() {
+            rows[turn % count].extend(block);
         }
-        dealt += usize::from(together);
+        rows.retain(|fold| !fold.is_empty());
+        // Any first part of a fold is then a fair sample of it.
+        rows.iter_mut().for_each(|fold| fold.sort_by_key(|&row| blocks[row as usize]));
+        Self { rows, blocks }
     }
-    known.sort_unstable();
-    known.dedup_by_key(|(fingerprint, _)| *fingerprint);
-    (folds.index.fingerprints, folds.index.folds) = known.into_iter().unzip();
-    folds
+
+    pub(crate) fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// The rows of the folds that `is_taken`, one fold after another.
+    pub(crate) fn rows_of(&self, is_taken: impl Fn(usize) -> bool) -> Vec<u32> {
+        (0..self.len()).filter(|&fold| is_taken(fold)).flat_map(|fold| &self.rows[fold]).copied().collect()
+    }
+
+    /// Splits some folds' rows into those to train on and those to validate on, which are one block in
+    /// `stride`, from block `offset` on. A single block must serve as both.
+    pub(crate) fn inner_split(&self, rows: &[u32], stride: usize, offset: usize) -> [Vec<u32>; 2] {
+        let blocks = || rows.chunk_by(|&a, &b| self.blocks[a as usize] == self.blocks[b as usize]);
+        let stride = stride.min(blocks().count());
+        if stride < 2 {
+            return [rows.to_vec(), rows.to_vec()];
+        }
+        let mut parts = [Vec::new(), Vec::new()];
+        for (turn, block) in blocks().enumerate() {
+            parts[usize::from(turn % stride == offset % stride)].extend(block);
+        }
+        parts
+    }
+
+    /// The index by which a model recognises its training rows. A cell that spans blocks is left out.
+    pub(crate) fn index(&self, data: &Dataset) -> FoldIndex {
+        let entry =
+            |fold: usize, row: u32| (data.fingerprint(row as usize).0, self.blocks[row as usize], fold);
+        let mut known: Vec<_> = (self.rows.iter().enumerate())
+            .flat_map(|(fold, rows)| rows.iter().map(move |&row| entry(fold, row)))
+            .collect();
+        known.sort_unstable();
+        known.dedup();
+        let whole = known.chunk_by(|a, b| a.0 == b.0).filter(|cell| cell.len() == 1);
+        let (fingerprints, folds) = whole.map(|cell| (cell[0].0, cell[0].2 as u8)).unzip();
+        FoldIndex { fingerprints, folds }
+    }
+}
+
+/// Each row's block, as the rank in `order` of the block's first row.
+fn blocks(data: &Dataset, order: &[(Key, u32)], notes: &mut Notes) -> Vec<u32> {
+    let mut ranks = vec![0; order.len()];
+    order.iter().zip(0..).for_each(|(&(_, row), rank)| ranks[row as usize] = rank);
+    let mut blocks = Blocks((0..order.len() as u32).collect());
+    let mut join = |one: u32, other: u32| blocks.join(ranks[one as usize], ranks[other as usize]);
+
+    let mut repeats = 0;
+    for alike in order.chunk_by(|a, b| a.0 == b.0) {
+        let has_id = data.unit(alike[0].1 as usize).is_some();
+        repeats += if has_id { alike.len() - 1 } else { 0 };
+        if has_id || alike.len() <= LARGEST_UNNAMED_UNIT {
+            alike.iter().for_each(|&(_, row)| join(alike[0].1, row));
+        }
+    }
+    let mut firsts = HashMap::new();
+    for (cluster, row) in data.clusters.iter().zip(0..).filter(|(cluster, _)| cluster.is_some()) {
+        join(*firsts.entry(cluster).or_insert(row), row);
+    }
+    let mut copied = 0;
+    for set in copies::find(data) {
+        set.iter().for_each(|&row| join(set[0], row));
+        let unit = data.unit(set[0] as usize);
+        copied += set[1..].iter().filter(|&&row| unit.is_none() || data.unit(row as usize) != unit).count();
+    }
+
+    let repeated = "repeat an earlier row's id: each unit's rows stay in one fold, and `calibrate` can estimate \
+                    the coupling from them";
+    notes.add(Note::on_rows(NoteKind::Explanation, repeats, repeated));
+    if FEW_COPIES * copied > data.len() {
+        let copies = "are identical copies of other rows: copies stay in one fold, but an average counts each as \
+                      a unit, so its interval is too narrow. Keep one of each, or give a record's copies one `id`";
+        notes.add(Note::on_rows(NoteKind::Copies, copied, copies));
+    }
+    ranks.into_iter().map(|rank| blocks.root(rank)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::tests::dataset;
+
+    fn fold_of_each(folds: &Folds) -> Vec<usize> {
+        let holder = |row: u32| folds.rows.iter().position(|fold| fold.contains(&row)).unwrap();
+        (0..folds.blocks.len() as u32).map(holder).collect()
+    }
+
+    fn folds_of(data: &Dataset) -> Folds {
+        Folds::new(data, 5, 0, true, &mut Notes::default())
+    }
+
+    #[test]
+    fn units_and_clusters_are_never_parted_even_where_they_cross() {
+        let mut data = dataset(240, |row| [row.sin(), row % 2.0, row.cos()]);
+        data.units = (0..240).map(|row| Some(Key(row / 4))).collect();
+        data.clusters = (0..240).map(|row| Some(Key(row / 6))).collect();
+        let folds = folds_of(&data);
+        assert!(fold_of_each(&folds).chunks(12).all(|linked| linked.iter().all(|&fold| fold == linked[0])));
+        assert!(folds.rows.iter().all(|fold| fold.len() == 48));
+        let [training, validation] = folds.inner_split(&folds.rows_of(|fold| fold != 0), 4, 1);
+        assert_eq!((training.len(), validation.len()), (144, 48));
+        assert!(validation.iter().all(|row| training.iter().all(|other| row / 12 != other / 12)));
+    }
+
+    #[test]
+    fn copies_share_a_fold_however_many_there_are_and_whatever_their_ids() {
+        let record = |row: f64| if row < 60.0 { (row / 30.0).floor() } else { row };
+        let mut data = dataset(4000, |row| [record(row).sin(), record(row) % 2.0, record(row).cos()]);
+        for units in [Vec::new(), (0..4000).map(|row| Some(Key(row))).collect()] {
+            data.units = units;
+            let folds = folds_of(&data);
+            let (held, index) = (fold_of_each(&folds), folds.index(&data));
+            assert!(held[..60].chunks(30).all(|copies| copies.iter().all(|&fold| fold == copies[0])));
+            assert!((0..4000).all(|row| index.find(data.fingerprint(row)) == Some(held[row] as u8)));
+        }
+    }
+
+    #[test]
+    fn units_that_are_identical_by_chance_are_spread_evenly() {
+        // Four cells and a 0/1 outcome, which is always 0 in two of them.
+        let data = dataset(400, |row| [(row / 200.0).floor(), row % 2.0, f64::from(row % 6.0 == 0.0)]);
+        let folds = folds_of(&data);
+        let treated = |fold: &Vec<u32>| fold.iter().filter(|&&row| row % 2 == 1).count();
+        assert!(folds.rows.iter().all(|fold| fold.len() == 80 && treated(fold) == 40));
+        assert_eq!(folds.index(&data), FoldIndex::default());
+    }
 }

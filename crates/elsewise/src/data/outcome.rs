@@ -1,7 +1,8 @@
 //! The outcome's type, bounds and scale: declared, or guessed and said aloud.
 
+use crate::distribution::OutcomeScale;
 use crate::error::{Result, refuse};
-use crate::law::Recording;
+use crate::notes::{Note, NoteKind, Notes};
 use crate::numeric::summary::{quantile, robust_centre_and_spread, sorted};
 use crate::settings::{OutcomeType, Settings};
 
@@ -10,8 +11,8 @@ const LARGEST_GUESSED_COUNT: f64 = 1000.0;
 /// Whole numbers that go below zero are taken for a rating if they span no more than this.
 const WIDEST_GUESSED_RATING: f64 = 10.0;
 
-pub(crate) fn outcome_type(recording: &Recording) -> OutcomeType {
-    match (recording.is_binary(), recording.whole_numbers) {
+pub(crate) fn outcome_type(outcome_scale: &OutcomeScale) -> OutcomeType {
+    match (outcome_scale.is_binary(), outcome_scale.whole_numbers) {
         (true, _) => OutcomeType::Binary,
         (_, true) => OutcomeType::Count,
         _ => OutcomeType::Continuous,
@@ -19,13 +20,13 @@ pub(crate) fn outcome_type(recording: &Recording) -> OutcomeType {
 }
 
 /// `outcomes` has no blanks, and `row_number` gives the place of each in the user's table.
-pub(crate) fn learn_recording(
+pub(crate) fn learn_scale(
     name: &str,
     outcomes: &[f64],
     row_number: impl Fn(usize) -> usize,
     settings: &Settings,
-    notes: &mut Vec<String>,
-) -> Result<Recording> {
+    notes: &mut Notes,
+) -> Result<OutcomeScale> {
     let values = sorted(outcomes.to_vec());
     if values[0] == values[values.len() - 1] {
         refuse!(
@@ -50,43 +51,42 @@ pub(crate) fn learn_recording(
         (_, None) if may_guess => guess_bounds(&values),
         _ => (None, None),
     };
-    let (centre, unit) = robust_centre_and_spread(&values);
-    let recording =
-        Recording { centre, unit, whole_numbers: kind != OutcomeType::Continuous, lowest, highest };
+    let (centre, spread) = robust_centre_and_spread(&values);
+    let outcome_scale =
+        OutcomeScale { centre, spread, whole_numbers: kind != OutcomeType::Continuous, lowest, highest };
 
-    let (low, high) = recording.bounds();
+    let (low, high) = outcome_scale.bounds();
     if low.partial_cmp(&high).is_none_or(|order| order.is_ge()) {
         refuse!("the bounds {low} and {high} hold nothing: give the lower one first");
     }
-    if recording.whole_numbers && [lowest, highest].iter().flatten().any(|bound| bound.fract() != 0.0) {
+    if outcome_scale.whole_numbers && [lowest, highest].iter().flatten().any(|bound| bound.fract() != 0.0) {
         refuse!(
             "the bounds of a count must be whole numbers; if '{name}' is no count, set the outcome type to continuous"
         );
     }
-    if let Some(row) = outcomes.iter().position(|&y| recording.nearest_possible(y) != y) {
+    if let Some(row) = outcomes.iter().position(|&y| outcome_scale.nearest_possible(y) != y) {
         refuse!(
             "row {}, column '{name}': {} is impossible for {}; correct it, or change the outcome type or bounds",
             row_number(row),
             outcomes[row],
-            describe(&recording)
+            describe(&outcome_scale)
         );
     }
     if settings.outcome_type.is_none() || (settings.bounds.is_none() && kind != OutcomeType::Binary) {
-        notes.push(format!(
-            "'{name}' is taken to be {}; --outcome-type and --bounds change that",
-            describe(&recording)
-        ));
+        let kind = describe(&outcome_scale);
+        let guess = format!("'{name}' is taken to be {kind}; `outcome_type` and `bounds` change that");
+        notes.add(Note::new(NoteKind::Guess, guess));
     }
-    Ok(recording)
+    Ok(outcome_scale)
 }
 
-fn describe(recording: &Recording) -> String {
-    let kind = match outcome_type(recording) {
+fn describe(outcome_scale: &OutcomeScale) -> String {
+    let kind = match outcome_type(outcome_scale) {
         OutcomeType::Binary => return "a binary outcome, 0 or 1".into(),
         OutcomeType::Count => "a count",
         OutcomeType::Continuous => "a continuous outcome",
     };
-    match (recording.lowest, recording.highest) {
+    match (outcome_scale.lowest, outcome_scale.highest) {
         (Some(lowest), Some(highest)) => format!("{kind} between {lowest} and {highest}"),
         (Some(lowest), None) => format!("{kind} of at least {lowest}"),
         (None, Some(highest)) => format!("{kind} of at most {highest}"),
@@ -141,8 +141,8 @@ fn guess_bounds(sorted: &[f64]) -> (Option<f64>, Option<f64>) {
 }
 
 /// The typical gap between distinct outcomes, on the standardised scale.
-pub(crate) fn resolution(outcomes: &[f64], recording: &Recording) -> f64 {
+pub(crate) fn resolution(outcomes: &[f64], outcome_scale: &OutcomeScale) -> f64 {
     let gaps =
         sorted(outcomes.to_vec()).windows(2).map(|pair| pair[1] - pair[0]).filter(|&gap| gap > 0.0).collect();
-    quantile(&sorted(gaps), 0.5) / recording.unit
+    quantile(&sorted(gaps), 0.5) / outcome_scale.spread
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::{Coding, Variable, cells};
 use crate::error::Result;
+use crate::notes::{Note, NoteKind};
 use crate::numeric::summary::{correlation, mean, ranks, sorted};
 use crate::table::Table;
 
@@ -16,7 +17,7 @@ pub(crate) fn screen_evidence(
     variable: &Variable,
     rows: &[usize],
     outcomes: &[f64],
-) -> Result<Option<String>> {
+) -> Result<Option<Note>> {
     let name = &variable.name;
     let sample = rows.iter().copied().zip(outcomes.iter().copied()).take(MOST_ROWS);
     let (like_id, explained) = match variable.coding {
@@ -43,15 +44,14 @@ pub(crate) fn screen_evidence(
             )
         }
     };
-    Ok(if like_id {
-        Some(format!("warning: evidence '{name}' looks like an id; pass it to --id or --ignore"))
+    let fault = if like_id {
+        "looks like an id; pass it to `id` or `ignore`"
     } else if explained >= SUSPICIOUS_SHARE {
-        Some(format!(
-            "warning: evidence '{name}' all but determines the outcome; if it was measured after the action, pass it to --ignore"
-        ))
+        "all but determines the outcome; if it was measured after the action, pass it to `ignore`"
     } else {
-        None
-    })
+        return Ok(None);
+    };
+    Ok(Some(Note::new(NoteKind::Role, format!("evidence '{name}' {fault}"))))
 }
 
 /// Distinct whole numbers that are dense, in order, or called an id.

@@ -15,7 +15,8 @@ const MOST_EMBEDDED: usize = 20_000;
 /// An embedding learned from fewer rows would only memorise them.
 const FEWEST_ROWS_TO_EMBED: usize = 3;
 const KNOTS: usize = 17;
-/// Standardised values are cut here, so that a wild cell cannot overflow a network.
+/// Standardised values are cut here, so that a wild cell cannot overflow a network. Stored fingerprints rest on
+/// this limit, so it is part of the file format.
 const FURTHEST: f64 = 1e4;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -27,14 +28,15 @@ pub(crate) struct Variable {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Coding {
-    Numbers(Scale),
+    Numbers(Standardisation),
     Categories(Categories),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Scale {
+pub(crate) struct Standardisation {
     pub centre: f64,
-    pub unit: f64,
+    #[serde(alias = "unit")]
+    pub spread: f64,
     /// Increasing, from the least value to the greatest: every value if there are few, else quantiles.
     pub knots: Vec<f64>,
     pub had_blanks: bool,
@@ -55,7 +57,7 @@ impl Variable {
                 let values = cells::numbers(table, name)?;
                 let present =
                     sorted(rows.iter().map(|&row| values[row]).filter(|value| !value.is_nan()).collect());
-                Coding::Numbers(Scale::learn(&present, present.len() < rows.len()))
+                Coding::Numbers(Standardisation::learn(&present, present.len() < rows.len()))
             }
             _ => Coding::Categories(Categories::learn(&*cells::labels(table, name)?, rows, may_embed)),
         };
@@ -84,19 +86,21 @@ impl Variable {
 
     pub(crate) fn is_sound(&self) -> bool {
         match &self.coding {
-            Coding::Numbers(scale) => scale.unit > 0.0 && !scale.knots.is_empty() && scale.knots.is_sorted(),
+            Coding::Numbers(scale) => {
+                scale.spread > 0.0 && !scale.knots.is_empty() && scale.knots.is_sorted()
+            }
             Coding::Categories(categories) => categories.names.len() == categories.shares.len(),
         }
     }
 }
 
-impl Scale {
+impl Standardisation {
     fn learn(sorted: &[f64], had_blanks: bool) -> Self {
         if sorted.is_empty() {
-            return Self { centre: 0.0, unit: 1.0, knots: vec![0.0], had_blanks };
+            return Self { centre: 0.0, spread: 1.0, knots: vec![0.0], had_blanks };
         }
-        let (centre, unit) = robust_centre_and_spread(sorted);
-        Self { centre, unit, knots: knots(sorted, KNOTS), had_blanks }
+        let (centre, spread) = robust_centre_and_spread(sorted);
+        Self { centre, spread, knots: knots(sorted, KNOTS), had_blanks }
     }
 
     /// The least and the greatest training value.
@@ -106,7 +110,7 @@ impl Scale {
 
     pub(crate) fn standardise(&self, value: f64) -> f32 {
         // Adding zero gives −0 the bits of 0, which fingerprints compare.
-        ((value - self.centre) / self.unit).clamp(-FURTHEST, FURTHEST) as f32 + 0.0
+        ((value - self.centre) / self.spread).clamp(-FURTHEST, FURTHEST) as f32 + 0.0
     }
 
     /// At most `most` adjacent ranges of standardised values, with about as many rows in each.

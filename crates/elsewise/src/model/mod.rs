@@ -1,117 +1,189 @@
-//! The model family. A network is put together from one choice on each axis:
-//! an [`abduction`] law, a [`mechanism`], an [`event`] law, and a way to read the action ([`inputs`]).
+//! A fitted model: all that is needed to answer, and nothing that can change.
 
-mod abduction;
 mod assignment;
-mod event;
-mod family;
-mod head;
-mod inputs;
-mod mechanism;
-mod spec;
-#[cfg(test)]
-mod tests;
+mod coefficients;
+mod contract;
+mod coupling;
+mod file;
+mod fit;
+mod outcome;
+mod summary;
 
-pub(crate) use assignment::Assignment;
-pub(crate) use head::Head;
-pub(crate) use inputs::{has_waves, mechanism_terms};
-pub(crate) use mechanism::FADING;
-pub(crate) use spec::Spec;
+use std::sync::Arc;
 
-use crate::data::Encoding;
-use crate::net::{Graph, Node};
+pub(crate) use assignment::AssignmentModel;
+pub use coefficients::{Coefficients, Term};
+pub(crate) use contract::ProcessPoint;
+pub(crate) use coupling::{ActionPosition, Shares};
+pub use coupling::{Coupling, CouplingInForce, CouplingSource};
+pub(crate) use fit::FEWEST_ROWS;
+pub use fit::{fit, fit_with_validation};
+pub(crate) use outcome::{OutcomeModel, Prediction};
+use serde::{Deserialize, Serialize};
+pub use summary::{ColumnInfo, Summary};
 
-/// The law of the unit's own contribution to the outcome.
-#[derive(Debug, Clone, Copy, PartialEq)]
-enum UnitLaw {
-    Cauchy,
-    Gaussian,
+use crate::data::{Encoding, FoldIndex, Rows};
+use crate::distribution::{Mixture, OutcomeScale};
+use crate::error::{Result, refuse};
+use crate::learner::Predictor;
+use crate::learner::neural::family::Spec;
+use crate::notes::Notes;
+use crate::settings::Roles;
+
+/// One candidate of a fit.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Tried {
+    /// What it was.
+    pub model: String,
+    /// How far its held-out negative log-likelihood lay above the chosen one's. None if it diverged.
+    pub excess_nll: Option<f64>,
 }
 
-/// What a mechanism says of the outcome before event noise: a mixture with one component for each copy.
-struct Response {
-    location: Node,
-    logits: Option<Node>,
-    spread: Option<(UnitLaw, Node)>,
-    /// What a heteroscedastic event law reads. By default, a small network on evidence and action.
-    features: Option<Node>,
-    line: Option<Line>,
-    process: Option<Process>,
+/// How a model was trained.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Training {
+    /// The complete rows.
+    pub rows: usize,
+    /// The seed.
+    pub seed: u64,
+    /// The strength of the first member's penalty.
+    pub penalty: f64,
+    /// Whether each training row has a member that never trained on it.
+    pub cross_fitted: bool,
+    /// The epoch at which each member was best.
+    pub epochs: Vec<usize>,
+    /// The candidates.
+    pub tried: Vec<Tried>,
+    /// What the user should hear: guesses, rows left out, and warnings, which start with `warning:`.
+    pub notes: Vec<String>,
+    /// The same, each with its kind, its severity and its setting.
+    #[serde(default)]
+    pub typed_notes: Notes,
 }
 
-impl Response {
-    fn at(location: Node) -> Self {
-        Self { location, logits: None, spread: None, features: None, line: None, process: None }
+/// What a model knows besides its predictors.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Description {
+    pub roles: Roles,
+    pub encoding: Encoding,
+    #[serde(alias = "recording")]
+    pub outcome_scale: OutcomeScale,
+    /// The network that was selected for the first member.
+    pub spec: Spec,
+    pub shares: Shares,
+    /// The width of each member's RBF kernel, where the model has one.
+    pub kernel_widths: Vec<f64>,
+    /// The words that stood for a blank in the training table's file.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blank_words: Vec<String>,
+    pub training: Training,
+}
+
+/// A fitted model. Cloning it is cheap.
+#[derive(Clone)]
+pub struct Model {
+    pub(crate) description: Arc<Description>,
+    pub(crate) outcome: Arc<OutcomeModel>,
+    pub(crate) assignment: Arc<AssignmentModel>,
+    pub(crate) folds: Arc<FoldIndex>,
+    /// The format of the file that it was read from, or else the present one.
+    format: u32,
+}
+
+impl std::fmt::Debug for Model {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("Model").field("spec", &self.description.spec).finish_non_exhaustive()
     }
 }
 
-/// The location as an affine function of the mechanism's input.
-#[derive(Clone, Copy)]
-pub(crate) struct Line {
-    pub intercept: Node,
-    pub slopes: Node,
-}
+impl Model {
+    pub(crate) fn amended(&self, amend: impl FnOnce(&mut Description)) -> Self {
+        let mut model = self.clone();
+        amend(Arc::make_mut(&mut model.description));
+        model
+    }
 
-/// How a unit's outcomes under different actions move together, within one copy:
-/// their covariance is `loadings(a) · loadings(a′)`, plus a smooth part if there is one.
-#[derive(Clone, Copy)]
-pub(crate) struct Process {
-    pub loadings: Node,
-    pub smooth: Option<Smooth>,
-}
+    /// The same model, answering with this many samples of a unit state that it cannot integrate exactly.
+    pub fn with_particles(&self, particles: usize) -> Result<Self> {
+        let mut parts = self.parts();
+        parts
+            .members
+            .iter_mut()
+            .flat_map(|member| &mut member.spec)
+            .for_each(|spec| spec.particles = particles);
+        let description = self.amended(|description| description.spec.particles = particles).description;
+        Self::assemble(description, parts, self.folds.clone(), self.format)
+    }
 
-/// `amplitude(a) · amplitude(a′)` times an RBF kernel on `features`.
-#[derive(Clone, Copy)]
-pub(crate) struct Smooth {
-    pub amplitude: Node,
-    pub features: Node,
-}
+    /// The same model, remembering the words that a reader took for blanks in its training table.
+    #[must_use]
+    #[doc(hidden)]
+    pub fn with_blank_words(&self, words: &[String]) -> Self {
+        self.amended(|description| description.blank_words = words.to_vec())
+    }
 
-/// A graph under construction, with the inputs that several parts may share.
-struct Builder<'a> {
-    graph: Graph,
-    spec: &'a Spec,
-    encoding: &'a Encoding,
-    /// How many samples stand for a unit state that cannot be integrated exactly.
-    samples: usize,
-    evidence: Option<Node>,
-    encoded: Option<Node>,
-    action: Option<Node>,
-    loading_logit: Option<Node>,
-}
+    /// What a reader must also take for blanks in the tables that this model is asked about.
+    #[doc(hidden)]
+    pub fn blank_words(&self) -> &[String] {
+        &self.description.blank_words
+    }
 
-impl<'a> Builder<'a> {
-    fn new(spec: &'a Spec, encoding: &'a Encoding, samples: usize) -> Self {
-        Self {
-            graph: Graph::default(),
-            spec,
-            encoding,
-            samples,
-            evidence: None,
-            encoded: None,
-            action: None,
-            loading_logit: None,
+    /// One network of the ensemble on its own, counted from zero. It is not cross-fitted.
+    #[doc(hidden)]
+    pub fn member(&self, index: usize) -> Result<Self> {
+        fn only<T: Clone>(all: &[T], index: usize) -> Vec<T> {
+            all.get(index).cloned().into_iter().collect()
         }
+        let members = self.parts().members;
+        if index >= members.len() {
+            refuse!("there is no member {index}: the model has {}, counted from zero", members.len());
+        }
+        let alone = self.amended(|description| {
+            description.kernel_widths = only(&description.kernel_widths, index);
+            description.training.epochs = only(&description.training.epochs, index);
+            description.training.cross_fitted = false;
+        });
+        let parts = file::Parts { members: only(&members, index), ..Default::default() };
+        Self::assemble(alone.description, parts, alone.folds, self.format)
+    }
+
+    /// The roles of the training table's columns, with the evidence spelled out.
+    pub fn roles(&self) -> &Roles {
+        &self.description.roles
+    }
+
+    /// How the model was trained, and what the user should hear about it.
+    pub fn training(&self) -> &Training {
+        &self.description.training
+    }
+
+    pub(crate) fn encoding(&self) -> &Encoding {
+        &self.description.encoding
+    }
+
+    pub(crate) fn outcome_scale(&self) -> OutcomeScale {
+        self.description.outcome_scale
+    }
+
+    /// The distribution of each row's latent outcome. A row of a fold is answered by that fold's member.
+    pub(crate) fn predictions(
+        &self,
+        rows: &Rows,
+        folds: &[Option<u8>],
+        with_process: bool,
+    ) -> Vec<Prediction> {
+        self.outcome.predictions(rows, folds, with_process)
     }
 }
 
-/// One member's formula. The layout of its parameters does not depend on the number of samples.
-pub(crate) struct Network {
-    pub graph: Graph,
-    pub head: Head,
-    pub line: Option<Line>,
-    pub process: Option<Process>,
-    /// Places a learned loading within the contract's range. Records show how the variance differs between
-    /// events, but not how much of it is shared, so training holds the mean of this at the middle of the range.
-    pub loading_logit: Option<Node>,
-}
+/// A whole model is a predictor too, of rows in its own encoding that it was not trained on.
+impl Predictor for Model {
+    type Output = Mixture;
 
-impl Network {
-    pub(crate) fn new(spec: &Spec, encoding: &Encoding, samples: usize) -> Self {
-        let mut builder = Builder::new(spec, encoding, samples);
-        let response = (family::row(spec.mechanism).build)(&mut builder);
-        let head = event::add_noise(&mut builder, &response);
-        let Builder { graph, loading_logit, .. } = builder;
-        Self { graph, head, line: response.line, process: response.process, loading_logit }
+    fn predict(&self, rows: &Rows, at: &[usize], mut emit: impl FnMut(usize, &Mixture)) {
+        let predictions = self.predictions(&rows.take(at), &vec![None; at.len()], false);
+        at.iter().zip(predictions).for_each(|(&row, prediction)| emit(row, &prediction.mixture));
     }
 }

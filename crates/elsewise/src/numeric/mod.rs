@@ -13,8 +13,9 @@ pub(crate) mod summary;
 mod tests;
 
 pub(crate) use cholesky::Factor;
+pub use display::round_values;
 pub(crate) use display::rounded;
 pub(crate) use lanes::{dot, sum_over_pairs};
 pub(crate) use quadrature::{Tolerance, integrate, integrate_outward};
-pub(crate) use random::{Key, Stream, normal_slices};
+pub(crate) use random::{Key, Stream, normal_quantile, normal_slices};
 pub(crate) use roots::solve_increasing;

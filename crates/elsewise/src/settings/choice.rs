@@ -112,7 +112,7 @@ choice! {
 
 choice! {
     /// The law of the noise that each event draws afresh.
-    Event, "event law" {
+    EventLaw, "event law" {
         /// Has no mean.
         Cauchy = "cauchy",
         /// Light tails.
@@ -138,7 +138,7 @@ choice! {
 
 choice! {
     /// How the mechanism reads the action.
-    Query, "query" {
+    ActionBasis, "query" {
         /// Numbers as they are.
         Prediction = "prediction",
         /// A head for each treatment seen in training.

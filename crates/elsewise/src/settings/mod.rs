@@ -2,7 +2,7 @@
 
 mod choice;
 
-pub use choice::{Abduction, Decoder, Event, EventScale, Inputs, Mechanism, OutcomeType, Query};
+pub use choice::{Abduction, ActionBasis, Decoder, EventLaw, EventScale, Inputs, Mechanism, OutcomeType};
 use serde::{Deserialize, Serialize};
 
 /// What each column of the training table is for.
@@ -65,11 +65,11 @@ pub struct Settings {
     /// The law of the unit state.
     pub abduction: Option<Abduction>,
     /// The law of the event noise.
-    pub event: Option<Event>,
+    pub event: Option<EventLaw>,
     /// Whether the event law varies.
     pub event_scale: Option<EventScale>,
     /// How the action is read.
-    pub query: Option<Query>,
+    pub query: Option<ActionBasis>,
     /// The decoder of `unit`.
     pub decoder: Option<Decoder>,
     /// What the networks see of each column.

@@ -1,6 +1,6 @@
 //! Cross-fitting and reproducibility.
 
-use elsewise::{Column, Error, Questions, Runtime, Table};
+use elsewise::{Column, Error, Mechanism, Questions, Runtime, Table};
 
 use crate::tools::*;
 use crate::worlds::linear;
@@ -12,9 +12,8 @@ fn noise(rows: usize) -> Table {
 
 #[test]
 fn a_training_row_is_answered_by_the_member_that_never_trained_on_it() {
-    // Early stopping reads the held-out fold, so it is kept from choosing: there is one round.
-    let mut settings = one_candidate();
-    (settings.epochs, settings.members) = (Some(4), Some(4));
+    // Stopping and the choice among candidates are both in play.
+    let settings = settings(|s| (s.model, s.members, s.width) = (Some(Mechanism::Auto), Some(4), Some(8)));
     let table = noise(200);
     let outcomes = numbers(&table, "y");
     // Swapping two outcomes leaves the outcome's scale as it was.
@@ -71,4 +70,20 @@ fn a_few_units_with_many_rows_get_a_member_each() {
     assert_eq!(fit(&table, &["a"], &settings).summary().members, 8);
     settings.members = Some(10);
     assert_refused(elsewise::fit(&table, &roles(&table, &["a"]), &settings, &runtime()), "distinct units");
+}
+
+#[test]
+fn copies_of_an_arms_rows_do_not_narrow_the_intervals_of_new_units() {
+    let table = noise(150);
+    let copies = |row: usize| if numbers(&table, "a")[row] > 0.0 { 8 } else { 1 };
+    let rows: Vec<usize> = (0..150).flat_map(|row| vec![row; copies(row)]).collect();
+    let ids = Column::Integers((0..rows.len() as i64).collect());
+    let model = fit(&with_column(&table.take(&rows), "id", ids), &["a"], &one_candidate());
+    assert!(model.training().typed_notes.iter().any(|note| note.kind == elsewise::NoteKind::Copies));
+
+    let new = simulate(1000, 2, ["p", "q", "r", "s", "t", "u", "a", "y"], |rng| {
+        std::array::from_fn(|_| rng.normal())
+    });
+    let [low, high] = ["q0.05", "q0.95"].map(|end| answered(&predict(&model, &new), &Questions::own(), end));
+    assert_near(mean(&zip(&low, &high, |low, high| normal_cdf(high) - normal_cdf(low))), 0.9, 0.08);
 }

@@ -8,6 +8,8 @@ mod coupling;
 mod effects;
 mod family;
 mod folds;
+mod layers;
+mod notes;
 mod outcomes;
 mod posterior;
 mod priors;

@@ -4,21 +4,21 @@ use maud::{Markup, html};
 
 use super::Layout;
 use crate::analysis::Analysis;
-use crate::analysis::sweep::{Contrast, ENOUGH_SUPPORT, Point, Sweep};
-use crate::analysis::wording::{capitalised, settings};
+use crate::analysis::wording::{SweepWording, capitalised};
 use crate::chart::{Axis, Mark, Plot, Strip, Strips, Tone, legend};
 use crate::number::percent;
 use crate::page::table;
+use elsewise::internal::findings::{Contrast, Point, Sweep, is_supported, settings};
 
 const UNSUPPORTED: (Tone, &str) = (Tone::Warning, "most units are out of support: extrapolated");
 
 pub(super) fn tone(supported: f64) -> Tone {
-    if supported >= ENOUGH_SUPPORT { Tone::Average } else { Tone::Warning }
+    if is_supported(supported) { Tone::Average } else { Tone::Warning }
 }
 
 /// The given entries, and the warning colour if any point has it.
 fn legend_of(points: &[Point], entries: &[(Tone, &str)]) -> Markup {
-    let warning = points.iter().any(|point| point.supported < ENOUGH_SUPPORT).then_some(UNSUPPORTED);
+    let warning = points.iter().any(|point| !is_supported(point.supported)).then_some(UNSUPPORTED);
     legend(&entries.iter().copied().chain(warning).collect::<Vec<_>>())
 }
 

@@ -4,9 +4,10 @@ use maud::{Markup, html};
 
 use super::averages::tone;
 use crate::analysis::Analysis;
-use crate::analysis::sweep::{Contrast, Point, Sweep};
+use crate::analysis::wording::SweepWording;
 use crate::chart::{Axis, Mark, Plot, Strip, Strips, Tone};
 use crate::number::{count, percent};
+use elsewise::internal::findings::{Contrast, Point, Sweep};
 
 impl Analysis {
     pub(super) fn calibration(&self) -> Markup {

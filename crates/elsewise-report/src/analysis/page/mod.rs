@@ -7,11 +7,11 @@ mod units;
 use maud::{Markup, html};
 
 use super::Analysis;
-use super::sweep::Sweep;
 use super::wording::capitalised;
 use crate::chart::Axis;
 use crate::number::{Digits, fine_percent, percent};
 use crate::page::{bullets, document, facts, key_figures, section};
+use elsewise::internal::findings::Sweep;
 
 /// With more evidence columns than this, the rest are only counted.
 const MOST_NAMED: usize = 40;
@@ -42,7 +42,7 @@ impl Analysis {
         let scores = &self.fit.scores;
         let coverage = format!("of outcomes lie in their {}", self.intervals_name());
         let coverage = ("Coverage", fine_percent(scores.coverage), coverage);
-        let warnings = html! { @for warning in self.warnings() { p.alert { (warning) } } };
+        let warnings = html! { @for warning in self.warnings.iter() { p.alert { (warning.to_string()) } } };
         let (Some((sweep, contrast)), Some(effects)) = (self.main_effect(), &self.unit_effects) else {
             let digits = Digits::of(scores.crps, 3);
             let baseline =
@@ -58,7 +58,7 @@ impl Analysis {
             p.lead {
                 @if sentence != self.finding { (sentence) " " }
                 "This assumes no hidden confounding. What it means for any one unit is far less certain, "
-                "and also rests on the coupling: how much of a unit's luck would follow it to another action."
+                "and also rests on the coupling: how much of a unit's unexplained outcome would follow it to another action."
             }
             (warnings)
             (key_figures(&[

@@ -4,17 +4,15 @@ use maud::{Markup, html};
 
 use super::Layout;
 use crate::analysis::Analysis;
-use crate::analysis::columns::quantile;
-use crate::analysis::fans::{Fan, Law};
-use crate::analysis::sweep::{Contrast, Sweep};
-use crate::analysis::unit_effects::{Spread, UnitEffects};
+use crate::analysis::wording::SweepWording;
 use crate::chart::{Axis, Mark, Plot, Strip, Strips, Tone, legend};
 use crate::number::{Digits, counted, percent};
+use elsewise::internal::findings::{Band, Contrast, Fan, Spread, Sweep, UnitEffects};
 
 /// The pixels that all pillars of a fan chart share.
 const PILLAR_ROOM: f64 = 54.0;
 
-type Range = fn(&Law) -> (f64, f64);
+type Range = fn(&Band) -> (f64, f64);
 /// What a fan chart shades, the one over the other.
 const RANGES: [Range; 2] = [|law| law.middle_90, |law| law.middle_50];
 
@@ -39,11 +37,10 @@ impl Analysis {
         let mut rows = vec![Strip::new("The average effect", marks, vec![interval]).detailed(
             if average.interval.is_some() { "95% confidence interval" } else { "from the model alone" },
         )];
-        let shown = (quantile(&spread.expected, 0.005), quantile(&spread.expected, 0.995));
         rows.push(
             Strip::new(
                 format!("Each unit's {} effect", self.centre_name()),
-                vec![Mark::Bar(Tone::Unit, shown)],
+                vec![Mark::Bar(Tone::Unit, spread.bulk)],
                 vec![unit_digits.range(spread.middle)],
             )
             .detailed(format!("{}; the range is the middle 90%", counted(effects.units, "unit"))),
@@ -115,7 +112,7 @@ impl Analysis {
         html! {
             p {
                 "With one record per unit, all these couplings fit equally well, and give the same average effect. "
-                "They differ in how much of a unit's luck follows it to another action. " (self.flips(effects))
+                "They differ in how much of a unit's unexplained outcome follows it to another action. " (self.flips(effects))
             }
             (Strips::new(&title, &headings, Some(0.0), rows).in_hundredths(self.chance_suffix("")))
             p.caption {

@@ -1,0 +1,136 @@
+//! What makes one action better than another.
+
+use serde::{Deserialize, Serialize};
+
+use super::grid::action_position;
+use crate::data::cells;
+use crate::distribution::Distribution;
+use crate::error::{Result, refuse};
+use crate::model::Model;
+
+/// Which feature of the payoff's law is compared.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Criterion {
+    /// The mean, or the median under a law that has none.
+    #[default]
+    Mean,
+    /// The quantile at this level.
+    Quantile(f64),
+    /// The chance of lying above this threshold.
+    ChanceAbove(f64),
+}
+
+/// What is to be made best. The payoff is the outcome, times the revenue column if there is one, with the
+/// costs counted against it: subtracted, or added when minimising.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Goal {
+    /// What is compared.
+    pub criterion: Criterion,
+    /// Lower is better.
+    pub minimize: bool,
+    /// A numeric action, such as a price, that multiplies the outcome.
+    pub revenue: Option<String>,
+    /// Each is `COLUMN=COST` for one unit of a numeric action, or `COLUMN:VALUE=COST` for one value.
+    pub costs: Vec<String>,
+    /// Also considers actions outside the support.
+    pub allow_unsupported: bool,
+}
+
+struct Cost {
+    column: usize,
+    /// The one value that it applies to, unless it is for each unit of the column.
+    value: Option<f64>,
+    amount: f64,
+}
+
+/// A goal checked against a model.
+pub(super) struct Payoff {
+    criterion: Criterion,
+    /// 1 if higher is better, and otherwise −1.
+    pub sign: f64,
+    revenue: Option<usize>,
+    costs: Vec<Cost>,
+}
+
+impl Payoff {
+    pub(super) fn new(goal: &Goal, model: &Model) -> Result<Self> {
+        match goal.criterion {
+            Criterion::Quantile(level) if !(level > 0.0 && level < 1.0) => {
+                refuse!("a quantile level must lie strictly between 0 and 1, not {level}")
+            }
+            Criterion::ChanceAbove(threshold) if !threshold.is_finite() => {
+                refuse!("the threshold must be a finite number, not {threshold}")
+            }
+            _ => {}
+        }
+        let revenue = goal.revenue.as_deref().map(|name| numeric_action(model, name, "multiply the outcome"));
+        Ok(Self {
+            criterion: goal.criterion,
+            sign: if goal.minimize { -1.0 } else { 1.0 },
+            revenue: revenue.transpose()?,
+            costs: goal.costs.iter().map(|text| parse_cost(model, text)).collect::<Result<_>>()?,
+        })
+    }
+
+    /// The payoff under an action is `slope · outcome + offset`.
+    fn line(&self, action: &[f64]) -> (f64, f64) {
+        let charged = |cost: &Cost| {
+            cost.amount
+                * cost.value.map_or(action[cost.column], |value| f64::from(action[cost.column] == value))
+        };
+        let slope = self.revenue.map_or(1.0, |column| action[column]);
+        (slope, -self.sign * self.costs.iter().map(charged).sum::<f64>())
+    }
+
+    pub(super) fn expected(&self, law: &Distribution, action: &[f64]) -> f64 {
+        let (slope, offset) = self.line(action);
+        slope * law.centre() + offset
+    }
+
+    pub(super) fn value(&self, law: &Distribution, action: &[f64]) -> f64 {
+        let (slope, offset) = self.line(action);
+        match self.criterion {
+            Criterion::Mean => self.expected(law, action),
+            Criterion::Quantile(level) => {
+                slope * law.quantile(if slope < 0.0 { 1.0 - level } else { level }) + offset
+            }
+            Criterion::ChanceAbove(threshold) if slope == 0.0 => f64::from(offset > threshold),
+            Criterion::ChanceAbove(threshold) if slope < 0.0 => {
+                law.chance_below((threshold - offset) / slope)
+            }
+            Criterion::ChanceAbove(threshold) => 1.0 - law.cdf((threshold - offset) / slope),
+        }
+    }
+}
+
+fn numeric_action(model: &Model, name: &str, purpose: &str) -> Result<usize> {
+    let column = action_position(model, name.trim())?;
+    if model.encoding().actions[column].range().is_none() {
+        refuse!("action '{name}' is a category, so it cannot {purpose}");
+    }
+    Ok(column)
+}
+
+fn parse_cost(model: &Model, text: &str) -> Result<Cost> {
+    let parts =
+        text.rsplit_once('=').and_then(|(target, amount)| Some((target, cells::parse_number(amount)?)));
+    let Some((target, amount)) = parts.filter(|(_, amount)| amount.is_finite()) else {
+        refuse!(
+            "'{text}' is not a cost: write COLUMN=COST for each unit, or COLUMN:VALUE=COST for one value"
+        );
+    };
+    match target.split_once(':').filter(|_| action_position(model, target.trim()).is_err()) {
+        Some((name, value)) => {
+            let column = action_position(model, name.trim())?;
+            Ok(Cost { column, value: Some(model.encoding().actions[column].parse(value.trim())?), amount })
+        }
+        None => {
+            let column = numeric_action(model, target, "have a cost for each unit: write COLUMN:VALUE=COST")?;
+            Ok(Cost { column, value: None, amount })
+        }
+    }
+}

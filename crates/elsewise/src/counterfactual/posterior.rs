@@ -1,0 +1,194 @@
+//! One unit's posterior at a set of actions, given its records: the one interface in front of both couplings.
+//!
+//! What-ifs, effects, best actions and draws all read it. A table gives a unit at most one record, and only
+//! `Copula` and `Process` rest on that.
+
+use super::copula::Copula;
+use super::process::Process;
+use super::questions::Asked;
+use super::support::in_support;
+use super::units::{Record, Units};
+use crate::data::{ActionVariable, Rows};
+use crate::distribution::{Distribution, Mixture, ScoreLaw};
+use crate::error::Result;
+use crate::model::Prediction;
+use crate::numeric::Stream;
+
+/// Under a contract, this many draws stand for the joint law of two outcomes.
+const DRAWN_PAIRS: usize = 4096;
+
+/// How much of its normal score a unit takes from one action to another.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Dependence {
+    InForce,
+    Nothing,
+    Everything,
+    /// Everything to nearby actions, and nothing to distant ones.
+    Fading,
+}
+
+impl Dependence {
+    /// What bounds the answer about one action.
+    pub(crate) const EXTREMES: [Self; 2] = [Self::Nothing, Self::Everything];
+    /// The corners of the shares at the reach in force. Between two actions a record cancels at both extremes,
+    /// and matters most when it fades.
+    pub(crate) const CORNERS: [Self; 3] = [Self::Nothing, Self::Everything, Self::Fading];
+}
+
+pub(crate) struct Posterior<'a> {
+    pub units: &'a Units,
+    pub unit: usize,
+    pub records: &'a [Record],
+    /// Each question's place among all that were asked.
+    pub positions: &'a [usize],
+    pub actions: Vec<&'a [f64]>,
+    pub(super) priors: &'a [Prediction],
+    /// Empty unless support was asked for.
+    pub class_chances: &'a [Vec<f64>],
+    /// Present under a contract.
+    process: Option<Process<'a>>,
+}
+
+impl Posterior<'_> {
+    /// Runs the members once on all that some units are asked, and then visits each unit.
+    /// A group holds the positions of one unit's questions.
+    pub(super) fn each<T>(
+        units: &Units,
+        asked: &Asked,
+        groups: &[&[usize]],
+        with_support: bool,
+        visit: impl Fn(&Posterior) -> T,
+    ) -> Result<Vec<T>> {
+        let (model, by_bayes) = (&units.model, units.coupling.contract.is_some());
+        let action = |&question: &usize| model.encoding().action_of(&asked.actions, question);
+        // Bayes' rule also needs the prior at each action taken, which go after the unit's questions.
+        let factual = |unit: usize| {
+            if by_bayes { units.records_of(unit) } else { &[] }.iter().map(|record| &*record.action)
+        };
+        let unit_of = |group: &[usize]| asked.units[group[0]];
+        let pairs: Vec<(usize, &[f64])> = (groups.iter())
+            .flat_map(|group| {
+                group.iter().map(action).chain(factual(unit_of(group))).map(|action| (unit_of(group), action))
+            })
+            .collect();
+        let mut rows = Rows::zeros(pairs.len(), units.rows.width())?;
+        for (row, &(unit, action)) in pairs.iter().enumerate() {
+            rows.row_mut(row).copy_from_slice(units.rows.row(unit));
+            model.encoding().write_action(action, rows.row_mut(row));
+        }
+        let folds: Vec<Option<u8>> = pairs.iter().map(|&(unit, _)| units.folds[unit]).collect();
+        let priors = model.predictions(&rows, &folds, by_bayes);
+        let chances =
+            if with_support { model.assignment.chances(model.encoding(), &rows, &folds) } else { Vec::new() };
+
+        let mut start = 0;
+        let visit_group = |group: &&[usize]| {
+            units.runtime.check()?;
+            let (unit, own) = (unit_of(group), start..start + group.len());
+            start = own.end + factual(unit).len();
+            let (records, at_records) = (units.records_of(unit), &priors[own.end..start]);
+            Ok(visit(&Posterior {
+                units,
+                unit,
+                records,
+                positions: group,
+                actions: group.iter().map(action).collect(),
+                priors: &priors[own.clone()],
+                class_chances: chances.get(own.clone()).unwrap_or_default(),
+                process: by_bayes.then(|| Process::new(units, &priors[own], records, at_records)),
+            }))
+        };
+        groups.iter().map(visit_group).collect()
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.actions.len()
+    }
+
+    /// The ex-ante law, unless the question needs the unit's own action and that is not known.
+    pub(crate) fn prior_mixture(&self, question: usize) -> Option<&Mixture> {
+        self.actions[question].iter().all(|value| !value.is_nan()).then(|| &self.priors[question].mixture)
+    }
+
+    pub(crate) fn in_support(&self, question: usize) -> bool {
+        in_support(self.units.model.encoding(), self.actions[question], &self.class_chances[question])
+    }
+
+    /// The chance that a unit like this one gets an action in the same classes as the question's.
+    pub(crate) fn assignment_chance(&self, question: usize) -> f64 {
+        let mut chances = &self.class_chances[question][..];
+        let columns = self.units.model.encoding().actions.iter().zip(self.actions[question]);
+        let of_column = |(column, &value): (&ActionVariable, &f64)| {
+            chances.split_off(..column.classes.len()).map_or(0.0, |chances| chances[column.class(value)])
+        };
+        columns.map(of_column).product()
+    }
+
+    /// The law of a recorded outcome, from the evidence alone.
+    pub(crate) fn ex_ante(&self, question: usize) -> Option<Distribution> {
+        let mixture = self.prior_mixture(question)?.clone();
+        Some(Distribution::new(mixture, ScoreLaw::STANDARD, self.units.model.outcome_scale()))
+    }
+
+    /// The outcome seen, if the question is about that very event.
+    pub(crate) fn seen(&self, question: usize) -> Option<f64> {
+        let another_event = self.units.coupling.repeat || self.units.coupling.noise_free;
+        let record = self.records.iter().find(|record| *record.action == *self.actions[question])?;
+        (!another_event).then_some(record.outcome)
+    }
+
+    pub(crate) fn distribution(&self, question: usize) -> Option<Distribution> {
+        self.distribution_under(question, Dependence::InForce)
+    }
+
+    pub(crate) fn distribution_under(&self, question: usize, dependence: Dependence) -> Option<Distribution> {
+        let (mixture, outcome_scale) = (self.prior_mixture(question)?, self.units.model.outcome_scale());
+        Some(match (self.seen(question), &self.process) {
+            (Some(outcome), _) => Distribution::seen(mixture.clone(), outcome, outcome_scale),
+            (None, Some(process)) if dependence == Dependence::InForce => process.distribution(question),
+            (None, _) => Copula(self, dependence).distribution(question),
+        })
+    }
+
+    /// For a 0/1 outcome, the chance of a 0 at one question and a 1 at another. They must be unseen.
+    pub(crate) fn chance_of_zero_and_one(&self, questions: [usize; 2], dependence: Dependence) -> f64 {
+        Copula(self, dependence).chance_of_zero_and_one(questions)
+    }
+
+    /// Equally likely values of the first two questions, which must be different and unseen.
+    pub(crate) fn pairs(&self, dependence: Dependence) -> Vec<Vec<f64>> {
+        match &self.process {
+            Some(process) if dependence == Dependence::InForce => {
+                process.draws(&[0, 1], DRAWN_PAIRS, &mut self.stream(0))
+            }
+            _ => Copula(self, dependence).even_pairs(),
+        }
+    }
+
+    pub(crate) fn effective_sample_size(&self) -> Option<f64> {
+        self.process.as_ref().map(Process::effective_sample_size)
+    }
+
+    pub(crate) fn stream(&self, seed: u64) -> Stream {
+        self.units.keys[self.unit].with_text("draws").with(seed).stream()
+    }
+
+    /// `count` draws for each question. Those at one position are one draw of the unit's whole response.
+    pub(crate) fn draws(&self, count: usize, stream: &mut Stream) -> Vec<Vec<f64>> {
+        // An action asked twice is one potential outcome.
+        let first =
+            |question: usize| self.actions.iter().position(|&action| action == self.actions[question]);
+        let uncertain: Vec<usize> =
+            (0..self.len()).filter(|&q| first(q) == Some(q) && self.seen(q).is_none()).collect();
+        let drawn = match &self.process {
+            Some(process) => process.draws(&uncertain, count, stream),
+            None => Copula(self, Dependence::InForce).draws(&uncertain, count, stream),
+        };
+        let of_question =
+            |question: usize| match first(question).and_then(|first| uncertain.binary_search(&first).ok()) {
+                Some(position) => drawn[position].clone(),
+                None => vec![self.seen(question).unwrap_or(f64::NAN); count],
+            };
+        (0..self.len()).map(of_question).collect()
+    }
+}

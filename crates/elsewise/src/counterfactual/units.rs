@@ -1,0 +1,239 @@
+//! Abduction: a table of units becomes an immutable posterior, which every question then shares.
+
+use super::posterior::Posterior;
+use super::questions::{Asked, Questions};
+use crate::data::{Rows, cells, fingerprint, unit_keys};
+use crate::distribution::TruncatedNormal;
+use crate::error::{Result, refuse};
+use crate::model::{Coupling, CouplingInForce, Model};
+use crate::notes::{Note, NoteKind, Notes};
+use crate::numeric::Key;
+use crate::runtime::Runtime;
+use crate::table::{Column, Table};
+
+/// A job holds about this many mixture terms, which bounds its memory and the wait for an interrupt.
+const TERMS_IN_A_JOB: usize = 8192;
+
+/// One action that a unit really got, and what came of it.
+#[derive(Debug, Clone)]
+pub(crate) struct Record {
+    pub action: Box<[f64]>,
+    pub outcome: f64,
+    /// What the outcome says of its normal score under the prior.
+    pub score: TruncatedNormal,
+}
+
+/// The records of all units.
+#[derive(Clone)]
+pub(crate) struct Records {
+    all: Vec<Record>,
+    /// Where each unit's records start, and where the last unit's end.
+    starts: Vec<usize>,
+}
+
+impl Records {
+    fn new(of_each_unit: impl IntoIterator<Item = impl IntoIterator<Item = Record>>) -> Self {
+        let mut records = Self { all: Vec::new(), starts: vec![0] };
+        for of_unit in of_each_unit {
+            records.all.extend(of_unit);
+            records.starts.push(records.all.len());
+        }
+        records
+    }
+}
+
+/// What is believed about each unit of a table. It never changes, so all answers agree with each other.
+#[derive(Clone)]
+pub struct Units {
+    pub(crate) model: Model,
+    pub(crate) runtime: Runtime,
+    pub(crate) coupling: CouplingInForce,
+    pub(crate) rows: Rows,
+    pub(crate) own_actions: Vec<f64>,
+    /// The fold of each unit that was in the training table.
+    pub(crate) folds: Vec<Option<u8>>,
+    /// Absent if the units were not abducted. A unit with no complete record has none.
+    pub(crate) records: Option<Records>,
+    pub(crate) id_name: String,
+    pub(crate) ids: Column,
+    pub(super) keys: Vec<Key>,
+    /// Why each action column could not be read, if it could not.
+    pub(super) missing_actions: Vec<Option<crate::error::Error>>,
+    notes: Notes,
+}
+
+impl Model {
+    /// What the evidence alone says of each unit: the ex-ante belief. The outcome column is not read.
+    pub fn predict(&self, table: &Table, coupling: &Coupling, runtime: &Runtime) -> Result<Units> {
+        let (encoding, coupling, mut notes) = (self.encoding(), self.coupling(coupling)?, Notes::default());
+        let all: Vec<usize> = (0..table.rows()).collect();
+        let (rows, own_actions) = encoding.encode(table, &all, &mut notes)?;
+        let named = self.roles().id.as_ref().and_then(|name| Some((name, table.column(name).ok()?)));
+        if let (Some(name), None) = (&self.roles().id, named) {
+            let text =
+                format!("had no id column '{name}': numbered by row, and not recognised as training rows");
+            notes.add(Note::on_rows(NoteKind::Cells, all.len(), text));
+        }
+        let ids = unit_keys(named.map(|(_, ids)| ids), &all);
+        let print = |&row: &usize| fingerprint(encoding, rows.row(row), ids.get(row).copied().flatten());
+        let prints: Vec<Key> = all.iter().map(print).collect();
+        let folds: Vec<Option<u8>> = prints.iter().map(|&print| self.folds.find(print)).collect();
+        if !self.training().cross_fitted {
+            let text = "came from the training table, but this model is not cross-fitted, so their answers are \
+                        too sure: fit with `members=6`";
+            let note = Note::on_rows(NoteKind::NotCrossFitted, folds.iter().flatten().count(), text);
+            notes.add(note);
+        }
+        // Rows that look alike are still different units, and must not share their draws.
+        let key = |row: usize| {
+            if named.is_some() { prints[row] } else { prints[row].with(table.row_number(row) as u64) }
+        };
+        let numbered = || Column::Integers(all.iter().map(|&row| table.row_number(row) as i64).collect());
+        Ok(Units {
+            model: self.clone(),
+            runtime: runtime.clone(),
+            coupling,
+            rows,
+            own_actions,
+            folds,
+            records: None,
+            id_name: named.map_or("row", |(name, _)| name).to_owned(),
+            ids: named.map_or_else(numbered, |(_, ids)| ids.clone()),
+            keys: all.iter().map(|&row| key(row)).collect(),
+            missing_actions: encoding
+                .actions
+                .iter()
+                .map(|action| table.column(action.name()).err())
+                .collect(),
+            notes,
+        })
+    }
+
+    /// Each unit's posterior, given its evidence, the action it got and the outcome seen: the ex-post belief.
+    /// A unit whose action or outcome is blank keeps its ex-ante belief.
+    pub fn abduct(&self, table: &Table, coupling: &Coupling, runtime: &Runtime) -> Result<Units> {
+        let (mut units, outcome_scale, name) =
+            (self.predict(table, coupling, runtime)?, self.outcome_scale(), &self.roles().outcome);
+        let outcomes = cells::numbers(table, name)?;
+        if let Some(row) =
+            outcomes.iter().position(|&y| outcome_scale.is_binary() && !y.is_nan() && y != 0.0 && y != 1.0)
+        {
+            refuse!(
+                "row {}, column '{name}': the outcome is binary, and {} is neither 0 nor 1",
+                table.row_number(row),
+                outcomes[row]
+            );
+        }
+        let records =
+            units.map_questions(&units.resolve(&Questions::own())?, false, |posterior, question| {
+                let outcome = Some(outcomes[posterior.unit]).filter(|outcome| !outcome.is_nan())?;
+                let score = posterior.prior_mixture(question)?.score_range(outcome_scale.observe(outcome));
+                Some(Record { action: posterior.actions[question].into(), outcome, score })
+            })?;
+        let records = Records::new(records);
+        let incomplete =
+            "had a blank outcome, or a blank or unknown action: answered from the evidence alone";
+        units.notes.add(Note::on_rows(NoteKind::Cells, table.rows() - records.all.len(), incomplete));
+        let is_impossible =
+            |record: &&Record| outcome_scale.nearest_possible(record.outcome) != record.outcome;
+        units.notes.add(Note::on_rows(
+            NoteKind::Cells,
+            records.all.iter().filter(is_impossible).count(),
+            format!("had a '{name}' that the model's outcome type and bounds rule out: taken as the nearest possible value"),
+        ));
+        Ok(Units { records: Some(records), ..units })
+    }
+}
+
+impl Units {
+    /// The number of units.
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Rows that needed special handling.
+    pub fn remarks(&self) -> &Notes {
+        &self.notes
+    }
+
+    /// The coupling that the answers rest on.
+    pub fn coupling(&self) -> CouplingInForce {
+        self.coupling
+    }
+
+    /// The same posterior, answering on another runtime.
+    #[must_use]
+    #[doc(hidden)]
+    pub fn on(self, runtime: &Runtime) -> Self {
+        Self { runtime: runtime.clone(), ..self }
+    }
+
+    /// The same units, given the records that `earlier` holds of them, when their evidence may have been different.
+    pub(crate) fn with_records_of(self, earlier: Self) -> Self {
+        Self { records: earlier.records, ..self }
+    }
+
+    /// The cluster of each row's errors, or nothing if every row is on its own.
+    pub(crate) fn clusters(&self) -> Vec<Option<Key>> {
+        let is_named = self.model.roles().id.as_ref() == Some(&self.id_name);
+        unit_keys(is_named.then_some(&self.ids), &(0..self.len()).collect::<Vec<_>>())
+    }
+
+    pub(crate) fn own_action(&self, unit: usize) -> &[f64] {
+        self.model.encoding().action_of(&self.own_actions, unit)
+    }
+
+    pub(crate) fn records_of(&self, unit: usize) -> &[Record] {
+        self.records.as_ref().map_or(&[], |Records { all, starts }| &all[starts[unit]..starts[unit + 1]])
+    }
+
+    /// One result for each question, in the order asked.
+    pub(crate) fn map_questions<T: Send>(
+        &self,
+        asked: &Asked,
+        with_support: bool,
+        answer: impl Fn(&Posterior, usize) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        self.map_jointly(asked, with_support, |posterior| {
+            (0..posterior.len()).map(|question| answer(posterior, question)).collect()
+        })
+    }
+
+    /// The same, from a function that answers all of a unit's questions at once.
+    pub(crate) fn map_jointly<T: Send>(
+        &self,
+        asked: &Asked,
+        with_support: bool,
+        answer: impl Fn(&Posterior) -> Vec<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let answers = self.map_units(asked, with_support, answer)?.into_iter().flatten();
+        if asked.units.is_sorted() {
+            return Ok(answers.collect());
+        }
+        let mut placed: Vec<(usize, T)> = asked.by_unit().into_iter().zip(answers).collect();
+        placed.sort_unstable_by_key(|(position, _)| *position);
+        Ok(placed.into_iter().map(|(_, answer)| answer).collect())
+    }
+
+    /// One result for each unit that is asked about, in the units' order.
+    pub(crate) fn map_units<T: Send>(
+        &self,
+        asked: &Asked,
+        with_support: bool,
+        answer: impl Fn(&Posterior) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let order = asked.by_unit();
+        let groups: Vec<&[usize]> = order.chunk_by(|&a, &b| asked.units[a] == asked.units[b]).collect();
+        let terms_a_unit = self.model.outcome.terms() * order.len() / groups.len().max(1);
+        let jobs: Vec<&[&[usize]]> =
+            groups.chunks((TERMS_IN_A_JOB / terms_a_unit.max(1)).clamp(1, 256)).collect();
+        let results =
+            self.runtime.map(&jobs, |job| Posterior::each(self, asked, job, with_support, &answer))?;
+        Ok(results.into_iter().flatten().collect())
+    }
+}

@@ -1,0 +1,149 @@
+//! Cross-fitting: any learner, fitted once without each fold.
+//!
+//! A member stops and is selected on an inner split of the other folds, so a held-out row has shaped nothing
+//! that predicts it.
+
+mod selection;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use selection::{Selection, most_trials};
+use serde::{Deserialize, Serialize};
+
+use crate::data::{Dataset, Folds, Part, Rows};
+use crate::error::Result;
+use crate::learner::{Array, Arrays, Job, Learner, Predictor, Split};
+use crate::runtime::Meter;
+
+/// One block in this many is kept for validation: about a thousand rows, within these limits.
+const STRIDES: (usize, usize) = (7, 20);
+
+/// What the members are validated on.
+#[derive(Clone, Copy)]
+pub(crate) enum Holdout<'a> {
+    /// There is a member for each fold, which it never reads.
+    EachFold,
+    /// A lone member stops on the first fold.
+    FirstFold,
+    /// So many members train on every fold, and stop on other rows.
+    Given { validation: Part<'a>, members: usize },
+}
+
+/// Who trains on what.
+#[derive(Clone, Copy)]
+pub(crate) struct Plan<'a> {
+    pub data: &'a Dataset,
+    pub folds: &'a Folds,
+    pub holdout: Holdout<'a>,
+    pub seed: u64,
+    pub meter: &'a Meter<'a>,
+}
+
+impl Holdout<'_> {
+    pub(crate) fn members(&self, folds: &Folds) -> usize {
+        match *self {
+            Self::EachFold => folds.len(),
+            Self::FirstFold => 1,
+            Self::Given { members, .. } => members,
+        }
+    }
+
+    pub(crate) fn is_cross_fitted(&self) -> bool {
+        matches!(self, Self::EachFold)
+    }
+}
+
+impl Plan<'_> {
+    fn fit_member<L: Learner>(&self, learner: &L, member: usize) -> Result<L::Predictor> {
+        let (folds, part) = (self.folds, |rows| Part { data: self.data, rows });
+        let others = || folds.rows_of(|fold| fold != member);
+        let [training, validation] = match self.holdout {
+            Holdout::EachFold => {
+                let stride = (self.data.len() / 1000).clamp(STRIDES.0, STRIDES.1);
+                folds.inner_split(&others(), stride, member)
+            }
+            Holdout::FirstFold => [others(), folds.rows[0].clone()],
+            Holdout::Given { .. } => [folds.rows_of(|_| true), Vec::new()],
+        };
+        let split = Split {
+            training: part(&training),
+            validation: if let Holdout::Given { validation, .. } = self.holdout {
+                validation
+            } else {
+                part(&validation)
+            },
+            may_refit: self.holdout.is_cross_fitted() && training != validation,
+        };
+        learner.fit(split, Job { seed: self.seed, member, meter: self.meter })
+    }
+
+    fn members(&self) -> Vec<usize> {
+        (0..self.holdout.members(self.folds)).collect()
+    }
+}
+
+/// An ensemble of predictors. If it is cross-fitted, member k never read fold k.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct CrossFit<P> {
+    pub members: Vec<P>,
+    pub cross_fitted: bool,
+}
+
+impl<P: Predictor> CrossFit<P> {
+    pub(crate) fn fit(learner: &impl Learner<Predictor = P>, plan: &Plan) -> Result<Self> {
+        let members = plan.meter.runtime.map(&plan.members(), |&member| plan.fit_member(learner, member))?;
+        Ok(Self { members, cross_fitted: plan.holdout.is_cross_fitted() })
+    }
+
+    /// Visits `(row, weight, prediction)` for each member that answers each row. A row's weights sum to one.
+    pub(crate) fn predict(
+        &self,
+        rows: &Rows,
+        folds: &[Option<u8>],
+        mut visit: impl FnMut(usize, f64, &P::Output),
+    ) {
+        for (member, at) in self.answering(folds) {
+            member.predict(rows, &at, |row, output| visit(row, self.weight(folds[row]), output));
+        }
+    }
+}
+
+impl<P> CrossFit<P> {
+    /// Each member with the rows that it answers: those of its own fold, and those of no fold.
+    pub(crate) fn answering<'a>(
+        &'a self,
+        folds: &'a [Option<u8>],
+    ) -> impl Iterator<Item = (&'a P, Vec<usize>)> {
+        let answered = self.members.iter().enumerate().map(move |(index, member)| {
+            let answers = |&row: &usize| self.held_out(folds[row]).is_none_or(|fold| fold == index);
+            (member, (0..folds.len()).filter(answers).collect::<Vec<_>>())
+        });
+        answered.filter(|(_, rows)| !rows.is_empty())
+    }
+
+    /// The one member that answers a row of this fold, unless all do.
+    pub(crate) fn held_out(&self, fold: Option<u8>) -> Option<usize> {
+        fold.filter(|_| self.cross_fitted).map(usize::from)
+    }
+
+    /// The weight of each member that answers a row of this fold.
+    pub(crate) fn weight(&self, fold: Option<u8>) -> f64 {
+        if self.held_out(fold).is_some() { 1.0 } else { 1.0 / self.members.len() as f64 }
+    }
+
+    /// Whether there is a member to answer every row, if there are this many folds.
+    pub(crate) fn covers(&self, folds: usize) -> bool {
+        !self.members.is_empty() && (!self.cross_fitted || folds <= self.members.len())
+    }
+
+    pub(crate) fn try_map<Q>(self, change: impl Fn(usize, P) -> Result<Q>) -> Result<CrossFit<Q>> {
+        let members = self.members.into_iter().enumerate().map(|(index, member)| change(index, member));
+        Ok(CrossFit { members: members.collect::<Result<_>>()?, cross_fitted: self.cross_fitted })
+    }
+}
+
+impl<P: Arrays> Arrays for CrossFit<P> {
+    fn arrays<'a>(&'a mut self, name: &str, visit: &mut dyn FnMut(String, Array<'a>)) {
+        self.members.arrays(name, visit);
+    }
+}

@@ -1,0 +1,174 @@
+//! The law of a normal score, given a correlated score that is known exactly or up to an interval.
+
+use super::gaussian;
+use super::mixture::score_of_tails;
+use crate::numeric::{Tolerance, integrate, solve_increasing};
+
+/// Beyond this many standard deviations a normal law holds less than 1e-15.
+const NEGLIGIBLE: f64 = 8.0;
+const NEAR_UNDERFLOW: f64 = 1e-290;
+
+/// A standard normal score restricted to an interval, which may be a point or the whole line.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct TruncatedNormal {
+    pub low: f64,
+    pub high: f64,
+}
+
+impl TruncatedNormal {
+    pub(crate) fn at(score: f64) -> Self {
+        Self { low: score, high: score }
+    }
+
+    pub(crate) fn between(low: f64, high: f64) -> Self {
+        if high - low < 1e-6 { Self::at(0.5 * (low + high)) } else { Self { low, high } }
+    }
+
+    pub(crate) fn mean(self) -> f64 {
+        if self.is_point() {
+            return self.low;
+        }
+        (gaussian::density(self.low) - gaussian::density(self.high)) / gaussian::mass(self.low, self.high)
+    }
+
+    pub(crate) fn is_point(self) -> bool {
+        self.low == self.high
+    }
+
+    pub(crate) fn quantile(self, level: f64) -> f64 {
+        if self.is_point() {
+            self.low
+        } else if self.low > 0.0 {
+            -self.mirrored().quantile(1.0 - level)
+        } else {
+            let level = gaussian::cdf(self.low) + level * self.mass();
+            gaussian::quantile(level.min(1.0 - f64::EPSILON)).max(self.low).min(self.high)
+        }
+    }
+
+    /// The chance of the interval. A point needs no conditioning, and counts as one.
+    fn mass(self) -> f64 {
+        if self.is_point() { 1.0 } else { gaussian::mass(self.low, self.high) }
+    }
+
+    fn mirrored(self) -> Self {
+        Self { low: -self.high, high: -self.low }
+    }
+}
+
+/// The law of `carried · T + fresh · E`, with T pinned and E standard normal.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct ScoreLaw {
+    range: TruncatedNormal,
+    carried: f64,
+    fresh: f64,
+}
+
+impl ScoreLaw {
+    pub(crate) const STANDARD: Self =
+        Self { range: TruncatedNormal { low: 0.0, high: 0.0 }, carried: 0.0, fresh: 1.0 };
+
+    /// A centred score of the given variance, whose covariance with the pinned one is `carried`.
+    pub(crate) fn given(range: Option<TruncatedNormal>, carried: f64, variance: f64) -> Self {
+        match range {
+            Some(range) if carried > 0.0 => {
+                Self { range, carried, fresh: (variance - carried * carried).max(0.0).sqrt() }
+            }
+            _ => Self { fresh: variance.max(0.0).sqrt(), ..Self::STANDARD },
+        }
+    }
+
+    pub(crate) fn is_certain(&self) -> bool {
+        self.fresh == 0.0 && self.range.is_point()
+    }
+
+    /// P(Z ≤ z).
+    pub(crate) fn cdf(&self, z: f64) -> f64 {
+        let Self { range, carried, fresh } = *self;
+        if range.is_point() {
+            return if fresh > 0.0 {
+                gaussian::cdf((z - carried * range.low) / fresh)
+            } else {
+                f64::from(z >= carried * range.low)
+            };
+        }
+        // Left of `from` the event is sure.
+        let from = ((z - NEGLIGIBLE * fresh) / carried).clamp(range.low, range.high);
+        let sure = gaussian::mass(range.low, from);
+        // The integrand is log-concave, and the window follows its peak however far out that lies.
+        let peak = (carried * z.min(0.0) / (carried * carried + fresh * fresh)).clamp(range.low, range.high);
+        let impossible = peak.max(z / carried) + NEGLIGIBLE * fresh / carried;
+        let (from, to) = (from.max(peak - NEGLIGIBLE), impossible.min(peak + NEGLIGIBLE).min(range.high));
+        let integrand = |t: f64| [gaussian::density(t) * gaussian::cdf((z - carried * t) / fresh)];
+        let [window] = integrate(integrand, from, to, Tolerance { absolute: 1e-5 * sure, relative: 1e-5 });
+        ((sure + window) / range.mass()).min(1.0)
+    }
+
+    /// P(Z > z).
+    pub(crate) fn survival(&self, z: f64) -> f64 {
+        if self.is_certain() {
+            1.0 - self.cdf(z)
+        } else {
+            Self { range: self.range.mirrored(), ..*self }.cdf(-z)
+        }
+    }
+
+    fn is_above_middle(&self, z: f64) -> bool {
+        z > self.carried * self.range.quantile(0.5)
+    }
+
+    /// P(low < Z ≤ high).
+    pub(crate) fn mass(&self, low: f64, high: f64) -> f64 {
+        let upper_side = self.is_above_middle(low);
+        let outer = |z: f64| match (z.is_finite(), upper_side) {
+            (true, true) => self.survival(z),
+            (true, false) => self.cdf(z),
+            (false, _) => f64::from((z > 0.0) != upper_side),
+        };
+        (outer(high) - outer(low)).abs()
+    }
+
+    /// ln P(low < Z ≤ high), also where that underflows.
+    pub(crate) fn log_mass(&self, low: f64, high: f64) -> f64 {
+        let mass = self.mass(low, high);
+        if mass * self.range.mass() > NEAR_UNDERFLOW || self.fresh == 0.0 {
+            return mass.ln();
+        }
+        // This far out, the density falls off all but exponentially from the nearer end.
+        let (nearer, step) = if self.is_above_middle(low) { (low, 1e-4) } else { (high, -1e-4) };
+        let height = self.log_density(nearer);
+        let rate = (height - self.log_density(nearer + step)) / step.abs();
+        height + (-(-rate * (high - low)).exp_m1() / rate).ln()
+    }
+
+    pub(crate) fn log_density(&self, z: f64) -> f64 {
+        let Self { range, carried, fresh } = *self;
+        if range.is_point() {
+            return gaussian::log_density((z - carried * range.low) / fresh) - fresh.ln();
+        }
+        // Bayes' rule: the density without the range, times the chance of the range given z.
+        let total = carried.hypot(fresh);
+        let standardised = |t: f64| (t - carried * z / (total * total)) * total / fresh;
+        let log_pinned = gaussian::log_mass(standardised(range.low), standardised(range.high));
+        gaussian::log_density(z / total) + log_pinned - (total * range.mass()).ln()
+    }
+
+    pub(crate) fn quantile(&self, level: f64) -> f64 {
+        let Self { range, carried, fresh } = *self;
+        if fresh == 0.0 {
+            return carried * range.quantile(level);
+        }
+        let target = gaussian::quantile(level);
+        let start = carried * range.quantile(0.5) + fresh * target;
+        if range.is_point() {
+            return start;
+        }
+        let miss = |z: f64| {
+            let tail = if level < 0.5 { self.cdf(z) } else { self.survival(z) };
+            let reached =
+                if level < 0.5 { score_of_tails(tail, 1.0 - tail) } else { score_of_tails(1.0 - tail, tail) };
+            (reached - target, (self.log_density(z) - gaussian::log_density(reached)).exp())
+        };
+        solve_increasing(miss, start, 0.25 * carried.hypot(fresh))
+    }
+}

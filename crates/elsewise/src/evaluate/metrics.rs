@@ -1,0 +1,221 @@
+//! How well a model's laws fit the outcomes that were seen.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::counterfactual::{Asked, Purpose, Questions, Units};
+use crate::data::{CompleteRows, cells};
+use crate::distribution::Distribution;
+use crate::error::{Result, refuse};
+use crate::model::{Coupling, Model};
+use crate::notes::{Note, NoteKind, Notes};
+use crate::numeric::rounded;
+use crate::runtime::Runtime;
+use crate::settings::Roles;
+use crate::table::Table;
+
+const CALIBRATION_BINS: usize = 20;
+
+/// How one law fared against one outcome.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct RowMetrics {
+    pub nll: f64,
+    pub crps: f64,
+    pub width: f64,
+    pub squared_error: Option<f64>,
+    pub absolute_error: f64,
+    /// The cdf just below the outcome and at it. They differ where the outcome has mass of its own.
+    pub rank: (f64, f64),
+}
+
+impl RowMetrics {
+    pub(crate) fn of(law: &Distribution, outcome: f64) -> Self {
+        Self {
+            nll: -law.log_density(outcome),
+            crps: law.crps(outcome),
+            width: law.quantile(0.95) - law.quantile(0.05),
+            squared_error: law.mean().map(|mean| (mean - outcome).powi(2)),
+            absolute_error: (law.quantile(0.5) - outcome).abs(),
+            rank: (law.chance_below(outcome), law.cdf(outcome)),
+        }
+    }
+
+    /// The chance that the randomised probability integral transform is at most `level`.
+    fn ranked_within(&self, level: f64) -> f64 {
+        let (low, high) = self.rank;
+        if level <= 0.0 {
+            0.0
+        } else if high - low > 1e-12 {
+            ((level - low) / (high - low)).clamp(0.0, 1.0)
+        } else {
+            f64::from(high <= level)
+        }
+    }
+
+    /// Whether the central 90% interval holds the outcome, in that randomised sense.
+    pub(crate) fn covered(&self) -> f64 {
+        self.ranked_within(0.95) - self.ranked_within(0.05)
+    }
+}
+
+/// Averages over rows. For the scores, lower is better.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Metrics {
+    /// The number of outcomes scored.
+    pub rows: usize,
+    /// The negative log-likelihood, in nats.
+    pub nll: f64,
+    /// The continuous ranked probability score. For a binary outcome, this is the Brier score.
+    pub crps: f64,
+    /// The share of outcomes inside the central 90% interval; for counts and at bounds, by the
+    /// randomised probability integral transform.
+    pub coverage: f64,
+    /// The width of that interval.
+    pub width: f64,
+    /// The root mean squared error of the mean, where the law has one.
+    pub rmse: Option<f64>,
+    /// The mean absolute error of the median.
+    pub mae: f64,
+    /// The share of outcomes in each twentieth of their laws. Calibrated laws give 0.05 in each.
+    pub calibration: Vec<f64>,
+}
+
+impl Metrics {
+    pub(crate) fn average(scores: &[RowMetrics]) -> Self {
+        let average =
+            |of: &dyn Fn(&RowMetrics) -> f64| scores.iter().map(of).sum::<f64>() / scores.len() as f64;
+        let within = |bin: usize| average(&|score| score.ranked_within(bin as f64 / CALIBRATION_BINS as f64));
+        Self {
+            rows: scores.len(),
+            nll: average(&|score| score.nll),
+            crps: average(&|score| score.crps),
+            coverage: average(&RowMetrics::covered),
+            width: average(&|score| score.width),
+            rmse: Some(average(&|score| score.squared_error.unwrap_or(f64::NAN)).sqrt())
+                .filter(|rmse| !rmse.is_nan()),
+            mae: average(&|score| score.absolute_error),
+            calibration: (0..CALIBRATION_BINS).map(|bin| within(bin + 1) - within(bin)).collect(),
+        }
+    }
+}
+
+/// A model's scores on a table.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Evaluation {
+    /// Every complete row, predicted from its evidence and action.
+    #[serde(flatten)]
+    pub predict: Metrics,
+    /// How many of those were training rows, answered by the member that never trained on them.
+    pub cross_fitted_rows: usize,
+    /// Where an id has several rows: the later ones, given the first.
+    pub whatif: Option<Metrics>,
+    /// Those same later rows without the first, to compare with.
+    pub whatif_baseline: Option<Metrics>,
+    /// Rows that needed special handling.
+    pub notes: Vec<String>,
+    /// The same, each with its kind, its severity and its setting.
+    pub typed_notes: Notes,
+}
+
+impl Units {
+    /// Scores each unit, under its own action, against an outcome, which is first moved to the nearest possible
+    /// value. Units with no answer are skipped.
+    pub(crate) fn score(&self, outcomes: &[f64]) -> Result<Vec<Option<RowMetrics>>> {
+        self.score_asked(&self.resolve(&Questions::own())?, outcomes)
+    }
+
+    fn score_asked(&self, asked: &Asked, outcomes: &[f64]) -> Result<Vec<Option<RowMetrics>>> {
+        let outcome_scale = self.model.outcome_scale();
+        self.map_questions(asked, false, |posterior, question| {
+            Some(RowMetrics::of(
+                &posterior.distribution(question)?,
+                outcome_scale.nearest_possible(outcomes[posterior.positions[question]]),
+            ))
+        })
+    }
+}
+
+impl Model {
+    /// The rows of `table` that have an outcome and every action, and those outcomes.
+    pub(crate) fn complete_rows(&self, table: &Table, notes: &mut Notes) -> Result<(Table, Vec<f64>)> {
+        // Reading the whole table first makes any error name the user's own row.
+        self.encoding().encode(table, &[], &mut Notes::default())?;
+        let roles = Roles { weight: None, ..self.roles().clone() };
+        let records = CompleteRows::find(table, &roles, notes)?;
+        let impossible = records.outcomes.iter().filter(|&&y| self.outcome_scale().nearest_possible(y) != y);
+        let text = "had an outcome that the model rules out: scored at the nearest possible value";
+        notes.add(Note::on_rows(NoteKind::Cells, impossible.count(), text));
+        Ok((table.take(&records.rows), records.outcomes))
+    }
+
+    /// Scores the model on the complete rows of a table. The coupling matters only where ids repeat.
+    pub fn evaluate(&self, table: &Table, coupling: &Coupling, runtime: &Runtime) -> Result<Evaluation> {
+        let coupling = Coupling { repeat: true, noise_free: false, ..*coupling };
+        let mut notes = Notes::default();
+        let (table, outcomes) = self.complete_rows(table, &mut notes)?;
+        let units = self.predict(&table, &coupling, runtime)?;
+        let scores = units.score(&outcomes)?;
+        let average = |scores: &mut dyn Iterator<Item = Option<RowMetrics>>| {
+            Some(scores.flatten().collect::<Vec<_>>())
+                .filter(|scores| !scores.is_empty())
+                .map(|scores| Metrics::average(&scores))
+        };
+        let Some(predict) = average(&mut scores.iter().copied()) else {
+            refuse!(
+                "no row has both an outcome and an action that the model knows, so there is nothing to score"
+            );
+        };
+        let unseen = "left out for an action that training never saw";
+        notes.add(Note::on_rows(NoteKind::RowsLeftOut, scores.len() - predict.rows, unseen));
+
+        let groups = cells::group_by_id(&units.ids)
+            .into_iter()
+            .map(|group| group.into_iter().filter(|&row| scores[row].is_some()).collect());
+        let repeated: Vec<Vec<usize>> = groups.filter(|group: &Vec<usize>| group.len() > 1).collect();
+        let (firsts, later): (Vec<usize>, Vec<usize>) =
+            repeated.iter().flat_map(|group| group[1..].iter().map(|&row| (group[0], row))).unzip();
+        let later_outcomes: Vec<f64> = later.iter().map(|&row| outcomes[row]).collect();
+        let later_units = self.predict(&table.take(&later), &coupling, runtime)?;
+        let asked = later_units.resolve(&Questions::own())?;
+        let first_units = self.abduct(&table.take(&firsts), &coupling, runtime)?;
+        let given_first = later_units.with_records_of(first_units).score_asked(&asked, &later_outcomes)?;
+
+        notes.merge(units.remarks());
+        if later.is_empty() {
+            notes.merge(&self.unused_settings(&coupling.given(), Purpose::Scores, true));
+        }
+        Ok(Evaluation {
+            predict,
+            cross_fitted_rows: units.folds.iter().flatten().filter(|_| self.training().cross_fitted).count(),
+            whatif: average(&mut given_first.into_iter()),
+            whatif_baseline: average(&mut later.iter().map(|&row| scores[row])),
+            notes: notes.lines(),
+            typed_notes: notes,
+        })
+    }
+}
+
+impl fmt::Display for Evaluation {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:28}{:>8}{:>11}{:>11}{:>14}{:>11}", "", "rows", "NLL", "CRPS", "90% covers", "width")?;
+        let lines = [
+            ("predict", Some(&self.predict)),
+            ("repeats, from evidence", self.whatif_baseline.as_ref()),
+            ("repeats, given first record", self.whatif.as_ref()),
+        ];
+        for (name, scores) in lines {
+            let Some(Metrics { rows, nll, crps, coverage, width, .. }) = scores else { continue };
+            write!(
+                f,
+                "\n{name:28}{rows:>8}{nll:>11.4}{:>11}{:>13.1}%{:>11}",
+                rounded(*crps),
+                100.0 * coverage,
+                rounded(*width)
+            )?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,72 @@
+//! How well the model predicts the outcomes that were seen.
+
+use serde::Serialize;
+
+use super::order::{mean, quantile, sorted};
+use super::sample::Sample;
+use crate::counterfactual::Questions;
+use crate::error::Result;
+use crate::evaluate::Metrics;
+use crate::model::{Coupling, Model};
+use crate::runtime::Runtime;
+
+const MOST_GROUPS: usize = 10;
+const SMALLEST_GROUP: usize = 20;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Fit {
+    #[serde(flatten)]
+    pub scores: Metrics,
+    /// Whether each training row was answered by a member that never trained on it.
+    pub cross_fitted: bool,
+    /// The CRPS of giving every unit the spread of all the outcomes.
+    pub baseline_crps: f64,
+    /// False under a Cauchy law, where medians stand in for means.
+    pub has_mean: bool,
+    /// Rows grouped by their prediction: each group's predicted and observed centre.
+    pub reliability: Vec<(f64, f64)>,
+}
+
+/// The centre of each record's prediction, and whether that is a mean.
+pub(super) fn predictions(model: &Model, records: &Sample, runtime: &Runtime) -> Result<(Vec<f64>, bool)> {
+    let units = model.predict(&records.table, &Coupling::default(), runtime)?;
+    let centres = units.map_questions(&units.resolve(&Questions::own())?, false, |posterior, question| {
+        posterior.distribution(question).map_or((f64::NAN, true), |law| (law.centre(), law.has_mean()))
+    })?;
+    Ok((centres.iter().map(|centre| centre.0).collect(), centres[0].1))
+}
+
+impl Fit {
+    pub(super) fn new(model: &Model, records: &Sample, runtime: &Runtime) -> Result<Self> {
+        let (predicted, has_mean) = predictions(model, records, runtime)?;
+        let mut rows: Vec<usize> = (0..records.len()).collect();
+        rows.sort_by(|&a, &b| predicted[a].total_cmp(&predicted[b]));
+        let groups = (rows.len() / SMALLEST_GROUP).clamp(1, MOST_GROUPS);
+        let centre = |group: usize, of: &[f64]| {
+            let members = &rows[group * rows.len() / groups..(group + 1) * rows.len() / groups];
+            let values = members.iter().map(|&row| of[row]);
+            if has_mean { mean(values) } else { quantile(&sorted(values), 0.5) }
+        };
+        Ok(Self {
+            scores: model.evaluate(&records.table, &Coupling::default(), runtime)?.predict,
+            cross_fitted: model.training().cross_fitted,
+            baseline_crps: half_mean_gap(&sorted(records.outcomes.iter().copied())),
+            has_mean,
+            reliability: (0..groups)
+                .map(|group| (centre(group, &predicted), centre(group, &records.outcomes)))
+                .collect(),
+        })
+    }
+
+    /// The share of the baseline's error that the model removes.
+    pub fn skill(&self) -> f64 {
+        1.0 - self.scores.crps / self.baseline_crps
+    }
+}
+
+/// Half the mean distance between two values, which is the mean CRPS of their own distribution.
+fn half_mean_gap(sorted: &[f64]) -> f64 {
+    let share_below = |gap: usize| (gap + 1) as f64 / sorted.len() as f64;
+    let gaps = sorted.windows(2).enumerate();
+    gaps.map(|(gap, pair)| (pair[1] - pair[0]) * share_below(gap) * (1.0 - share_below(gap))).sum()
+}

@@ -1,0 +1,168 @@
+//! What `analyze` concludes about a table, as plain data. Words and pictures are made of it elsewhere.
+
+// These types are the keys of `analyze --json`, which the manual describes.
+#![allow(missing_docs)]
+
+mod cautions;
+mod defaults;
+mod fans;
+mod fit;
+mod headline;
+mod order;
+mod sample;
+mod sweep;
+mod unit_effects;
+
+pub use defaults::default_questions;
+use fans::FanMaker;
+pub use fans::{Band, Fan};
+pub use fit::Fit;
+pub use headline::Headline;
+use sample::Sample;
+use serde::Serialize;
+use sweep::Population;
+pub use sweep::{ActionValues, Contrast, OWN, Observed, Point, Sweep, is_supported, settings};
+pub use unit_effects::{Alternative, LIKELY, Spread, UnitEffects};
+
+use crate::counterfactual::{Purpose, Questions, Units};
+use crate::error::Result;
+use crate::model::{Coupling, CouplingInForce, Model};
+use crate::notes::{Note, NoteKind, Notes};
+use crate::runtime::Runtime;
+use crate::settings::OutcomeType;
+use crate::table::Table;
+
+/// On a larger table, curves and calibration come from a sample of this many rows.
+const MOST_AVERAGED: usize = 20_000;
+/// The same for the effects on single units, which cost far more a row.
+const MOST_FOLLOWED: usize = 2_000;
+/// And where neither action was taken, so that each unit's effect is a two-dimensional integral.
+const MOST_INTEGRATED: usize = 500;
+/// A larger grid is shown one column at a time only.
+const MOST_COMBINATIONS: usize = 128;
+
+/// What a model says about a table.
+#[derive(Debug, Clone, Serialize)]
+pub struct Findings {
+    pub headline: Headline,
+    pub outcome: String,
+    pub outcome_type: OutcomeType,
+    pub evidence: Vec<String>,
+    /// The mechanism, its event law and its members, in words.
+    pub model: String,
+    /// The complete rows, and the others.
+    pub rows: usize,
+    pub rows_left_out: usize,
+    pub sweeps: Vec<Sweep>,
+    /// The whole grid, if several columns vary.
+    pub combinations: Vec<Point>,
+    /// For the first effect of the first sweep.
+    pub unit_effects: Option<UnitEffects>,
+    pub fans: Vec<Fan>,
+    pub fit: Fit,
+    pub coupling: CouplingInForce,
+    /// About the table and the fit.
+    pub notes: Vec<String>,
+    /// About the findings.
+    pub warnings: Notes,
+}
+
+impl Findings {
+    /// Analyses the rows of `table` that have an outcome and an action, under a grid of questions.
+    /// If those set nothing, the [`default_questions`] are asked.
+    pub fn new(
+        model: &Model,
+        table: &Table,
+        questions: &Questions,
+        coupling: &Coupling,
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        let summary = model.summary();
+        let abduct = |records: &Sample| model.abduct(&records.table, coupling, runtime);
+        let records = Sample::read(model, table, runtime)?;
+        let averaged = records.at_most(MOST_AVERAGED);
+        let (all, sample) = (abduct(&records)?, abduct(&averaged)?);
+
+        let mut axes = sweep::axes(questions, model)?;
+        if axes.is_empty() {
+            axes = sweep::axes(&default_questions(model, table)?, model)?;
+        }
+        let sweeps = Population { model, records: &records, all: &all, sample: &sample }.sweeps(&axes)?;
+        let is_half_seen = !(coupling.repeat || coupling.noise_free)
+            && main_effect(&sweeps).is_none_or(|(sweep, main)| sweep.is_half_seen(main, records.len()));
+        let followed = records.at_most(if is_half_seen { MOST_FOLLOWED } else { MOST_INTEGRATED });
+        let unit_effects = main_effect(&sweeps).map(|(sweep, contrast)| {
+            let ends = sweep.ends(contrast).map(|point| sweep::ask(&point.setting));
+            UnitEffects::new(model, &followed.table, &ends, coupling, runtime)
+        });
+        let is_binary = summary.outcome_type == OutcomeType::Binary;
+        let (predicted, _) = fit::predictions(model, &followed, runtime)?;
+        let maker = FanMaker { model, coupling: *coupling, runtime, is_binary };
+
+        let mut notes = summary.training.typed_notes;
+        notes.merge(all.remarks());
+        let weighs = |name| format!("'{name}' weighs rows in training only, not in these averages");
+        notes.extend(summary.roles.weight.iter().map(|name| Note::new(NoteKind::Explanation, weighs(name))));
+        let fit = Fit::new(model, &averaged, runtime)?;
+        let mut findings = Self {
+            headline: Headline::new(main_effect(&sweeps), fit.skill()),
+            outcome: summary.roles.outcome,
+            outcome_type: summary.outcome_type,
+            evidence: summary.roles.evidence.unwrap_or_default(),
+            model: format!(
+                "{} with {} noise, {} member{}, seed {}",
+                summary.model,
+                summary.event,
+                summary.members,
+                if summary.members == 1 { "" } else { "s" },
+                summary.training.seed
+            ),
+            rows: records.len(),
+            rows_left_out: table.rows() - records.len(),
+            combinations: if sweeps.len() > 1 { combinations(&axes, &sample)? } else { Vec::new() },
+            unit_effects: unit_effects.transpose()?,
+            fans: maker.fans(&followed, &predicted, sweeps.first())?,
+            fit,
+            coupling: all.coupling(),
+            sweeps,
+            notes: notes.lines(),
+            warnings: Notes::default(),
+        };
+        findings.warnings = findings.cautions();
+        findings.warnings.merge(&model.unused_settings(
+            &coupling.given(),
+            Purpose::Answers,
+            !findings.sweeps.is_empty(),
+        ));
+        Ok(findings)
+    }
+
+    pub fn is_binary(&self) -> bool {
+        self.outcome_type == OutcomeType::Binary
+    }
+
+    pub fn main_effect(&self) -> Option<(&Sweep, &Contrast)> {
+        main_effect(&self.sweeps)
+    }
+
+    /// The combinations in support that have the lowest and the highest average.
+    pub fn extreme_combinations(&self) -> Option<[&Point; 2]> {
+        Some(headline::extremes(&self.combinations)?.map(|at| &self.combinations[at]))
+    }
+
+    /// Every average effect, the main one first.
+    pub fn effects(&self) -> impl Iterator<Item = (&Sweep, &Contrast)> {
+        self.sweeps.iter().flat_map(|sweep| sweep.effects.iter().map(move |contrast| (sweep, contrast)))
+    }
+}
+
+fn main_effect(sweeps: &[Sweep]) -> Option<(&Sweep, &Contrast)> {
+    sweeps.first().and_then(|sweep| Some((sweep, sweep.effects.first()?)))
+}
+
+fn combinations(axes: &[(String, Vec<String>)], units: &Units) -> Result<Vec<Point>> {
+    if axes.iter().map(|(_, values)| values.len()).product::<usize>() > MOST_COMBINATIONS {
+        return Ok(Vec::new());
+    }
+    sweep::points(units, &Questions::grid(axes.to_vec()), settings)
+}

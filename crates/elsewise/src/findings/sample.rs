@@ -1,0 +1,64 @@
+//! The complete rows of a table as the model reads them, and fixed samples of them.
+
+use crate::error::{Result, refuse};
+use crate::model::{Coupling, Model};
+use crate::runtime::Runtime;
+use crate::table::{Column, Table};
+
+/// 2⁶⁴ over the golden ratio. Its multiples spread evenly, and fall in step with no pattern of the rows.
+const SCATTER: u64 = 0x9E37_79B9_7F4A_7C15;
+
+#[derive(Clone)]
+pub(super) struct Sample {
+    /// The user's rows.
+    pub table: Table,
+    /// The id and then each action, spelled as in the model's answers.
+    labels: Table,
+    pub outcomes: Vec<f64>,
+}
+
+impl Sample {
+    pub fn read(model: &Model, table: &Table, runtime: &Runtime) -> Result<Self> {
+        let units = model.abduct(table, &Coupling::default(), runtime)?;
+        let outcome = |row: usize| Some((row, units.records_of(row).first()?.outcome));
+        let (complete, outcomes): (Vec<usize>, Vec<f64>) = (0..units.len()).filter_map(outcome).unzip();
+        if complete.is_empty() {
+            refuse!("no row has both an outcome and an action that the model knows");
+        }
+        let actions: Vec<f64> = complete.iter().flat_map(|&row| units.own_action(row)).copied().collect();
+        let labels = units.identified(&complete, model.encoding().action_table(&actions, ""))?;
+        Ok(Self { table: table.take(&complete), labels, outcomes })
+    }
+
+    pub fn len(&self) -> usize {
+        self.outcomes.len()
+    }
+
+    pub fn take(&self, rows: &[usize]) -> Self {
+        let outcomes = rows.iter().map(|&row| self.outcomes[row]).collect();
+        Self { table: self.table.take(rows), labels: self.labels.take(rows), outcomes }
+    }
+
+    /// At most `most` rows, chosen by their position alone.
+    pub fn at_most(&self, most: usize) -> Self {
+        let mut rows: Vec<usize> = (0..self.len()).collect();
+        rows.sort_by_key(|&row| (row as u64).wrapping_mul(SCATTER));
+        rows.truncate(most);
+        rows.sort_unstable();
+        self.take(&rows)
+    }
+
+    /// The action taken, in the model's action column at this position.
+    pub fn action(&self, position: usize) -> &Column {
+        &self.labels.columns()[1 + position]
+    }
+
+    /// Such as `seqn 233` or `row 12`.
+    pub fn name(&self, row: usize) -> String {
+        format!(
+            "{} {}",
+            self.labels.names()[0],
+            self.labels.columns()[0].text(row).unwrap_or("(blank)".into())
+        )
+    }
+}

@@ -1,0 +1,229 @@
+//! The questions, taken apart into sweeps of one action column at a time, and the averages along each.
+
+use serde::Serialize;
+
+use super::order::{mean, thinned};
+use super::sample::Sample;
+use crate::counterfactual::{Change, ENOUGH_SUPPORT, Questions, Units};
+use crate::error::Result;
+use crate::estimate::{AverageEffect, Curve};
+use crate::model::Model;
+
+const MOST_SWEEPS: usize = 6;
+const MOST_POINTS: usize = 24;
+/// With more treatments than this, only the first is compared with the baseline.
+const MOST_CONTRASTS: usize = 8;
+/// Fewer numbers than this are drawn as separate treatments, not as a curve.
+const FEWEST_DOSES: usize = 4;
+/// With fewer units in support than this, a finding carries a warning.
+pub(super) const GOOD_OVERLAP: f64 = 0.8;
+pub const OWN: &str = "own";
+
+/// Action columns, each with a value as a user would type it. The others keep each unit's own.
+pub type ActionValues = Vec<(String, String)>;
+
+pub(super) fn ask(setting: &ActionValues) -> Questions {
+    Questions::grid(setting.iter().map(|(column, value)| (column.clone(), vec![value.clone()])).collect())
+}
+
+/// The average outcome if every unit got one action.
+#[derive(Debug, Clone, Serialize)]
+pub struct Point {
+    /// The swept column's value, or a name for the whole setting.
+    pub label: String,
+    #[serde(skip)]
+    pub setting: ActionValues,
+    pub mean: f64,
+    pub interval: Option<(f64, f64)>,
+    pub modelled: f64,
+    pub supported: f64,
+    /// For a treatment, the rows that got it and their plain mean outcome.
+    pub observed: Option<Observed>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct Observed {
+    pub rows: usize,
+    pub mean: f64,
+}
+
+/// The average effect of going from one point of a sweep to another.
+#[derive(Debug, Clone, Serialize)]
+pub struct Contrast {
+    /// Positions among the sweep's points.
+    pub from: usize,
+    pub to: usize,
+    #[serde(flatten)]
+    pub average: AverageEffect,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Sweep {
+    /// The column that varies. With none, one setting is compared with the actions taken.
+    pub action: Option<String>,
+    /// The columns that the questions hold at one value.
+    pub held: ActionValues,
+    pub points: Vec<Point>,
+    /// Each point's number, increasing, if the points lie along a curve.
+    #[serde(skip)]
+    pub doses: Option<Vec<f64>>,
+    /// The first is the one that is followed down to single units.
+    pub effects: Vec<Contrast>,
+}
+
+/// Each column of a grid with its distinct values, as a user would type them.
+pub(super) fn axes(questions: &Questions, model: &Model) -> Result<Vec<(String, Vec<String>)>> {
+    let changes = questions.changes(model)?;
+    let axis = |column: usize| {
+        let mut seen = std::collections::HashSet::new();
+        let values = changes.iter().map(|change| change.text(model, column));
+        let distinct: Vec<String> = values.filter(|value| seen.insert(value.clone())).collect();
+        (model.encoding().actions[column].name().to_owned(), distinct)
+    };
+    Ok(changes[0].columns().map(axis).filter(|(_, values)| values != &[OWN]).collect())
+}
+
+/// The average outcome at each point of a grid. `label` names a point by its setting.
+pub(super) fn points(
+    units: &Units,
+    grid: &Questions,
+    label: impl Fn(&ActionValues) -> String,
+) -> Result<Vec<Point>> {
+    let (Curve { changes, points }, model) = (Curve::new(units, grid)?, &units.model);
+    let point = |(change, average): (&Change, AverageEffect)| {
+        let value =
+            |column: usize| (model.encoding().actions[column].name().into(), change.text(model, column));
+        let setting = change.columns().map(value).collect();
+        let AverageEffect { estimate: mean, interval, modelled, supported, .. } = average;
+        Point { label: label(&setting), setting, mean, interval, modelled, supported, observed: None }
+    };
+    Ok(changes.iter().zip(points).map(point).collect())
+}
+
+/// Such as `price = 5, promo = yes`.
+pub fn settings(setting: &ActionValues) -> String {
+    setting.iter().map(|(column, value)| format!("{column} = {value}")).collect::<Vec<_>>().join(", ")
+}
+
+/// The units that averages are taken over.
+pub(super) struct Population<'a> {
+    pub model: &'a Model,
+    pub records: &'a Sample,
+    /// All of them, for effects.
+    pub all: &'a Units,
+    /// Fewer on a large table, for curves.
+    pub sample: &'a Units,
+}
+
+impl Population<'_> {
+    pub fn sweeps(&self, axes: &[(String, Vec<String>)]) -> Result<Vec<Sweep>> {
+        let (varied, held): (Vec<_>, Vec<_>) = axes.iter().partition(|(_, values)| values.len() > 1);
+        let held: ActionValues =
+            held.into_iter().map(|(column, values)| (column.clone(), values[0].clone())).collect();
+        if varied.is_empty() && !held.is_empty() {
+            return Ok(vec![self.against_own(held)?]);
+        }
+        varied
+            .into_iter()
+            .take(MOST_SWEEPS)
+            .map(|(column, values)| self.sweep(column, values, &held))
+            .collect()
+    }
+
+    fn against_own(&self, setting: ActionValues) -> Result<Sweep> {
+        let mut both = Vec::new();
+        for (label, setting) in [("as taken", Vec::new()), ("as set", setting.clone())] {
+            both.extend(points(self.sample, &ask(&setting), |_| label.into())?);
+        }
+        let effects = self.contrasts(&both, &[(0, 1)])?;
+        Ok(Sweep { action: None, held: setting, points: both, doses: None, effects })
+    }
+
+    fn sweep(&self, column: &str, values: &[String], held: &ActionValues) -> Result<Sweep> {
+        let actions = self.model.action_columns();
+        let position = actions.iter().position(|action| action.name == column).unwrap_or(0);
+        let is_numeric = actions[position].range.is_some();
+        let mut values = values.to_vec();
+        let dose = |value: &String| value.parse::<f64>().ok().filter(|_| is_numeric);
+        let is_curve = values.len() >= FEWEST_DOSES && values.iter().all(|value| dose(value).is_some());
+        if is_curve {
+            values.sort_by(|a, b| dose(a).partial_cmp(&dose(b)).unwrap_or(std::cmp::Ordering::Equal));
+        }
+        let values = thinned(&values, MOST_POINTS);
+
+        let fixed = held.iter().map(|(column, value)| (column.clone(), vec![value.clone()]));
+        let grid = Questions::grid([(column.into(), values.clone())].into_iter().chain(fixed).collect());
+        let mut points = points(self.sample, &grid, |setting| setting[0].1.clone())?;
+        if actions[position].discrete && held.is_empty() {
+            points.iter_mut().for_each(|point| point.observed = self.observed(position, &point.label));
+        }
+        let pairs = if is_curve { vec![supported_ends(&points)] } else { against_baseline(&points) };
+        Ok(Sweep {
+            action: Some(column.into()),
+            held: held.clone(),
+            effects: self.contrasts(&points, &pairs)?,
+            doses: is_curve.then(|| values.iter().filter_map(dose).collect()),
+            points,
+        })
+    }
+
+    fn observed(&self, position: usize, treatment: &str) -> Option<Observed> {
+        let taken = self.records.action(position);
+        let rows = (0..self.records.len()).filter(|&row| taken.text(row).is_some_and(|own| own == treatment));
+        let outcomes: Vec<f64> = rows.map(|row| self.records.outcomes[row]).collect();
+        (!outcomes.is_empty()).then(|| Observed { rows: outcomes.len(), mean: mean(outcomes) })
+    }
+
+    fn contrasts(&self, points: &[Point], pairs: &[(usize, usize)]) -> Result<Vec<Contrast>> {
+        let mut contrasts = Vec::new();
+        for &(from, to) in pairs {
+            let averages =
+                self.all.average_effect(&ask(&points[from].setting), &ask(&points[to].setting), None)?;
+            contrasts.extend(averages.into_iter().map(|average| Contrast { from, to, average }));
+        }
+        Ok(contrasts)
+    }
+}
+
+// What is compared never depends on the outcomes: picking the largest gap would spoil its interval.
+
+/// The lowest and the highest dose that nearly all units could have got, or failing that, enough of them.
+fn supported_ends(points: &[Point]) -> (usize, usize) {
+    let ends = |least: f64| {
+        let is_supported = |point: &Point| point.supported >= least;
+        let ends = points.iter().position(is_supported).zip(points.iter().rposition(is_supported));
+        ends.filter(|(first, last)| first < last)
+    };
+    ends(GOOD_OVERLAP).or_else(|| ends(ENOUGH_SUPPORT)).unwrap_or((0, points.len() - 1))
+}
+
+/// Each treatment against the units' own action if that was asked, and otherwise against the first.
+fn against_baseline(points: &[Point]) -> Vec<(usize, usize)> {
+    let baseline = points.iter().position(|point| point.label == OWN).unwrap_or(0);
+    let others = (0..points.len()).filter(|&other| other != baseline);
+    others.take(if points.len() > MOST_CONTRASTS { 1 } else { usize::MAX }).map(|to| (baseline, to)).collect()
+}
+
+/// Whether an average with this share of its units in support is more than an extrapolation.
+pub fn is_supported(share: f64) -> bool {
+    share >= ENOUGH_SUPPORT
+}
+
+impl Sweep {
+    pub fn ends(&self, contrast: &Contrast) -> [&Point; 2] {
+        [&self.points[contrast.from], &self.points[contrast.to]]
+    }
+
+    /// Whether each of this many units took one of the two actions.
+    pub(super) fn is_half_seen(&self, contrast: &Contrast, units: usize) -> bool {
+        let ends = self.ends(contrast);
+        ends[0].setting.iter().all(|(_, value)| value == OWN)
+            || ends.iter().filter_map(|end| Some(end.observed?.rows)).sum::<usize>() == units
+    }
+
+    /// The gap between the two groups' outcomes, with no adjustment.
+    pub fn plain_difference(&self, contrast: &Contrast) -> Option<f64> {
+        let [from, to] = self.ends(contrast);
+        Some(to.observed?.mean - from.observed?.mean)
+    }
+}

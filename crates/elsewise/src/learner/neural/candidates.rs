@@ -1,0 +1,109 @@
+//! What a fit tries: one model as it was named, or the alternatives that `auto` chooses among.
+
+use super::NeuralLearner;
+use super::train::Schedule;
+use crate::data::Encoding;
+use crate::error::{Result, refuse};
+use crate::learner::neural::family::{Spec, has_waves};
+use crate::settings::{ActionBasis, EventLaw, Inputs, Mechanism, Settings};
+
+const LEARNING_RATE: f64 = 5e-3;
+/// Waves find more of their directions at a higher rate, and then need a firmer penalty. Both are tried.
+const LEARNING_RATE_OF_WAVES: f64 = 1e-2;
+const PENALTIES_OF_WAVES: [f64; 2] = [3.0, 20.0];
+const PATIENCE: usize = 8;
+const MOST_MEMBERS: usize = 64;
+const MEMBERS_OF_AN_ENSEMBLE: usize = 6;
+/// A small table gets more members, so that each one misses fewer rows.
+const MEMBERS_ON_A_SMALL_TABLE: usize = 10;
+const SMALL_TABLE: std::ops::Range<usize> = 100..2000;
+const LEARNING_RATE_OF_AUTO: f64 = 1.5e-2;
+/// Pairs of an event law and a penalty. Precise outcomes want a weak penalty, and noisy ones a strong one.
+const CHOICES_OF_AUTO: [(EventLaw, f64); 5] = [
+    (EventLaw::StudentT, 0.5),
+    (EventLaw::Mixture, 0.5),
+    (EventLaw::StudentT, 3.0),
+    (EventLaw::StudentT, 11.0),
+    (EventLaw::StudentT, 18.0),
+];
+
+/// The priors over a whole response try whitened evidence beside the raw, unless the user has settled it.
+pub(crate) fn may_whiten(settings: &Settings) -> bool {
+    settings.whiten.is_none()
+        && matches!(settings.model, Some(Mechanism::Unit | Mechanism::Latent | Mechanism::Gp))
+}
+
+pub(crate) fn is_auto(settings: &Settings) -> bool {
+    settings.model.is_none_or(|model| model == Mechanism::Auto)
+}
+
+/// Whatever the user set holds for every candidate.
+pub(crate) fn candidates(
+    settings: &Settings,
+    encoding: &Encoding,
+    spec_of: impl Fn(&Settings) -> Result<Spec>,
+) -> Result<Vec<NeuralLearner>> {
+    let candidate = |settings: &Settings| -> Result<NeuralLearner> {
+        let spec = spec_of(settings)?;
+        Ok(NeuralLearner { schedule: schedule(settings, has_waves(&spec, encoding))?, spec })
+    };
+    let named = |settings: &Settings| -> Result<Vec<NeuralLearner>> {
+        let usual = candidate(settings)?;
+        if settings.penalty.is_some() || !has_waves(&usual.spec, encoding) {
+            return Ok(vec![usual]);
+        }
+        Ok(vec![usual, candidate(&Settings { penalty: Some(PENALTIES_OF_WAVES[1]), ..settings.clone() })?])
+    };
+    if !is_auto(settings) {
+        return named(settings);
+    }
+    let of_auto = |model, event| Settings {
+        model: Some(model),
+        event: settings.event.or(Some(event)),
+        inputs: settings.inputs.or(Some(Inputs::Rich)),
+        query: settings.query.or(Some(ActionBasis::Dose)),
+        ..settings.clone()
+    };
+    let mut candidates: Vec<NeuralLearner> = Vec::new();
+    for (event, penalty) in CHOICES_OF_AUTO {
+        let one = candidate(&Settings {
+            penalty: settings.penalty.or(Some(penalty)),
+            learning_rate: settings.learning_rate.or(Some(LEARNING_RATE_OF_AUTO)),
+            ..of_auto(Mechanism::Direct, event)
+        })?;
+        if !candidates.contains(&one) {
+            candidates.push(one);
+        }
+    }
+    // Where units differ in how several actions interact, a product of towers is far ahead of one network.
+    if has_waves(&candidates[0].spec, encoding) {
+        candidates.extend(named(&of_auto(Mechanism::Varying, EventLaw::StudentT))?);
+    }
+    Ok(candidates)
+}
+
+fn schedule(settings: &Settings, waves: bool) -> Result<Schedule> {
+    let usual = if waves { (LEARNING_RATE_OF_WAVES, PENALTIES_OF_WAVES[0]) } else { (LEARNING_RATE, 1.0) };
+    let (learning_rate, penalty) =
+        (settings.learning_rate.unwrap_or(usual.0), settings.penalty.unwrap_or(usual.1));
+    if !(learning_rate > 0.0 && learning_rate.is_finite()) {
+        refuse!("the learning rate must be above zero, not {learning_rate}");
+    }
+    if !(0.0..=1e3).contains(&penalty) {
+        refuse!("the penalty must be between 0 and 1000, not {penalty}");
+    }
+    if settings.epochs == Some(0) {
+        refuse!("epochs must be at least 1");
+    }
+    Ok(Schedule { learning_rate, penalty, epochs: settings.epochs, patience: PATIENCE })
+}
+
+pub(crate) fn member_count(settings: &Settings, spec: &Spec, rows: usize) -> Result<usize> {
+    let ensemble = is_auto(settings) || spec.is_ensemble_by_default();
+    let usual = if SMALL_TABLE.contains(&rows) { MEMBERS_ON_A_SMALL_TABLE } else { MEMBERS_OF_AN_ENSEMBLE };
+    let members = settings.members.unwrap_or(if ensemble { usual } else { 1 });
+    if !(1..=MOST_MEMBERS).contains(&members) {
+        refuse!("members must be between 1 and {MOST_MEMBERS}, not {members}");
+    }
+    Ok(members)
+}

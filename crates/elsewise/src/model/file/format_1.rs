@@ -1,0 +1,44 @@
+//! Reading a file of format 1. Its description is read by the present types, whose defaults and aliases say what
+//! it left unsaid.
+
+use safetensors::{SafeTensorError, SafeTensors};
+
+use super::parts::{Parts, StoredMember};
+use super::words;
+use crate::crossfit::CrossFit;
+use crate::model::Description;
+use crate::notes::{Note, NoteKind, Notes};
+
+/// All members share the description's network, and each has an assignment network or none has.
+pub(super) fn parts(description: &Description, tensors: &SafeTensors) -> Result<Parts, SafeTensorError> {
+    let rows = |name: &str| -> Result<Vec<StoredMember>, SafeTensorError> {
+        let tensor = tensors.tensor(name)?;
+        let width = tensor.shape().last().map_or(1, |&width| width.max(1));
+        let member = |row: &[f32]| StoredMember { spec: None, parameters: row.to_vec() };
+        Ok(words(tensor.data(), f32::from_le_bytes).chunks(width).map(member).collect())
+    };
+    let classifier =
+        CrossFit { members: rows("assignment")?, cross_fitted: description.training.cross_fitted };
+    Ok(Parts {
+        members: rows("members")?,
+        classifier: Some(classifier).filter(|one| !one.members.is_empty()),
+    })
+}
+
+/// Its notes are bare sentences, in the command line's spelling.
+pub(super) fn typed(lines: &[String]) -> Notes {
+    let note = |line: &String| {
+        let flags = ["outcome-type", "bounds", "whiten", "ignore", "id"];
+        let respelled = |text: String, flag: &str| {
+            text.replace(&format!(" --{flag}"), &format!(" `{}`", flag.replace('-', "_")))
+        };
+        let text = flags.into_iter().fold(line.clone(), respelled);
+        match text.strip_prefix("warning: ") {
+            Some(warning) => Note::new(NoteKind::Role, warning),
+            None if text.contains(" left out for ") => Note::new(NoteKind::RowsLeftOut, text),
+            None if text.starts_with('\'') => Note::new(NoteKind::Guess, text),
+            None => Note::new(NoteKind::Explanation, text),
+        }
+    };
+    lines.iter().map(note).collect()
+}

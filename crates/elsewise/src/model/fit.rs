@@ -1,0 +1,191 @@
+//! From a table and settings to a fitted model.
+
+use std::sync::Arc;
+
+use super::file::FORMAT;
+use super::{AssignmentModel, Description, Model, OutcomeModel, Shares, Training, Tried, contract};
+use crate::crossfit::{CrossFit, Holdout, Plan, Selection, most_trials};
+use crate::data::{self, CompleteRows, Dataset, Encoding, Folds, Part};
+use crate::error::{Result, refuse};
+use crate::learner::neural::family::{Network, Spec};
+use crate::learner::neural::{self, ClassLearner, NeuralLearner};
+use crate::notes::{Note, NoteKind, Notes};
+use crate::runtime::Runtime;
+use crate::settings::{Roles, Settings};
+use crate::table::Table;
+
+pub(crate) const FEWEST_ROWS: usize = 10;
+/// The folds of a model whose outcome is not cross-fitted. Its propensities still are.
+const USUAL_FOLDS: usize = 6;
+
+/// Fits a model to one record per unit, by the likelihood of those records alone.
+///
+/// Each member is trained without one fold of the units, so that answers about them are cross-fitted.
+pub fn fit(table: &Table, roles: &Roles, settings: &Settings, runtime: &Runtime) -> Result<Model> {
+    fit_on(table, None, roles, settings, runtime)
+}
+
+/// Like [`fit`], but every member trains on all of `table` and stops on `validation`.
+/// Answers about the training rows are then not cross-fitted.
+pub fn fit_with_validation(
+    table: &Table,
+    validation: &Table,
+    roles: &Roles,
+    settings: &Settings,
+    runtime: &Runtime,
+) -> Result<Model> {
+    fit_on(table, Some(validation), roles, settings, runtime)
+}
+
+fn fit_on(
+    table: &Table,
+    validation: Option<&Table>,
+    roles: &Roles,
+    settings: &Settings,
+    runtime: &Runtime,
+) -> Result<Model> {
+    let (roles, mut notes) = (data::resolve_roles(roles, table)?, Notes::default());
+    let data = read(table, &roles, settings, &mut notes)?;
+    runtime.check()?;
+    let candidates = candidates(&data, settings)?;
+    notes.extend(neural::unused_settings(settings, &candidates, &data.encoding));
+
+    let members = neural::member_count(settings, &candidates[0].spec, data.len())?;
+    let is_cross_fitted = members > 1 && validation.is_none();
+    let count = if is_cross_fitted { members } else { USUAL_FOLDS };
+    let folds = Folds::new(&data, count, settings.seed, is_cross_fitted, &mut notes);
+    let needed = settings.members.unwrap_or(2).max(2);
+    if validation.is_none() && folds.len() < needed {
+        refuse!("too few distinct units for {needed} folds: check the id column, or ask for fewer members");
+    }
+    let validation = validation.map(|table| read_validation(table, &roles, &data)).transpose()?;
+    let holdout = match &validation {
+        Some((data, rows)) => Holdout::Given { validation: Part { data, rows }, members },
+        None if is_cross_fitted => Holdout::EachFold,
+        None => Holdout::FirstFold,
+    };
+
+    let with_overlap = !settings.skip_overlap && !data.encoding.actions.is_empty() && folds.len() > 1;
+    let steps = most_trials(candidates.len(), &folds, holdout)
+        + holdout.members(&folds)
+        + if with_overlap { folds.len() } else { 0 };
+    let plan =
+        Plan { data: &data, folds: &folds, holdout, seed: settings.seed, meter: &runtime.meter(steps) };
+    let (networks, selection) = CrossFit::select(&candidates, &plan)?;
+    let first = &candidates[selection.chosen[0]];
+    notes.extend(choice_note(&candidates, &selection, settings, &data.encoding));
+    let learner = ClassLearner { spec: first.spec.clone(), epochs: settings.epochs };
+    let network = with_overlap.then(|| CrossFit::fit(&learner, &Plan { holdout: Holdout::EachFold, ..plan }));
+    let assignment = AssignmentModel { network: network.transpose()? };
+
+    let tried = candidates.iter().zip(selection.excess_losses);
+    let training = Training {
+        rows: data.len(),
+        seed: settings.seed,
+        penalty: first.schedule.penalty,
+        cross_fitted: is_cross_fitted,
+        epochs: networks.members.iter().map(|member| member.epochs).collect(),
+        tried: tried.map(|(one, excess_nll)| Tried { model: one.label(), excess_nll }).collect(),
+        notes: notes.lines(),
+        typed_notes: notes,
+    };
+    let description = Description {
+        roles,
+        encoding: data.encoding.clone(),
+        outcome_scale: data.outcome_scale,
+        spec: first.spec.clone(),
+        shares: Shares::DEFAULT,
+        kernel_widths: Vec::new(),
+        blank_words: Vec::new(),
+        training,
+    };
+    let model = Model {
+        description: Arc::new(description),
+        outcome: Arc::new(OutcomeModel::new(networks)),
+        assignment: Arc::new(assignment),
+        folds: Arc::new(folds.index(&data)),
+        format: FORMAT,
+    };
+    Ok(contract::complete(model, &data, &folds))
+}
+
+/// The table's complete rows, in an encoding that is learned from them.
+fn read(table: &Table, roles: &Roles, settings: &Settings, notes: &mut Notes) -> Result<Dataset> {
+    let complete = CompleteRows::find(table, roles, notes)?;
+    let CompleteRows { rows, outcomes, .. } = &complete;
+    if rows.len() < FEWEST_ROWS {
+        let left_out: String = notes.iter().map(|note| format!("; {note}")).collect();
+        refuse!(
+            "too few rows: a fit needs at least {FEWEST_ROWS} complete ones, and the table has {}{left_out}",
+            rows.len()
+        );
+    }
+    let scale = data::learn_scale(&roles.outcome, outcomes, |at| complete.row_number(at), settings, notes)?;
+    let mut encoding = Encoding::learn(table, roles, rows, settings.whiten)?;
+    if neural::may_whiten(settings) {
+        encoding.try_whitening(table, rows)?;
+    }
+    for variable in &encoding.evidence {
+        notes.extend(data::screen_evidence(table, variable, rows, outcomes)?);
+    }
+    complete.encode(encoding, scale, notes)
+}
+
+fn read_validation(table: &Table, roles: &Roles, training: &Dataset) -> Result<(Dataset, Vec<u32>)> {
+    let notes = &mut Notes::default();
+    let complete = CompleteRows::find(table, roles, notes)?;
+    if complete.rows.is_empty() {
+        refuse!("the validation table has no complete row");
+    }
+    let data = complete.encode(training.encoding.clone(), training.outcome_scale, notes)?;
+    Ok((data, (0..complete.rows.len() as u32).collect()))
+}
+
+fn is_whitened_unasked(settings: &Settings, encoding: &Encoding) -> bool {
+    settings.whiten.is_none() && encoding.whitening.is_some()
+}
+
+fn candidates(data: &Dataset, settings: &Settings) -> Result<Vec<NeuralLearner>> {
+    let (encoding, scale) = (&data.encoding, &data.outcome_scale);
+    let resolution = data::resolution(&data.outcomes, scale);
+    let mut candidates = neural::candidates(settings, encoding, |settings| {
+        Spec::new(settings, encoding, scale.spread, resolution)
+    })?;
+    if is_whitened_unasked(settings, encoding) {
+        candidates.extend(candidates.clone().into_iter().map(NeuralLearner::on_raw_evidence));
+    }
+    let has_process = || Network::new(&candidates[0].spec, encoding, 2).process.is_some();
+    if settings.contract.is_some() && !scale.is_plain() && has_process() {
+        refuse!(
+            "a contract describes a continuous outcome with no bounds: leave out the contract, or the outcome type and bounds"
+        );
+    }
+    Ok(candidates)
+}
+
+fn choice_note(
+    candidates: &[NeuralLearner],
+    selection: &Selection,
+    settings: &Settings,
+    encoding: &Encoding,
+) -> Option<Note> {
+    let choices = |describe: &dyn Fn(&NeuralLearner) -> String| {
+        let mut choices: Vec<String> =
+            selection.chosen.iter().take(2).map(|&one| describe(&candidates[one])).collect();
+        choices.dedup();
+        choices.join(" for half of the members and ") + if choices.len() > 1 { " for the others" } else { "" }
+    };
+    if let Some(whitening) = encoding.whitening.as_ref().filter(|_| is_whitened_unasked(settings, encoding)) {
+        let whitened = format!("as {} whitened components", whitening.components.len());
+        let text = format!(
+            "the {} numeric evidence columns are read {}, as held-out likelihood chose; `whiten` changes that",
+            whitening.columns.len(),
+            choices(&|one| if one.spec.raw_evidence { "as they are".into() } else { whitened.clone() })
+        );
+        return Some(Note::new(NoteKind::Choice, text));
+    }
+    let who = if neural::is_auto(settings) { "auto" } else { "the fit" };
+    let (choice, count) = (choices(&NeuralLearner::label), candidates.len());
+    let text = format!("{who} chose {choice}, from {count} candidates by held-out likelihood");
+    (count > 1).then(|| Note::new(NoteKind::Choice, text))
+}

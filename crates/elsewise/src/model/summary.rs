@@ -1,0 +1,147 @@
+//! What a model is, for people and for scripts.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::{Coefficients, CouplingInForce, Model, Training};
+use crate::data::{Coding, Variable, outcome_type};
+use crate::settings::{
+    Abduction, ActionBasis, Decoder, EventLaw, EventScale, Inputs, Mechanism, OutcomeType, Roles,
+};
+
+/// A column that a model reads.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ColumnInfo {
+    /// Its name in the training table.
+    pub name: String,
+    /// The categories that the model knows, unless the column is numeric.
+    pub categories: Option<Vec<String>>,
+    /// The least and greatest training value, if it is numeric.
+    pub range: Option<(f64, f64)>,
+    /// If it is numeric: every training value where there are at most 17, and otherwise the quantiles at each
+    /// sixteenth, less repeats.
+    pub values: Vec<f64>,
+    /// Whether it is an action with few enough values to be a set of treatments.
+    pub discrete: bool,
+}
+
+/// A description of a model.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The format of its file.
+    pub format: u32,
+    /// The mechanism.
+    pub model: Mechanism,
+    /// The law of the unit state.
+    pub abduction: Abduction,
+    /// The law of the event noise.
+    pub event: EventLaw,
+    /// Whether the event law varies.
+    pub event_scale: EventScale,
+    /// How the action is read.
+    pub query: ActionBasis,
+    /// What the networks see of each column.
+    pub inputs: Inputs,
+    /// The decoder, for `unit`.
+    pub decoder: Option<Decoder>,
+    /// The size of the ensemble.
+    pub members: usize,
+    /// The number of parameters of one member.
+    pub parameters: usize,
+    /// The columns' roles.
+    pub roles: Roles,
+    /// The type of the outcome.
+    pub outcome_type: OutcomeType,
+    /// The lowest and highest possible outcome.
+    pub bounds: (Option<f64>, Option<f64>),
+    /// The coupling that questions get by default.
+    pub coupling: CouplingInForce,
+    /// Each member's coefficients, for the mechanisms that have them.
+    pub coefficients: Vec<Coefficients>,
+    /// How it was trained.
+    pub training: Training,
+}
+
+fn info(variable: &Variable, discrete: bool) -> ColumnInfo {
+    let (categories, values) = match &variable.coding {
+        Coding::Numbers(scale) => (None, scale.knots.clone()),
+        Coding::Categories(categories) => (Some(categories.names.clone()), Vec::new()),
+    };
+    let range = values.first().copied().zip(values.last().copied());
+    ColumnInfo { name: variable.name.clone(), categories, range, values, discrete }
+}
+
+impl Model {
+    /// The evidence columns.
+    #[doc(hidden)]
+    pub fn evidence_columns(&self) -> Vec<ColumnInfo> {
+        self.encoding().evidence.iter().map(|variable| info(variable, false)).collect()
+    }
+
+    /// The columns that a question may set: the actions, then the context.
+    #[doc(hidden)]
+    pub fn action_columns(&self) -> Vec<ColumnInfo> {
+        self.encoding().actions.iter().map(|action| info(&action.variable, action.discrete)).collect()
+    }
+
+    /// A description of this model.
+    pub fn summary(&self) -> Summary {
+        let (spec, outcome_scale) = (&self.description.spec, self.outcome_scale());
+        Summary {
+            format: self.format,
+            model: spec.mechanism,
+            abduction: spec.abduction,
+            event: spec.event,
+            event_scale: spec.event_scale,
+            query: spec.query,
+            inputs: spec.inputs,
+            decoder: (spec.mechanism == Mechanism::Unit).then_some(spec.decoder),
+            members: self.outcome.networks.members.len(),
+            parameters: self.outcome.first().network.graph.parameter_count(),
+            roles: self.roles().clone(),
+            outcome_type: outcome_type(&outcome_scale),
+            bounds: (outcome_scale.lowest, outcome_scale.highest),
+            coupling: self.own_coupling(),
+            coefficients: self.coefficients(),
+            training: self.training().clone(),
+        }
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { model, abduction, event, event_scale, query, roles, training, .. } = self;
+        let list = |names: &[String]| if names.is_empty() { "none".into() } else { names.join(", ") };
+        let bound = |word: &str, bound: Option<f64>| {
+            bound.map_or(String::new(), |bound| format!(", at {word} {bound}"))
+        };
+        writeln!(
+            f,
+            "model       {model} ({abduction} abduction, {event_scale} {event} events, {query} query)"
+        )?;
+        writeln!(f, "members     {}, of {} parameters each", self.members, self.parameters)?;
+        writeln!(f, "trained on  {} rows with seed {}", training.rows, training.seed)?;
+        writeln!(
+            f,
+            "outcome     {} ({}{}{})",
+            roles.outcome,
+            self.outcome_type,
+            bound("least", self.bounds.0),
+            bound("most", self.bounds.1)
+        )?;
+        writeln!(f, "actions     {}", list(&roles.actions))?;
+        if !roles.context.is_empty() {
+            writeln!(f, "context     {}", list(&roles.context))?;
+        }
+        writeln!(f, "evidence    {}", list(roles.evidence.as_deref().unwrap_or_default()))?;
+        writeln!(f, "id          {}", list(roles.id.as_slice()))?;
+        write!(f, "coupling    {}", self.coupling)?;
+        for (member, coefficients) in self.coefficients.iter().enumerate() {
+            write!(f, "\n\ncoefficients of member {}, in the table's units\n{coefficients}", member + 1)?;
+        }
+        Ok(())
+    }
+}
