@@ -23,6 +23,11 @@ def files(table, tmp_path_factory):
     return folder / "model", folder / "shops.csv"
 
 
+def with_flags(message):
+    """A message of Python's, with its parameters spelt as flags."""
+    return re.sub(r"`(\w+)`", lambda name: "--" + name[1].replace("_", "-"), str(message))
+
+
 def saved(model, folder):
     model.save(folder / "from-python")
     return (folder / "from-python").read_bytes()
@@ -190,11 +195,29 @@ def test_a_binary_model_loads_as_a_classifier(X, y, tmp_path):
     )
 
 
+def test_warnings_are_the_command_lines_each_in_its_own_spelling(files, model, X, y, tmp_path):
+    def assert_same_warning(category, words, call, *arguments):
+        with pytest.warns(category, match=words) as caught:
+            call()
+        said = re.findall(r"^warning: (.*)", command(*arguments).stderr, re.M)
+        assert [with_flags(warning.message) for warning in caught] == said
+
+    outside = {"price": [5, 500]}
+    units, data, support = model.abduct(X, y), elsewise.DataWarning, elsewise.SupportWarning
+    curve, whatif = ([name, *files, "--set=price=5,500"] for name in ["curve", "whatif"])
+    assert_same_warning(support, "extrapolated", lambda: units.dose_response(outside), *curve)
+    assert_same_warning(support, "outside the support", lambda: units.whatif(outside), *whatif)
+    idle = UnitRegressor("price", id="shop", event_components=2, **QUICK | {"event": "gaussian"})
+    flags = [*QUICK_FLAGS, "--event-components=2", "--out", tmp_path / "model"]
+    assert_same_warning(data, "`event_components`", lambda: idle.fit(X, y), "fit", files[1], *ROLES, *flags)
+
+
 def test_refusals_have_the_command_lines_words(files, table, units, tmp_path):
     def assert_same_refusal(call, *arguments):
         with pytest.raises(ValueError, match=r"\w") as refusal:
             call()
-        assert str(refusal.value) in re.sub(r" \(line \d+\)", "", command(*arguments, status=2).stderr)
+        said = re.sub(r" \(line \d+\)", "", command(*arguments, status=2).stderr)
+        assert with_flags(refusal.value) in said
 
     def fit(frame, **settings):
         return lambda: UnitRegressor("price", id="shop", **settings).fit(frame, "sales")

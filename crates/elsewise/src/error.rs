@@ -21,7 +21,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 /// Returns early with an [`Error::Input`].
 macro_rules! refuse {
     ($($message:tt)*) => {
-        return Err($crate::Error::Input(format!($($message)*)))
+        return Err($crate::error::Error::Input(format!($($message)*)))
     };
 }
 pub(crate) use refuse;

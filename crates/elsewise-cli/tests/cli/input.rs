@@ -97,7 +97,7 @@ fn ids_and_leaks_among_the_evidence_are_named() {
         .with("profit", |row| to_cents(0.3 * sales(row)));
     let (folder, call) = fit(&sheet);
     let run = folder.run(&call);
-    assert_eq!(run.said.matches("warning:").count(), 3, "{}", run.said);
+    assert_eq!(run.said.matches("warning: evidence").count(), 3, "{}", run.said);
     run.says(&["'serial' looks like an id", "'code' looks like an id", "'profit' all but determines"]);
 }
 

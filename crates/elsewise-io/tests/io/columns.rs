@@ -16,7 +16,7 @@ fn column(cells: &[&str], kind: Kind) -> Result<Column> {
 #[test]
 fn stray_words_are_never_a_category() {
     let cells = ["1.5", "2", "about 3", "4", "refused"];
-    let parts = ["t.csv: row 3 (line 4), column 'x'", "'about 3'", "1 more", "--blank", "--text"];
+    let parts = ["t.csv: row 3 (line 4), column 'x'", "'about 3'", "1 more", "`blank`", "`text`"];
     assert_refused(column(&cells, Kind::Infer), &parts);
     assert_eq!(column(&cells, Kind::Text), Ok(labels(cells)));
     assert_refused(
@@ -41,9 +41,9 @@ fn a_toss_up_names_the_flag_that_settles_it() {
     let marks = "a;b\n1.234;1\n";
     assert_refused(
         select(marks, &ReadOptions::default()),
-        &["'1.234'", "--decimal point", "--decimal comma"],
+        &["'1.234'", "`decimal=point`", "`decimal=comma`"],
     );
-    assert_refused(column(&["1,234"], Kind::Number), &["--decimal"]);
+    assert_refused(column(&["1,234"], Kind::Number), &["`decimal="]);
     assert_eq!(
         read_with(marks, &options(|given| given.decimal = Some(DecimalMark::Comma))),
         read("a,b\n1234,1")
@@ -51,7 +51,7 @@ fn a_toss_up_names_the_flag_that_settles_it() {
     assert_eq!(column(&["1.234"], Kind::Number), Ok(Column::Numbers(vec![1.234])));
 
     let dates = table(&["01/02/1970"]);
-    assert_refused(select(&dates, &ReadOptions::default()), &["--dates day-first", "--dates month-first"]);
+    assert_refused(select(&dates, &ReadOptions::default()), &["`dates=day-first`", "`dates=month-first`"]);
     for (order, days) in [(DateOrder::DayFirst, "31"), (DateOrder::MonthFirst, "1")] {
         assert_eq!(read_with(&dates, &options(|given| given.dates = Some(order))), read(table(&[days])));
     }
@@ -64,7 +64,7 @@ fn one_column_is_written_in_one_way() {
     assert_refused(column(&["5 kg", "700 g"], Kind::Number), &["'700 g'", "one unit"]);
     assert_refused(column(&["5", "6", "7%"], Kind::Infer), &["'7%'", "one unit"]);
     let point = options(|given| given.decimal = Some(DecimalMark::Point));
-    assert_refused(select(table(&["2,5"]), &point), &["'2,5' goes against --decimal point"]);
+    assert_refused(select(table(&["2,5"]), &point), &["'2,5' goes against `decimal=point`"]);
     assert_eq!(column(&["0", "5%"], Kind::Infer), Ok(Column::Numbers(vec![0.0, 0.05])));
 }
 

@@ -107,10 +107,10 @@ fn an_encoding_that_shows_only_in_the_last_row() {
 #[test]
 fn each_guess_is_said_with_its_flag() {
     let said = notes(format!("Shops\n{GERMAN}Summe;;;;;\n"));
-    for flag in ["--delimiter", "--header-line", "--footer", "--decimal", "--text"] {
+    for flag in ["--delimiter", "--header-line", "--footer", "`decimal", "`text`"] {
         assert!(said.contains(flag), "{flag} in {said}");
     }
-    assert!(notes(AMERICAN).contains("month first (--dates"));
+    assert!(notes(AMERICAN).contains("month first (`dates"));
     assert!(notes(stored("shops.xlsx")).contains("--sheet"));
     assert_eq!(notes("id,x,town\n1,2.5,Bonn\n"), "");
 }
@@ -144,6 +144,6 @@ fn the_types_of_parquet() {
     }
     assert_eq!(column("huge", Kind::Text), Ok(labels(["18446744073709551615"])));
     assert_eq!(column("uuid", Kind::Text), Ok(labels(["00000000-0000-0000-0000-0000000000ab"])));
-    assert_refused(column("list", Kind::Infer), &["'list'", "--ignore"]);
+    assert_refused(column("list", Kind::Infer), &["'list'", "`ignore`"]);
     assert_refused(column("infinite", Kind::Infer), &["row 1", "is infinite"]);
 }

@@ -1,5 +1,7 @@
 //! A fitted model: all that is needed to answer, and nothing that can change.
 
+#[cfg(test)]
+mod allocation;
 mod assignment;
 mod coefficients;
 mod contract;

@@ -78,7 +78,7 @@ fn copies_of_an_arms_rows_do_not_narrow_the_intervals_of_new_units() {
     let copies = |row: usize| if numbers(&table, "a")[row] > 0.0 { 8 } else { 1 };
     let rows: Vec<usize> = (0..150).flat_map(|row| vec![row; copies(row)]).collect();
     let ids = Column::Integers((0..rows.len() as i64).collect());
-    let model = fit(&with_column(&table.take(&rows), "id", ids), &["a"], &one_candidate());
+    let model = fit(&with_column(&table.take(&rows), "id", ids), &["a"], &Default::default());
     assert!(model.training().typed_notes.iter().any(|note| note.kind == elsewise::NoteKind::Copies));
 
     let new = simulate(1000, 2, ["p", "q", "r", "s", "t", "u", "a", "y"], |rng| {

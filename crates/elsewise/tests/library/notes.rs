@@ -27,7 +27,7 @@ fn a_setting_of_a_fit_that_changes_nothing_is_accepted_with_a_warning() {
 
 #[test]
 fn a_coupling_is_called_unused_exactly_where_it_moves_no_answer() {
-    let (table, declared) = (linear(5, 2), coupling(|c| c.shared = Some(0.3)));
+    let (table, declared) = (linear(5, 2), coupling(|c| c.shared = Some(0.7)));
     for with_records in [false, true] {
         let medians = |coupling| {
             let believe = if with_records { Model::abduct } else { Model::predict };

@@ -8,6 +8,7 @@ use crate::numeric::checks::assert_near;
 
 #[derive(Debug, Deserialize)]
 pub(super) struct Case {
+    #[serde(rename = "pin")]
     range: [Option<f64>; 2],
     carried: f64,
     fresh: f64,

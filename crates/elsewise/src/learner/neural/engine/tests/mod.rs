@@ -1,6 +1,5 @@
 //! The engine: its kernels against plain arithmetic, and a training step's promises.
 
-mod allocation;
 mod graphs;
 mod kernels;
 

@@ -5,7 +5,9 @@ use std::cell::Cell;
 use std::sync::{Arc, Mutex};
 
 use crate::numeric::Key;
-use crate::{Column, Roles, Runtime, Settings, Table};
+use crate::runtime::Runtime;
+use crate::settings::{Roles, Settings};
+use crate::table::{Column, Table};
 
 thread_local! {
     static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
@@ -50,12 +52,13 @@ fn a_round_of_training_allocates_nothing() {
         let runtime = Runtime::new(Some(1))
             .unwrap()
             .with_progress(move |progress| heard.lock().unwrap().push((progress, ALLOCATIONS.get())));
-        crate::fit(&table, &Roles::new("outcome", &["dose"]), &settings, &runtime).unwrap();
+        super::fit(&table, &Roles::new("outcome", &["dose"]), &settings, &runtime).unwrap();
 
         let reports = reports.lock().unwrap();
-        let rounds: Vec<_> = (reports.windows(2))
-            .filter(|pair| pair[0].0.finished == pair[1].0.finished && pair[0].0.epoch < pair[1].0.epoch)
-            .map(|pair| (pair[0].1, pair[1].1))
+        // The first report with a new count tells of the network that ended, and the next one is set up after it.
+        let rounds: Vec<_> = (reports.windows(3))
+            .filter(|three| three[0].0.finished == three[2].0.finished && three[1].0.epoch < three[2].0.epoch)
+            .map(|three| (three[1].1, three[2].1))
             .collect();
         assert!(rounds.len() >= 4 && rounds[0].0 > 0, "{settings:?}: {reports:?}");
         assert!(rounds.iter().all(|(before, after)| before == after), "{settings:?}: {rounds:?}");
