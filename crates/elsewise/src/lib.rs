@@ -63,8 +63,8 @@ pub use evaluate::{
     Calibration, Comparison, Estimate, Evaluation, Finding, Lead, Metrics as Scores, Standing, compare,
 };
 pub use model::{
-    Coefficients, Coupling, CouplingInForce, CouplingSource, Model, Summary, Term, Training, Tried, fit,
-    fit_with_validation,
+    Coefficients, Coupling, CouplingInForce, CouplingSource, Ingredient, Model, Stage, Summary, Term,
+    Training, Tried, fit, fit_with_validation,
 };
 pub use notes::{Note, NoteKind, Notes, Notes as Remarks, Setting, Severity, respell};
 pub use runtime::{Progress, Runtime};

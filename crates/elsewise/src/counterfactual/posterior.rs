@@ -8,7 +8,7 @@ use super::process::Process;
 use super::questions::Asked;
 use super::support::in_support;
 use super::units::{Record, Units};
-use crate::data::{ActionVariable, Rows};
+use crate::data::Rows;
 use crate::distribution::{Distribution, Mixture, ScoreLaw};
 use crate::error::Result;
 use crate::model::Prediction;
@@ -116,12 +116,7 @@ impl Posterior<'_> {
 
     /// The chance that a unit like this one gets an action in the same classes as the question's.
     pub(crate) fn assignment_chance(&self, question: usize) -> f64 {
-        let mut chances = &self.class_chances[question][..];
-        let columns = self.units.model.encoding().actions.iter().zip(self.actions[question]);
-        let of_column = |(column, &value): (&ActionVariable, &f64)| {
-            chances.split_off(..column.classes.len()).map_or(0.0, |chances| chances[column.class(value)])
-        };
-        columns.map(of_column).product()
+        self.units.model.encoding().chance_of(self.actions[question], &self.class_chances[question])
     }
 
     /// The law of a recorded outcome, from the evidence alone.

@@ -4,14 +4,17 @@
 //! that predicts it.
 
 mod selection;
+mod stacking;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use selection::{Selection, most_trials};
 use serde::{Deserialize, Serialize};
+pub(crate) use stacking::{Moments, PerFold, blend};
 
 use crate::data::{Dataset, Folds, Part, Rows};
 use crate::error::Result;
+use crate::learner::tabular::Tabular;
 use crate::learner::{Array, Arrays, Job, Learner, Predictor, Split};
 use crate::runtime::Meter;
 
@@ -37,6 +40,23 @@ pub(crate) struct Plan<'a> {
     pub holdout: Holdout<'a>,
     pub seed: u64,
     pub meter: &'a Meter<'a>,
+}
+
+/// Training rows as cross-fitted predictors are asked about them.
+pub(crate) struct HeldOut {
+    pub rows: Rows,
+    /// Where each is in the dataset.
+    pub positions: Vec<usize>,
+    pub folds: Vec<Option<u8>>,
+}
+
+impl HeldOut {
+    /// A value for each row of the dataset, from one for each of these.
+    pub(crate) fn scattered<T: Clone + Default>(&self, data: &Dataset, value: impl Fn(usize) -> T) -> Vec<T> {
+        let mut all = vec![T::default(); data.len()];
+        self.positions.iter().enumerate().for_each(|(at, &row)| all[row] = value(at));
+        all
+    }
 }
 
 impl Holdout<'_> {
@@ -74,7 +94,16 @@ impl Plan<'_> {
             },
             may_refit: self.holdout.is_cross_fitted() && training != validation,
         };
-        learner.fit(split, Job { seed: self.seed, member, meter: self.meter })
+        learner.fit(split, Job { seed: self.seed, member, is_trial: false, meter: self.meter })
+    }
+
+    /// The rows of all folds, each with its fold.
+    pub(crate) fn held_out(&self) -> HeldOut {
+        let of_fold = |(rows, fold): (&Vec<u32>, u8)| {
+            rows.iter().map(|&row| (row as usize, Some(fold))).collect::<Vec<_>>()
+        };
+        let (positions, folds): (Vec<_>, _) = self.folds.rows.iter().zip(0..).flat_map(of_fold).unzip();
+        HeldOut { rows: self.data.rows.take(&positions), positions, folds }
     }
 
     fn members(&self) -> Vec<usize> {
@@ -105,6 +134,22 @@ impl<P: Predictor> CrossFit<P> {
         for (member, at) in self.answering(folds) {
             member.predict(rows, &at, |row, output| visit(row, self.weight(folds[row]), output));
         }
+    }
+}
+
+impl<P: Predictor<Output = f64>> CrossFit<P> {
+    /// For each row, the mean prediction of the members that answer it.
+    pub(crate) fn values(&self, rows: &Rows, folds: &[Option<u8>]) -> Vec<f64> {
+        let mut values = vec![0.0; rows.len()];
+        self.predict(rows, folds, |row, weight, value| values[row] += weight * value);
+        values
+    }
+}
+
+impl CrossFit<Tabular> {
+    /// Whether it can answer rows of this width in this many folds, as it may come from a file.
+    pub(crate) fn is_sound(&self, width: usize, folds: usize) -> bool {
+        self.covers(folds) && self.members.iter().all(|member| member.is_sound(width))
     }
 }
 

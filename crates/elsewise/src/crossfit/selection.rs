@@ -89,7 +89,7 @@ fn race_on_half<P: Predictor + Validated>(
     let validated: Vec<usize> = splits.iter().map(|[_, validation]| validation.len()).collect();
     race(candidates.len(), &validated, plan, |one, round| {
         let [training, validation] = splits[round].each_ref().map(|rows| Part { data: plan.data, rows });
-        let job = Job { seed: !plan.seed, member: parity + 2 * round, meter: plan.meter };
+        let job = Job { seed: !plan.seed, member: parity + 2 * round, is_trial: true, meter: plan.meter };
         candidates[one].fit(Split { training, validation, may_refit: false }, job)
     })
 }

@@ -1,6 +1,6 @@
 //! The compact copy of a table: one f32 for each cell that a network reads.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use serde::{Deserialize, Serialize};
 
@@ -53,6 +53,20 @@ impl Rows {
     pub(crate) fn take(&self, rows: &[usize]) -> Self {
         let values = rows.iter().flat_map(|&row| self.row(row)).copied().collect();
         Self { width: self.width, count: rows.len(), values }
+    }
+
+    /// Finds the runs of rows that are alike in their first `columns` and in their keys. Gives the first row of
+    /// each run with its key, and the run of each row.
+    pub(crate) fn runs<K: Copy + PartialEq>(&self, columns: usize, keys: &[K]) -> (Self, Vec<K>, Vec<usize>) {
+        let start = |row: usize| self.row(row)[..columns].iter().map(|value| value.to_bits());
+        let (mut firsts, mut runs) = (Vec::new(), Vec::with_capacity(self.count));
+        for row in 0..self.count {
+            if row == 0 || keys[row] != keys[row - 1] || start(row).ne(start(row - 1)) {
+                firsts.push(row);
+            }
+            runs.push(firsts.len() - 1);
+        }
+        (self.take(&firsts), firsts.iter().map(|&row| keys[row]).collect(), runs)
     }
 
     pub(crate) fn row_mut(&mut self, row: usize) -> &mut [f32] {
@@ -116,6 +130,19 @@ impl Encoding {
 
     pub(crate) fn width(&self) -> usize {
         self.first_action() + self.actions.len()
+    }
+
+    /// Where one action column's classes lie among those of all columns.
+    pub(crate) fn classes_of(&self, column: usize) -> Range<usize> {
+        let start = self.actions[..column].iter().map(|action| action.classes.len()).sum();
+        start..start + self.actions[column].classes.len()
+    }
+
+    /// The chance of an action's classes, from the chances of all classes of all columns.
+    pub(crate) fn chance_of(&self, action: &[f64], chances: &[f64]) -> f64 {
+        let of_column =
+            |column: usize| chances[self.classes_of(column)][self.actions[column].class(action[column])];
+        (0..self.actions.len()).map(of_column).product()
     }
 
     /// The given rows of a table, with their actions still to be written.

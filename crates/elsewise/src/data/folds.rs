@@ -100,6 +100,12 @@ impl Folds {
         self.rows.len()
     }
 
+    /// The same folds, cut to about `rows` rows in all.
+    pub(crate) fn sample(&self, rows: usize) -> Self {
+        let first = |fold: &Vec<u32>| fold[..fold.len().min(rows.div_ceil(self.len()))].to_vec();
+        Self { rows: self.rows.iter().map(first).collect(), blocks: self.blocks.clone() }
+    }
+
     /// The rows of the folds that `is_taken`, one fold after another.
     pub(crate) fn rows_of(&self, is_taken: impl Fn(usize) -> bool) -> Vec<u32> {
         (0..self.len()).filter(|&fold| is_taken(fold)).flat_map(|fold| &self.rows[fold]).copied().collect()

@@ -16,6 +16,10 @@ impl Standard for Cauchy {
         (FRAC_1_PI * 1.0f64.atan2(z), FRAC_1_PI / (1.0 + z * z))
     }
 
+    fn excess(&self, _: f64, _: f64, _: f64) -> f64 {
+        f64::INFINITY
+    }
+
     fn has_mean(&self) -> bool {
         false
     }

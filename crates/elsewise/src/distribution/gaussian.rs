@@ -72,6 +72,10 @@ impl Standard for Gaussian {
         }
     }
 
+    fn excess(&self, z: f64, tail: f64, density: f64) -> f64 {
+        density - z * tail
+    }
+
     fn log_tail(&self, z: f64) -> (f64, f64) {
         (if z < FAR { cdf(-z).ln() } else { log_density(z) + log_mills_ratio(z) }, 0.0)
     }

@@ -16,6 +16,10 @@ impl Standard for Laplace {
         (both, both)
     }
 
+    fn excess(&self, _: f64, tail: f64, _: f64) -> f64 {
+        tail
+    }
+
     fn log_tail(&self, z: f64) -> (f64, f64) {
         (-z - LN_2, 0.0)
     }

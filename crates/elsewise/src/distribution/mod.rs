@@ -12,6 +12,7 @@ mod mixture;
 mod normal_laplace;
 mod outcome_scale;
 mod score_law;
+mod shift;
 mod student_t;
 mod tail_table;
 #[cfg(test)]
@@ -43,6 +44,9 @@ pub(crate) trait Standard {
     fn log_tail(&self, z: f64) -> (f64, f64) {
         (self.tail_and_density(z).0.ln(), 0.0)
     }
+
+    /// E max(Z − z, 0) for z ≥ 0, given the tail and the density there.
+    fn excess(&self, z: f64, tail: f64, density: f64) -> f64;
 
     fn has_mean(&self) -> bool {
         true

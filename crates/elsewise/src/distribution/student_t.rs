@@ -94,6 +94,10 @@ impl Standard for StudentT {
         (log, (nudged.log_tail_alone(z) - log) / step)
     }
 
+    fn excess(&self, z: f64, tail: f64, density: f64) -> f64 {
+        (self.freedom + z * z) / (self.freedom - 1.0) * density - z * tail
+    }
+
     fn has_mean(&self) -> bool {
         self.freedom > 1.0
     }

@@ -145,7 +145,7 @@ impl Estimand for MeanOutcomes {
             origin: scale.centre,
             spread: scale.spread,
             bounds: scale.bounds(),
-            normalised: false,
+            normalised: model.assignment.is_calibrated(),
             method: cells.method(changes, model.assignment.is_fitted()),
         };
         let rows = |change: usize| of_units.iter().map(|scores| Some(scores.as_ref()?[change])).collect();

@@ -1,6 +1,7 @@
 //! Learners, and the predictors that they make. Neither knows of folds: `crossfit` hands them their rows.
 
 pub(crate) mod neural;
+pub(crate) mod tabular;
 
 use crate::data::{Part, Rows};
 use crate::error::Result;
@@ -29,6 +30,8 @@ impl Split<'_> {
 pub(crate) struct Job<'a> {
     pub seed: u64,
     pub member: usize,
+    /// A trial is only ranked and then thrown away, so it may stop sooner.
+    pub is_trial: bool,
     pub meter: &'a Meter<'a>,
 }
 
@@ -66,6 +69,7 @@ pub(crate) fn error_of_a_difference(rows: usize) -> f64 {
 /// One array of a predictor, which a model file holds as a tensor.
 pub(crate) enum Array<'a> {
     Numbers(&'a mut Vec<f32>),
+    Indices(&'a mut Vec<u32>),
 }
 
 /// Whatever keeps its bulk in arrays. One walk serves both writing and reading.

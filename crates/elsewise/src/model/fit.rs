@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
+use super::assignment::wants_network;
 use super::file::FORMAT;
+use super::mean::MeanStages;
 use super::{AssignmentModel, Description, Model, OutcomeModel, Shares, Training, Tried, contract};
 use crate::crossfit::{CrossFit, Holdout, Plan, Selection, most_trials};
 use crate::data::{self, CompleteRows, Dataset, Encoding, Folds, Part};
@@ -17,6 +19,8 @@ use crate::table::Table;
 pub(crate) const FEWEST_ROWS: usize = 10;
 /// The folds of a model whose outcome is not cross-fitted. Its propensities still are.
 const USUAL_FOLDS: usize = 6;
+/// Propensities and the stages' few weights are settled by this many rows.
+const MOST_ROWS_AFTER_THE_NETWORKS: usize = 100_000;
 
 /// Fits a model to one record per unit, by the likelihood of those records alone.
 ///
@@ -66,17 +70,28 @@ fn fit_on(
     };
 
     let with_overlap = !settings.skip_overlap && !data.encoding.actions.is_empty() && folds.len() > 1;
+    let with_classifier = with_overlap && wants_network(&data.encoding);
+    let with_stages = neural::is_auto(settings) && is_cross_fitted;
     let steps = most_trials(candidates.len(), &folds, holdout)
         + holdout.members(&folds)
-        + if with_overlap { folds.len() } else { 0 };
+        + if with_classifier { folds.len() } else { 0 }
+        + usize::from(with_overlap)
+        + usize::from(with_stages);
     let plan =
         Plan { data: &data, folds: &folds, holdout, seed: settings.seed, meter: &runtime.meter(steps) };
     let (networks, selection) = CrossFit::select(&candidates, &plan)?;
     let first = &candidates[selection.chosen[0]];
     notes.extend(choice_note(&candidates, &selection, settings, &data.encoding));
-    let learner = ClassLearner { spec: first.spec.clone(), epochs: settings.epochs };
-    let network = with_overlap.then(|| CrossFit::fit(&learner, &Plan { holdout: Holdout::EachFold, ..plan }));
-    let assignment = AssignmentModel { network: network.transpose()? };
+
+    let sample = folds.sample(MOST_ROWS_AFTER_THE_NETWORKS);
+    let later = Plan { folds: &sample, holdout: Holdout::EachFold, ..plan };
+    let mut assignment = AssignmentModel::default();
+    if with_overlap {
+        let learner = ClassLearner { spec: first.spec.clone(), epochs: settings.epochs };
+        let classifier = with_classifier.then(|| CrossFit::fit(&learner, &later)).transpose()?;
+        assignment = AssignmentModel::fit(classifier, &later)?;
+        plan.meter.advance(1, 0);
+    }
 
     let tried = candidates.iter().zip(selection.excess_losses);
     let training = Training {
@@ -99,13 +114,18 @@ fn fit_on(
         blank_words: Vec::new(),
         training,
     };
-    let model = Model {
+    let mut model = Model {
         description: Arc::new(description),
         outcome: Arc::new(OutcomeModel::new(networks)),
         assignment: Arc::new(assignment),
+        stages: None,
         folds: Arc::new(folds.index(&data)),
         format: FORMAT,
     };
+    if with_stages {
+        model.stages = MeanStages::fit(&model, &later)?.map(Arc::new);
+        plan.meter.advance(1, 0);
+    }
     Ok(contract::complete(model, &data, &folds))
 }
 

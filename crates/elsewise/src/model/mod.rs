@@ -8,6 +8,7 @@ mod contract;
 mod coupling;
 mod file;
 mod fit;
+mod mean;
 mod outcome;
 mod summary;
 
@@ -22,7 +23,7 @@ pub(crate) use fit::FEWEST_ROWS;
 pub use fit::{fit, fit_with_validation};
 pub(crate) use outcome::{OutcomeModel, Prediction};
 use serde::{Deserialize, Serialize};
-pub use summary::{ColumnInfo, Summary};
+pub use summary::{ColumnInfo, Ingredient, Stage, Summary};
 
 use crate::data::{Encoding, FoldIndex, Rows};
 use crate::distribution::{Mixture, OutcomeScale};
@@ -89,6 +90,8 @@ pub struct Model {
     pub(crate) description: Arc<Description>,
     pub(crate) outcome: Arc<OutcomeModel>,
     pub(crate) assignment: Arc<AssignmentModel>,
+    /// Only the default model has them.
+    stages: Option<Arc<mean::MeanStages>>,
     pub(crate) folds: Arc<FoldIndex>,
     /// The format of the file that it was read from, or else the present one.
     format: u32,
@@ -176,7 +179,11 @@ impl Model {
         folds: &[Option<u8>],
         with_process: bool,
     ) -> Vec<Prediction> {
-        self.outcome.predictions(rows, folds, with_process)
+        let mut predictions = self.outcome.predictions(rows, folds, with_process);
+        if let Some(stages) = &self.stages {
+            stages.apply(self, rows, folds, &mut predictions);
+        }
+        predictions
     }
 }
 

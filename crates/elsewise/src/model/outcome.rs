@@ -29,6 +29,10 @@ impl OutcomeModel {
         &self.networks.members[0]
     }
 
+    pub(super) fn can_move(&self) -> bool {
+        Mixture { laws: self.laws.clone(), terms: Vec::new() }.can_move()
+    }
+
     /// The terms in the mixture of a new row.
     pub(crate) fn terms(&self) -> usize {
         self.networks.members.iter().map(|member| member.network.head.copies()).sum()

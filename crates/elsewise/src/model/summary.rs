@@ -27,6 +27,46 @@ pub struct ColumnInfo {
     pub discrete: bool,
 }
 
+/// A part of a model in which held-out rows weigh several learners.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Stage {
+    /// The outcome's mean, apart from the action.
+    Baseline,
+    /// How the action's effect differs between units.
+    Effects,
+    /// The chance of each action.
+    Propensity,
+}
+
+/// One learner's part in a stage.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Ingredient {
+    /// Where it serves.
+    pub stage: Stage,
+    /// For a propensity, the action column.
+    pub column: Option<String>,
+    /// What it is.
+    pub learner: &'static str,
+    /// Its weight for new rows. Those of a propensity also calibrate it, so only the others sum to one.
+    pub weight: f64,
+}
+
+impl Ingredient {
+    /// The heaviest first.
+    pub(super) fn list(
+        stage: Stage,
+        column: Option<&str>,
+        mut weights: Vec<(&'static str, f64)>,
+    ) -> Vec<Self> {
+        weights.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let one = |(learner, weight)| Self { stage, column: column.map(str::to_owned), learner, weight };
+        weights.into_iter().map(one).collect()
+    }
+}
+
 /// A description of a model.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -63,6 +103,28 @@ pub struct Summary {
     pub coefficients: Vec<Coefficients>,
     /// How it was trained.
     pub training: Training,
+    /// The learners that held-out rows chose for each stage.
+    pub ingredients: Vec<Ingredient>,
+}
+
+impl Summary {
+    /// For each stage, its name and its learners in words.
+    #[doc(hidden)]
+    pub fn stages(&self) -> Vec<(&'static str, String)> {
+        let in_words = |all: &[Ingredient]| {
+            let shown = all.iter().filter(|one| one.weight >= 0.005);
+            let learners: Vec<String> =
+                shown.map(|one| format!("{} {:.2}", one.learner, one.weight)).collect();
+            let column = all[0].column.as_ref().map_or(String::new(), |column| format!("of {column}: "));
+            let name = match all[0].stage {
+                Stage::Baseline => "baseline",
+                Stage::Effects => "effects",
+                Stage::Propensity => "propensity",
+            };
+            (name, column + &learners.join(", "))
+        };
+        self.ingredients.chunk_by(|a, b| (a.stage, &a.column) == (b.stage, &b.column)).map(in_words).collect()
+    }
 }
 
 fn info(variable: &Variable, discrete: bool) -> ColumnInfo {
@@ -107,6 +169,9 @@ impl Model {
             coupling: self.own_coupling(),
             coefficients: self.coefficients(),
             training: self.training().clone(),
+            ingredients: (self.stages.iter().flat_map(|stages| stages.ingredients()))
+                .chain(self.assignment.ingredients(self.encoding()))
+                .collect(),
         }
     }
 }
@@ -123,6 +188,7 @@ impl fmt::Display for Summary {
             "model       {model} ({abduction} abduction, {event_scale} {event} events, {query} query)"
         )?;
         writeln!(f, "members     {}, of {} parameters each", self.members, self.parameters)?;
+        self.stages().iter().try_for_each(|(name, learners)| writeln!(f, "{name:12}{learners}"))?;
         writeln!(f, "trained on  {} rows with seed {}", training.rows, training.seed)?;
         writeln!(
             f,

@@ -50,6 +50,10 @@ pub(crate) fn ranks(values: &[f64]) -> Vec<f64> {
     values.iter().map(|value| 0.5 * rank(value) as f64).collect()
 }
 
+pub(crate) fn logistic(log_odds: f64) -> f64 {
+    1.0 / (1.0 + (-log_odds).exp())
+}
+
 /// Turns log weights into weights that sum to one, and returns the log of their former sum.
 pub(crate) fn softmax(log_weights: &mut [f64]) -> f64 {
     if let [only] = log_weights {

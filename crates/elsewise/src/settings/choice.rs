@@ -30,12 +30,12 @@ macro_rules! choice {
         }
 
         impl std::str::FromStr for $name {
-            type Err = crate::Error;
+            type Err = crate::error::Error;
 
-            fn from_str(text: &str) -> crate::Result<Self> {
+            fn from_str(text: &str) -> crate::error::Result<Self> {
                 let typed = text.trim().to_lowercase().replace('_', "-");
                 Self::ALL.iter().copied().find(|choice| choice.name() == typed).ok_or_else(|| {
-                    crate::Error::Input(format!("there is no {} '{text}': choose from {}", $what, [$($text),*].join(", ")))
+                    crate::error::Error::Input(format!("there is no {} '{text}': choose from {}", $what, [$($text),*].join(", ")))
                 })
             }
         }
@@ -47,9 +47,9 @@ macro_rules! choice {
         }
 
         impl TryFrom<String> for $name {
-            type Error = crate::Error;
+            type Error = crate::error::Error;
 
-            fn try_from(text: String) -> crate::Result<Self> {
+            fn try_from(text: String) -> crate::error::Result<Self> {
                 text.parse()
             }
         }

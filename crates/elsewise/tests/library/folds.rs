@@ -13,7 +13,7 @@ fn noise(rows: usize) -> Table {
 #[test]
 fn a_training_row_is_answered_by_the_member_that_never_trained_on_it() {
     // Stopping and the choice among candidates are both in play.
-    let settings = settings(|s| (s.model, s.members, s.width) = (Some(Mechanism::Auto), Some(4), Some(8)));
+    let settings = settings(|s| (s.model, s.members, s.width) = (Some(Mechanism::Varying), Some(4), Some(8)));
     let table = noise(200);
     let outcomes = numbers(&table, "y");
     // Swapping two outcomes leaves the outcome's scale as it was.
@@ -27,6 +27,14 @@ fn a_training_row_is_answered_by_the_member_that_never_trained_on_it() {
     };
     let moved = (1..20).map(moved_by_swapping).find(|moved| moved[0] == 0.0).expect("a row of the same fold");
     assert_eq!(mean(&moved), 0.75, "exactly the other folds' answers depend on the two outcomes");
+}
+
+#[test]
+fn the_default_models_stages_do_not_carry_a_rows_outcome_into_its_own_answer() {
+    let (table, settings) = (noise(200), settings(|s| (s.members, s.width) = (Some(4), Some(8))));
+    let predicted = answered(&predict(&fit(&table, &["a"], &settings), &table), &Questions::own(), "mean");
+    // A fit of these seven columns to the rows themselves would correlate with pure noise by 0.19.
+    assert!(correlation(&predicted, &numbers(&table, "y")) < 0.05);
 }
 
 #[test]

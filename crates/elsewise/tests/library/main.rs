@@ -14,6 +14,7 @@ mod outcomes;
 mod posterior;
 mod priors;
 mod recovery;
+mod stages;
 mod support;
 mod tools;
 mod worlds;

@@ -26,6 +26,15 @@ const CHOICES_OF_AUTO: [(EventLaw, f64); 5] = [
     (EventLaw::StudentT, 11.0),
     (EventLaw::StudentT, 18.0),
 ];
+/// With this many evidence columns the choices are these, each with whether it screens the columns.
+const MANY_COLUMNS: usize = 30;
+const CHOICES_ON_A_WIDE_TABLE: [((EventLaw, f64), bool); 5] = [
+    ((EventLaw::StudentT, 3.0), false),
+    ((EventLaw::Mixture, 0.5), false),
+    ((EventLaw::StudentT, 18.0), false),
+    ((EventLaw::StudentT, 3.0), true),
+    ((EventLaw::StudentT, 11.0), true),
+];
 
 /// The priors over a whole response try whitened evidence beside the raw, unless the user has settled it.
 pub(crate) fn may_whiten(settings: &Settings) -> bool {
@@ -45,7 +54,7 @@ pub(crate) fn candidates(
 ) -> Result<Vec<NeuralLearner>> {
     let candidate = |settings: &Settings| -> Result<NeuralLearner> {
         let spec = spec_of(settings)?;
-        Ok(NeuralLearner { schedule: schedule(settings, has_waves(&spec, encoding))?, spec })
+        Ok(NeuralLearner { schedule: schedule(settings, has_waves(&spec, encoding))?, spec, screens: false })
     };
     let named = |settings: &Settings| -> Result<Vec<NeuralLearner>> {
         let usual = candidate(settings)?;
@@ -65,12 +74,16 @@ pub(crate) fn candidates(
         ..settings.clone()
     };
     let mut candidates: Vec<NeuralLearner> = Vec::new();
-    for (event, penalty) in CHOICES_OF_AUTO {
+    let is_wide = encoding.evidence.len() >= MANY_COLUMNS && encoding.whitening.is_none();
+    let choices =
+        if is_wide { CHOICES_ON_A_WIDE_TABLE } else { CHOICES_OF_AUTO.map(|choice| (choice, false)) };
+    for ((event, penalty), screens) in choices {
         let one = candidate(&Settings {
             penalty: settings.penalty.or(Some(penalty)),
             learning_rate: settings.learning_rate.or(Some(LEARNING_RATE_OF_AUTO)),
             ..of_auto(Mechanism::Direct, event)
         })?;
+        let one = NeuralLearner { screens, ..one };
         if !candidates.contains(&one) {
             candidates.push(one);
         }

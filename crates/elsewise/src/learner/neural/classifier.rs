@@ -5,13 +5,10 @@ use std::sync::Arc;
 use super::family::{Assignment, Spec};
 use super::train::{Schedule, train};
 use super::{check_parameters, forward};
-use crate::data::{Encoding, Part, Rows};
+use crate::data::{Encoding, Rows};
 use crate::error::Result;
 use crate::learner::{Job, Learner, Predictor, Split};
 use crate::numeric::Key;
-
-/// Overlap is a coarse question, which this many rows settle.
-const MOST_ROWS: usize = 100_000;
 
 pub(crate) struct ClassLearner {
     /// Says how the evidence is read.
@@ -23,10 +20,10 @@ impl Learner for ClassLearner {
     type Predictor = Classifier;
 
     fn fit(&self, split: Split, job: Job) -> Result<Classifier> {
-        let Part { data, rows } = split.training;
-        let split = Split { training: Part { data, rows: &rows[..rows.len().min(MOST_ROWS)] }, ..split };
-        let schedule = Schedule { learning_rate: 1e-2, penalty: 12.0, patience: 4, epochs: self.epochs };
-        let network = Arc::new(Assignment::new(&self.spec, &data.encoding));
+        // It is one source among several, and is calibrated afterwards, so it is not polished.
+        let split = Split { may_refit: false, ..split };
+        let schedule = Schedule { learning_rate: 1e-2, penalty: 12.0, patience: 2, epochs: self.epochs };
+        let network = Arc::new(Assignment::new(&self.spec, &split.training.data.encoding));
         Ok(Classifier { parameters: train(&*network, split, schedule, job)?.parameters, network })
     }
 }

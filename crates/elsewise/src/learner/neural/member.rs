@@ -9,6 +9,7 @@ use super::{check_parameters, forward};
 use crate::data::{Encoding, Rows};
 use crate::distribution::{ComponentLaw, Term};
 use crate::error::Result;
+use crate::learner::tabular::important_columns;
 use crate::learner::{Job, Learner, Predictor, Split, Validated};
 use crate::numeric::Key;
 
@@ -17,16 +18,19 @@ use crate::numeric::Key;
 pub(crate) struct NeuralLearner {
     pub spec: Spec,
     pub schedule: Schedule,
+    /// Whether it reads only the columns that its training rows show to matter.
+    pub screens: bool,
 }
 
 impl NeuralLearner {
     pub(crate) fn label(&self) -> String {
         format!(
-            "{} with a {} event law and penalty {}{}",
+            "{} with a {} event law and penalty {}{}{}",
             self.spec.mechanism,
             self.spec.event,
             self.schedule.penalty,
-            if self.spec.raw_evidence { ", on evidence that is not whitened" } else { "" }
+            if self.spec.raw_evidence { ", on evidence that is not whitened" } else { "" },
+            if self.screens { ", on the columns that matter most" } else { "" }
         )
     }
 
@@ -40,9 +44,12 @@ impl Learner for NeuralLearner {
     type Predictor = Member;
 
     fn fit(&self, split: Split, job: Job) -> Result<Member> {
-        let (spec, encoding) = (self.spec.clone(), &split.training.data.encoding);
+        let columns = self.screens.then(|| important_columns(split, job)).transpose()?;
+        let (spec, encoding) = (Spec { columns, ..self.spec.clone() }, &split.training.data.encoding);
+        let schedule =
+            Schedule { patience: self.schedule.patience / if job.is_trial { 2 } else { 1 }, ..self.schedule };
         let Trained { parameters, validation_loss, epochs } =
-            train(&Network::new(&spec, encoding, spec.samples), split, self.schedule, job)?;
+            train(&Network::new(&spec, encoding, spec.samples), split, schedule, job)?;
         Ok(Member {
             validation_loss,
             epochs,

@@ -19,10 +19,8 @@ pub(super) fn parts(description: &Description, tensors: &SafeTensors) -> Result<
     };
     let classifier =
         CrossFit { members: rows("assignment")?, cross_fitted: description.training.cross_fitted };
-    Ok(Parts {
-        members: rows("members")?,
-        classifier: Some(classifier).filter(|one| !one.members.is_empty()),
-    })
+    let classifier = Some(classifier).filter(|one| !one.members.is_empty());
+    Ok(Parts { members: rows("members")?, classifier, ..Parts::default() })
 }
 
 /// Its notes are bare sentences, in the command line's spelling.

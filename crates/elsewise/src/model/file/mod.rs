@@ -47,6 +47,7 @@ impl Model {
         let mut header = Header { format: FORMAT, model: (*self.description).clone(), parts: self.parts() };
         let arrays = header.parts.arrays().into_iter().map(|(name, array)| match array {
             Array::Numbers(values) => (name, Dtype::F32, bytes_of(values, f32::to_le_bytes)),
+            Array::Indices(values) => (name, Dtype::U32, bytes_of(values, u32::to_le_bytes)),
         });
         // safetensors orders tensors by falling width and then by name, which puts the hash last.
         let tensors: Vec<(String, Dtype, Vec<u8>)> = arrays
@@ -133,6 +134,7 @@ fn decode(bytes: &[u8], json: &str) -> std::result::Result<Model, Box<dyn std::e
         let bytes = tensors.tensor(&name)?.data();
         match array {
             Array::Numbers(values) => *values = words(bytes, f32::from_le_bytes),
+            Array::Indices(values) => *values = words(bytes, u32::from_le_bytes),
         }
     }
     if format == 1 {

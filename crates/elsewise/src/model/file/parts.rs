@@ -10,6 +10,8 @@ use crate::error::{Result, refuse};
 use crate::learner::neural::family::Spec;
 use crate::learner::neural::{Classifier, Member};
 use crate::learner::{Array, Arrays};
+use crate::model::assignment::Stack;
+use crate::model::mean::MeanStages;
 use crate::model::{AssignmentModel, Description, Model, OutcomeModel};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -26,6 +28,8 @@ pub(crate) struct StoredMember {
 pub(crate) struct Parts {
     pub members: Vec<StoredMember>,
     pub classifier: Option<CrossFit<StoredMember>>,
+    pub propensities: Vec<Stack>,
+    pub stages: Option<MeanStages>,
 }
 
 impl Arrays for StoredMember {
@@ -40,6 +44,8 @@ impl Parts {
         let visit = &mut |name, array| arrays.push((name, array));
         self.members.arrays("members", visit);
         self.classifier.arrays("classifier", visit);
+        self.propensities.arrays("propensities", visit);
+        self.stages.arrays("stages", visit);
         arrays
     }
 }
@@ -60,6 +66,8 @@ impl Model {
         Parts {
             members: self.outcome.networks.members.iter().map(member).collect(),
             classifier: self.assignment.network.as_ref().map(classifier),
+            propensities: self.assignment.stacks.clone(),
+            stages: self.stages.as_deref().cloned(),
         }
     }
 
@@ -84,7 +92,10 @@ impl Model {
         let classifier = |stored: CrossFit<StoredMember>| {
             stored.try_map(|_, member| Classifier::new(spec, encoding, member.parameters))
         };
-        let assignment = AssignmentModel { network: parts.classifier.map(classifier).transpose()? };
+        let assignment = AssignmentModel {
+            network: parts.classifier.map(classifier).transpose()?,
+            stacks: parts.propensities,
+        };
 
         let count = folds.folds.iter().max().map_or(0, |&last| usize::from(last) + 1);
         let process = |member: &Member| {
@@ -94,11 +105,12 @@ impl Model {
         let consistent = folds.fingerprints.len() == folds.folds.len()
             && networks.covers(count)
             && networks.members.iter().all(|member| process(member) == process(&networks.members[0]))
-            && assignment.network.as_ref().is_none_or(|network| network.covers(count));
+            && assignment.is_sound(encoding, count)
+            && parts.stages.as_ref().is_none_or(|stages| stages.is_sound(encoding, count));
         if !consistent {
             refuse!("its weights do not fit its description");
         }
         let (outcome, assignment) = (Arc::new(OutcomeModel::new(networks)), Arc::new(assignment));
-        Ok(Self { description, outcome, assignment, folds, format })
+        Ok(Self { description, outcome, assignment, stages: parts.stages.map(Arc::new), folds, format })
     }
 }

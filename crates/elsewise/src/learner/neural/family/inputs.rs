@@ -1,7 +1,7 @@
 //! What the networks read of the evidence, and the query axis: the basis in which a mechanism reads the action.
 
 use super::{Architecture, Builder, Spec};
-use crate::data::{ActionVariable, Categories, Coding, Encoding, Standardisation};
+use crate::data::{ActionVariable, Categories, Coding, Encoding, Standardisation, Variable};
 use crate::learner::neural::engine::{Feature, Function, Init, Node, Role};
 use crate::settings::{ActionBasis, Inputs};
 
@@ -93,12 +93,16 @@ pub(crate) fn has_waves(spec: &Spec, encoding: &Encoding) -> bool {
     spec.inputs == Inputs::Rich && numeric_actions(spec, encoding).len() > 1
 }
 
+fn evidence_read<'a>(spec: &'a Spec, encoding: &'a Encoding) -> impl Iterator<Item = (usize, &'a Variable)> {
+    encoding.evidence.iter().enumerate().filter(|(column, _)| spec.reads(*column))
+}
+
 /// The mechanism's input: the action, or with no action named, the evidence itself.
 pub(crate) fn mechanism_terms(spec: &Spec, encoding: &Encoding) -> Vec<BasisTerm> {
     if !encoding.actions.is_empty() {
         return action_basis(spec, encoding);
     }
-    let terms = encoding.evidence.iter().enumerate().flat_map(|(column, variable)| match &variable.coding {
+    let terms = evidence_read(spec, encoding).flat_map(|(column, variable)| match &variable.coding {
         Coding::Numbers(scale) => vec![BasisTerm::number(&variable.name, column, scale)],
         Coding::Categories(categories) if categories.embedded => vec![],
         Coding::Categories(categories) => indicators(&variable.name, column, categories),
@@ -111,12 +115,12 @@ fn evidence_groups(spec: &Spec, encoding: &Encoding, rich: bool) -> Vec<Vec<Feat
     let whitening = encoding.whitening.as_ref().filter(|_| !spec.raw_evidence);
     let whitened = whitening.map_or(&[][..], |whitening| &whitening.columns);
     let can_bend = |coding: &Coding| matches!(coding, Coding::Numbers(scale) if scale.knots.len() > 2);
-    let bendable = encoding.evidence.iter().filter(|variable| can_bend(&variable.coding)).count();
+    let bendable = evidence_read(spec, encoding).filter(|(_, variable)| can_bend(&variable.coding)).count();
     let Architecture { bins_in_all, bins: (fewest_bins, most_bins), input_limit: limit, .. } =
         spec.architecture;
     let bins = (bins_in_all / bendable.max(1)).min(most_bins);
     let mut groups: Vec<Vec<Feature>> = Vec::new();
-    for (column, variable) in encoding.evidence.iter().enumerate() {
+    for (column, variable) in evidence_read(spec, encoding) {
         match &variable.coding {
             Coding::Numbers(scale) => {
                 if !whitened.contains(&column) {
@@ -181,7 +185,7 @@ impl Builder<'_> {
             );
         }
         let mut parts = vec![features];
-        for (column, variable) in self.encoding.evidence.iter().enumerate() {
+        for (column, variable) in evidence_read(self.spec, self.encoding) {
             if let Coding::Categories(Categories { names, embedded: true, .. }) = &variable.coding
                 && !names.is_empty()
             {

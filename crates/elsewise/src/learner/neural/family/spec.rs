@@ -29,6 +29,9 @@ pub(crate) struct Spec {
     pub inputs: Inputs,
     /// Reads the evidence as it is, although the encoding has whitened it.
     pub raw_evidence: bool,
+    /// The only evidence columns that it reads, in order, if it does not read all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub columns: Option<Vec<usize>>,
     pub latent_dim: usize,
     pub components: usize,
     pub event_components: usize,
@@ -66,6 +69,7 @@ impl Spec {
             decoder: settings.decoder.unwrap_or(Decoder::Exact),
             inputs: settings.inputs.unwrap_or(row.inputs),
             raw_evidence: false,
+            columns: None,
             latent_dim: settings.latent_dim.unwrap_or(row.latent_dim),
             components: settings.components.unwrap_or(if row.mechanism == Mechanism::Types { 8 } else { 3 }),
             event_components: settings.event_components.unwrap_or(3),
@@ -82,6 +86,10 @@ impl Spec {
         }
         spec.check(encoding)?;
         Ok(spec)
+    }
+
+    pub(super) fn reads(&self, column: usize) -> bool {
+        self.columns.as_ref().is_none_or(|columns| columns.binary_search(&column).is_ok())
     }
 
     pub(crate) fn is_ensemble_by_default(&self) -> bool {

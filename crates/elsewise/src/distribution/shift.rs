@@ -1,0 +1,140 @@
+//! Moving a whole mixture, so that the recorded outcome gets another mean.
+//!
+//! Only the latent value moves, so counts stay whole and bounds hold. The *working mean* is on the standardised
+//! scale, or in log-odds for a 0/1 outcome. It has a closed form: the true mean, less a count's rounding away from
+//! its ends.
+
+use super::{Mixture, OutcomeScale};
+use crate::numeric::solve_increasing;
+
+const LARGEST_LOG_ODDS: f64 = 12.0;
+
+impl Mixture {
+    /// Whether it has a working mean.
+    pub(crate) fn can_move(&self) -> bool {
+        self.laws.iter().all(|law| law.has_mean() && law.unit.is_none())
+    }
+
+    /// E max(Y − y, 0), and its slope in a shift of Y.
+    fn excess(&self, y: f64) -> (f64, f64) {
+        self.terms.iter().fold((0.0, 0.0), |(sum, slope), term| {
+            let (law, z) = (self.laws[term.law].event.law(), (y - term.at.location) / term.at.scale);
+            let (tail, density) = law.tail_and_density(z.abs());
+            let excess = law.excess(z.abs(), tail, density).max(0.0) + (-z).max(0.0);
+            (
+                sum + term.weight * term.at.scale * excess,
+                slope + term.weight * if z < 0.0 { 1.0 - tail } else { tail },
+            )
+        })
+    }
+
+    /// The working mean after a shift, and its slope.
+    fn shifted_mean(&self, scale: &OutcomeScale, shift: f64) -> (f64, f64) {
+        if scale.is_binary() {
+            let (below, above, density) = self.tails_and_density(scale.latent(0.5) - shift);
+            let [below, above] = [below, above].map(|chance| chance.max(f64::MIN_POSITIVE));
+            return ((above / below).ln(), density / (above * below));
+        }
+        let step = if scale.whole_numbers { 1.0 / scale.spread } else { 0.0 };
+        let step_at = |y: f64| {
+            let (_, above, density) =
+                if step > 0.0 { self.tails_and_density(y - shift) } else { Default::default() };
+            (step * above, step * density)
+        };
+        let (mut mean, mut slope) = scale.lowest.map_or((self.location() + shift, 1.0), |lowest| {
+            let lowest = scale.latent(lowest);
+            let (first, rest) = (step_at(lowest + 0.5 * step), self.excess(lowest + step - shift));
+            (lowest + first.0 + rest.0, first.1 + rest.1)
+        });
+        if let Some(highest) = scale.highest.map(|highest| scale.latent(highest)) {
+            let (last, beyond) = (step_at(highest - 0.5 * step), self.excess(highest - step - shift));
+            (mean, slope) = (mean + last.0 - beyond.0, slope + last.1 - beyond.1);
+        }
+        (mean, slope)
+    }
+
+    pub(crate) fn working_mean(&self, scale: &OutcomeScale) -> f64 {
+        let mean = self.shifted_mean(scale, 0.0).0;
+        if scale.is_binary() { mean.clamp(-LARGEST_LOG_ODDS, LARGEST_LOG_ODDS) } else { mean }
+    }
+
+    /// Changes the working mean. Past half of the way to a bound, it only approaches that bound.
+    pub(crate) fn move_mean(&mut self, scale: &OutcomeScale, change: f64) {
+        let (mean, slope) = self.shifted_mean(scale, 0.0);
+        let bound = if change < 0.0 { scale.lowest } else { scale.highest }.filter(|_| !scale.is_binary());
+        let room = bound.map_or(f64::INFINITY, |bound| (scale.latent(bound) - mean).abs());
+        let change =
+            if change.abs() < 0.5 * room { change } else { room * (change.signum() - 0.25 * room / change) };
+        let (width, size) = (self.typical_scale(), change.abs());
+        let shift = match size > 1e-12 {
+            false => return,
+            true if scale.is_plain() => change,
+            true => {
+                let miss = |shift: f64| {
+                    let (moved, slope) = self.shifted_mean(scale, shift);
+                    ((moved - mean - change) / size, slope / size)
+                };
+                let furthest = 3.0 * width + if scale.is_binary() { 0.0 } else { size };
+                solve_increasing(miss, (change / slope.max(1e-12)).clamp(-furthest, furthest), width)
+            }
+        };
+        self.terms.iter_mut().for_each(|term| term.at.location += shift);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::{ComponentLaw, Distribution, Family, Placement, ScoreLaw, StudentT, Term};
+    use super::*;
+
+    fn mixture() -> Mixture {
+        let families = [Family::Gaussian, Family::Laplace, Family::StudentT(StudentT::new(4.0))];
+        let term = |law: usize| Term {
+            weight: 1.0 / 3.0,
+            law,
+            at: Placement { location: 0.4 * law as f64 - 1.0, scale: 0.7, spread: 0.0 },
+        };
+        Mixture {
+            laws: families.map(|event| ComponentLaw { event, unit: None }).into(),
+            terms: (0..3).map(term).collect(),
+        }
+    }
+
+    /// By quadrature or summation, which shares nothing with the closed forms.
+    fn mean(mixture: &Mixture, scale: OutcomeScale) -> f64 {
+        Distribution::new(mixture.clone(), ScoreLaw::STANDARD, scale).mean().unwrap()
+    }
+
+    #[test]
+    fn the_true_mean_moves_by_what_was_asked() {
+        for (lowest, highest) in [(None, None), (Some(0.0), None), (None, Some(3.0)), (Some(0.0), Some(4.0))]
+        {
+            for (whole_numbers, change) in [(false, 0.1), (false, -0.2), (true, 0.1), (true, -0.2)] {
+                let (scale, mut moved) =
+                    (OutcomeScale { centre: 2.0, spread: 2.0, whole_numbers, lowest, highest }, mixture());
+                moved.move_mean(&scale, change);
+                let miss = mean(&moved, scale) - mean(&mixture(), scale) - 2.0 * change;
+                assert!(miss.abs() < if whole_numbers { 0.005 } else { 1e-4 }, "{scale:?} {change}: {miss}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_chance_moves_in_log_odds_and_a_mean_never_passes_a_bound() {
+        let binary = OutcomeScale {
+            centre: 0.3,
+            spread: 0.4,
+            whole_numbers: true,
+            lowest: Some(0.0),
+            highest: Some(1.0),
+        };
+        let (log_odds, mut moved) = (|chance: f64| (chance / (1.0 - chance)).ln(), mixture());
+        moved.move_mean(&binary, -3.0);
+        assert!((log_odds(mean(&moved, binary)) - log_odds(mean(&mixture(), binary)) + 3.0).abs() < 1e-4);
+
+        let (floored, mut moved) =
+            (OutcomeScale { whole_numbers: false, highest: None, ..binary }, mixture());
+        moved.move_mean(&floored, -10.0);
+        assert!((1e-6..0.05).contains(&(mean(&moved, floored) / mean(&mixture(), floored))));
+    }
+}

@@ -1,0 +1,111 @@
+//! The numbers that a tabular learner reads of a row.
+
+use serde::{Deserialize, Serialize};
+
+use super::levels::LevelEffects;
+use super::target::{Case, Residual, Target};
+use crate::data::{Coding, Dataset, Variable};
+
+/// A column with more categories gets [`LevelEffects`] in place of indicators.
+const MOST_INDICATORS: usize = 12;
+/// In standard deviations.
+const LIMIT: f32 = 6.0;
+/// A fit reads no more cells than this, unless it would be left with few rows.
+const MOST_CELLS: usize = 8_000_000;
+const FEW_ROWS: usize = 2000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Input {
+    /// A standardised number, cut at the limit. A blank is the average.
+    Value {
+        column: usize,
+        limit: f32,
+    },
+    Blank {
+        column: usize,
+    },
+    /// Whether a category is this one. An unknown category is so by its share.
+    Is {
+        column: usize,
+        code: f32,
+        share: f32,
+    },
+}
+
+impl Input {
+    pub(super) fn column(self) -> usize {
+        let (Self::Value { column, .. } | Self::Blank { column } | Self::Is { column, .. }) = self;
+        column
+    }
+
+    #[inline]
+    pub(super) fn read(self, row: &[f32]) -> f32 {
+        let cell = row[self.column()];
+        match (self, cell.is_nan()) {
+            (Self::Blank { .. }, is_blank) => f32::from(is_blank),
+            (Self::Value { .. }, true) => 0.0,
+            (Self::Value { limit, .. }, false) => cell.clamp(-limit, limit),
+            (Self::Is { share, .. }, true) => share,
+            (Self::Is { code, .. }, false) => f32::from(cell == code),
+        }
+    }
+
+    pub(super) fn is_sound(self, width: usize) -> bool {
+        self.column() < width && !matches!(self, Self::Value { limit, .. } if limit < 0.0)
+    }
+}
+
+/// Some rows of a target, with the inputs that vary among them.
+pub(super) struct Sample<'a> {
+    pub inputs: Vec<Input>,
+    /// For each input, its value in each row.
+    pub values: Vec<Vec<f32>>,
+    /// The columns of many categories, with no effects yet.
+    pub factors: Vec<LevelEffects>,
+    pub rows: Vec<&'a [f32]>,
+    pub cases: Vec<Case>,
+    /// The rows of each part come one after another. This is where the first part ends.
+    pub first_part: usize,
+}
+
+impl<'a> Sample<'a> {
+    pub(super) fn new(target: &Target, data: &'a Dataset, parts: [&[u32]; 2]) -> Self {
+        let (mut inputs, mut factors) = (Vec::new(), Vec::new());
+        let actions = data.encoding.actions.iter().map(|action| &action.variable);
+        let variables =
+            data.encoding.evidence.iter().zip(0..).chain(actions.zip(data.encoding.first_action()..));
+        for (Variable { coding, .. }, column) in variables.filter(|&(_, column)| column < target.columns) {
+            match coding {
+                Coding::Numbers(_) => {
+                    inputs.extend([Input::Value { column, limit: LIMIT }, Input::Blank { column }])
+                }
+                Coding::Categories(all) if all.shares.len() > MOST_INDICATORS => {
+                    factors.push(LevelEffects::none(column, all.shares.len()));
+                }
+                Coding::Categories(all) => {
+                    let codes = all.shares.iter().enumerate().skip(usize::from(all.shares.len() == 2));
+                    inputs.extend(codes.map(|(code, &share)| Input::Is { column, code: code as f32, share }));
+                }
+            }
+        }
+        let most_rows = (MOST_CELLS / target.columns.max(1)).max(FEW_ROWS);
+        let parts = parts.map(|rows| &rows[..rows.len().min(most_rows)]);
+        let positions = || parts.iter().copied().flatten().map(|&row| row as usize);
+        let rows: Vec<&[f32]> = positions().map(|row| data.rows.row(row)).collect();
+        inputs.retain(|input| rows.iter().any(|row| input.read(row) != input.read(rows[0])));
+        Self {
+            values: inputs.iter().map(|input| rows.iter().map(|row| input.read(row)).collect()).collect(),
+            cases: positions().map(|row| target.cases[row]).collect(),
+            first_part: parts[0].len(),
+            inputs,
+            factors,
+            rows,
+        }
+    }
+
+    /// Of as many rows as there are predictions.
+    pub(super) fn residuals(&self, target: &Target, predictions: &[f64]) -> Vec<Residual> {
+        self.cases.iter().zip(predictions).map(|(case, &at)| case.linearised(target.link, at)).collect()
+    }
+}

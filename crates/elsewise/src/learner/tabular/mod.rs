@@ -1,0 +1,111 @@
+//! Learners of one number a row: a sparse linear or logistic model, and boosted trees.
+
+mod forest;
+mod importance;
+mod inputs;
+mod lasso;
+mod levels;
+mod linear;
+mod target;
+#[cfg(test)]
+mod tests;
+mod trees;
+
+pub(crate) use importance::important_columns;
+use serde::{Deserialize, Serialize};
+pub(crate) use target::{Case, Link, Residual, Target};
+pub(crate) use trees::Boosting;
+
+use self::forest::Forest;
+use self::inputs::Input;
+use self::levels::LevelEffects;
+use self::linear::SparseLinear;
+use self::trees::BoostedTrees;
+use super::{Array, Arrays, Job, Learner, Predictor, Split};
+use crate::data::Rows;
+use crate::error::Result;
+
+/// Which learner made a [`Tabular`].
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Kind {
+    Constant,
+    Linear,
+    Trees,
+}
+
+impl Kind {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Constant => "constant",
+            Self::Linear => "sparse linear model",
+            Self::Trees => "boosted trees",
+        }
+    }
+}
+
+/// The learner of any kind.
+pub(crate) struct TabularLearner<'a> {
+    pub kind: Kind,
+    pub target: Target<'a>,
+    pub boosting: Boosting,
+}
+
+impl Learner for TabularLearner<'_> {
+    type Predictor = Tabular;
+
+    fn fit(&self, split: Split, job: Job) -> Result<Tabular> {
+        let Self { kind, target, boosting } = *self;
+        match kind {
+            Kind::Constant => SparseLinear(Target { columns: 0, ..target }).fit(split, job),
+            Kind::Linear => SparseLinear(target).fit(split, job),
+            Kind::Trees => BoostedTrees { target, boosting }.fit(split, job),
+        }
+    }
+}
+
+/// A sum of slopes, effects of levels and trees, on the scale of its target's link.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Tabular {
+    inputs: Vec<Input>,
+    intercept: f64,
+    /// One for each input, or none.
+    #[serde(skip)]
+    slopes: Vec<f32>,
+    factors: Vec<LevelEffects>,
+    #[serde(skip)]
+    forest: Forest,
+}
+
+impl Tabular {
+    /// Whether it can predict rows of this width, as it may come from a file.
+    pub(crate) fn is_sound(&self, width: usize) -> bool {
+        self.inputs.iter().all(|input| input.is_sound(width))
+            && self.factors.iter().all(|factor| factor.is_sound(width))
+            && self.slopes.iter().all(|slope| slope.is_finite())
+            && self.forest.is_sound(self.inputs.len())
+    }
+}
+
+impl Predictor for Tabular {
+    type Output = f64;
+
+    fn predict(&self, rows: &Rows, at: &[usize], mut emit: impl FnMut(usize, &f64)) {
+        let mut values = vec![0.0; self.inputs.len()];
+        for &position in at {
+            let row = rows.row(position);
+            values.iter_mut().zip(&self.inputs).for_each(|(value, input)| *value = input.read(row));
+            let levels: f64 = self.factors.iter().map(|factor| factor.effect(row)).sum();
+            let line = self.intercept + crate::numeric::dot(&self.slopes, &values);
+            emit(position, &(line + levels + self.forest.predict(&values)));
+        }
+    }
+}
+
+impl Arrays for Tabular {
+    fn arrays<'a>(&'a mut self, name: &str, visit: &mut dyn FnMut(String, Array<'a>)) {
+        visit(format!("{name}.slopes"), Array::Numbers(&mut self.slopes));
+        self.factors.arrays(&format!("{name}.levels"), visit);
+        self.forest.arrays(name, visit);
+    }
+}

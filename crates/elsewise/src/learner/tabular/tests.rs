@@ -1,0 +1,128 @@
+//! Each learner against the function that made its rows.
+
+use super::*;
+use crate::data::tests::{dataset, encoded};
+use crate::data::{Dataset, Part};
+use crate::numeric::Key;
+use crate::numeric::summary::{logistic, mean};
+use crate::runtime::Runtime;
+use crate::table::{Column, Table};
+
+const BOOSTING: Boosting = Boosting {
+    depth: 3,
+    bins: 32,
+    share_of_inputs: 1.0,
+    rate: 0.2,
+    most_rounds: 100,
+    patience: Some(10),
+    least_gain: 4.0,
+    least_leaf: 10.0,
+    relaxation: 0.0,
+};
+
+/// Twenty normal columns, a coin for the action, and an outcome.
+fn wide(rows: u32, outcome: impl Fn(&[f64], f64) -> f64) -> Dataset {
+    let mut stream = Key(5).stream();
+    dataset(rows, |row| {
+        let mut record: [f64; 22] = std::array::from_fn(|_| stream.normal());
+        (record[20], record[21]) = (row % 2.0, outcome(&record, stream.uniform()));
+        record
+    })
+}
+
+fn with_split<T>(data: &Dataset, work: impl FnOnce(Split, Job) -> Result<T>) -> T {
+    let (all, runtime) = (Vec::from_iter(0..data.len() as u32), Runtime::new(Some(1)).unwrap());
+    let (training, validation) = all.split_at(all.len() * 5 / 6);
+    let [training, validation] = [training, validation].map(|rows| Part { data, rows });
+    let job = Job { seed: 0, member: 0, is_trial: false, meter: &runtime.meter(0) };
+    work(Split { training, validation, may_refit: true }, job).unwrap()
+}
+
+fn fitted(data: &Dataset, kind: Kind, link: Link) -> Tabular {
+    let cases: Vec<Case> =
+        data.outcomes.iter().map(|&value| Case { value, weight: 1.0, offset: 0.0 }).collect();
+    let target = Target { link, cases: &cases, columns: data.encoding.first_action() };
+    with_split(data, |split, job| TabularLearner { kind, target, boosting: BOOSTING }.fit(split, job))
+}
+
+/// The root mean square distance from a function of the encoded row.
+fn error(predictor: &Tabular, data: &Dataset, truth: impl Fn(&[f32]) -> f64) -> f64 {
+    let mut squares = Vec::new();
+    predictor.predict(&data.rows, &Vec::from_iter(0..data.len()), |row, value| {
+        squares.push((value - truth(data.rows.row(row))).powi(2));
+    });
+    mean(&squares).sqrt()
+}
+
+#[test]
+fn the_linear_model_finds_two_slopes_among_twenty_columns() {
+    let data = wide(300, |x, _| 2.0 * x[3] - x[17] + x[21]);
+    let line = fitted(&data, Kind::Linear, Link::Identity);
+    let slope = |column: usize| {
+        line.inputs.iter().position(|input| input.column() == column).map(|at| line.slopes[at])
+    };
+    assert!((slope(3).unwrap() - 2.0).abs() < 0.25 && (slope(17).unwrap() + 1.0).abs() < 0.25);
+    // Least squares on all twenty would leave the other eighteen a sum of squares of about 18/300.
+    let others: f32 = (0..20).filter(|at| ![3, 17].contains(at)).filter_map(slope).map(|one| one * one).sum();
+    assert!(others < 0.01, "{others}");
+}
+
+#[test]
+fn the_logistic_model_finds_log_odds_and_stays_finite_when_a_column_separates() {
+    let data = wide(10_000, |x, level| f64::from(level < logistic(1.5 * x[0] - 2.0)));
+    assert!(error(&fitted(&data, Kind::Linear, Link::Logit), &data, |x| 1.5 * f64::from(x[0]) - 2.0) < 0.2);
+    let parted = wide(200, |x, _| f64::from(x[0] > 0.0));
+    assert!(error(&fitted(&parted, Kind::Linear, Link::Logit), &parted, |_| 0.0) < 100.0);
+}
+
+#[test]
+fn trees_find_a_corner_that_no_line_can() {
+    let data = wide(2000, |x, _| 3.0 * f64::from(x[0] > 0.0 && x[1] > 0.0) + 0.5 * x[21]);
+    let truth = |x: &[f32]| 3.0 * f64::from(x[0] > 0.0 && x[1] > 0.0);
+    let [line, trees] =
+        [Kind::Linear, Kind::Trees].map(|kind| error(&fitted(&data, kind, Link::Identity), &data, truth));
+    assert!(line > 0.8 && trees < 0.5, "{line} {trees}");
+    assert_eq!(with_split(&data, important_columns), [0, 1]);
+}
+
+#[test]
+fn neither_learns_much_from_noise() {
+    let data = wide(500, |x, _| x[21]);
+    for kind in [Kind::Constant, Kind::Linear, Kind::Trees] {
+        assert!(error(&fitted(&data, kind, Link::Identity), &data, |_| 0.0) < 0.2, "{kind:?}");
+    }
+}
+
+#[test]
+fn hundreds_of_levels_are_shrunk_as_random_effects_are() {
+    let mut stream = Key(7).stream();
+    let effects: Vec<f64> = (0..300).map(|_| stream.normal()).collect();
+    let data = encoded(
+        &Table::new([
+            ("shop", Column::Labels((0..1200).map(|row| Some(format!("s{:03}", row % 300))).collect())),
+            ("a", Column::Numbers((0..1200).map(|row| f64::from(row % 7 < 3)).collect())),
+            ("y", Column::Numbers((0..1200).map(|row| effects[row % 300] + 2.0 * stream.normal()).collect())),
+        ])
+        .unwrap(),
+    );
+    // With four rows of variance 4, a level's plain mean is off by 1, and its posterior mean by √½.
+    let found = error(&fitted(&data, Kind::Linear, Link::Identity), &data, |row| effects[row[0] as usize]);
+    assert!((found - 0.5f64.sqrt()).abs() < 0.07, "{found}");
+}
+
+#[test]
+fn arrays_that_would_loop_or_point_outside_are_unsound() {
+    let data = wide(300, |x, _| 3.0 * f64::from(x[0] > 0.0) + x[21]);
+    let trees = fitted(&data, Kind::Trees, Link::Identity);
+    assert!(trees.is_sound(data.rows.width()) && !trees.is_sound(0));
+    for (damaged, index) in
+        [("t.roots", u32::MAX), ("t.inputs", 999), ("t.children", 1), ("t.children", u32::MAX)]
+    {
+        let mut copy = trees.clone();
+        copy.arrays("t", &mut |name, array| match array {
+            Array::Indices(indices) if name == damaged => indices.fill(index),
+            _ => {}
+        });
+        assert!(!copy.is_sound(data.rows.width()), "{damaged}");
+    }
+}

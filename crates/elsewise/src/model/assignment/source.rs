@@ -1,0 +1,107 @@
+//! The learners that say something of an action's class.
+
+use serde::{Deserialize, Serialize};
+
+use crate::crossfit::CrossFit;
+use crate::data::{Encoding, Rows};
+use crate::distribution::gaussian;
+use crate::learner::tabular::{Kind, Tabular};
+use crate::learner::{Array, Arrays};
+use crate::numeric::summary::logistic;
+
+/// No one source is believed beyond this.
+const LEAST_CHANCE: f64 = 1e-6;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Source {
+    Network,
+    /// The log-odds of each treatment against the rest. Of two treatments, only the second's.
+    Treatments {
+        kind: Kind,
+        models: Vec<CrossFit<Tabular>>,
+    },
+    /// The mean normal score of a dose, about which the score is normal with this spread: an ordered probit.
+    Dose {
+        kind: Kind,
+        model: CrossFit<Tabular>,
+        spread: f64,
+    },
+}
+
+/// The normal scores at which the classes start, and at which the last one ends.
+pub(super) fn edges(shares: &[f64]) -> Vec<f64> {
+    let inner = (1..shares.len())
+        .map(|class| gaussian::quantile(shares[..class].iter().sum::<f64>().clamp(0.0, 1.0)));
+    [f64::NEG_INFINITY].into_iter().chain(inner).chain([f64::INFINITY]).collect()
+}
+
+impl Source {
+    pub(super) fn name(&self) -> &'static str {
+        match self {
+            Self::Network => "network",
+            Self::Treatments { kind: Kind::Linear, .. } => "sparse logistic model",
+            Self::Treatments { kind, .. } | Self::Dose { kind, .. } => kind.name(),
+        }
+    }
+
+    /// Row after row, the log of each class's chance over its share. `network` holds the network's chances.
+    pub(super) fn log_ratios(
+        &self,
+        encoding: &Encoding,
+        column: usize,
+        rows: &Rows,
+        folds: &[Option<u8>],
+        network: &[Vec<f64>],
+    ) -> Vec<f64> {
+        let shares = &encoding.actions[column].class_shares;
+        let chances: Vec<f64> = match self {
+            Self::Network => {
+                network.iter().flat_map(|all| &all[encoding.classes_of(column)]).copied().collect()
+            }
+            Self::Treatments { models, .. } => {
+                match &models.iter().map(|one| one.values(rows, folds)).collect::<Vec<_>>()[..] {
+                    [second] => second.iter().flat_map(|&odds| [-odds, odds]).map(logistic).collect(),
+                    each => (0..rows.len())
+                        .flat_map(|row| each.iter().map(move |odds| logistic(odds[row])))
+                        .collect(),
+                }
+            }
+            Self::Dose { model, spread, .. } => {
+                let edges = edges(shares);
+                let masses = |centre: f64| {
+                    edges.windows(2).map(move |ends| {
+                        gaussian::mass((ends[0] - centre) / spread, (ends[1] - centre) / spread)
+                    })
+                };
+                model.values(rows, folds).into_iter().flat_map(masses).collect()
+            }
+        };
+        chances
+            .iter()
+            .zip(shares.iter().cycle())
+            .map(|(chance, share)| (chance.max(LEAST_CHANCE) / share).ln())
+            .collect()
+    }
+
+    pub(super) fn is_sound(&self, classes: usize, width: usize, folds: usize) -> bool {
+        match self {
+            Self::Network => true,
+            Self::Treatments { models, .. } => {
+                models.len() == classes - usize::from(classes == 2)
+                    && models.iter().all(|one| one.is_sound(width, folds))
+            }
+            Self::Dose { model, spread, .. } => *spread > 0.0 && model.is_sound(width, folds),
+        }
+    }
+}
+
+impl Arrays for Source {
+    fn arrays<'a>(&'a mut self, name: &str, visit: &mut dyn FnMut(String, Array<'a>)) {
+        match self {
+            Self::Network => {}
+            Self::Treatments { models, .. } => models.arrays(name, visit),
+            Self::Dose { model, .. } => model.arrays(name, visit),
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! Fitting the effect stage by the R-loss of Nie and Wager: y − m(x) is regressed on functions of the unit and the
+//! action, each less its mean over the unit's propensities. An error of m then biases no effect.
+
+use super::super::basis::Basis;
+use super::super::fit::{Records, noise};
+use super::{Effects, Source, Weights, product};
+use crate::crossfit::{CrossFit, HeldOut, Moments, PerFold, blend};
+use crate::error::Result;
+use crate::learner::tabular::{Boosting, Case, Kind, Link, Residual, TabularLearner, Target};
+
+/// The prior over the weights: of the networks, of each other source, and of what is left to a constant effect.
+const CONCENTRATIONS: (f64, f64, f64) = (0.6, 0.25, 0.3);
+/// Each fold is both learned from and judged, which makes a held-out gain noisier than its rows alone would.
+const NOISE_OF_A_BLEND: f64 = 1.4;
+const KINDS: [Kind; 2] = [Kind::Linear, Kind::Trees];
+const LEAST_WEIGHT: f64 = 0.04;
+/// Effects are too noisy for a few validation rows to stop the trees, so each split must be significant instead.
+const BOOSTING: Boosting = Boosting {
+    depth: 3,
+    bins: 48,
+    share_of_inputs: 0.6,
+    rate: 0.15,
+    most_rounds: 50,
+    patience: None,
+    least_gain: 6.0,
+    least_leaf: 20.0,
+    relaxation: 0.5,
+};
+
+/// The records as the R-loss sees them.
+struct Regression<'a> {
+    records: &'a Records<'a>,
+    /// For each record, the centred terms of the basis at its action.
+    terms: Vec<Vec<f64>>,
+    /// For each record, the networks' mean less its expected value.
+    of_network: Vec<f64>,
+    residuals: Vec<Residual>,
+}
+
+impl Regression<'_> {
+    /// Of one, the terms, the networks' effect, the features, and y − m.
+    fn moments(&self, features: &[Vec<f64>]) -> PerFold<Moments> {
+        Moments::per_fold(
+            &self.records.held_out.folds,
+            self.terms[0].len() + features.len() + 3,
+            |at, values| {
+                values.push(1.0);
+                values.extend(&self.terms[at]);
+                values.push(self.of_network[at]);
+                values.extend(features.iter().map(|feature| feature[at]));
+                values.push(self.of_network[at] + self.residuals[at].value);
+                self.residuals[at].weight
+            },
+        )
+    }
+
+    /// The slopes of the best effect that all units share.
+    fn shared(&self) -> Vec<f64> {
+        let (coefficients, ..) = self.moments(&[]).overall.regress_on_first(1 + self.terms[0].len());
+        coefficients.column(1).iter().skip(1).copied().collect()
+    }
+
+    /// An R-learner of how each direction's slope departs from the shared one.
+    fn learned(&self, kind: Kind, basis: &Basis, shared: &[f64]) -> Result<Source> {
+        let Records { plan, held_out, columns, .. } = self.records;
+        let fit = |&(term, share): &(usize, f64)| {
+            let cases = held_out.scattered(plan.data, |at| {
+                let (Residual { value, weight }, along) = (self.residuals[at], self.terms[at][term]);
+                let left = self.of_network[at] + value - product(shared, &self.terms[at]);
+                let value = if along.abs() > 1e-9 { share * left / along } else { 0.0 };
+                Case { value, weight: weight * along * along, offset: 0.0 }
+            });
+            let target = Target { link: Link::Identity, cases: &cases, columns: *columns };
+            // The more columns there are to split on, the more the best of them gains by chance.
+            let boosting =
+                Boosting { least_gain: BOOSTING.least_gain + 2.0 * (*columns as f64).ln_1p(), ..BOOSTING };
+            CrossFit::fit(&TabularLearner { kind, target, boosting }, plan)
+        };
+        let directions = basis.directions();
+        let models = directions.iter().map(fit).collect::<Result<_>>()?;
+        Ok(Source { kind, terms: directions.iter().map(|&(term, _)| term).collect(), models })
+    }
+
+    /// The weights, with the features that have a concentration, and whether the shared effect was moved.
+    fn weights(&self, moments: &Moments, noise: f64, concentrations: &[f64]) -> (Weights, bool) {
+        let terms = self.terms[0].len();
+        let (coefficients, left, rank) = moments.regress_on_first(1 + terms);
+        let weights = blend(&left, NOISE_OF_A_BLEND * noise, concentrations);
+        // The networks' shared effect moves to the R-loss's own. It is held back by the James-Stein factor, but only
+        // as far as held-out rows trust the networks.
+        let gap = coefficients.column(weights.len()) - coefficients.column(0);
+        let mut slopes = gap.clone();
+        slopes[0] = 0.0;
+        let gram = moments.0.view((0, 0), (1 + terms, 1 + terms));
+        let squared_z =
+            (slopes.dot(&(gram * &slopes)) - (gram.row(0) * &slopes)[0].powi(2) / gram[(0, 0)]) / noise;
+        let factor = (1.0 - weights[0].powi(2) * rank.saturating_sub(1) as f64 / squared_z.abs()).max(0.0);
+        let shared = |term: usize| {
+            let in_features: f64 =
+                weights.iter().enumerate().map(|(one, weight)| weight * coefficients[(term, one)]).sum();
+            coefficients[(term, 0)] + factor * gap[term] - in_features
+        };
+        let kept =
+            weights.iter().zip(concentrations).skip(1).filter(|(_, concentration)| **concentration > 0.0);
+        let sources = kept.map(|(&weight, _)| weight).collect();
+        (Weights { shared: (1..=terms).map(shared).collect(), network: weights[0], sources }, factor > 0.0)
+    }
+}
+
+impl Effects {
+    /// Nothing, if held-out rows find no fault with the networks' effects.
+    pub(in crate::model::mean) fn fit(
+        basis: Basis,
+        records: &Records,
+        lifts: &[f64],
+    ) -> Result<Option<Self>> {
+        let Records { plan, held_out: HeldOut { rows, folds, .. }, profiles, .. } = records;
+        let (all, first_action) = (0..records.len(), plan.data.encoding.first_action());
+        let regression = Regression {
+            records,
+            terms: all
+                .clone()
+                .map(|at| profiles[at].centred(&basis, &rows.row(at)[first_action..]))
+                .collect(),
+            of_network: all.clone().map(|at| records.records[at].mean - profiles[at].expected).collect(),
+            residuals: all.map(|at| records.residual(at, lifts[at])).collect(),
+        };
+        let (shared, kinds) =
+            (regression.shared(), if basis.directions().is_empty() { &[][..] } else { &KINDS });
+        let mut sources: Vec<Source> =
+            kinds.iter().map(|&kind| regression.learned(kind, &basis, &shared)).collect::<Result<_>>()?;
+        let feature = |source: &Source| {
+            let mut values = vec![0.0; records.len()];
+            source.slopes(rows, folds, |at, term, slope| values[at] += slope * regression.terms[at][term]);
+            values
+        };
+        let features: Vec<Vec<f64>> = sources.iter().map(feature).collect();
+        let moments = regression.moments(&features);
+        let Regression { terms, residuals, .. } = &regression;
+        let noise = noise(residuals, |at| product(&terms[at], &terms[at]));
+
+        let (of_network, of_source, of_constant) = CONCENTRATIONS;
+        let mut concentrations =
+            [vec![of_network], vec![of_source; sources.len()], vec![of_constant]].concat();
+        let (overall, is_moved) = regression.weights(&moments.overall, noise, &concentrations);
+        if overall.network > 1.0 - LEAST_WEIGHT && !is_moved {
+            return Ok(None);
+        }
+        for (at, _) in overall.sources.iter().enumerate().rev().filter(|(_, weight)| **weight < LEAST_WEIGHT)
+        {
+            concentrations[1 + at] = 0.0;
+            sources.remove(at);
+        }
+        let weights = moments.map(|moments| regression.weights(moments, noise, &concentrations).0);
+        Ok(Some(Self { basis, sources, weights }))
+    }
+}
