@@ -4,12 +4,13 @@ import sys
 from pathlib import Path
 from typing import Any, Self
 
+import joblib
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from elsewise import _native, _notes, _options
-from elsewise._cells import Column
+from elsewise._cells import Column, as_column, cells
 from elsewise._distribution import Distribution
 from elsewise._frames import Frame, Table
 from elsewise._options import to_json
@@ -29,8 +30,8 @@ class UnitModel(Parameters):
             The evidence and the actions. Text, dates and blanks need no preparation.
         y : column, or the name of a column of X
             The outcome. Rows where it or an action is blank are left out.
-        sample_weight : column, optional
-            How much each row counts in training.
+        sample_weight : column, or the name of a column of X
+            How much each row counts, in training and in averages.
         """
         frame = Frame.of(X, fewest_rows=2)
         name, outcome = outcome_column(frame, y)
@@ -48,6 +49,8 @@ class UnitModel(Parameters):
         self.__dict__.update(learned)
         self._model = _native.Reader(self._spelling()).remembered_by(model)
         self._columns: list[str] | None = frame.names
+        is_apart = sample_weight is not None and not isinstance(sample_weight, str)
+        self._weights = (_digest(outcome), np.array(sample_weight)) if is_apart else None
         self.n_features_in_ = len(frame.names)
         if frame.is_named:
             self.feature_names_in_ = np.array(frame.names, dtype=object)
@@ -83,6 +86,7 @@ class UnitModel(Parameters):
         repeat: bool = False,
         noise_free: bool = False,
         particles: int | None = None,
+        sample_weight: ArrayLike | None = None,
     ) -> Units:
         """Each unit's posterior, given its evidence, the action it got and the outcome seen.
 
@@ -107,8 +111,11 @@ class UnitModel(Parameters):
             Ask about the structural outcome, without the fresh noise of a record.
         particles : int
             Samples of a unit state that the model cannot integrate exactly.
+        sample_weight : column
+            For a model that was fitted with weights: how much each row counts in averages. By default X's column
+            of that name, or the weights of the fit if these are its records.
         """
-        frame = self._records(X, y)
+        frame = self._records(X, y, sample_weight)
         coupling = to_json(shared=shared, noise=noise, reach=reach, repeat=repeat, noise_free=noise_free)
         return self._units(frame, coupling, particles, with_records=True)
 
@@ -156,16 +163,22 @@ class UnitModel(Parameters):
         reach: float | None = None,
         repeat: bool = False,
         noise_free: bool = False,
+        among: str = "all",
+        ratio: bool = False,
+        sample_weight: ArrayLike | None = None,
     ) -> Report:
         """The findings and the page of `elsewise analyze`, under a coupling as in `abduct`.
 
-        With no questions, it asks about every treatment, or about a grid over the range of a dose.
+        With no questions, it asks about every treatment, or about a grid over the range of a dose. `among`
+        and `ratio` are as in `Units.average_effect`.
         """
-        records = self._records(X, y)
+        records = self._records(X, y, sample_weight)
         asked = None if questions is None else grid(questions, records.names, records.rows)
         coupling = to_json(shared=shared, noise=noise, reach=reach, repeat=repeat, noise_free=noise_free)
         table, threads = self._read(records), _options.threads(self.n_jobs)
-        report = Report(*self._model.report(table, asked, coupling, threads))
+        report = Report(
+            *self._model.report(table, asked, (coupling, to_json(among=among, ratio=ratio)), threads)
+        )
         _notes.tell(_notes.typed(report.warnings))
         return report
 
@@ -203,6 +216,11 @@ class UnitModel(Parameters):
             evidence=roles["evidence"],
             id=roles["id"],
             context=roles["context"] or None,
+            **{
+                role: roles[role]
+                for role in ("cluster", "within", "randomised", "propensity")
+                if role in roles
+            },
             random_state=training["seed"],
             **{axis: summary[axis] for axis in axes if was_named},
         )
@@ -227,11 +245,25 @@ class UnitModel(Parameters):
             )
         return frame.renamed(self._columns)
 
-    def _records(self, X: Table, y: Any) -> Frame:
+    def _records(self, X: Table, y: Any, sample_weight: ArrayLike | None = None) -> Frame:
         frame = self._frame(X)
         name = self._model.outcome()
         _, outcome = outcome_column(frame, name if y is None else y)
-        return frame.with_column(name, self._encoded(outcome))
+        outcome, weight = self._encoded(outcome), self._model.weight()
+        if sample_weight is None and weight is not None and weight not in frame.columns:
+            digest, weights = getattr(self, "_weights", None) or (None, None)
+            sample_weight = weights if digest == _digest(outcome) else None
+        if sample_weight is not None:
+            if weight is None:
+                raise ValueError("this model was fitted without weights: give `sample_weight` to fit too")
+            is_named = isinstance(sample_weight, str)
+            column = (
+                frame.columns[_options.column_name(str(sample_weight), frame.names)]
+                if is_named
+                else as_column(sample_weight)
+            )
+            frame = frame.with_column(weight, column)
+        return frame.with_column(name, outcome)
 
     def _read(self, records: Frame) -> _native.Table:
         table, notes = _native.Reader(self._spelling()).units(records, self._model, True)
@@ -254,6 +286,11 @@ def read_model(path: _options.Path) -> _native.Model:
         return _native.Model(Path(path).read_bytes())
     except ValueError as refusal:
         raise ValueError(f"{path}: {refusal}") from None
+
+
+def _digest(outcome: Column) -> str:
+    """Tells whether some records are those of the fit, in their order."""
+    return str(joblib.hash(cells(outcome, "y")))
 
 
 def _print_progress(finished: int, total: int) -> None:

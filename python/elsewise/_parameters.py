@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import narwhals.stable.v2 as nw
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, column_or_1d
@@ -31,6 +32,14 @@ DOCUMENTATION = """
         The name of each unit. Rows that share one stay in one fold.
     context : columns
         The setting of the action, which a question may change while the unit stays fixed.
+    cluster : column
+        Rows of a cluster share a fold and their errors.
+    within : columns
+        Fixed effects: each level has a baseline of its own. Errors are clustered by the first column.
+    randomised : bool
+        Every unit had the same chances of each action.
+    propensity : float or column
+        The known chance of the second of two treatments, or a column with that of the action each row got.
     model : str
         "auto", which chooses by held-out likelihood, or "direct", "function-generator", "evidence-only",
         "additive", "bilinear", "varying", "low-rank", "types", "nonlinear", "unit", "latent" or "gp".
@@ -97,6 +106,7 @@ DOCUMENTATION = """
 
 _NOT_SETTINGS = {
     *("action", "evidence", "ignore", "id", "context"),
+    *("cluster", "within", "randomised", "propensity"),
     *("text", "number", "blank", "decimal", "dates"),
     *("loading", "obs_noise", "random_state", "n_jobs", "verbose"),
 }
@@ -120,6 +130,10 @@ class Parameters(BaseEstimator):
         ignore: Names = None,
         id: Name | None = None,
         context: Names = None,
+        cluster: Name | None = None,
+        within: Names = None,
+        randomised: bool = False,
+        propensity: float | Name | None = None,
         model: str = "auto",
         abduction: str | None = None,
         event: str | None = None,
@@ -157,6 +171,10 @@ class Parameters(BaseEstimator):
         self.ignore = ignore
         self.id = id
         self.context = context
+        self.cluster = cluster
+        self.within = within
+        self.randomised = randomised
+        self.propensity = propensity
         self.model = model
         self.abduction = abduction
         self.event = event
@@ -210,8 +228,13 @@ class Parameters(BaseEstimator):
         def resolved(names: Names) -> list[str]:
             return [column_name(name, frame.names) for name in listed(names)]
 
+        def one(name: Name | None) -> str | None:
+            return None if name is None else column_name(name, frame.names)
+
         table, weight = frame.with_column(*outcome), None
-        if sample_weight is not None:
+        if isinstance(sample_weight, str):
+            weight = one(sample_weight)
+        elif sample_weight is not None:
             weight = table.unused_name("sample_weight")
             table = table.with_column(weight, as_column(sample_weight))
         roles = to_json(
@@ -220,8 +243,14 @@ class Parameters(BaseEstimator):
             context=resolved(self.context),
             evidence=None if self.evidence is None else resolved(self.evidence),
             ignore=resolved(self.ignore),
-            id=None if self.id is None else column_name(self.id, frame.names),
+            id=one(self.id),
             weight=weight,
+            cluster=one(self.cluster),
+            within=resolved(self.within),
+            randomised=self.randomised,
+            propensity=self.propensity
+            if isinstance(self.propensity, float | np.floating)
+            else one(self.propensity),
         )
         text, number = resolved(self.text) + frame.categorical(), resolved(self.number)
         (read, notes), roles = _native.Reader(self._spelling()).training(table, roles, text, number)

@@ -37,6 +37,20 @@ class Result(Mapping[str, Any]):
         return self._text
 
 
+class Balance(Result):
+    """The balance of the evidence between two actions.
+
+    Attributes
+    ----------
+    units : table
+        Each row's `propensity` of the second action, its `weight` in the average, and its `score`.
+    """
+
+    def __init__(self, fields: str, text: str, units: Any) -> None:
+        super().__init__(fields, text)
+        self.units = units
+
+
 class Report(Result):
     """A result with a page of charts, which a notebook shows.
 

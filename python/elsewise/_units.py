@@ -14,9 +14,10 @@ from elsewise._cells import Cells, Column, Named, as_column, cells
 from elsewise._distribution import Distribution
 from elsewise._frames import Frame, Table
 from elsewise._notes import Note
-from elsewise._options import Name, Seed, listed
+from elsewise._nuisances import Nuisances
+from elsewise._options import Name, Names, Seed, listed
 from elsewise._questions import Costs, Grid, Questions
-from elsewise._results import Result
+from elsewise._results import Balance, Result
 
 Levels = float | Iterable[float]
 _LEVELS = (0.05, 0.95)
@@ -102,34 +103,110 @@ class Units:
 
         The quantiles are about that unit. For a confidence interval of the average, see `average_effect`.
         """
-        ends = self._grid(from_), self._grid(to)
+        ends = self._ends(from_, to)
         self._check_settings("effects")
         return self._answers(*self._native.effect(*ends, listed(quantiles), minimize))
 
-    def average_effect(self, from_: Grid, to: Grid) -> Result:
+    def average_effect(
+        self,
+        from_: Grid,
+        to: Grid,
+        *,
+        among: str = "all",
+        ratio: bool = False,
+        propensity: Any = None,
+        outcome: Any = None,
+    ) -> Result:
         """The doubly robust `estimate` of the average effect, with its 95% confidence `interval`.
 
         It does not depend on the coupling, but assumes that the evidence holds all that drove both the
-        action and the outcome.
+        action and the outcome. Where the table cannot answer, the interval is None and a warning says why.
+
+        Parameters
+        ----------
+        from_, to : grid
+            One action each.
+        among : str
+            "all" (ATE), "treated" (ATT: those that got `to`), "untreated" (those that got `from_`), or
+            "overlap" (those that could have got either).
+        ratio : bool
+            The ratio of the two means, in place of their difference.
+        propensity, outcome : scikit-learn estimators
+            Cross-fitted in place of the model's own. `propensity` is a classifier, or for a dose a regressor.
+            They see the evidence as standardised numbers and indicators.
         """
-        if not (averages := self._averages(from_, to, None)):
+        averages = self._averages(
+            (from_, to), None, _options.to_json(among=among, ratio=ratio), propensity, outcome
+        )
+        if not averages:
             raise ValueError("no row has both an action and an outcome, so there is nothing to average")
         return averages[0]
 
-    def group_effects(self, from_: Grid, to: Grid, by: Any) -> dict[str, Result]:
-        """`average_effect` in each group. `by` is a column, or the name of one that the model reads."""
+    def group_effects(
+        self,
+        from_: Grid,
+        to: Grid,
+        by: Any,
+        *,
+        ranges: int | None = None,
+        among: str = "all",
+        ratio: bool = False,
+        propensity: Any = None,
+        outcome: Any = None,
+    ) -> dict[str, Result]:
+        """`average_effect` in each group. `by` is a column, or the name of one that the model reads.
+
+        `ranges=4`, or a name such as "age:4", cuts a numeric column into ranges with equally many rows.
+        """
+        if isinstance(by, str) and ranges is None:
+            by, ranges = self._table.grouping(by)
         if isinstance(name := getattr(by, "name", by), str):
             self._model.check_grouping(name)
         groups = self._table.column(by) if isinstance(by, str) else cells(as_column(by), "by")
-        effects = self._averages(from_, to, groups)
+        if ranges is not None:
+            name = name if isinstance(name, str) else "by"
+            groups = _native.Table([(name, groups)]).ranges(name, max(ranges, 0))
+        averaging = _options.to_json(among=among, ratio=ratio)
+        effects = self._averages((from_, to), groups, averaging, propensity, outcome)
         return {effect.group: effect for effect in effects if effect.group is not None}
 
-    def dose_response(self, questions: Grid) -> Table:
-        """The average outcome if all units got each action of a grid, with a 95% confidence interval."""
+    def dose_response(self, questions: Grid, *, among: str = "all", elasticity: bool = False) -> Table:
+        """The average outcome if all units got each action of a grid, with a 95% confidence interval.
+
+        `elasticity` adds the percent change of that average for 1% of the action.
+        """
         self._check_settings("averages")
-        columns, notes = self._native.dose_response(self._grid(questions))
+        averaging = _options.to_json(among=among, elasticity=elasticity)
+        columns, notes = self._native.dose_response(self._grid(questions), averaging)
         _notes.tell(notes)
         return self._origin.table(dict(columns))
+
+    def balance(self, from_: Grid, to: Grid, *, among: str = "all") -> Balance:
+        """The evidence's standardised mean differences in `columns`, before the average's weights and after."""
+        self._check_settings("averages")
+        document, columns, notes = self._native.balance(self._ends(from_, to), _options.to_json(among=among))
+        return Balance(*document, self._answers(columns, np.arange(len(self)), notes))
+
+    def sensitivity(
+        self,
+        from_: Grid,
+        to: Grid,
+        *,
+        among: str = "all",
+        strength: float | None = None,
+        benchmark: Names = None,
+    ) -> Result:
+        """How strong a hidden confounder must be to explain the average away: the `robustness_value`.
+
+        `bounds` hold the effect if it explains the share `strength` (0.03 by default) of what the evidence
+        leaves, of both the outcome and the action. Each column of `benchmark` is compared with it by a new fit.
+        """
+        self._check_settings("averages")
+        names = [_options.column_name(name, self._columns) for name in listed(benchmark)]
+        confounding = _options.to_json(among=among, strength=strength, benchmarks=names)
+        document, notes = self._native.sensitivity(self._ends(from_, to), confounding)
+        _notes.tell(notes)
+        return Result(*document)
 
     def best(
         self,
@@ -191,11 +268,23 @@ class Units:
         _notes.tell(notes)
         return np.where(np.isnan(mean), median, mean)
 
-    def _averages(self, from_: Grid, to: Grid, groups: Cells | None) -> list[Result]:
+    def _averages(
+        self, actions: tuple[Grid, Grid], groups: Cells | None, averaging: str, propensity: Any, outcome: Any
+    ) -> list[Result]:
         self._check_settings("averages")
-        averages, notes = self._native.average_effects(self._grid(from_), self._grid(to), groups)
+        ends, means, propensities = self._ends(*actions), None, None
+        if propensity is not None or outcome is not None:
+            arrays, treatments = self._native.nuisances(ends, averaging)
+            inputs, folds, weights, outcomes, taken = arrays
+            rows = Nuisances(inputs, folds, weights, outcomes, taken, treatments)
+            means = None if outcome is None else rows.means(outcome).tolist()
+            propensities = None if propensity is None else rows.propensities(propensity).tolist()
+        averages, notes = self._native.average_effects(ends, groups, averaging, (means, propensities))
         _notes.tell(notes)
         return [Result(*average) for average in averages]
+
+    def _ends(self, from_: Grid, to: Grid) -> tuple[_native.Questions, _native.Questions]:
+        return self._grid(from_), self._grid(to)
 
     def _check_settings(self, purpose: str) -> None:
         _notes.tell(self._native.unused_settings(json.dumps(purpose)))

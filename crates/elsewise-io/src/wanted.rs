@@ -5,6 +5,16 @@ use elsewise::{Model, Roles};
 
 use crate::{Kind, Levels};
 
+/// The columns of the design that hold numbers.
+fn measures(roles: &Roles) -> impl Iterator<Item = &String> {
+    roles.weight.iter().chain(roles.propensity_column())
+}
+
+/// Those that name groups of rows.
+fn levels(roles: &Roles) -> impl Iterator<Item = &String> {
+    roles.cluster.iter().chain(&roles.within)
+}
+
 /// The columns that have a role, with `text` read as categories and `number` as numbers.
 /// All names must be in the table's own spelling. Ignored columns are dropped from `roles` too.
 pub fn training(
@@ -13,8 +23,11 @@ pub fn training(
     text: &[String],
     number: &[String],
 ) -> Vec<(String, Kind)> {
-    let is_measure = |name: &String| *name == roles.outcome || roles.weight.as_ref() == Some(name);
-    let is_id = |name: &String| roles.id.as_ref() == Some(name);
+    let is_measure = |name: &String| *name == roles.outcome || measures(roles).any(|other| other == name);
+    let is_id = |name: &String| {
+        let is_evidence = roles.evidence.iter().flatten().any(|other| other == name);
+        roles.id.as_ref() == Some(name) || (!is_evidence && levels(roles).any(|other| other == name))
+    };
     let has_role = |name: &String| {
         let mut inputs = roles.actions.iter().chain(&roles.context).chain(roles.evidence.iter().flatten());
         is_measure(name) || is_id(name) || inputs.any(|input| input == name)
@@ -46,7 +59,31 @@ pub fn units(names: &[String], model: &Model, with_records: bool) -> Vec<(String
     // Without records, only a question that keeps the unit's own action needs its column.
     let actions = model.action_columns().into_iter().filter(|action| with_records || is_there(&action.name));
     let inputs = model.evidence_columns().into_iter().chain(actions).map(with_kind);
-    id.chain(inputs).chain(outcome).collect()
+    let mut columns: Vec<_> = id.chain(inputs).chain(outcome).collect();
+    add(&mut columns, names, roles.within.iter().map(|name| (name, Kind::Id)));
+    columns
+}
+
+/// Adds what an average reads besides. The library words the lack of any.
+pub fn add_design(columns: &mut Vec<(String, Kind)>, names: &[String], model: &Model) {
+    let roles = model.roles();
+    add(
+        columns,
+        names,
+        measures(roles).map(|name| (name, Kind::Number)).chain(levels(roles).map(|name| (name, Kind::Id))),
+    );
+}
+
+fn add<'a>(
+    columns: &mut Vec<(String, Kind)>,
+    names: &[String],
+    more: impl Iterator<Item = (&'a String, Kind)>,
+) {
+    for (name, kind) in more.filter(|(name, _)| find_name(names, name).is_ok()) {
+        if columns.iter().all(|(known, _)| known != name) {
+            columns.push((name.clone(), kind));
+        }
+    }
 }
 
 /// The columns of a table of questions: the id first, and whichever actions it sets.

@@ -1,6 +1,7 @@
 //! Columns to and from Python: NumPy arrays for numbers, and lists for text.
 
 use elsewise::Column;
+use elsewise::internal::Ranges;
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
@@ -84,6 +85,15 @@ impl Table {
 
     fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(Named<'py>,)> {
         Ok((named(py, &self.0)?,))
+    }
+
+    /// The name in a grouping such as `age:4`, and the number of ranges.
+    fn grouping<'a>(&self, by: &'a str) -> (&'a str, Option<usize>) {
+        Ranges::parse(by, |name| self.0.column(name).is_ok())
+    }
+
+    fn ranges<'py>(&self, py: Python<'py>, name: &str, count: usize) -> PyResult<Bound<'py, PyAny>> {
+        cells(py, &self.0.ranges(name, count).map_err(raised)?)
     }
 
     fn column<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use elsewise::internal::Purpose;
 use elsewise::internal::findings::{Findings, default_questions};
-use elsewise::{Coupling, Roles, Setting, Settings};
+use elsewise::{Averaging, Coupling, Roles, Setting, Settings};
 use elsewise_report::Analysis;
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
@@ -58,6 +58,11 @@ impl Model {
         &self.0.roles().outcome
     }
 
+    /// The name of the column of weights.
+    fn weight(&self) -> Option<&String> {
+        self.0.roles().weight.as_ref()
+    }
+
     fn check_grouping(&self, name: &str) -> PyResult<()> {
         self.0.check_grouping(name).map_err(raised)
     }
@@ -82,18 +87,21 @@ impl Model {
         json::document(&run(py, threads, |runtime| self.0.evaluate(&table.0, &coupling, runtime))?)
     }
 
+    /// `settings` are the coupling and the averaging.
     fn report(
         &self,
         py: Python<'_>,
         table: &Table,
         asked: Option<&Questions>,
-        coupling: &str,
+        settings: (String, String),
         threads: Option<usize>,
     ) -> PyResult<Report> {
-        let (model, table, coupling): (_, _, Coupling) = (&self.0, &table.0, json::read(coupling)?);
+        let (model, table) = (&self.0, &table.0);
+        let (coupling, averaging): (Coupling, Averaging) =
+            (json::read(&settings.0)?, json::read(&settings.1)?);
         let analysis = run(py, threads, |runtime| {
             let questions = asked.map_or_else(|| default_questions(model, table), |asked| Ok(asked.get()))?;
-            Findings::new(model, table, &questions, &coupling, runtime).map(Analysis::from)
+            Findings::new(model, table, &questions, (&coupling, &averaging), runtime).map(Analysis::from)
         })?;
         json::report(&analysis, analysis.html())
     }

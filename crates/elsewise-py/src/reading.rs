@@ -91,7 +91,11 @@ impl Reader {
     }
 
     fn units(&self, frame: Frame<'_>, model: &Model, with_records: bool) -> PyResult<Read> {
-        self.read(&frame, wanted::units(&frame.names, &model.0, with_records), model.0.blank_words())
+        let mut columns = wanted::units(&frame.names, &model.0, with_records);
+        if with_records {
+            wanted::add_design(&mut columns, &frame.names, &model.0);
+        }
+        self.read(&frame, columns, model.0.blank_words())
     }
 
     fn queries(&self, frame: Frame<'_>, model: &Model, id: &str) -> PyResult<Read> {

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use elsewise::internal::find_name;
-use elsewise::{Column, Coupling, Goal, Runtime};
+use elsewise::internal::{AverageEffects, Nuisances, Supplied, find_name};
+use elsewise::{Averaging, Column, Coupling, Goal, Runtime};
 use pyo3::prelude::*;
 
 use crate::columns::{Cells, Named, Table, floats, integers, named};
@@ -20,6 +20,10 @@ static PARKED: LazyLock<elsewise::Result<Runtime>> = LazyLock::new(|| Runtime::n
 
 /// The columns of an answer, the position of each row's unit, and the notes.
 type Answers<'py> = (Named<'py>, Bound<'py, PyAny>, Told);
+
+/// The actions that an effect goes from and to.
+type Ends = (Py<Questions>, Py<Questions>);
+type Treatments = Option<(usize, [usize; 2])>;
 
 #[pyclass(frozen, module = "elsewise._native")]
 pub struct Units {
@@ -112,23 +116,86 @@ impl Units {
         self.answers(py, asked, |units| units.best(&asked.get(), &goal, &levels))
     }
 
+    /// `supplied` are the means and the propensities that were learned from [`Self::nuisances`].
     fn average_effects(
         &self,
         py: Python<'_>,
-        before: &Questions,
-        after: &Questions,
+        ends: Ends,
         groups: Option<Cells>,
+        averaging: &str,
+        supplied: (Option<Vec<f64>>, Option<Vec<f64>>),
     ) -> PyResult<(Vec<Document>, Told)> {
-        let groups = groups.map(|cells| cells.into_column(py)).transpose()?;
-        let averages =
-            self.ask(py, |units| units.average_effect(&before.get(), &after.get(), groups.as_ref()))?;
+        let (groups, averaging) =
+            (groups.map(|cells| cells.into_column(py)).transpose()?, json::read(averaging)?);
+        let averages = self.ask(py, |units| {
+            let mut averages = AverageEffects::new(
+                &self.model.get().0,
+                &ends.0.get().get(),
+                &ends.1.get().get(),
+                &averaging,
+            )?;
+            averages.add(
+                units,
+                groups.as_ref(),
+                &Supplied { means: supplied.0, propensities: supplied.1 },
+            )?;
+            averages.finish()
+        })?;
         let notes = averages.first().map_or(Vec::new(), |overall| told(&overall.notes()));
         Ok((averages.iter().map(json::document).collect::<PyResult<_>>()?, notes))
     }
 
-    fn dose_response<'py>(&self, py: Python<'py>, asked: &Questions) -> PyResult<(Named<'py>, Told)> {
-        let curve = self.ask(py, |units| units.dose_response(&asked.get()))?;
+    /// The inputs, folds, weights, outcomes and actions, and the treatments.
+    fn nuisances<'py>(
+        &self,
+        py: Python<'py>,
+        ends: Ends,
+        averaging: &str,
+    ) -> PyResult<([Bound<'py, PyAny>; 5], Treatments)> {
+        let Averaging { among, .. } = json::read(averaging)?;
+        let Nuisances { inputs, folds, weights, outcomes, actions, treatments } =
+            self.ask(py, |units| units.nuisances(&ends.0.get().get(), &ends.1.get().get(), among))?;
+        Ok((
+            [
+                floats(py, &inputs)?,
+                integers(py, &folds)?,
+                floats(py, &weights)?,
+                floats(py, &outcomes)?,
+                floats(py, &actions)?,
+            ],
+            treatments,
+        ))
+    }
+
+    fn dose_response<'py>(
+        &self,
+        py: Python<'py>,
+        asked: &Questions,
+        averaging: &str,
+    ) -> PyResult<(Named<'py>, Told)> {
+        let averaging = json::read(averaging)?;
+        let curve = self.ask(py, |units| units.dose_response_with(&asked.get(), &averaging))?;
         Ok((named(py, &curve)?, told(curve.notes())))
+    }
+
+    fn balance<'py>(
+        &self,
+        py: Python<'py>,
+        ends: Ends,
+        averaging: &str,
+    ) -> PyResult<(Document, Named<'py>, Told)> {
+        let Averaging { among, .. } = json::read(averaging)?;
+        let balance = self.ask(py, |units| units.balance(&ends.0.get().get(), &ends.1.get().get(), among))?;
+        Ok((json::document(&balance)?, named(py, &balance.units)?, told(&balance.average.notes())))
+    }
+
+    fn sensitivity(&self, py: Python<'_>, ends: Ends, confounding: &str) -> PyResult<(Document, Told)> {
+        let (model, table, confounding) =
+            (&self.model.get().0, &self.table.get().0, json::read(confounding)?);
+        let found = run(py, self.threads, |runtime| {
+            model.sensitivity(table, &ends.0.get().get(), &ends.1.get().get(), &confounding, runtime)
+        })?;
+        Ok((json::document(&found)?, told(&found.average.notes())))
     }
 
     fn explain<'py>(&self, py: Python<'py>) -> PyResult<(Named<'py>, Bound<'py, PyAny>)> {

@@ -58,7 +58,9 @@ mod findings;
 pub use counterfactual::{Criterion, Explanation, Goal, Questions, Units};
 pub use distribution::Distribution;
 pub use error::{Error, Result};
-pub use estimate::{AverageEffect, Method};
+pub use estimate::{
+    Among, AverageEffect, Averaging, Balance, Benchmark, ColumnBalance, Confounding, Method, Sensitivity,
+};
 pub use evaluate::{
     Calibration, Comparison, Estimate, Evaluation, Finding, Lead, Metrics as Scores, Standing, compare,
 };
@@ -70,7 +72,7 @@ pub use notes::{Note, NoteKind, Notes, Notes as Remarks, Setting, Severity, resp
 pub use runtime::{Progress, Runtime};
 pub use settings::{
     Abduction, ActionBasis as Query, Contract, Decoder, EventLaw as Event, EventScale, Inputs, Mechanism,
-    OutcomeType, Roles, Settings,
+    OutcomeType, Propensity, Roles, Settings,
 };
 pub use table::{Column, Labels, Table};
 
@@ -78,7 +80,7 @@ pub use table::{Column, Labels, Table};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::counterfactual::Purpose;
-    pub use crate::estimate::AverageEffects;
+    pub use crate::estimate::{AverageEffects, Nuisances, Ranges, Supplied};
     pub use crate::evaluate::{Contender, contend};
     pub use crate::learner::neural::engine::narrow;
     pub use crate::model::ColumnInfo;

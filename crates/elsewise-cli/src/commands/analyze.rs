@@ -12,7 +12,7 @@ use elsewise_report::Analysis;
 use super::fit::fit_aloud;
 use crate::console::Console;
 use crate::files::{about, print, rendered, start_file};
-use crate::flags::{AnswerFlags, CouplingFlags, ReadFlags, SettingFlags, TrainingTable};
+use crate::flags::{AnswerFlags, AverageFlags, CouplingFlags, ReadFlags, SettingFlags, TrainingTable};
 use crate::stream::{Answers, chunk_rows};
 
 #[derive(Args)]
@@ -27,6 +27,8 @@ pub struct Analyze {
     /// The levels of the quantile columns
     #[arg(long, value_name = "P,P,…", value_delimiter = ',', default_value = "0.05,0.95")]
     quantiles: Vec<f64>,
+    #[command(flatten)]
+    averaging: AverageFlags,
     /// Print the findings as JSON
     #[arg(long)]
     json: bool,
@@ -61,8 +63,13 @@ impl Analyze {
         let coupling = self.coupling.coupling();
         console.tell("coupling", model.coupling(&coupling)?);
         self.answer(&model, &table, &questions, &mut answers)?;
-        let analysis =
-            Analysis::from(Findings::new(&model, &table, &questions, &coupling, &console.runtime()?)?);
+        let analysis = Analysis::from(Findings::new(
+            &model,
+            &table,
+            &questions,
+            (&coupling, &self.averaging.averaging()),
+            &console.runtime()?,
+        )?);
         // The text has them under its headline.
         if self.json {
             console.notes(&analysis.warnings);

@@ -4,7 +4,7 @@ use clap::Args;
 use elsewise::internal::Purpose;
 use elsewise::{Criterion, Goal, Result};
 
-use super::NO_HIDDEN_CONFOUNDING;
+use super::assumption;
 use crate::console::Console;
 use crate::flags::{AnswerFlags, CouplingFlags, QuestionFlags, ReadFlags, RecordsFlag};
 use crate::stream::{Answers, ModelAndTable, UnitStream};
@@ -72,7 +72,7 @@ impl Best {
         let quantiles = self.answers.quantiles();
         let mut answers = Answers::create(out, inputs.paths().into_iter().chain(&self.questions.queries))?;
         let (model, goal, records) = (inputs.model(console)?, self.goal.goal(), self.records.wanted());
-        let selection = reading.units(&inputs.table, &model, records, None)?;
+        let selection = reading.units(&inputs.table, &model, records)?;
         let stream = UnitStream::new(&model, self.coupling.coupling(), records, selection, console)?;
         if stream.has_records() {
             stream.tell_coupling()?;
@@ -83,7 +83,7 @@ impl Best {
             answers.write(&chunk.units.best(chunk.questions, &goal, quantiles)?)
         })?;
         answers.finish(console)?;
-        console.tell("assumed", NO_HIDDEN_CONFOUNDING);
+        console.tell("assumed", assumption(&model));
         Ok(())
     }
 }

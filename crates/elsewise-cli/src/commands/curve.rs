@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 use elsewise::internal::findings::default_questions;
-use elsewise::{Coupling, Questions, Result};
+use elsewise::{Averaging, Coupling, Questions, Result};
 
-use super::NO_HIDDEN_CONFOUNDING;
+use super::assumption;
 use crate::console::Console;
 use crate::files::about;
-use crate::flags::{ReadFlags, Records};
+use crate::flags::{AmongFlag, ReadFlags};
 use crate::stream::{Answers, ModelAndTable};
 
 #[derive(Args)]
@@ -18,6 +18,11 @@ pub struct Curve {
     /// treatment, or a grid of doses]
     #[arg(long, value_name = "COL=V,V,…")]
     set: Vec<String>,
+    #[command(flatten)]
+    population: AmongFlag,
+    /// Also give the percent change of the outcome for 1% of the action
+    #[arg(long)]
+    elasticity: bool,
     /// CSV, TSV or Parquet, by its ending [default: CSV to standard output]
     #[arg(long, short, value_name = "FILE", default_value = "-", hide_default_value = true)]
     out: PathBuf,
@@ -34,14 +39,16 @@ impl Curve {
         let Self { inputs, console, .. } = &self;
         let mut answers = Answers::create(&self.out, inputs.paths())?;
         let (model, asked) = (inputs.model(console)?, Questions::parse(&self.set)?);
-        let (name, table) = inputs.whole_table(&model, Records::Used, &self.reading, console)?;
+        let (name, table) = inputs.population(&model, &self.reading, console)?;
         let questions = if self.set.is_empty() { default_questions(&model, &table)? } else { asked };
         let units = model.abduct(&table, &Coupling::default(), &console.runtime()?).map_err(about(name))?;
-        let curve = units.dose_response(&questions)?;
+        let mut averaging = Averaging::default();
+        (averaging.among, averaging.elasticity) = (self.population.among, self.elasticity);
+        let curve = units.dose_response_with(&questions, &averaging)?;
         answers.write(&curve)?;
         answers.finish(console)?;
         console.notes(units.remarks());
-        console.tell("assumed", NO_HIDDEN_CONFOUNDING);
+        console.tell("assumed", assumption(&model));
         Ok(())
     }
 }

@@ -4,32 +4,30 @@ use std::fmt;
 use std::path::Path;
 
 use clap::Args;
-use elsewise::internal::{AverageEffects, Purpose};
-use elsewise::{AverageEffect, Error, Questions, Result, Setting};
+use elsewise::internal::{AverageEffects, Purpose, Supplied};
+use elsewise::{AverageEffect, Averaging, Error, Result, Setting};
 use serde::Serialize;
 
-use super::NO_HIDDEN_CONFOUNDING;
+use super::assumption;
 use crate::console::{Console, say};
 use crate::files::{print, rendered};
-use crate::flags::{AnswerFlags, CouplingFlags, ReadFlags, Records, RecordsFlag};
+use crate::flags::{AnswerFlags, AverageFlags, CouplingFlags, EndFlags, ReadFlags, Records, RecordsFlag};
 use crate::stream::{Answers, Asking, ModelAndTable, UnitStream};
 
 #[derive(Args)]
 pub struct Effect {
-    /// The action to start from: a value, `own`, or a step such as -10%. Repeat it for more columns
-    #[arg(long, value_name = "COL=V", required = true)]
-    from: Vec<String>,
-    /// The action to change to
-    #[arg(long, value_name = "COL=V", required = true)]
-    to: Vec<String>,
+    #[command(flatten)]
+    ends: EndFlags,
     /// A lower outcome is a benefit
     #[arg(long)]
     minimize: bool,
     #[command(flatten)]
     records: RecordsFlag,
-    /// Also give the average effect within each value of this column
-    #[arg(long, value_name = "COL", conflicts_with = "evidence_only")]
+    /// Also give the average effect within each value of a column, or within N ranges of it with equally many rows
+    #[arg(long, value_name = "COL[:N]", conflicts_with = "evidence_only")]
     by: Option<String>,
+    #[command(flatten)]
+    averaging: AverageFlags,
     /// Print only the average effect. The units' own effects then need --out
     #[arg(long, conflicts_with = "evidence_only")]
     average: bool,
@@ -65,24 +63,30 @@ impl Effect {
         let (to_a_file, average_is_asked) = (out != Path::new("-"), self.average || self.json);
         let answers = (to_a_file || !average_is_asked).then(|| Answers::create(out, inputs.paths()));
         let mut answers = answers.transpose()?;
-        let (from, to) = (Questions::parse(&self.from)?, Questions::parse(&self.to)?);
-        let (model, by) = (inputs.model(console)?, self.by.as_deref());
-        by.map_or(Ok(()), |by| model.check_grouping(by))?;
-        let records = if average_is_asked || by.is_some() { Records::Used } else { self.records.wanted() };
-        let selection = self.reading.units(&inputs.table, &model, records, by)?;
+        let ((from, to), model, averaging) =
+            (self.ends.questions()?, inputs.model(console)?, self.averaging.averaging());
+        let is_named = self.by.is_some() || averaging != Averaging::default();
+        let records = if average_is_asked || is_named { Records::Used } else { self.records.wanted() };
+        let (selection, grouping) =
+            self.reading.population(&inputs.table, &model, records, self.by.as_deref())?;
         let mut stream = UnitStream::new(&model, self.coupling.coupling(), records, selection, console)?;
         stream.tell_coupling()?;
         let purpose = if answers.is_some() { Purpose::Effects } else { Purpose::Averages };
         stream
             .check_settings(purpose, self.answers.given().chain(self.minimize.then_some(Setting::Minimize)));
         let has_records = stream.has_records();
+        if self.records.wanted() == Records::Unused && is_named {
+            return Err(Error::Input("--among and --ratio are about the average, which needs the records: leave out --evidence-only".into()));
+        }
         // The errors of an average are clustered by id.
         stream.keep_ids_together = has_records;
 
-        let mut averages = AverageEffects::default();
+        let mut averages =
+            has_records.then(|| AverageEffects::new(&model, &from, &to, &averaging)).transpose()?;
         stream.for_each(Asking::Grid(to.clone()), 2 * AnswerFlags::cells(quantiles), |chunk| {
-            if has_records {
-                averages.add(chunk.units, &from, &to, by.map(|by| chunk.table.column(by)).transpose()?)?;
+            if let Some(averages) = &mut averages {
+                let groups = grouping.as_ref().map(|grouping| grouping.groups(chunk.table)).transpose()?;
+                averages.add(chunk.units, groups.as_deref(), &Supplied::default())?;
             }
             let Some(answers) = &mut answers else { return Ok(()) };
             answers.write(&chunk.units.effect(&from, &to, quantiles, self.minimize)?)
@@ -90,15 +94,17 @@ impl Effect {
         if let Some(answers) = answers {
             answers.finish(console)?;
         }
-        let (outcome, averages) = (model.roles().outcome.clone(), averages.finish());
+        let (outcome, averages) =
+            (model.roles().outcome.clone(), averages.map_or(Ok(Vec::new()), AverageEffects::finish)?);
         if averages.is_empty() && records == Records::Used {
             return Err(Error::Input(
                 "no row has both an action and an outcome, so there is nothing to average".into(),
             ));
         }
         averages.first().into_iter().for_each(|overall| console.notes(&overall.notes()));
-        let (from, to, by) = (self.from.clone(), self.to.clone(), self.by.clone());
-        let averages = Averages { outcome, from, to, by, averages, assumption: NO_HIDDEN_CONFOUNDING };
+        let (from, to, by) =
+            (self.ends.from.clone(), self.ends.to.clone(), grouping.map(|grouping| grouping.name));
+        let averages = Averages { outcome, from, to, by, averages, assumption: assumption(&model) };
         if average_is_asked || to_a_file {
             return print(rendered(&averages, self.json)?);
         }
@@ -113,7 +119,14 @@ impl fmt::Display for Averages {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         if !self.averages.is_empty() {
             let (from, to) = (self.from.join(" and "), self.to.join(" and "));
-            writeln!(f, "The average effect on {} of going from {from} to {to}:", self.outcome)?;
+            let AverageEffect { among, ratio, .. } = self.averages[0];
+            let (among, ratio) = (among.in_words(), if ratio { ", as a ratio of means" } else { "" });
+            let among = self.by.as_ref().map_or(String::new(), |_| format!(", among {among}"));
+            writeln!(
+                f,
+                "The average effect on {} of going from {from} to {to}{ratio}{among}:",
+                self.outcome
+            )?;
             for average in &self.averages {
                 match self.by.as_ref().filter(|_| average.group.is_some()) {
                     Some(by) => writeln!(f, "  {by} = {average}")?,

@@ -2,6 +2,7 @@
 
 mod analyze;
 mod answer;
+mod balance;
 mod best;
 mod calibrate;
 mod compare;
@@ -11,14 +12,25 @@ mod evaluate;
 mod explain;
 mod fit;
 mod inspect;
+mod sensitivity;
 
 use clap::{ArgGroup, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
-use elsewise::{Error, Result};
+use elsewise::{Error, Model, Result};
 
 use crate::flags::Records;
 
-const NO_HIDDEN_CONFOUNDING: &str = "no hidden confounding (the evidence holds all that drove both the action and the outcome, which no table can show)";
+/// What an answer about another action rests on.
+fn assumption(model: &Model) -> &'static str {
+    let roles = model.roles();
+    if roles.randomised || roles.propensity.is_some() {
+        "no hidden confounding, which holds if the action was given at random with the declared chances"
+    } else if roles.within.is_empty() {
+        "no hidden confounding (the evidence holds all that drove both the action and the outcome, which no table can show)"
+    } else {
+        "no hidden confounding that changes inside a level (the evidence holds all of that, which no table can show)"
+    }
+}
 
 fn asks_a_question() -> ArgGroup {
     ArgGroup::new("question").args(["set", "queries"]).required(true)
@@ -66,6 +78,15 @@ enum Command {
     /// The average outcome if every unit got each action: the dose-response curve
     #[command(after_help = "Example:\n  elsewise curve shops.model shops.csv --set price=10:50:5")]
     Curve(curve::Curve),
+    /// How alike the groups of an average effect are, before its weights and after
+    #[command(
+        after_help = "Example:\n  elsewise balance shops.model shops.csv --from price=10 --to price=25 --out rows.csv"
+    )]
+    Balance(balance::Balance),
+    /// How strong a hidden confounder would have to be to explain an average effect away
+    #[command(after_help = "Example:\n  \
+        elsewise sensitivity shops.model shops.csv --from price=10 --to price=25 --benchmark size")]
+    Sensitivity(sensitivity::Sensitivity),
     /// Estimate the coupling from units that were measured more than once
     #[command(after_help = "Example:\n  elsewise calibrate shops.model repeats.csv --out calibrated.model")]
     Calibrate(calibrate::Calibrate),
@@ -103,6 +124,8 @@ impl Program {
             Command::Effect(command) => command.run(),
             Command::Best(command) => command.run(),
             Command::Curve(command) => command.run(),
+            Command::Balance(command) => command.run(),
+            Command::Sensitivity(command) => command.run(),
             Command::Calibrate(command) => command.run(),
             Command::Evaluate(command) => command.run(),
             Command::Compare(command) => command.run(),

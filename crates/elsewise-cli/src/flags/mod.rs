@@ -1,13 +1,15 @@
 //! Groups of flags that several commands share, and what each means to the library.
 
 mod answers;
+mod averages;
 mod coupling;
 mod reading;
 mod roles;
 mod settings;
 
 pub use answers::{AnswerFlags, QuestionFlags, RecordsFlag};
+pub use averages::{AmongFlag, AverageFlags, EndFlags, Grouping};
 pub use coupling::{CouplingFlags, ShareFlags};
 pub use reading::{ReadFlags, Records};
-pub use roles::TrainingTable;
+pub use roles::{TrainingTable, names_in};
 pub use settings::SettingFlags;

@@ -3,8 +3,11 @@
 use std::path::Path;
 
 use clap::{Args, ValueEnum};
+use elsewise::internal::Ranges;
 use elsewise::{Model, Result};
 use elsewise_io::{DateOrder, DecimalMark, Kind, ReadOptions, Selection, TableFile, wanted};
+
+use super::Grouping;
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading tables (whatever is left out is guessed, and the guess is said)")]
@@ -70,6 +73,15 @@ pub enum Records {
     IfThere,
 }
 
+fn of_units(file: &TableFile, model: &Model, records: Records) -> Vec<(String, Kind)> {
+    let (mut columns, outcome) =
+        (wanted::units(file.names(), model, records == Records::Used), &model.roles().outcome);
+    if records == Records::IfThere && file.find(outcome).is_ok() {
+        columns.push((outcome.clone(), Kind::Number));
+    }
+    columns
+}
+
 impl ReadFlags {
     pub fn open(&self, path: &Path, more_blanks: &[String]) -> Result<TableFile> {
         let mut options = ReadOptions::default();
@@ -91,21 +103,34 @@ impl ReadFlags {
         TableFile::open(path, &options)
     }
 
-    /// The columns of a table of units, each as the kind that the model was trained on, and an `extra` one.
-    pub fn units(
+    /// The columns of a table of units, each as the kind that the model was trained on.
+    pub fn units(&self, path: &Path, model: &Model, records: Records) -> Result<Selection> {
+        let file = self.open(path, model.blank_words())?;
+        let columns = of_units(&file, model, records);
+        file.select(columns)
+    }
+
+    /// The same with the columns of the design, and with the column that `by` groups the units by.
+    pub fn population(
         &self,
         path: &Path,
         model: &Model,
         records: Records,
-        extra: Option<&str>,
-    ) -> Result<Selection> {
-        let (file, outcome) = (self.open(path, model.blank_words())?, &model.roles().outcome);
-        let mut columns = wanted::units(file.names(), model, records == Records::Used);
-        if records == Records::IfThere && file.find(outcome).is_ok() {
-            columns.push((outcome.clone(), Kind::Number));
+        by: Option<&str>,
+    ) -> Result<(Selection, Option<Grouping>)> {
+        let file = self.open(path, model.blank_words())?;
+        let mut columns = of_units(&file, model, records);
+        if records != Records::Unused {
+            wanted::add_design(&mut columns, file.names(), model);
         }
-        columns.extend(extra.map(|name| (name.to_owned(), Kind::Text)));
-        file.select(columns)
+        let by = by.map(|by| Ranges::parse(by, |name| file.find(name).is_ok()));
+        if let Some((name, count)) = by {
+            model.check_grouping(name)?;
+            columns.push((name.to_owned(), if count.is_some() { Kind::Number } else { Kind::Text }));
+        }
+        let mut selection = file.select(columns)?;
+        let grouping = by.map(|(name, count)| Grouping::new(&mut selection, name, count)).transpose()?;
+        Ok((selection, grouping))
     }
 
     /// The columns of a table of questions: the id first, and whichever actions it sets.

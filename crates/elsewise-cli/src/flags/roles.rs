@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use elsewise::{Result, Roles, Table};
+use elsewise::{Propensity, Result, Roles, Table};
 use elsewise_io::{TableFile, wanted};
 
 use super::ReadFlags;
@@ -16,6 +16,28 @@ pub struct TrainingTable {
     pub table: PathBuf,
     #[command(flatten)]
     roles: RoleFlags,
+    #[command(flatten)]
+    design: DesignFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "The design of the study, which the model remembers")]
+struct DesignFlags {
+    /// How much each row counts, in training and in averages
+    #[arg(long, value_name = "COL")]
+    weight: Option<String>,
+    /// Rows of a cluster share a fold and their errors
+    #[arg(long, value_name = "COL")]
+    cluster: Option<String>,
+    /// Fixed effects: each level has a baseline of its own, and errors are clustered by the first column
+    #[arg(long, value_name = "COL,…")]
+    within: Vec<String>,
+    /// Every unit had the same chances of each action
+    #[arg(long, alias = "randomized")]
+    randomised: bool,
+    /// A column with the known chance of the action that each row got, or the chance of the second of two treatments
+    #[arg(long, value_name = "P|COL")]
+    propensity: Option<String>,
 }
 
 #[derive(Args)]
@@ -39,9 +61,6 @@ struct RoleFlags {
     /// The setting of the action, which a question may change while the unit stays fixed
     #[arg(long, value_name = "COL,…")]
     context: Vec<String>,
-    /// How much each row counts in training
-    #[arg(long, value_name = "COL")]
-    weight: Option<String>,
     /// Columns to read as categories, whatever they look like
     #[arg(long, value_name = "COL,…")]
     text: Vec<String>,
@@ -53,13 +72,20 @@ struct RoleFlags {
 impl TrainingTable {
     /// Reads the columns that have a role. Ignored ones are not even parsed.
     pub fn read(&self, reading: &ReadFlags, console: &Console) -> Result<(Table, Roles)> {
-        let (file, flags) = (reading.open(&self.table, &[])?, &self.roles);
+        let (file, flags, design) = (reading.open(&self.table, &[])?, &self.roles, &self.design);
         let one = |name: &String| file.find(name).map(str::to_owned);
         let mut roles = Roles::new(&one(&flags.outcome)?, &[]);
         roles.actions = listed(&file, &flags.action)?;
         roles.context = listed(&file, &flags.context)?;
         roles.id = flags.id.as_ref().map(one).transpose()?;
-        roles.weight = flags.weight.as_ref().map(one).transpose()?;
+        roles.weight = design.weight.as_ref().map(one).transpose()?;
+        roles.cluster = design.cluster.as_ref().map(one).transpose()?;
+        (roles.within, roles.randomised) = (listed(&file, &design.within)?, design.randomised);
+        let propensity = |text: &String| match (one(text), text.parse()) {
+            (Err(_), Ok(chance)) => Ok(Propensity::Chance(chance)),
+            (column, _) => column.map(Propensity::Column),
+        };
+        roles.propensity = design.propensity.as_ref().map(propensity).transpose()?;
         roles.evidence = flags.evidence.as_ref().map(|lists| listed(&file, lists)).transpose()?;
         let (text, number) = (listed(&file, &flags.text)?, listed(&file, &flags.number)?);
         roles.ignore = listed(&file, &flags.ignore)?;
@@ -76,11 +102,15 @@ impl TrainingTable {
     }
 }
 
-/// The file's spelling of each name in comma-separated lists. A name with a comma in it is given alone.
+/// Each name in comma-separated lists. A name with a comma in it is given alone.
+pub fn names_in(lists: &[String], is_a_name: impl Fn(&str) -> bool) -> impl Iterator<Item = &str> {
+    lists.iter().flat_map(move |list| match is_a_name(list) {
+        true => vec![list.as_str()],
+        false => list.split(',').map(str::trim).filter(|name| !name.is_empty()).collect(),
+    })
+}
+
+/// The file's spelling of each of them.
 fn listed(file: &TableFile, lists: &[String]) -> Result<Vec<String>> {
-    let names = lists.iter().flat_map(|list| match file.find(list) {
-        Ok(name) => vec![name],
-        Err(_) => list.split(',').map(str::trim).filter(|name| !name.is_empty()).collect(),
-    });
-    names.map(|name| file.find(name).map(str::to_owned)).collect()
+    names_in(lists, |name| file.find(name).is_ok()).map(|name| file.find(name).map(str::to_owned)).collect()
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use elsewise::internal::Purpose;
 use elsewise::{Model, Result, Setting, Table};
+use elsewise_io::Selection;
 
 use crate::console::Console;
 use crate::files::read_model;
@@ -23,6 +24,11 @@ pub struct ModelAndTable {
     particles: Option<usize>,
 }
 
+fn whole(mut selection: Selection, console: &Console) -> Result<(String, Table)> {
+    console.notes(&selection.notes());
+    Ok((selection.name().to_owned(), selection.read()?))
+}
+
 impl ModelAndTable {
     pub fn model(&self, console: &Console) -> Result<Model> {
         let model = read_model(&self.model)?;
@@ -39,9 +45,17 @@ impl ModelAndTable {
         reading: &ReadFlags,
         console: &Console,
     ) -> Result<(String, Table)> {
-        let mut selection = reading.units(&self.table, model, records, None)?;
-        console.notes(&selection.notes());
-        Ok((selection.name().to_owned(), selection.read()?))
+        whole(reading.units(&self.table, model, records)?, console)
+    }
+
+    /// The same for an average, which reads the records and the design.
+    pub fn population(
+        &self,
+        model: &Model,
+        reading: &ReadFlags,
+        console: &Console,
+    ) -> Result<(String, Table)> {
+        whole(reading.population(&self.table, model, Records::Used, None)?.0, console)
     }
 
     pub fn paths(&self) -> [&PathBuf; 2] {

@@ -42,6 +42,9 @@ impl Analysis {
     }
 
     pub(super) fn confounding(&self) -> String {
+        if self.is_randomised {
+            return "That holds by design, if the action was given at random as declared.".into();
+        }
         let evidence = match &self.evidence[..] {
             [] => return "With no evidence columns, the action must have been given as if at random.".into(),
             [only] => format!("The one evidence column, {only},"),

@@ -54,24 +54,27 @@ impl Analysis {
     fn average_lines(&self) -> Vec<String> {
         let Some((sweep, contrast)) = self.main_effect() else { return Vec::new() };
         let (average, digits) = (&contrast.average, self.effect_digits(contrast));
-        let signed =
-            |value: f64| format!("{:>1$}", digits.signed(value), digits.signed(average.estimate).len());
-        let line = |label: &str, value: f64, meaning: &str| {
-            labelled(label, LONG_LABEL, &format!("{}  {meaning}", signed(value)))
+        let figure = self.effect_figure(contrast);
+        let line = |label: &str, value: &str, meaning: &str| {
+            labelled(label, LONG_LABEL, &format!("{value:>0$}  {meaning}", figure.chars().count()))
         };
         let (label, confidence) = match average.method {
             Method::DoublyRobust => ("Doubly robust", self.confidence(contrast)),
             method => ("Estimate", format!("{} ({method})", self.confidence(contrast))),
         };
         let mut lines = vec![
-            paragraph(&format!("Average effect of {}", sweep.change(contrast))),
-            line(label, average.estimate, &confidence),
-            line("Model alone", average.modelled, &format!("its {}", self.modelled_name())),
+            paragraph(&format!(
+                "Average effect of {}, for {}",
+                sweep.change(contrast),
+                average.among.in_words()
+            )),
+            line(label, &figure, &confidence),
+            line("Model alone", &digits.signed(average.modelled), &format!("its {}", self.modelled_name())),
         ];
         let plain = sweep.plain_difference(contrast);
-        lines.extend(
-            plain.map(|gap| line("Plain difference", gap, "between the two groups, with no adjustment")),
-        );
+        lines.extend(plain.map(|gap| {
+            line("Plain difference", &digits.signed(gap), "between the two groups, with no adjustment")
+        }));
         lines
     }
 
@@ -86,13 +89,8 @@ impl Analysis {
 
     fn other_effect_lines(&self) -> Vec<String> {
         let line = |(sweep, contrast): (&Sweep, _)| {
-            let (change, digits) = (capitalised(&sweep.change(contrast)), self.effect_digits(contrast));
-            let text = format!(
-                "{change}: {}, {}",
-                digits.signed(contrast.average.estimate),
-                self.confidence(contrast)
-            );
-            item(&text)
+            let change = capitalised(&sweep.change(contrast));
+            item(&format!("{change}: {}, {}", self.effect_figure(contrast), self.confidence(contrast)))
         };
         let mut lines: Vec<String> = self.effects().skip(1).map(line).collect();
         lines.extend(self.best_combination().map(|sentence| item(&sentence)));
@@ -108,7 +106,12 @@ impl Analysis {
             vec![[sweep.name(), "average", "95% interval", "in support"].map(String::from).to_vec()];
         rows.extend(sweep.points.iter().map(|point| self.point_figures(point, digits)));
         [
-            vec![paragraph(&format!("{} if all units got the same {}", self.average_title(), sweep.name()))],
+            vec![paragraph(&format!(
+                "{} if {} got the same {}",
+                self.average_title(),
+                sweep.among.in_words(),
+                sweep.name()
+            ))],
             aligned(&rows),
         ]
         .concat()
@@ -118,6 +121,8 @@ impl Analysis {
         let mut lines =
             vec!["Checks".into(), fact("Coverage", &self.coverage()), fact("Error", &self.error())];
         lines.extend(self.main_effect().map(|(_, contrast)| fact("Overlap", &self.overlap(contrast))));
+        lines.extend(self.balance.iter().map(|balance| fact("Balance", &balance.sentence())));
+        lines.extend(self.design.iter().map(|design| fact("Design", &format!("{}.", capitalised(design)))));
         let rows = [Some(self.rows_used() + "."), self.sampling()].into_iter().flatten().collect::<Vec<_>>();
         lines.extend([fact("Rows", &rows.join(" ")), fact("Model", &format!("{}.", self.model))]);
         lines
@@ -128,11 +133,13 @@ impl Analysis {
             return Vec::new();
         }
         let coupling = format!("{}. {}", capitalised(&self.coupling.to_string()), self.coupling_meaning());
-        vec![
+        let mut lines = vec![
             "Assumptions".into(),
             fact("Confounding", &format!("No hidden confounding is assumed. {}", self.confounding())),
-            fact("Coupling", &coupling),
-        ]
+        ];
+        lines.extend(self.sensitivity.iter().map(|found| fact("Sensitivity", &found.sentence())));
+        lines.push(fact("Coupling", &coupling));
+        lines
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::Analysis;
 use crate::number::{Digits, counted, percent};
+use elsewise::Among;
 use elsewise::internal::findings::{Contrast, Headline, LIKELY, OWN, Point, Sweep, UnitEffects, settings};
 
 /// Such as `raising price by 10%` or `setting price to 5`.
@@ -131,26 +132,65 @@ impl Analysis {
             }
             Headline::Peak { at } => turn("peaks", at),
             Headline::Trough { at } => turn("is lowest", at),
-            Headline::Effect | Headline::Prediction { .. } => self.effect_sentence(sweep, contrast),
+            Headline::Effect | Headline::Unanswered | Headline::Prediction { .. } => {
+                self.effect_sentence(sweep, contrast)
+            }
         }
     }
 
     pub(super) fn effect_sentence(&self, sweep: &Sweep, contrast: &Contrast) -> String {
         let (change, quantity, average) =
-            (capitalised(&sweep.change(contrast)), self.quantity(), &contrast.average);
+            (capitalised(&sweep.change(contrast)), self.quantity(), &contrast.asked);
+        let whom = if average.among == Among::All {
+            String::new()
+        } else {
+            format!(" among {}", average.among.in_words())
+        };
+        if contrast.average.interval.is_none() {
+            let whom = average.among.in_words();
+            return format!(
+                "This table cannot tell what {} does to {quantity} for {whom}.",
+                sweep.change(contrast)
+            );
+        }
         if !contrast.is_clear() {
-            return format!("{change} has no clear effect on {quantity} on average.");
+            return format!("{change} has no clear effect on {quantity} on average{whom}.");
+        }
+        if average.ratio {
+            return format!(
+                "{change} multiplies {quantity} by {} on average{whom}.",
+                self.asked_digits(contrast).show(average.estimate)
+            );
         }
         let direction = if average.estimate > 0.0 { "raises" } else { "lowers" };
         let size =
             self.effect_digits(contrast).show(average.estimate.abs()).replace("points", "percentage points");
-        format!("{change} {direction} {quantity} by {size} on average.")
+        format!("{change} {direction} {quantity} by {size} on average{whom}.")
+    }
+
+    /// For the effect as it was asked for, which may be a ratio.
+    pub(super) fn asked_digits(&self, contrast: &Contrast) -> Digits {
+        match contrast.asked.interval {
+            _ if !contrast.asked.ratio => self.effect_digits(contrast),
+            Some((low, high)) if low < high => Digits::of((high - low) / 2.0, 2),
+            _ => Digits::of(1.0, 3),
+        }
+    }
+
+    /// That effect, unless the table cannot tell it.
+    pub(super) fn effect_figure(&self, contrast: &Contrast) -> String {
+        let (digits, estimate) = (self.asked_digits(contrast), contrast.asked.estimate);
+        match contrast.average.interval {
+            None => "–".into(),
+            Some(_) if contrast.asked.ratio => format!("×{}", digits.show(estimate)),
+            Some(_) => digits.signed(estimate),
+        }
     }
 
     pub(super) fn confidence(&self, contrast: &Contrast) -> String {
-        match contrast.average.interval {
+        match contrast.asked.interval {
             Some(interval) => {
-                format!("95% confidence interval {}", self.effect_digits(contrast).range(interval))
+                format!("95% confidence interval {}", self.asked_digits(contrast).range(interval))
             }
             None => "no confidence interval".into(),
         }
@@ -209,6 +249,7 @@ impl Analysis {
     /// A point's label, average, interval and share in support.
     pub(super) fn point_figures(&self, point: &Point, digits: Digits) -> Vec<String> {
         let interval = point.interval.map_or("–".into(), |interval| digits.range(interval));
-        vec![point.label.clone(), digits.show(point.mean), interval, percent(point.supported)]
+        let mean = point.interval.map_or("–".into(), |_| digits.show(point.mean));
+        vec![point.label.clone(), mean, interval, percent(point.supported)]
     }
 }

@@ -3,10 +3,11 @@
 mod analysis;
 mod comparison;
 mod defaults;
+mod designs;
 mod shapes;
 
 use elsewise::internal::findings::Findings;
-use elsewise::{Column, Coupling, Mechanism, Model, Questions, Roles, Runtime, Settings, Table};
+use elsewise::{Averaging, Column, Coupling, Mechanism, Model, Questions, Roles, Runtime, Settings, Table};
 use elsewise_report::Analysis;
 use elsewise_report::checks::*;
 
@@ -82,8 +83,13 @@ struct Told {
 
 impl Told {
     fn of(model: &Model, table: &Table, settings: &[&str]) -> Self {
+        Self::averaged(model, table, settings, &Averaging::default())
+    }
+
+    fn averaged(model: &Model, table: &Table, settings: &[&str], averaging: &Averaging) -> Self {
         let analysis = Analysis::from(
-            Findings::new(model, table, &set(settings), &Coupling::default(), &runtime()).unwrap(),
+            Findings::new(model, table, &set(settings), (&Coupling::default(), averaging), &runtime())
+                .unwrap(),
         );
         let (text, html) = (one_line(&analysis.to_string()), analysis.html());
         assert_is_sound(&html);

@@ -42,6 +42,17 @@ impl Change {
         self.0.iter().all(|&(at, step)| at != column || matches!(step, Step::By(0.0)))
     }
 
+    /// The same change, after which a column is multiplied by `factor`. None if that column is shifted.
+    pub(crate) fn scaled(&self, column: usize, factor: f64) -> Option<Self> {
+        let scaled = |&(at, step): &(usize, Step)| match step {
+            _ if at != column => Some((at, step)),
+            Step::To(value) => Some((at, Step::To(factor * value))),
+            Step::ByPercent(percent) => Some((at, Step::ByPercent((100.0 + percent) * factor - 100.0))),
+            Step::By(shift) => (shift == 0.0).then_some((at, Step::ByPercent(100.0 * factor - 100.0))),
+        };
+        self.0.iter().map(scaled).collect::<Option<_>>().map(Self)
+    }
+
     pub(crate) fn apply(&self, action: &mut [f64]) {
         self.0.iter().for_each(|&(column, step)| action[column] = step.from(action[column]));
     }

@@ -9,13 +9,13 @@ pub(crate) const ENOUGH_SUPPORT: f64 = 0.5;
 
 /// An action is out of support if such a unit is this much less likely to get it than units are overall.
 /// For an even split between two treatments, that is the customary propensity of 0.05.
-const LEAST_RELATIVE_CHANCE: f64 = 0.1;
+pub(crate) const LEAST_RELATIVE_CHANCE: f64 = 0.1;
 
 /// `class_chances` holds each action column's classes, one column after another.
 pub(super) fn in_support(encoding: &Encoding, action: &[f64], mut class_chances: &[f64]) -> bool {
     encoding.actions.iter().zip(action).all(|(column, &value)| {
         let chances = class_chances.split_off(..column.classes.len()).unwrap_or_default();
-        if !column.supported_ranges.iter().any(|&(least, greatest)| (least..=greatest).contains(&value)) {
+        if !column.is_in_range(value) {
             return false;
         }
         // A value between two treatments leans on both.

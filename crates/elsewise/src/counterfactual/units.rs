@@ -2,7 +2,7 @@
 
 use super::posterior::Posterior;
 use super::questions::{Asked, Questions};
-use crate::data::{Rows, cells, fingerprint, unit_keys};
+use crate::data::{Design, Rows, cells, fingerprint, unit_keys};
 use crate::distribution::TruncatedNormal;
 use crate::error::{Result, refuse};
 use crate::model::{Coupling, CouplingInForce, Model};
@@ -54,6 +54,10 @@ pub struct Units {
     pub(crate) folds: Vec<Option<u8>>,
     /// Absent if the units were not abducted. A unit with no complete record has none.
     pub(crate) records: Option<Records>,
+    /// Only averages need it, so only they fail if it could not be read.
+    pub(crate) design: Result<Design>,
+    /// The number that the user knows the first row by.
+    pub(crate) first_row: usize,
     pub(crate) id_name: String,
     pub(crate) ids: Column,
     pub(super) keys: Vec<Key>,
@@ -97,6 +101,8 @@ impl Model {
             own_actions,
             folds,
             records: None,
+            design: Ok(Design::default()),
+            first_row: table.row_number(0),
             id_name: named.map_or("row", |(name, _)| name).to_owned(),
             ids: named.map_or_else(numbered, |(_, ids)| ids.clone()),
             keys: all.iter().map(|&row| key(row)).collect(),
@@ -141,7 +147,7 @@ impl Model {
             records.all.iter().filter(is_impossible).count(),
             format!("had a '{name}' that the model's outcome type and bounds rule out: taken as the nearest possible value"),
         ));
-        Ok(Units { records: Some(records), ..units })
+        Ok(Units { records: Some(records), design: Design::read(table, self.roles()), ..units })
     }
 }
 
@@ -178,8 +184,8 @@ impl Units {
         Self { records: earlier.records, ..self }
     }
 
-    /// The cluster of each row's errors, or nothing if every row is on its own.
-    pub(crate) fn clusters(&self) -> Vec<Option<Key>> {
+    /// A hash of each row's id, or nothing if the table has none.
+    pub(crate) fn id_keys(&self) -> Vec<Option<Key>> {
         let is_named = self.model.roles().id.as_ref() == Some(&self.id_name);
         unit_keys(is_named.then_some(&self.ids), &(0..self.len()).collect::<Vec<_>>())
     }

@@ -90,6 +90,11 @@ impl ActionVariable {
         Some(low + (high - low) * (value - from) / (to - from))
     }
 
+    /// Whether enough training rows got such a value, whatever their evidence.
+    pub(crate) fn is_in_range(&self, value: f64) -> bool {
+        self.supported_ranges.iter().any(|&(least, greatest)| (least..=greatest).contains(&value))
+    }
+
     pub(crate) fn class(&self, value: f64) -> usize {
         self.classes.partition_point(|&edge| edge <= value).saturating_sub(1)
     }

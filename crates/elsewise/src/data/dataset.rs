@@ -1,6 +1,8 @@
 //! The records that learners read: evidence, action and outcome, with each row's weight, unit and cluster.
 
-use super::{Encoding, Rows, cells, fingerprint, unit_keys};
+use std::collections::BTreeMap;
+
+use super::{Design, Encoding, Rows, cells, fingerprint, unit_keys};
 use crate::distribution::{Observation, OutcomeScale};
 use crate::error::{Result, refuse};
 use crate::notes::{Note, NoteKind, Notes};
@@ -9,13 +11,18 @@ use crate::numeric::summary::mean;
 use crate::settings::Roles;
 use crate::table::Table;
 
+/// In training, a known propensity makes no row count for more than this many.
+const HEAVIEST_INVERSE_PROPENSITY: f64 = 10.0;
+
 /// The rows of a table that have an outcome, every action and a positive weight.
 pub(crate) struct CompleteRows<'t> {
     table: &'t Table,
     roles: &'t Roles,
     pub rows: Vec<usize>,
     pub outcomes: Vec<f64>,
-    weights: Vec<f64>,
+    /// The rows that the design holds, but whose outcome is blank.
+    pub lost: Vec<usize>,
+    pub design: Design,
 }
 
 /// Complete records as numbers.
@@ -29,12 +36,14 @@ pub(crate) struct Dataset {
     pub outcomes: Vec<f64>,
     /// What each outcome says of the latent value. A count, a bound or a censored value gives an interval.
     pub observations: Vec<Observation>,
-    /// With a mean of one.
+    /// With a mean of one. Known propensities are in them, so that the weighted rows are a randomised trial.
     pub weights: Vec<f32>,
     /// Each row's id, or nothing if the table has none.
     pub units: Vec<Option<Key>>,
     /// Each row's cluster, or nothing.
     pub clusters: Vec<Option<Key>>,
+    /// For each column of fixed effects, each row's level.
+    pub levels: Vec<Vec<Key>>,
 }
 
 /// Some rows of a dataset.
@@ -47,7 +56,7 @@ pub(crate) struct Part<'a> {
 impl<'t> CompleteRows<'t> {
     pub(crate) fn find(table: &'t Table, roles: &'t Roles, notes: &mut Notes) -> Result<Self> {
         let outcomes = cells::numbers(table, &roles.outcome)?;
-        let mut rows: Vec<usize> = (0..table.rows()).collect();
+        let (design, mut rows) = (Design::read(table, roles)?, Vec::from_iter(0..table.rows()));
         let mut leave_out = |unusable: &dyn Fn(usize) -> bool, why: String| {
             let before = rows.len();
             rows.retain(|&row| !unusable(row));
@@ -62,21 +71,26 @@ impl<'t> CompleteRows<'t> {
             let column = table.column(name)?;
             leave_out(&|row| column.is_blank(row), format!("a blank action '{name}'"));
         }
-        let weights = roles.weight.as_ref().map(|name| cells::numbers(table, name)).transpose()?;
-        if let (Some(weights), Some(name)) = (&weights, &roles.weight) {
-            if let Some(row) = weights.iter().position(|weight| weight.is_nan() || *weight < 0.0) {
+        if let Some(name) = &roles.weight {
+            table.column(name)?;
+            if let Some(row) = design.weights.iter().position(|weight| weight.is_nan()) {
                 refuse!(
                     "row {}, column '{name}': a weight must be a number of at least zero",
                     table.row_number(row)
                 );
             }
-            leave_out(&|row| weights[row] == 0.0, "a weight of zero".into());
+            leave_out(&|row| design.weights[row] == 0.0, "a weight of zero".into());
+        }
+        for name in roles.within.iter().chain(roles.propensity_column()) {
+            let column = table.column(name)?;
+            leave_out(&|row| column.is_blank(row), format!("a blank '{name}'"));
         }
         Ok(Self {
             table,
             roles,
             outcomes: rows.iter().map(|&row| outcomes[row]).collect(),
-            weights: rows.iter().map(|&row| weights.as_ref().map_or(1.0, |weights| weights[row])).collect(),
+            lost: (0..table.rows()).filter(|&row| outcomes[row].is_nan() && design.holds(row)).collect(),
+            design,
             rows,
         })
     }
@@ -92,19 +106,54 @@ impl<'t> CompleteRows<'t> {
         outcome_scale: OutcomeScale,
         notes: &mut Notes,
     ) -> Result<Dataset> {
-        let (rows, actions) = encoding.encode(self.table, &self.rows, notes)?;
+        self.dataset(&self.rows, self.outcomes.clone(), encoding, outcome_scale, notes)
+    }
+
+    /// Some of the complete rows of `data`, and then about as large a part of the lost ones that have a known
+    /// action. The outcome is whether the outcome was seen.
+    pub(crate) fn encode_losses(&self, data: &Dataset, complete: &[u32]) -> Result<Dataset> {
+        let actions = data.encoding.read_actions(self.table, &self.lost)?;
+        let is_known = |(at, _): &(usize, &usize)| {
+            data.encoding.action_of(&actions, *at).iter().all(|one| !one.is_nan())
+        };
+        let share = complete.len() as f64 / data.len() as f64;
+        let is_taken = |row: &usize| Key(0).with(*row as u64).0 as f64 <= share * u64::MAX as f64;
+        let lost = self.lost.iter().enumerate().filter(is_known).map(|(_, &row)| row).filter(is_taken);
+        let rows: Vec<usize> = complete.iter().map(|&at| self.rows[at as usize]).chain(lost).collect();
+        let seen = (0..rows.len()).map(|at| f64::from(at < complete.len())).collect();
+        self.dataset(&rows, seen, data.encoding.clone(), data.outcome_scale, &mut Notes::default())
+    }
+
+    fn dataset(
+        &self,
+        taken: &[usize],
+        outcomes: Vec<f64>,
+        encoding: Encoding,
+        outcome_scale: OutcomeScale,
+        notes: &mut Notes,
+    ) -> Result<Dataset> {
+        let (design, (rows, actions)) = (&self.design, encoding.encode(self.table, taken, notes)?);
         let ids = self.roles.id.as_ref().and_then(|name| self.table.column(name).ok());
-        let average = mean(&self.weights);
+        let weight = |(at, &row): (usize, &usize)| {
+            let inverse = design.chances.get(row).map_or(1.0, |chance| {
+                let action = &encoding.actions[0];
+                action.class_shares[action.class(encoding.action_of(&actions, at)[0])] / chance
+            });
+            design.weight(row) * inverse.min(HEAVIEST_INVERSE_PROPENSITY)
+        };
+        let weights: Vec<f64> = taken.iter().enumerate().map(weight).collect();
+        let average = mean(&weights);
         Ok(Dataset {
             encoding,
             outcome_scale,
             rows,
             actions,
-            outcomes: self.outcomes.clone(),
-            observations: self.outcomes.iter().map(|&y| outcome_scale.observe(y)).collect(),
-            weights: self.weights.iter().map(|weight| ((weight / average) as f32).max(1e-12)).collect(),
-            units: unit_keys(ids, &self.rows),
-            clusters: Vec::new(),
+            observations: outcomes.iter().map(|&y| outcome_scale.observe(y)).collect(),
+            outcomes,
+            weights: weights.iter().map(|weight| ((weight / average) as f32).max(1e-12)).collect(),
+            units: unit_keys(ids, taken),
+            levels: design.levels.iter().map(|levels| taken.iter().filter_map(|&row| levels[row]).collect()).collect(),
+            clusters: taken.iter().filter_map(|&row| design.clusters.get(row).copied()).collect(),
         })
     }
 }
@@ -120,6 +169,22 @@ impl Dataset {
 
     pub(crate) fn unit(&self, row: usize) -> Option<Key> {
         *self.units.get(row)?
+    }
+
+    /// What the row shares its errors with: its cluster, its unit, or else itself.
+    pub(crate) fn error_group(&self, row: usize) -> Key {
+        self.clusters.get(row).copied().flatten().or(self.unit(row)).unwrap_or(Key(row as u64))
+    }
+
+    /// How many rows say as much about the mean of `value` as one would if rows were independent.
+    pub(crate) fn design_effect(&self, rows: &[usize], value: impl Fn(usize) -> f64) -> f64 {
+        let centre = mean(&rows.iter().map(|&row| value(row)).collect::<Vec<_>>());
+        let (mut sums, mut squares) = (BTreeMap::<Key, f64>::new(), f64::MIN_POSITIVE);
+        for &row in rows {
+            *sums.entry(self.error_group(row)).or_default() += value(row) - centre;
+            squares += (value(row) - centre).powi(2);
+        }
+        (sums.values().map(|sum| sum * sum).sum::<f64>() / squares).max(1.0)
     }
 
     pub(crate) fn fingerprint(&self, row: usize) -> Key {

@@ -4,6 +4,7 @@ use std::ops::{Range, RangeInclusive};
 
 use serde::{Deserialize, Serialize};
 
+use super::level_means::LevelMeans;
 use super::whitening::Whitening;
 use super::{ActionVariable, Coding, Variable};
 use crate::error::{Error, Result, refuse};
@@ -77,7 +78,10 @@ impl Rows {
 /// A row holds the evidence, then its whitened components if any, then the actions and the context.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Encoding {
+    /// The table's own columns, and then the level means.
     pub evidence: Vec<Variable>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    level_means: Vec<LevelMeans>,
     pub whitening: Option<Whitening>,
     /// Context columns come last. Questions treat them as actions.
     pub actions: Vec<ActionVariable>,
@@ -90,10 +94,19 @@ impl Encoding {
             (roles.evidence.iter().flatten(), roles.actions.iter().chain(&roles.context));
         let mut encoding = Self {
             evidence: evidence.map(|name| Variable::learn(table, name, rows, true)).collect::<Result<_>>()?,
+            level_means: Vec::new(),
             whitening: None,
             actions: actions.map(|name| ActionVariable::learn(table, name, rows)).collect::<Result<_>>()?,
             context_columns: roles.context.len(),
         };
+        let means = |(at, name): (usize, &String)| LevelMeans::learn(table, name, rows, &encoding, at == 0);
+        encoding.level_means = roles.within.iter().enumerate().map(means).collect::<Result<_>>()?;
+        for means in &encoding.level_means {
+            let means = means.table(table)?;
+            for name in means.names() {
+                encoding.evidence.push(Variable::learn(&means, name, rows, false)?);
+            }
+        }
         if let Some(count) = whiten {
             let numeric = encoding.numeric_evidence();
             if count == 0 || count > numeric.len() || numeric.len() > MOST_WHITENED {
@@ -121,7 +134,12 @@ impl Encoding {
 
     fn numeric_evidence(&self) -> Vec<usize> {
         let is_numeric = |&column: &usize| matches!(self.evidence[column].coding, Coding::Numbers(_));
-        (0..self.evidence.len()).filter(is_numeric).collect()
+        (0..self.own_evidence().len()).filter(is_numeric).collect()
+    }
+
+    /// The evidence that is read from a table's own columns.
+    pub(crate) fn own_evidence(&self) -> &[Variable] {
+        &self.evidence[..self.evidence.len() - self.level_means.iter().map(LevelMeans::len).sum::<usize>()]
     }
 
     pub(crate) fn first_action(&self) -> usize {
@@ -148,7 +166,21 @@ impl Encoding {
     /// The given rows of a table, with their actions still to be written.
     pub(crate) fn encode_evidence(&self, table: &Table, rows: &[usize], notes: &mut Notes) -> Result<Rows> {
         let mut encoded = Rows::zeros(rows.len(), self.width())?;
-        for (column, variable) in self.evidence.iter().enumerate() {
+        let mut derived = self.evidence.iter().enumerate().skip(self.own_evidence().len());
+        for level_means in &self.level_means {
+            let (means, mut unknown) = (level_means.table(table)?, 0);
+            for (column, variable) in derived.by_ref().take(level_means.len()) {
+                let values = variable.read(&means)?;
+                rows.iter()
+                    .enumerate()
+                    .for_each(|(at, &row)| encoded.row_mut(at)[column] = variable.input(values[row]));
+                unknown = rows.iter().filter(|&&row| values[row].is_nan()).count();
+            }
+            let text =
+                format!("had no level of '{}' that training saw: taken as average", level_means.column);
+            notes.add(Note::on_rows(NoteKind::Cells, unknown, text));
+        }
+        for (column, variable) in self.own_evidence().iter().enumerate() {
             let (values, name) = (variable.read(table)?, &variable.name);
             for (position, &row) in rows.iter().enumerate() {
                 encoded.row_mut(position)[column] = variable.input(values[row]);
@@ -241,6 +273,8 @@ impl Encoding {
     pub(crate) fn is_sound(&self) -> bool {
         self.evidence.iter().all(Variable::is_sound)
             && self.actions.iter().all(ActionVariable::is_sound)
+            && self.level_means.iter().all(LevelMeans::is_sound)
+            && self.level_means.iter().map(LevelMeans::len).sum::<usize>() <= self.evidence.len()
             && self.context_columns <= self.actions.len()
             && self
                 .whitening

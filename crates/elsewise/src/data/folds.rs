@@ -106,6 +106,24 @@ impl Folds {
         Self { rows: self.rows.iter().map(first).collect(), blocks: self.blocks.clone() }
     }
 
+    /// The folds of `wider`, which holds these folds' rows in order and then others. Each of those goes with its
+    /// cluster or unit, or else by its hash.
+    pub(crate) fn widened(&self, wider: &Dataset) -> Self {
+        let mut known = self.rows.iter().enumerate().flat_map(|(fold, rows)| rows.iter().map(move |_| fold));
+        let (mut rows, mut of_group) = (vec![Vec::new(); self.len()], HashMap::new());
+        for row in 0..wider.len() {
+            let group = wider.error_group(row);
+            let of_its_group =
+                || of_group.get(&group).copied().unwrap_or(group.with(0).0 as usize % self.len());
+            let fold = known.next().unwrap_or_else(of_its_group);
+            of_group.insert(group, fold);
+            rows[fold].push(row as u32);
+        }
+        let block = |row: u32| (wider.error_group(row as usize).with(1).0 >> 32) as u32;
+        rows.iter_mut().for_each(|fold| fold.sort_by_cached_key(|&row| block(row)));
+        Self { rows, blocks: (0..wider.len() as u32).map(block).collect() }
+    }
+
     /// The rows of the folds that `is_taken`, one fold after another.
     pub(crate) fn rows_of(&self, is_taken: impl Fn(usize) -> bool) -> Vec<u32> {
         (0..self.len()).filter(|&fold| is_taken(fold)).flat_map(|fold| &self.rows[fold]).copied().collect()

@@ -1,7 +1,7 @@
 //! Matching the roles to a table's columns.
 
 use crate::error::{Result, refuse};
-use crate::settings::Roles;
+use crate::settings::{Propensity, Roles};
 use crate::table::{Table, find_name};
 
 const MOST_ACTIONS: usize = 256;
@@ -37,7 +37,34 @@ pub(crate) fn resolve_roles(roles: &Roles, table: &Table) -> Result<Roles> {
         weight: claim(roles.weight.as_slice(), "weight")?.pop(),
         ignore: claim(&roles.ignore, "ignored")?,
         evidence: roles.evidence.as_ref().map(|evidence| claim(evidence, "evidence")).transpose()?,
+        randomised: roles.randomised,
+        ..Roles::default()
     };
+    // A column of the design may also be the id, or evidence that the user named.
+    let mut of_design = |name: &String, role: &'static str| {
+        let position = find_name(names, name)?;
+        match *role_of[position].get_or_insert(role) {
+            earlier @ ("outcome" | "action" | "context" | "weight" | "ignored") => {
+                refuse!("column '{name}' is named as both {earlier} and {role}: give it one role")
+            }
+            _ => Ok(names[position].clone()),
+        }
+    };
+    resolved.cluster = roles.cluster.as_ref().map(|name| of_design(name, "cluster")).transpose()?;
+    resolved.within = roles.within.iter().map(|name| of_design(name, "within")).collect::<Result<_>>()?;
+    resolved.within.dedup();
+    resolved.propensity = match &roles.propensity {
+        Some(Propensity::Column(name)) => Some(Propensity::Column(of_design(name, "propensity")?)),
+        Some(Propensity::Chance(chance)) if !(*chance > 0.0 && *chance < 1.0) => {
+            refuse!("`propensity` must be a column, or a chance between 0 and 1, not {chance}")
+        }
+        other => other.clone(),
+    };
+    if resolved.actions.is_empty() && (resolved.has_known_propensities() || !resolved.within.is_empty()) {
+        refuse!(
+            "`within`, `randomised` and `propensity` say how an action was given: name one with `action`"
+        );
+    }
     let unclaimed =
         || names.iter().zip(&role_of).filter(|(_, role)| role.is_none()).map(|(name, _)| name.clone());
     resolved.evidence.get_or_insert_with(|| unclaimed().collect());

@@ -8,6 +8,7 @@ use super::{Mixture, OutcomeScale};
 use crate::numeric::solve_increasing;
 
 const LARGEST_LOG_ODDS: f64 = 12.0;
+const LONGEST_STRETCH: f64 = 30.0;
 
 impl Mixture {
     /// Whether it has a working mean.
@@ -58,6 +59,24 @@ impl Mixture {
         if scale.is_binary() { mean.clamp(-LARGEST_LOG_ODDS, LARGEST_LOG_ODDS) } else { mean }
     }
 
+    /// Where most outcomes sit at a bound, a shift alone could lift them all off it to raise the mean. So up to half
+    /// of a move away from that bound, in logarithms, stretches the rest instead. False if there is none.
+    fn stretch(&mut self, scale: &OutcomeScale, mean: f64, target: f64) -> bool {
+        let bound = if target > mean { scale.lowest } else { scale.highest }.filter(|_| !scale.is_binary());
+        let Some(bound) = bound.map(|bound| scale.latent(bound)) else { return false };
+        let (below, above, _) = self.tails_and_density(bound);
+        let power = if target > mean { below } else { above } - 0.5;
+        let factor = ((target - bound) / (mean - bound)).powf(power).min(LONGEST_STRETCH);
+        if !(power > 0.0 && factor > 1.0) {
+            return false;
+        }
+        for term in &mut self.terms {
+            (term.at.location, term.at.scale) =
+                (bound + factor * (term.at.location - bound), factor * term.at.scale);
+        }
+        true
+    }
+
     /// Changes the working mean. Past half of the way to a bound, it only approaches that bound.
     pub(crate) fn move_mean(&mut self, scale: &OutcomeScale, change: f64) {
         let (mean, slope) = self.shifted_mean(scale, 0.0);
@@ -65,7 +84,11 @@ impl Mixture {
         let room = bound.map_or(f64::INFINITY, |bound| (scale.latent(bound) - mean).abs());
         let change =
             if change.abs() < 0.5 * room { change } else { room * (change.signum() - 0.25 * room / change) };
-        let (width, size) = (self.typical_scale(), change.abs());
+        let target = mean + change;
+        let (mean, slope) =
+            if self.stretch(scale, mean, target) { self.shifted_mean(scale, 0.0) } else { (mean, slope) };
+        let (change, width) = (target - mean, self.typical_scale());
+        let size = change.abs();
         let shift = match size > 1e-12 {
             false => return,
             true if scale.is_plain() => change,
@@ -117,6 +140,21 @@ mod tests {
                 assert!(miss.abs() < if whole_numbers { 0.005 } else { 1e-4 }, "{scale:?} {change}: {miss}");
             }
         }
+    }
+
+    #[test]
+    fn an_outcome_that_is_mostly_zero_stays_so_when_its_mean_is_raised_far() {
+        let floored = OutcomeScale {
+            centre: -2.0,
+            spread: 1.0,
+            whole_numbers: false,
+            lowest: Some(0.0),
+            highest: None,
+        };
+        let mut moved = mixture();
+        moved.move_mean(&floored, 0.5);
+        assert!((mean(&moved, floored) - mean(&mixture(), floored) - 0.5).abs() < 1e-4);
+        assert!(moved.tails_and_density(2.0).0 > 0.8);
     }
 
     #[test]

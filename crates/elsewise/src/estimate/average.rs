@@ -1,62 +1,178 @@
-//! The average effect of going from one action to another.
+//! The average effect of going from one action to another, over all units and in groups.
 
-use super::doubly_robust::MeanOutcomes;
-use super::scores::Reading;
-use super::{AverageEffect, Estimand, Score, Scores, Totals};
-use crate::counterfactual::{ENOUGH_SUPPORT, Questions, Units, contrast};
+use std::collections::BTreeMap;
+
+use super::question::Within;
+use super::scores::{Reading, Variance};
+use super::{Among, AverageEffect, Averaging, Question, Row, Supplied, Totals};
+use crate::counterfactual::{Questions, Units, contrast};
 use crate::error::{Result, refuse};
 use crate::model::Model;
-use crate::notes::{Note, NoteKind, Notes};
+use crate::notes::{Note, NoteKind, Notes, Setting};
+use crate::numeric::{Key, rounded};
 use crate::table::{Column, find_name};
 
-/// E[Y(to) − Y(from)], as the difference of two means in that order.
-struct Effect(MeanOutcomes);
+const MOST_GROUPS: usize = 10_000;
+/// With fewer ids whose action changes, a comparison inside ids would say nothing.
+const FEWEST_CHANGING_IDS: usize = 5;
+/// In standard errors of the difference between the two estimates.
+const CLEAR_DISAGREEMENT: f64 = 2.5;
 
-impl Estimand for Effect {
-    fn scores(&self, units: &Units) -> Result<Vec<Scores>> {
-        let ends = self.0.scores(units)?;
-        let (from, to) = (&ends[0], &ends[1]);
-        let difference = |(to, from): (&Option<Score>, &Option<Score>)| Some((*to)?.minus((*from)?));
-        let (lowest, highest) = to.reading.bounds;
-        Ok(vec![Scores {
-            rows: to.rows.iter().zip(&from.rows).map(difference).collect(),
-            reading: Reading { origin: 0.0, bounds: (lowest - highest, highest - lowest), ..to.reading },
-        }])
+/// One question's totals, for all units and for each group.
+#[derive(Debug, Clone)]
+struct Tally {
+    question: Question,
+    reading: Reading,
+    /// The rows that have no scores yet, each with its group.
+    waiting: Vec<(Option<String>, Row)>,
+    totals: BTreeMap<Option<String>, Totals>,
+}
+
+impl Tally {
+    fn new(question: Question, is_ratio: bool) -> Self {
+        Self { reading: question.reading(is_ratio), question, waiting: Vec::new(), totals: BTreeMap::new() }
+    }
+
+    fn add(&mut self, rows: Vec<Row>, groups: Option<&Column>) -> Result<()> {
+        let group = |row: &Row| groups.map(|groups| groups.text(row.unit).unwrap_or_default().into_owned());
+        self.waiting.extend(rows.into_iter().map(|row| (group(&row), row)));
+        // A regression needs all its rows at once.
+        if self.question.is_weighted { self.score() } else { Ok(()) }
+    }
+
+    fn score(&mut self) -> Result<()> {
+        let mut parts: BTreeMap<Option<&String>, Vec<&Row>> = BTreeMap::new();
+        for (group, row) in &self.waiting {
+            [None]
+                .into_iter()
+                .chain(group.iter().map(Some))
+                .for_each(|key| parts.entry(key).or_default().push(row));
+        }
+        for (group, rows) in parts {
+            let totals = self.totals.entry(group.cloned()).or_default();
+            totals.add(&rows, &self.question.scores(&rows)?, &self.reading);
+            if self.question.model.roles().cluster_column().is_none() {
+                totals.close_clusters();
+            }
+            if self.totals.len() > MOST_GROUPS {
+                refuse!("the grouping column passes the limit of {MOST_GROUPS} values: choose a coarser one");
+            }
+        }
+        self.waiting.clear();
+        Ok(())
+    }
+
+    fn finish(mut self) -> Result<Vec<AverageEffect>> {
+        self.score()?;
+        self.totals.values_mut().for_each(Totals::close_clusters);
+        let with_rows = self.totals.into_iter().filter(|(_, totals)| totals.has_rows());
+        let mut averages: Vec<_> =
+            with_rows.map(|(group, totals)| totals.finish(&self.reading, group)).collect();
+        // Numbers, and ranges that start with one, go in order before any text.
+        let number = |average: &AverageEffect| {
+            let start = |group: &String| group.split(" to ").next()?.parse().ok();
+            average.group.as_ref().map_or(f64::NEG_INFINITY, |group| start(group).unwrap_or(f64::INFINITY))
+        };
+        averages.sort_by(|a, b| number(a).total_cmp(&number(b)));
+        Ok(averages)
     }
 }
 
 /// Average effects over a table that is read in parts. Rows that share an id should be in one part.
-#[derive(Debug, Clone, Default)]
-pub struct AverageEffects(Totals);
+#[derive(Debug, Clone)]
+pub struct AverageEffects {
+    tally: Tally,
+    /// The same effect inside ids, where their action changes and no design was declared.
+    within_ids: Option<Tally>,
+    /// The rows whose outcome was lost, and all rows.
+    counts: (usize, usize),
+    notes: Notes,
+}
 
 impl AverageEffects {
+    /// With no rows yet.
+    pub fn new(model: &Model, from: &Questions, to: &Questions, averaging: &Averaging) -> Result<Self> {
+        let question = Question::new(model, contrast(model, from, to)?.into(), averaging.among)?;
+        let mut notes = question.notes();
+        notes.extend(
+            averaging.elasticity.then(|| Note::no_effect(Setting::Elasticity, "only a curve has one")),
+        );
+        if averaging.ratio && model.outcome_scale().centre <= 0.0 {
+            refuse!(
+                "a `ratio` needs means above zero, and '{}' averages below that: ask for the difference",
+                model.roles().outcome
+            );
+        }
+        Ok(Self { tally: Tally::new(question, averaging.ratio), within_ids: None, counts: (0, 0), notes })
+    }
+
     /// Adds abducted units. `groups` has a row for each of them.
-    pub fn add(
-        &mut self,
-        units: &Units,
-        from: &Questions,
-        to: &Questions,
-        groups: Option<&Column>,
-    ) -> Result<()> {
-        let effect = Effect(MeanOutcomes { changes: contrast(&units.model, from, to)?.into() });
-        self.0.add(&effect.scores(units)?[0], &units.clusters(), groups)?;
-        self.0.close_clusters();
-        Ok(())
+    pub fn add(&mut self, units: &Units, groups: Option<&Column>, supplied: &Supplied) -> Result<()> {
+        if let Some(groups) = groups.filter(|groups| groups.rows() != units.len()) {
+            refuse!("the grouping column has {} rows, but there are {} units", groups.rows(), units.len());
+        }
+        let mut rows = self.tally.question.rows(units, &mut self.notes)?;
+        supplied.apply(&mut self.tally.question, &mut rows)?;
+        self.tally.reading = self.tally.question.reading(self.tally.reading.is_ratio);
+        self.counts.0 += rows.iter().filter(|row| row.outcome.is_none()).count();
+        self.counts.1 += rows.len();
+        let Tally { question, reading, .. } = &self.tally;
+        if may_be_a_panel(question, units, &rows) {
+            let tally =
+                self.within_ids.get_or_insert_with(|| Tally::new(question.within_ids(), reading.is_ratio));
+            tally.add(tally.question.rows(units, &mut Notes::default())?, None)?;
+        }
+        self.tally.add(rows, groups)
     }
 
     /// The average over all units, and then over each group in order. Empty if no record was complete.
-    pub fn finish(self) -> Vec<AverageEffect> {
-        self.0.finish()
+    pub fn finish(mut self) -> Result<Vec<AverageEffect>> {
+        self.notes.extend(self.tally.question.note_on_losses(self.counts));
+        let mut averages = self.tally.finish()?;
+        let within = self.within_ids.map(Tally::finish).transpose()?.and_then(|all| all.into_iter().next());
+        if let Some(overall) = averages.first_mut() {
+            self.notes.extend(within.and_then(|within| disagreement(overall, &within)));
+            overall.warnings.merge(&self.notes);
+        }
+        Ok(averages)
     }
 }
 
-impl AverageEffect {
-    /// What the user should hear about this average.
-    pub fn notes(&self) -> Notes {
-        let text = "most units are outside the support of these actions, so the average is extrapolated, and no \
-                    interval allows for that";
-        (self.supported < ENOUGH_SUPPORT).then(|| Note::new(NoteKind::Support, text)).into_iter().collect()
+fn may_be_a_panel(question: &Question, units: &Units, rows: &[Row]) -> bool {
+    let is_undeclared =
+        question.within == Within::Nothing && !question.model.roles().has_known_propensities();
+    if !is_undeclared
+        || question.among != Among::All
+        || question.variance == Variance::FirstRelease
+        || question.cells.len() == 0
+    {
+        return false;
     }
+    // Each id's first row, and whether another has a different action.
+    let (ids, mut seen) = (units.id_keys(), BTreeMap::<Key, (&Row, bool)>::new());
+    for (id, row) in rows.iter().filter_map(|row| Some(((*ids.get(row.unit)?)?, row))) {
+        let (first, changes) = seen.entry(id).or_insert((row, false));
+        *changes |=
+            question.cells.columns.iter().any(|&(column, _)| first.action[column] != row.action[column]);
+    }
+    seen.values().filter(|(_, changes)| *changes).count() >= FEWEST_CHANGING_IDS
+}
+
+/// Hausman's comparison. If ids do not confound, both estimate the same, and the pooled one is the more precise.
+fn disagreement(pooled: &AverageEffect, within: &AverageEffect) -> Option<Note> {
+    let ((low, high), error) = within.interval.zip(within.standard_error)?;
+    let pooled_share = (pooled.standard_error.unwrap_or(0.0) / error).powi(2);
+    let error_of_the_gap = error * (1.0 - pooled_share).abs().max(0.5).sqrt();
+    let text = format!(
+        "ids repeat, and compared inside each id the effect is {} ({} to {}), not {}: what is constant in a unit seems \
+         to confound this average. Pass the id to `within`",
+        rounded(within.estimate),
+        rounded(low),
+        rounded(high),
+        rounded(pooled.estimate)
+    );
+    ((pooled.estimate - within.estimate).abs() > CLEAR_DISAGREEMENT * error_of_the_gap)
+        .then(|| Note::new(NoteKind::Design, text))
 }
 
 impl Model {
@@ -80,8 +196,19 @@ impl Units {
         to: &Questions,
         groups: Option<&Column>,
     ) -> Result<Vec<AverageEffect>> {
-        let mut averages = AverageEffects::default();
-        averages.add(self, from, to, groups)?;
-        Ok(averages.finish())
+        self.average_effect_with(from, to, groups, &Averaging::default())
+    }
+
+    /// Like [`Self::average_effect`], for another population or as a ratio.
+    pub fn average_effect_with(
+        &self,
+        from: &Questions,
+        to: &Questions,
+        groups: Option<&Column>,
+        averaging: &Averaging,
+    ) -> Result<Vec<AverageEffect>> {
+        let mut averages = AverageEffects::new(&self.model, from, to, averaging)?;
+        averages.add(self, groups, &Supplied::default())?;
+        averages.finish()
     }
 }

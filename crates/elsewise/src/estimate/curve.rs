@@ -1,41 +1,109 @@
-//! The average dose-response curve.
+//! The average dose-response curve, and its elasticity.
 
-use super::doubly_robust::MeanOutcomes;
-use super::{AverageEffect, Estimand, Totals};
-use crate::counterfactual::{Change, ENOUGH_SUPPORT, Questions, Units};
+use super::{AverageEffect, Averaging, Method, Question, Row, Scores, Totals};
+use crate::counterfactual::{Change, Questions, Units};
+use crate::data::Coding;
 use crate::error::{Result, refuse};
-use crate::notes::{Note, NoteKind, Notes};
+use crate::notes::{Note, NoteKind, Notes, Setting};
 use crate::table::{Column, Table};
+
+/// An elasticity is taken between doses this share below and above, or a quarter of the dose's spread if that is less.
+const HALF_ARC: f64 = 0.05;
 
 /// The average outcome at each point of a grid.
 pub(crate) struct Curve {
     pub changes: Vec<Change>,
     pub points: Vec<AverageEffect>,
+    notes: Notes,
+}
+
+/// The mean under each change, or with `as_ratios` the ratio of each two.
+fn averages(
+    units: &Units,
+    changes: Vec<Change>,
+    averaging: &Averaging,
+    as_ratios: bool,
+    notes: &mut Notes,
+) -> Result<Vec<AverageEffect>> {
+    let question = Question::new(&units.model, changes, averaging.among)?;
+    let (rows, reading) = (question.rows(units, notes)?, question.reading(as_ratios));
+    let (rows, lost) =
+        (Vec::<&Row>::from_iter(&rows), rows.iter().filter(|row| row.outcome.is_none()).count());
+    if lost == rows.len() {
+        refuse!("no unit has both an action and an outcome, so there is nothing to average");
+    }
+    notes.merge(&question.notes());
+    notes.extend(question.note_on_losses((lost, rows.len())));
+    let average = |ends: &[Scores]| {
+        let mut totals = Totals::default();
+        totals.add(&rows, ends, &reading);
+        totals.close_clusters();
+        totals.finish(&reading, None)
+    };
+    Ok(question.scores(&rows)?.chunks(1 + usize::from(as_ratios)).map(average).collect())
 }
 
 impl Curve {
-    pub(crate) fn new(units: &Units, questions: &Questions) -> Result<Self> {
-        let (means, clusters) =
-            (MeanOutcomes { changes: questions.changes(&units.model)? }, units.clusters());
-        let mut points = Vec::new();
-        for scores in means.scores(units)? {
-            let mut totals = Totals::default();
-            totals.add(&scores, &clusters, None)?;
-            points.extend(totals.finish());
+    pub(crate) fn new(units: &Units, questions: &Questions, averaging: &Averaging) -> Result<Self> {
+        let (changes, mut notes) = (questions.changes(&units.model)?, Notes::default());
+        let points = averages(units, changes.clone(), averaging, false, &mut notes)?;
+        if points.iter().any(|point| point.method == Method::NoOverlap) {
+            let text = "where the interval is blank for lack of overlap, too few units are in support, and the mean is \
+                        only extrapolated: ask for fewer actions, or for the units in support with `among=overlap`";
+            notes.add(Note::new(NoteKind::Support, text));
         }
-        if points.is_empty() {
-            refuse!("no unit has both an action and an outcome, so there is nothing to average");
-        }
-        Ok(Self { changes: means.changes, points })
+        let outliers = points
+            .iter()
+            .flat_map(|point| point.warnings.iter())
+            .filter(|note| note.kind == NoteKind::Outlier);
+        notes.extend(outliers.take(1).cloned());
+        notes.extend(
+            averaging.ratio.then(|| Note::no_effect(Setting::Ratio, "a curve compares no two actions")),
+        );
+        let band = "ci_low to ci_high is a 95% confidence interval of the average, and no range for one unit's outcome";
+        notes.add(Note::new(NoteKind::Explanation, band));
+        Ok(Self { changes, points, notes })
     }
 
-    fn notes(&self) -> Notes {
-        let outside =
-            "where supported is below 0.5, most units are outside the support and the curve is extrapolated";
-        let is_outside = self.points.iter().any(|point| point.supported < ENOUGH_SUPPORT);
-        let band = "ci_low to ci_high is a 95% confidence interval of the average, and no range for one unit's outcome";
-        let outside = is_outside.then(|| Note::new(NoteKind::Support, outside));
-        outside.into_iter().chain([Note::new(NoteKind::Explanation, band)]).collect()
+    /// The numeric column that the grid varies, or the only one that it sets.
+    fn dose(&self, units: &Units) -> Result<usize> {
+        let is_numeric = |&column: &usize| units.model.encoding().actions[column].range().is_some();
+        let text = |change: &Change, column: usize| change.text(&units.model, column);
+        let varies = |&column: &usize| {
+            self.changes.iter().any(|change| text(change, column) != text(&self.changes[0], column))
+        };
+        let numeric: Vec<usize> = self.changes[0].columns().filter(is_numeric).collect();
+        match (&numeric[..], &numeric.iter().copied().filter(varies).collect::<Vec<_>>()[..]) {
+            ([only], _) | (_, [only]) => Ok(*only),
+            _ => refuse!("an `elasticity` is along one numeric action: set one, and vary no other"),
+        }
+    }
+
+    /// The arc elasticity about each point, with the ends of its interval. It is NaN where it has none.
+    fn elasticities(&self, units: &Units, averaging: &Averaging) -> Result<Vec<[f64; 3]>> {
+        let column = self.dose(units)?;
+        let action = &units.model.encoding().actions[column];
+        let (Coding::Numbers(scale), Some((0.0.., _))) = (&action.variable.coding, action.range()) else {
+            refuse!("an `elasticity` is in percent of the action, and '{}' can be negative", action.name());
+        };
+        let half_arc = HALF_ARC.min(0.25 * scale.spread / scale.centre);
+        let ends = self
+            .changes
+            .iter()
+            .flat_map(|change| [-half_arc, half_arc].map(|step| change.scaled(column, step.exp())));
+        let Some(ends) = ends.collect::<Option<Vec<Change>>>() else {
+            refuse!(
+                "an `elasticity` is taken at values, at `own` or at steps in percent, and not at a shift"
+            );
+        };
+        let ratios = averages(units, ends, averaging, true, &mut Notes::default())?;
+        let elasticity = |(ratio, change): (&AverageEffect, &Change)| match ratio.interval {
+            Some((low, high)) if low > 0.0 && change.fixed(column) != Some(0.0) => {
+                [ratio.estimate, low, high].map(|ratio| ratio.ln() / (2.0 * half_arc))
+            }
+            _ => [f64::NAN; 3],
+        };
+        Ok(ratios.iter().zip(&self.changes).map(elasticity).collect())
     }
 }
 
@@ -46,19 +114,35 @@ impl Units {
     /// The columns are the actions that the grid sets, `mean`, its 95% confidence interval `ci_low` to
     /// `ci_high`, the uncorrected `modelled` average, and the share of units that are `supported` there.
     pub fn dose_response(&self, questions: &Questions) -> Result<Table> {
-        let curve = Curve::new(self, questions)?;
+        self.dose_response_with(questions, &Averaging::default())
+    }
+
+    /// Like [`Self::dose_response`], for another population, or with `elasticity` and its interval from
+    /// `elasticity_low` to `elasticity_high`.
+    pub fn dose_response_with(&self, questions: &Questions, averaging: &Averaging) -> Result<Table> {
+        let mut curve = Curve::new(self, questions, averaging)?;
         let column = |name: &str, of: fn(&AverageEffect) -> f64| {
             (name.to_owned(), Column::Numbers(curve.points.iter().map(of).collect()))
         };
-        let actions = curve.changes[0].columns().map(|column| self.axis(&curve.changes, column));
-        let table = Table::with_distinct_names(actions.chain([
+        let mut columns: Vec<_> =
+            curve.changes[0].columns().map(|column| self.axis(&curve.changes, column)).collect();
+        columns.extend([
             column("mean", |point| point.estimate),
             column("ci_low", |point| point.interval.map_or(f64::NAN, |interval| interval.0)),
             column("ci_high", |point| point.interval.map_or(f64::NAN, |interval| interval.1)),
             column("modelled", |point| point.modelled),
             column("supported", |point| point.supported),
-        ]))?;
-        Ok(table.with_notes(curve.notes()))
+        ]);
+        if averaging.elasticity {
+            let found = curve.elasticities(self, averaging)?;
+            for (at, name) in ["elasticity", "elasticity_low", "elasticity_high"].into_iter().enumerate() {
+                columns.push((name.into(), Column::Numbers(found.iter().map(|one| one[at]).collect())));
+            }
+            let blank = "have no elasticity, since the action or the mean is not clearly above zero there, or it is out of support";
+            let count = found.iter().filter(|one| one[0].is_nan()).count();
+            curve.notes.add(Note::new(NoteKind::Design, blank).counting(count, "point", Some(found.len())));
+        }
+        Ok(Table::with_distinct_names(columns)?.with_notes(curve.notes))
     }
 
     /// One column of a grid: its values, or text if any is a step from the unit's own.

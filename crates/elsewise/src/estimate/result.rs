@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::Among;
+use crate::notes::Notes;
 use crate::numeric::rounded;
 
 /// How an average was estimated.
@@ -14,12 +16,18 @@ pub enum Method {
     /// Augmented inverse-propensity weighting: right if either the outcome model or the propensities are.
     #[default]
     DoublyRobust,
-    /// The same over classes of doses, with the correction interpolated between them, which is approximate.
+    /// For doses: a smooth regression on what the evidence leaves of the dose, whose interval allows for its bias.
     Interpolated,
     /// The same with the actions' overall shares for propensities, since the fit skipped the model of overlap.
     AsIfRandomised,
     /// The model's own average, with no interval: too few of these units got such actions to correct it.
     ModelOnly,
+    /// Augmented inverse-propensity weighting by the chances that the design gave.
+    Randomised,
+    /// A regression on what changes inside each level.
+    FixedEffects,
+    /// The model's own extrapolation, with no interval: the table cannot speak for this population.
+    NoOverlap,
 }
 
 /// The average of Y(to) − Y(from) over a population. It does not depend on the coupling, but assumes that the
@@ -31,27 +39,42 @@ pub struct AverageEffect {
     pub group: Option<String>,
     /// The rows with a complete record.
     pub units: usize,
-    /// The estimate.
+    /// The estimate. Without an interval, it is only the model's own.
     pub estimate: f64,
-    /// Its standard error, clustered by id.
+    /// Its standard error, clustered by the design, or else by id.
     pub standard_error: Option<f64>,
     /// Its 95% confidence interval. This says nothing of how far one unit's effect may lie from the average.
     pub interval: Option<(f64, f64)>,
     /// The model's mean predicted effect, before the correction.
     pub modelled: f64,
-    /// The share of units for which both actions are in support.
+    /// The share of the population for which both actions are in support.
     pub supported: f64,
     /// How it was estimated.
     pub method: Method,
+    /// The population.
+    pub among: Among,
+    /// Whether it is the ratio of the two means, and not their difference.
+    pub ratio: bool,
+    pub(super) warnings: Notes,
+}
+
+impl AverageEffect {
+    /// What the user should hear about this average.
+    pub fn notes(&self) -> Notes {
+        self.warnings.clone()
+    }
 }
 
 impl fmt::Display for Method {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(match self {
             Self::DoublyRobust => "doubly robust",
-            Self::Interpolated => "doubly robust between classes of doses",
+            Self::Interpolated => "doubly robust, and smooth in the dose",
             Self::AsIfRandomised => "valid only if the action was randomised, since overlap was skipped",
             Self::ModelOnly => "the model alone, since too few of these units got such actions",
+            Self::Randomised => "by the design's own chances, adjusted for the evidence",
+            Self::FixedEffects => "fixed effects, from the levels whose action changes",
+            Self::NoOverlap => "no overlap",
         })
     }
 }
@@ -59,18 +82,23 @@ impl fmt::Display for Method {
 impl fmt::Display for AverageEffect {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let group = match self.group.as_deref() {
-            None => "all units",
+            None => self.among.in_words(),
             Some("") => "(blank)",
             Some(group) => group,
         };
-        write!(f, "{group}: {}", rounded(self.estimate))?;
+        let (estimate, times) = (rounded(self.estimate), if self.ratio { " times" } else { "" });
+        match self.method {
+            Method::NoOverlap => write!(f, "{group}: the table cannot tell")?,
+            _ => write!(f, "{group}: {estimate}{times}")?,
+        }
         if let Some((low, high)) = self.interval {
             write!(f, ", 95% confidence interval of the average {} to {}", rounded(low), rounded(high))?;
         }
         let plural = if self.units == 1 { "" } else { "s" };
+        let noun = if self.among == Among::All { "unit" } else { "row" };
         write!(
             f,
-            " ({} unit{plural}, {:.0}% in support; {})",
+            " ({} {noun}{plural}, {:.0}% in support; {})",
             self.units,
             100.0 * self.supported,
             self.method

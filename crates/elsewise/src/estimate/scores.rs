@@ -1,66 +1,82 @@
-//! Influence scores: one value a row, whose mean estimates a quantity and whose spread gives its error.
+//! Influence scores: a few numbers a row, whose sums estimate a mean outcome and whose spread gives its error.
 
-use super::Method;
-use crate::counterfactual::Units;
+use super::overlap::Support;
+use super::{Among, Method, Row};
+use crate::distribution::OutcomeScale;
 use crate::error::Result;
 
-/// Something to estimate over a population, or several such things that share their work.
-pub(crate) trait Estimand {
-    fn scores(&self, units: &Units) -> Result<Vec<Scores>>;
+/// Something to estimate over some rows: the mean outcome under each of some changes.
+pub(super) trait Estimand {
+    fn scores(&self, rows: &[&Row]) -> Result<Vec<Scores>>;
 }
 
-/// What a row's own outcome adds to the model's value for one action.
+/// One row's part in a mean. With w the row's own weight, the mean is
+///
+/// ```text
+/// Σ w·(population·predicted + weight·residual) / Σ w·population
+/// ```
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Correction {
-    /// α, such as an inverse propensity, which should average one.
+pub(super) struct Score {
+    /// How much the row counts in the population. It is the same for all means of one question.
+    pub population: f64,
+    pub predicted: f64,
+    /// α, such as an inverse propensity.
     pub weight: f64,
-    /// The outcome less the model's mean, with the sign that the action has in the estimand.
     pub residual: f64,
-}
-
-/// One row's influence value: `modelled`, plus each correction's weight times its residual.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Score {
+    /// The α that the row would have had if it had got the action, where the estimator knows it.
+    pub weight_if_given: Option<f64>,
+    /// The model's own mean.
     pub modelled: f64,
-    /// An effect has one for each of its two actions.
-    pub corrections: [Option<Correction>; 2],
-    /// How much the row counts in the population.
-    pub population_weight: f64,
-    pub in_support: bool,
+    pub support: Support,
 }
 
 impl Score {
-    pub(crate) fn plain(value: f64) -> Self {
-        Self { modelled: value, corrections: [None; 2], population_weight: 1.0, in_support: true }
-    }
-
-    /// The score of the difference between two means, each with at most one correction.
-    pub(super) fn minus(self, other: Self) -> Self {
-        let negated = other.corrections[0].map(|one| Correction { residual: -one.residual, ..one });
+    pub(super) fn plain(value: f64) -> Self {
         Self {
-            modelled: self.modelled - other.modelled,
-            corrections: [self.corrections[0], negated],
-            in_support: self.in_support && other.in_support,
-            ..self
+            population: 1.0,
+            predicted: value,
+            weight: 0.0,
+            residual: 0.0,
+            weight_if_given: None,
+            modelled: value,
+            support: Support::AMPLE,
         }
     }
 }
 
-/// How the mean of some scores is read.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Reading {
-    /// Scores are of order one. The estimate is `origin + spread · mean`.
-    pub origin: f64,
-    pub spread: f64,
-    /// What the quantity can be. Estimates and intervals are kept within that.
-    pub bounds: (f64, f64),
-    /// Whether each correction's weights are scaled to a mean of exactly one.
-    pub normalised: bool,
-    pub method: Method,
+/// The scores of one mean.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Scores {
+    pub rows: Vec<Score>,
+    /// The bias that smoothing may leave. The product of two means' vectors is added to their covariance.
+    pub allowance: Vec<f64>,
+    /// Whether the rows could not correct the model at all.
+    pub is_uncorrected: bool,
 }
 
-/// The scores of one quantity: one for each unit that has a complete record.
-pub(crate) struct Scores {
-    pub rows: Vec<Option<Score>>,
-    pub reading: Reading,
+/// How a variance is made of the scores' spread.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Variance {
+    /// With corrections for few rows, clusters and events.
+    Corrected,
+    /// The same interval about the textbook estimate and standard error, for propensities that the user supplies.
+    Plain,
+    /// Student's interval on the number of clusters.
+    FirstRelease,
+}
+
+/// How the sums of some scores are read.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Reading {
+    /// Scores are standardised by it, and estimates are kept within its bounds.
+    pub scale: OutcomeScale,
+    /// Whether each mean's weights are scaled to the size of the population.
+    pub normalised: bool,
+    pub variance: Variance,
+    /// Whether two means are divided, and not subtracted.
+    pub is_ratio: bool,
+    pub among: Among,
+    /// Whether each mean rests on the rows that got its treatment.
+    pub has_arms: bool,
+    pub method: Method,
 }

@@ -1,149 +1,299 @@
-//! Sums of scores over the parts of a table. Groups, weights, clusters and intervals are written here alone.
+//! Sums of scores over the parts of a table. Weights and clusters are written here alone.
 
 use std::collections::BTreeMap;
 
-use nalgebra::{Matrix4, Vector4};
-use statrs::distribution::{ContinuousCDF, StudentsT};
+use nalgebra::{Matrix2, SMatrix, SVector, Vector2};
 
-use super::scores::Reading;
-use super::{AverageEffect, Method, Score, Scores};
-use crate::error::{Result, refuse};
-use crate::numeric::Key;
-use crate::table::Column;
+use super::interval::{Events, Means};
+use super::overlap::Overlap;
+use super::scores::{Reading, Variance};
+use super::{AverageEffect, Method, Row, Score, Scores};
+use crate::notes::{Note, NoteKind, Notes};
+use crate::numeric::{Key, rounded};
 
-const MOST_GROUPS: usize = 10_000;
-/// A correction must rest on this many rows, whose weights stand for about all the units.
-const FEWEST_CORRECTING_ROWS: usize = 3;
+/// A correction must rest on this many rows or clusters, whose weights stand for about all the units.
+const FEWEST_CORRECTING: usize = 3;
 const PLAUSIBLE_MEAN_WEIGHT: std::ops::Range<f64> = 1.0 / 3.0..3.0;
+/// Among this many rows, one that holds over half of an average's variance is worth a warning.
+const FEWEST_FOR_AN_OUTLIER: usize = 50;
 
-/// Weighted sums of one, the modelled value and the two corrections. They stay apart until the end, when the
-/// corrections' weights can be normalised.
-type Terms = Vector4<f64>;
+/// Weighted sums of the population and, for each of two means, of the prediction, α·residual and α. They stay
+/// apart until the end, when the weights can be normalised. A lone mean is the second.
+type Terms = SVector<f64, 7>;
 
-/// The sums of one group.
+fn terms(row: &Row, ends: &[Score]) -> Terms {
+    let mut terms = Terms::zeros();
+    terms[0] = ends[0].population;
+    for (end, start) in ends.iter().rev().zip([4, 1]) {
+        terms.as_mut_slice()[start..start + 3].copy_from_slice(&[
+            end.population * end.predicted,
+            end.weight * end.residual,
+            end.weight,
+        ]);
+    }
+    row.weight * terms
+}
+
+/// Powers of the weights that clusters have in an estimate. They tell how many clusters it really rests on.
+#[derive(Debug, Clone, Copy, Default)]
+struct Masses {
+    count: usize,
+    powers: [f64; 4],
+}
+
+impl Masses {
+    fn add(&mut self, mass: f64) {
+        self.count += usize::from(mass != 0.0);
+        self.powers.iter_mut().zip(1..).for_each(|(sum, power)| *sum += mass.abs().powi(power));
+    }
+
+    /// The variance of the weighted mean of values whose own is one. Its inverse is Kish's effective number.
+    fn variance(&self) -> f64 {
+        self.powers[1] / self.powers[0].powi(2)
+    }
+
+    /// Satterthwaite's degrees of freedom of that variance's estimate, less one for the mean.
+    fn freedom(&self) -> f64 {
+        self.powers[1].powi(2) / self.powers[3] - 1.0
+    }
+
+    /// What residuals about their weighted mean have lost of their spread.
+    fn inflation(&self) -> f64 {
+        let [sum, squares, cubes, _] = self.powers;
+        (1.0 - 2.0 * cubes / (squares * sum) + self.variance()).max(0.1).sqrt().recip()
+    }
+}
+
 #[derive(Debug, Clone, Default)]
-struct Sums {
-    rows: usize,
-    supported: f64,
+struct Cluster {
     terms: Terms,
-    /// For each correction that the estimand has: the sum of its weights, and the number that are not zero.
-    weights: [Option<(f64, usize)>; 2],
-    /// The clusters that may get more rows.
-    open: BTreeMap<Key, Terms>,
-    /// The others: their number, and the sum of their terms' outer products.
-    clusters: usize,
-    products: Matrix4<f64>,
+    /// The sum of its rows' sizes of α in the difference of the means.
+    net_mass: f64,
 }
 
-impl Sums {
-    fn add(&mut self, score: &Score, cluster: Option<Key>) {
-        let [one, other] = score.corrections.map(|one| one.map_or(0.0, |one| one.weight * one.residual));
-        let terms = score.population_weight * Terms::new(1.0, score.modelled, one, other);
-        self.rows += 1;
-        self.supported += score.population_weight * f64::from(score.in_support);
-        self.terms += terms;
-        for (sums, correction) in self.weights.iter_mut().zip(score.corrections) {
-            let Some(correction) = correction else { continue };
-            let (sum, rows) = sums.get_or_insert_default();
-            *sum += score.population_weight * correction.weight;
-            *rows += usize::from(correction.weight != 0.0);
-        }
-        match cluster {
-            Some(cluster) => *self.open.entry(cluster).or_default() += terms,
-            None => self.close(terms),
-        }
-    }
-
-    fn close(&mut self, cluster: Terms) {
-        self.clusters += 1;
-        self.products += cluster * cluster.transpose();
-    }
-
-    fn finish(&self, reading: Reading, group: Option<String>) -> AverageEffect {
-        let (Reading { origin, spread, bounds: (lowest, highest), .. }, population) =
-            (reading, self.terms[0]);
-        let can_correct = self.weights.iter().flatten().all(|&(sum, rows)| {
-            rows >= FEWEST_CORRECTING_ROWS && PLAUSIBLE_MEAN_WEIGHT.contains(&(sum / population))
-        });
-        let method = if can_correct { reading.method } else { Method::ModelOnly };
-        let [one, other] = self.weights.map(|weights| match weights {
-            _ if method == Method::ModelOnly => 0.0,
-            Some((sum, _)) if reading.normalised => population / sum,
-            _ => 1.0,
-        });
-        let mean = self.terms.dot(&Terms::new(0.0, 1.0, one, other)) / population;
-
-        let (centred, clusters) = (Terms::new(-mean, 1.0, one, other), self.clusters as f64);
-        let scatter = centred.dot(&(self.products * centred)).max(0.0);
-        let error = spread * (scatter * clusters / (clusters - 1.0)).sqrt() / population;
-        let law =
-            StudentsT::new(0.0, 1.0, (clusters - 1.0).min(1e4)).ok().filter(|_| method != Method::ModelOnly);
-        let (estimate, possible) = (origin + spread * mean, |value: f64| value.max(lowest).min(highest));
-        let half_width = law.map(|law| law.inverse_cdf(0.975) * error);
-        AverageEffect {
-            group,
-            units: self.rows,
-            estimate: possible(estimate),
-            standard_error: law.map(|_| error),
-            interval: half_width.map(|half| (possible(estimate - half), possible(estimate + half))),
-            modelled: possible(origin + spread * self.terms[1] / population),
-            supported: self.supported / population,
-            method,
-        }
-    }
-}
-
-/// The scores of one quantity, summed for all units and for each group.
+/// The scores of one mean, or of two that are compared.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Totals {
-    sums: BTreeMap<Option<String>, Sums>,
-    reading: Option<Reading>,
+    ends: usize,
+    /// The rows that have an outcome.
+    rows: usize,
+    terms: Terms,
+    modelled: Vector2<f64>,
+    allowance: Matrix2<f64>,
+    is_uncorrected: bool,
+    /// Whether any row has a weight in both means.
+    shares_rows: bool,
+    overlap: Overlap,
+    events: Events,
+    /// The row with the largest part in the difference: the size of that part, its number and its outcome.
+    largest: (f64, usize, f64),
+    /// The clusters that may get more rows.
+    open: BTreeMap<Key, Cluster>,
+    /// The others: their number, the sum of their terms' outer products, and their masses in each mean and in both.
+    clusters: usize,
+    products: SMatrix<f64, 7, 7>,
+    masses: [Masses; 3],
+}
+
+/// The means, and for each what turns a row's terms into its influence.
+struct Solution {
+    means: Vector2<f64>,
+    influence: SMatrix<f64, 2, 7>,
 }
 
 impl Totals {
-    /// Adds a part of the table. `clusters` and `groups`, if there are any, have an entry for each of its rows.
-    pub(super) fn add(
-        &mut self,
-        scores: &Scores,
-        clusters: &[Option<Key>],
-        groups: Option<&Column>,
-    ) -> Result<()> {
-        let units = scores.rows.len();
-        if let Some(groups) = groups.filter(|groups| groups.rows() != units) {
-            refuse!("the grouping column has {} rows, but there are {units} units", groups.rows());
-        }
-        self.reading = Some(scores.reading);
-        for (row, score) in
-            scores.rows.iter().enumerate().filter_map(|(row, score)| Some((row, score.as_ref()?)))
+    /// Adds a part of the table, with the scores of one mean or of two.
+    pub(super) fn add(&mut self, rows: &[&Row], ends: &[Scores], reading: &Reading) {
+        self.ends = ends.len();
+        self.is_uncorrected |= ends.iter().any(|end| end.is_uncorrected);
+        for ((one, i), (other, j)) in ends
+            .iter()
+            .zip(2 - self.ends..)
+            .flat_map(|one| ends.iter().zip(2 - self.ends..).map(move |other| (one, other)))
         {
-            let group = groups.map(|groups| groups.text(row).unwrap_or_default().into_owned());
-            for key in [None].into_iter().chain(group.map(Some)) {
-                self.sums.entry(key).or_default().add(score, clusters.get(row).copied().flatten());
+            self.allowance[(i, j)] +=
+                one.allowance.iter().zip(&other.allowance).map(|(a, b)| a * b).sum::<f64>();
+        }
+        for (at, row) in rows.iter().enumerate() {
+            let scores: Vec<Score> = ends.iter().map(|end| end.rows[at]).collect();
+            let terms = terms(row, &scores);
+            let (net_mass, part) = ((terms[6] - terms[3]).abs(), (terms[5] - terms[2]).abs());
+            self.rows += usize::from(row.outcome.is_some());
+            self.terms += terms;
+            scores
+                .iter()
+                .zip(2 - self.ends..)
+                .for_each(|(score, end)| self.modelled[end] += terms[0] * score.modelled);
+            self.shares_rows |= terms[3] != 0.0 && terms[6] != 0.0;
+            self.overlap.add(row, &scores);
+            if let Some(outcome) = row.outcome.filter(|_| net_mass != 0.0) {
+                self.events.add(outcome, &reading.scale);
+                if part > self.largest.0 {
+                    self.largest = (part, row.number, outcome);
+                }
             }
-            if self.sums.len() > MOST_GROUPS {
-                refuse!("the grouping column passes the limit of {MOST_GROUPS} values: choose a coarser one");
+            match row.cluster.map(|cluster| self.open.entry(cluster).or_default()) {
+                Some(cluster) => {
+                    (cluster.terms, cluster.net_mass) = (cluster.terms + terms, cluster.net_mass + net_mass)
+                }
+                None => self.close(&Cluster { terms, net_mass }),
             }
         }
-        Ok(())
+    }
+
+    fn close(&mut self, Cluster { terms, net_mass }: &Cluster) {
+        self.clusters += 1;
+        self.products += terms * terms.transpose();
+        self.masses
+            .iter_mut()
+            .zip([terms[3], terms[6], *net_mass])
+            .for_each(|(masses, mass)| masses.add(mass));
     }
 
     /// Frees the memory of the clusters so far, none of which may have a row in a later part.
     pub(super) fn close_clusters(&mut self) {
-        for sums in self.sums.values_mut() {
-            std::mem::take(&mut sums.open).into_values().for_each(|cluster| sums.close(cluster));
+        std::mem::take(&mut self.open).values().for_each(|cluster| self.close(cluster));
+    }
+
+    /// Whether any row had an outcome.
+    pub(super) fn has_rows(&self) -> bool {
+        self.rows > 0
+    }
+
+    fn population(&self) -> f64 {
+        self.terms[0].max(f64::MIN_POSITIVE)
+    }
+
+    /// What a mean's weights are multiplied by.
+    pub(super) fn normaliser(&self, end: usize, reading: &Reading) -> f64 {
+        let weights = self.terms[3 + 3 * end];
+        if reading.normalised && weights > 0.0 { self.population() / weights } else { 1.0 }
+    }
+
+    fn solve(&self, reading: &Reading) -> Solution {
+        let mut solution = Solution { means: Vector2::zeros(), influence: SMatrix::zeros() };
+        for end in 2 - self.ends..2 {
+            let (start, population, normaliser) =
+                (1 + 3 * end, self.population(), self.normaliser(end, reading));
+            let (predicted, correction) =
+                (self.terms[start] / population, normaliser * self.terms[start + 1] / population);
+            let (centre, of_residual, of_weight) = if reading.normalised && self.masses[end].count > 0 {
+                let factor = normaliser * self.masses[end].inflation();
+                (predicted, factor, -factor * correction)
+            } else {
+                (predicted + correction, 1.0, 0.0)
+            };
+            solution.means[end] = predicted + correction;
+            for (term, factor) in
+                [(0, -centre), (start, 1.0), (start + 1, of_residual), (start + 2, of_weight)]
+            {
+                solution.influence[(end, term)] = factor / population;
+            }
+        }
+        solution
+    }
+
+    /// Each row's part in the error of the second mean less the first. They sum to zero.
+    pub(super) fn influences(&self, rows: &[&Row], ends: &[Scores; 2], reading: &Reading) -> Vec<f64> {
+        let Solution { influence, .. } = self.solve(reading);
+        let of_difference = (influence.row(1) - influence.row(0)).transpose();
+        rows.iter()
+            .enumerate()
+            .map(|(at, row)| of_difference.dot(&terms(row, &[ends[0].rows[at], ends[1].rows[at]])))
+            .collect()
+    }
+
+    fn method(&self, reading: &Reading) -> Method {
+        let is_corrected = |end: usize| {
+            self.masses[end].count >= FEWEST_CORRECTING
+                && PLAUSIBLE_MEAN_WEIGHT.contains(&(self.terms[3 + 3 * end] / self.population()))
+        };
+        let rests_on_enough =
+            reading.has_arms || self.masses[2].count == 0 || self.masses[2].freedom() >= 1.5;
+        let needs_no_correction =
+            self.masses[2].count == 0 && reading.method == Method::default() && !reading.has_arms;
+        if !self.overlap.will_do(reading) && self.terms[0] > 0.0 {
+            Method::NoOverlap
+        } else if needs_no_correction
+            || (!self.is_uncorrected && rests_on_enough && (2 - self.ends..2).all(is_corrected))
+        {
+            reading.method
+        } else {
+            Method::ModelOnly
         }
     }
 
-    /// The estimate for all units, and then for each group in order. Empty if no row had a score.
-    pub(super) fn finish(mut self) -> Vec<AverageEffect> {
-        self.close_clusters();
-        let Some(reading) = self.reading else { return Vec::new() };
-        let mut averages: Vec<_> =
-            self.sums.into_iter().map(|(group, sums)| sums.finish(reading, group)).collect();
-        let number = |average: &AverageEffect| {
-            average.group.as_ref().map_or(f64::NEG_INFINITY, |group| group.parse().unwrap_or(f64::INFINITY))
+    fn means(&self, reading: &Reading) -> Means {
+        let (Solution { means, influence }, [first, second, net]) = (self.solve(reading), &self.masses);
+        let clusters = (self.clusters as f64 - 1.0).max(1.0);
+        let are_apart = !self.shares_rows && reading.has_arms;
+        let freedom = match reading.variance {
+            _ if net.count == 0 => clusters,
+            Variance::FirstRelease => clusters,
+            // Welch's, for outcomes that vary alike under both treatments.
+            _ if are_apart && self.ends == 2 => {
+                let share = |masses: &Masses| masses.variance().powi(2) / masses.freedom().max(2.0);
+                (first.variance() + second.variance()).powi(2) / (share(first) + share(second))
+            }
+            _ => net.freedom().max(2.0),
         };
-        averages.sort_by(|a, b| number(a).total_cmp(&number(b)));
-        averages
+        let factor = match reading.variance {
+            Variance::Plain if self.clusters >= self.rows => 1.0,
+            Variance::Corrected if reading.normalised && net.count > 0 => 1.0,
+            _ if self.clusters < self.rows => 1.0 + 1.0 / freedom.min(clusters),
+            _ => 1.0 + 1.0 / clusters,
+        };
+        Means {
+            values: means,
+            covariance: factor * influence * self.products * influence.transpose() + self.allowance,
+            freedom: freedom.min(clusters),
+            is_pair: self.ends == 2,
+            effective_rows: (are_apart || self.ends == 1)
+                .then(|| [first, second].map(|masses| masses.variance().recip())),
+            typical_weight: (net.powers[3] / net.powers[1].max(f64::MIN_POSITIVE)).sqrt() / self.population(),
+        }
+    }
+
+    /// Every cluster must be closed.
+    pub(super) fn finish(&self, reading: &Reading, group: Option<String>) -> AverageEffect {
+        let (method, means) = (self.method(reading), self.means(reading));
+        let modelled = Means { values: self.modelled / self.population(), ..means }.estimate(reading);
+        let is_corrected = !matches!(method, Method::ModelOnly | Method::NoOverlap) && self.clusters > 1;
+        let interval = means.interval(reading, &self.events).filter(|_| is_corrected);
+        let mut warnings = Notes::from_iter(self.overlap.note(reading, method));
+        if method == Method::ModelOnly {
+            let text = "this average comes from the model alone: too few units got these actions to correct it or to give it an interval";
+            warnings.add(Note::new(NoteKind::Support, text));
+        } else if is_corrected && interval.is_none() {
+            let text = "this `ratio` has no interval, since a mean is not clearly above zero: ask for the difference";
+            warnings.add(Note::new(NoteKind::Design, text));
+        }
+        warnings.extend(self.outlier(&means, reading).filter(|_| is_corrected));
+        AverageEffect {
+            group,
+            units: self.rows,
+            estimate: if is_corrected { means.estimate(reading) } else { modelled },
+            standard_error: interval.map(|_| means.standard_error(reading)),
+            interval,
+            modelled,
+            supported: self.overlap.supported(),
+            method,
+            among: reading.among,
+            ratio: reading.is_ratio,
+            warnings,
+        }
+    }
+
+    fn outlier(&self, means: &Means, reading: &Reading) -> Option<Note> {
+        let ((part, number, outcome), scale) = (self.largest, reading.scale);
+        let part = part / self.population();
+        let text = format!(
+            "row {number}, whose outcome is {}, moves the {} by {} on its own, and holds most of its uncertainty: check that row",
+            rounded(scale.centre + scale.spread * outcome),
+            if means.is_pair { "difference" } else { "average" },
+            rounded(scale.spread * part),
+        );
+        let decides = part * part > 0.5 * means.variance() && self.masses[2].count >= FEWEST_FOR_AN_OUTLIER;
+        (decides && !scale.is_binary()).then(|| Note::new(NoteKind::Outlier, text))
     }
 }

@@ -1,9 +1,8 @@
 //! What should give a reader pause before acting on the findings.
 
 use super::Findings;
-use super::sweep::GOOD_OVERLAP;
 use crate::estimate::AverageEffect;
-use crate::notes::{Note, NoteKind, Notes};
+use crate::notes::{Note, NoteKind, Notes, Severity};
 use crate::numeric::rounded;
 
 /// Coverage this far from 90%, and beyond chance, is worth a warning.
@@ -12,10 +11,20 @@ const COVERAGE_TOLERANCE: f64 = 0.03;
 const MATERIAL_GAP: f64 = 0.1;
 
 impl Findings {
-    pub(super) fn cautions(&self) -> Notes {
+    /// `of_the_fit` are the notes on the table and the fit.
+    pub(super) fn cautions(&self, of_the_fit: &Notes) -> Notes {
         let mut notes = Notes::default();
         if let Some((_, main)) = self.main_effect() {
-            notes.extend(self.about_the_average(&main.average));
+            let (of_the_average, of_the_design) =
+                (main.asked.notes(), of_the_fit.iter().filter(|note| note.kind == NoteKind::Design));
+            notes.extend(
+                of_the_average
+                    .iter()
+                    .chain(of_the_design)
+                    .filter(|note| note.severity > Severity::Info)
+                    .map(Note::in_full),
+            );
+            notes.extend(misfit(&main.average));
         }
         if !self.fit.cross_fitted {
             let text = "This model is not cross-fitted, so on its training rows the scores flatter it and the \
@@ -35,33 +44,16 @@ impl Findings {
         }
         notes
     }
+}
 
-    fn about_the_average(&self, average: &AverageEffect) -> Vec<Note> {
-        let mut notes = Vec::new();
-        if average.supported < GOOD_OVERLAP {
-            let text = format!(
-                "Poor overlap: for {:.0}% of units, hardly any similar unit got one of the two actions. \
-                 That part of the effect is extrapolated, and the interval does not allow for it.",
-                100.0 * (1.0 - average.supported)
-            );
-            notes.push(Note::new(NoteKind::Support, text));
-        }
-        let Some((low, high)) = average.interval else {
-            let text = "This average comes from the model alone: too few units got these actions to correct it \
-                        or to give it an interval.";
-            notes.push(Note::new(NoteKind::Support, text));
-            return notes;
-        };
-        // Single units' effects come from the model alone, so they share any bias that its average shows.
-        let is_far = (average.modelled - average.estimate).abs() > MATERIAL_GAP * average.estimate.abs();
-        if is_far && !(low..=high).contains(&average.modelled) {
-            let text = format!(
-                "The model's own average, {}, lies outside the confidence interval. Trust the average more than \
-                 the effects on single units, which come from the model alone.",
-                rounded(average.modelled)
-            );
-            notes.push(Note::new(NoteKind::Misfit, text));
-        }
-        notes
-    }
+/// Single units' effects come from the model alone, so they share any bias that its average shows.
+fn misfit(average: &AverageEffect) -> Option<Note> {
+    let (low, high) = average.interval?;
+    let is_far = (average.modelled - average.estimate).abs() > MATERIAL_GAP * average.estimate.abs();
+    let text = format!(
+        "The model's own average, {}, lies outside the confidence interval. Trust the average more than the effects on \
+         single units, which come from the model alone.",
+        rounded(average.modelled)
+    );
+    (is_far && !(low..=high).contains(&average.modelled)).then(|| Note::new(NoteKind::Misfit, text))
 }

@@ -18,6 +18,8 @@ pub enum Headline {
     },
     /// The main effect says it all.
     Effect,
+    /// The table cannot tell the main effect.
+    Unanswered,
     /// Of several treatments, one is clearly above another.
     Ranking {
         highest: usize,
@@ -43,6 +45,7 @@ pub(super) fn extremes(points: &[Point]) -> Option<[usize; 2]> {
 impl Headline {
     pub(super) fn new(main: Option<(&Sweep, &Contrast)>, skill: f64) -> Self {
         match main {
+            Some((_, contrast)) if contrast.average.interval.is_none() => Self::Unanswered,
             Some((sweep, contrast)) => Self::shape(sweep, contrast).unwrap_or(Self::Effect),
             None => Self::Prediction { helps: skill >= LEAST_SKILL },
         }
@@ -71,7 +74,8 @@ impl Headline {
 impl Contrast {
     /// Whether the effect is told apart from none.
     pub fn is_clear(&self) -> bool {
-        let AverageEffect { estimate, interval, .. } = self.average;
-        estimate != 0.0 && !interval.is_some_and(|(low, high)| low <= 0.0 && high >= 0.0)
+        let AverageEffect { interval, ratio, .. } = self.asked;
+        let none = f64::from(ratio);
+        interval.is_some_and(|(low, high)| low > none || high < none)
     }
 }

@@ -26,8 +26,9 @@ pub use unit_effects::{Alternative, LIKELY, Spread, UnitEffects};
 
 use crate::counterfactual::{Purpose, Questions, Units};
 use crate::error::Result;
+use crate::estimate::{Among, Averaging, Balance, Sensitivity, Study};
 use crate::model::{Coupling, CouplingInForce, Model};
-use crate::notes::{Note, NoteKind, Notes};
+use crate::notes::Notes;
 use crate::runtime::Runtime;
 use crate::settings::OutcomeType;
 use crate::table::Table;
@@ -50,6 +51,12 @@ pub struct Findings {
     pub evidence: Vec<String>,
     /// The mechanism, its event law and its members, in words.
     pub model: String,
+    /// For each stage of the model, its name and its learners in words.
+    pub stages: Vec<(&'static str, String)>,
+    /// What was declared of the study, in words.
+    pub design: Option<String>,
+    /// Whether the design, and not the evidence, rules out confounding.
+    pub is_randomised: bool,
     /// The complete rows, and the others.
     pub rows: usize,
     pub rows_left_out: usize,
@@ -58,6 +65,8 @@ pub struct Findings {
     pub combinations: Vec<Point>,
     /// For the first effect of the first sweep.
     pub unit_effects: Option<UnitEffects>,
+    pub balance: Option<Balance>,
+    pub sensitivity: Option<Sensitivity>,
     pub fans: Vec<Fan>,
     pub fit: Fit,
     pub coupling: CouplingInForce,
@@ -74,38 +83,45 @@ impl Findings {
         model: &Model,
         table: &Table,
         questions: &Questions,
-        coupling: &Coupling,
+        (coupling, averaging): (&Coupling, &Averaging),
         runtime: &Runtime,
     ) -> Result<Self> {
         let summary = model.summary();
-        let abduct = |records: &Sample| model.abduct(&records.table, coupling, runtime);
+        let abduct = |table: &Table| model.abduct(table, coupling, runtime);
         let records = Sample::read(model, table, runtime)?;
         let averaged = records.at_most(MOST_AVERAGED);
-        let (all, sample) = (abduct(&records)?, abduct(&averaged)?);
+        // Rows whose outcome was lost belong to the population.
+        let (all, sample) =
+            (abduct(table)?, abduct(&table.take(&sample::scattered(table.rows(), MOST_AVERAGED)))?);
 
         let mut axes = sweep::axes(questions, model)?;
         if axes.is_empty() {
             axes = sweep::axes(&default_questions(model, table)?, model)?;
         }
-        let sweeps = Population { model, records: &records, all: &all, sample: &sample }.sweeps(&axes)?;
+        let population =
+            Population { model, records: &records, all: &all, sample: &sample, averaging: *averaging };
+        let sweeps = population.sweeps(&axes)?;
+        let ends = main_effect(&sweeps)
+            .map(|(sweep, main)| sweep.ends(main).map(|point| sweep::ask(&point.setting)));
+        let study =
+            ends.as_ref().map(|[from, to]| Study::new(&all, from, to, averaging.among)).transpose()?;
         let is_half_seen = !(coupling.repeat || coupling.noise_free)
             && main_effect(&sweeps).is_none_or(|(sweep, main)| sweep.is_half_seen(main, records.len()));
         let followed = records.at_most(if is_half_seen { MOST_FOLLOWED } else { MOST_INTEGRATED });
-        let unit_effects = main_effect(&sweeps).map(|(sweep, contrast)| {
-            let ends = sweep.ends(contrast).map(|point| sweep::ask(&point.setting));
-            UnitEffects::new(model, &followed.table, &ends, coupling, runtime)
-        });
+        let unit_effects =
+            ends.map(|ends| UnitEffects::new(model, &followed.table, &ends, coupling, runtime));
         let is_binary = summary.outcome_type == OutcomeType::Binary;
         let (predicted, _) = fit::predictions(model, &followed, runtime)?;
         let maker = FanMaker { model, coupling: *coupling, runtime, is_binary };
 
-        let mut notes = summary.training.typed_notes;
+        let (stages, mut notes) = (summary.stages(), summary.training.typed_notes);
         notes.merge(all.remarks());
-        let weighs = |name| format!("'{name}' weighs rows in training only, not in these averages");
-        notes.extend(summary.roles.weight.iter().map(|name| Note::new(NoteKind::Explanation, weighs(name))));
         let fit = Fit::new(model, &averaged, runtime)?;
         let mut findings = Self {
             headline: Headline::new(main_effect(&sweeps), fit.skill()),
+            stages,
+            design: summary.roles.design(),
+            is_randomised: summary.roles.has_known_propensities(),
             outcome: summary.roles.outcome,
             outcome_type: summary.outcome_type,
             evidence: summary.roles.evidence.unwrap_or_default(),
@@ -121,6 +137,8 @@ impl Findings {
             rows_left_out: table.rows() - records.len(),
             combinations: if sweeps.len() > 1 { combinations(&axes, &sample)? } else { Vec::new() },
             unit_effects: unit_effects.transpose()?,
+            balance: study.as_ref().map(|study| study.balance(&all)).transpose()?,
+            sensitivity: study.as_ref().and_then(Study::sensitivity),
             fans: maker.fans(&followed, &predicted, sweeps.first())?,
             fit,
             coupling: all.coupling(),
@@ -128,7 +146,7 @@ impl Findings {
             notes: notes.lines(),
             warnings: Notes::default(),
         };
-        findings.warnings = findings.cautions();
+        findings.warnings = findings.cautions(&notes);
         findings.warnings.merge(&model.unused_settings(
             &coupling.given(),
             Purpose::Answers,
@@ -164,5 +182,5 @@ fn combinations(axes: &[(String, Vec<String>)], units: &Units) -> Result<Vec<Poi
     if axes.iter().map(|(_, values)| values.len()).product::<usize>() > MOST_COMBINATIONS {
         return Ok(Vec::new());
     }
-    sweep::points(units, &Questions::grid(axes.to_vec()), settings)
+    sweep::points(units, &Questions::grid(axes.to_vec()), Among::All, settings)
 }

@@ -8,6 +8,15 @@ use crate::table::{Column, Table};
 /// 2⁶⁴ over the golden ratio. Its multiples spread evenly, and fall in step with no pattern of the rows.
 const SCATTER: u64 = 0x9E37_79B9_7F4A_7C15;
 
+/// At most `most` of so many rows, chosen by their position alone.
+pub(super) fn scattered(count: usize, most: usize) -> Vec<usize> {
+    let mut rows: Vec<usize> = (0..count).collect();
+    rows.sort_by_key(|&row| (row as u64).wrapping_mul(SCATTER));
+    rows.truncate(most);
+    rows.sort_unstable();
+    rows
+}
+
 #[derive(Clone)]
 pub(super) struct Sample {
     /// The user's rows.
@@ -39,13 +48,8 @@ impl Sample {
         Self { table: self.table.take(rows), labels: self.labels.take(rows), outcomes }
     }
 
-    /// At most `most` rows, chosen by their position alone.
     pub fn at_most(&self, most: usize) -> Self {
-        let mut rows: Vec<usize> = (0..self.len()).collect();
-        rows.sort_by_key(|&row| (row as u64).wrapping_mul(SCATTER));
-        rows.truncate(most);
-        rows.sort_unstable();
-        self.take(&rows)
+        self.take(&scattered(self.len(), most))
     }
 
     /// The action taken, in the model's action column at this position.

@@ -6,7 +6,7 @@ use super::order::{mean, thinned};
 use super::sample::Sample;
 use crate::counterfactual::{Change, ENOUGH_SUPPORT, Questions, Units};
 use crate::error::Result;
-use crate::estimate::{AverageEffect, Curve};
+use crate::estimate::{Among, AverageEffect, Averaging, Curve, GOOD_OVERLAP};
 use crate::model::Model;
 
 const MOST_SWEEPS: usize = 6;
@@ -15,8 +15,6 @@ const MOST_POINTS: usize = 24;
 const MOST_CONTRASTS: usize = 8;
 /// Fewer numbers than this are drawn as separate treatments, not as a curve.
 const FEWEST_DOSES: usize = 4;
-/// With fewer units in support than this, a finding carries a warning.
-pub(super) const GOOD_OVERLAP: f64 = 0.8;
 pub const OWN: &str = "own";
 
 /// Action columns, each with a value as a user would type it. The others keep each unit's own.
@@ -53,8 +51,12 @@ pub struct Contrast {
     /// Positions among the sweep's points.
     pub from: usize,
     pub to: usize,
-    #[serde(flatten)]
+    /// The difference of the two means.
+    #[serde(skip)]
     pub average: AverageEffect,
+    /// The same, or their ratio if that was asked for.
+    #[serde(flatten)]
+    pub asked: AverageEffect,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -64,6 +66,8 @@ pub struct Sweep {
     /// The columns that the questions hold at one value.
     pub held: ActionValues,
     pub points: Vec<Point>,
+    /// The population of the points. Each effect names its own.
+    pub among: Among,
     /// Each point's number, increasing, if the points lie along a curve.
     #[serde(skip)]
     pub doses: Option<Vec<f64>>,
@@ -87,9 +91,11 @@ pub(super) fn axes(questions: &Questions, model: &Model) -> Result<Vec<(String, 
 pub(super) fn points(
     units: &Units,
     grid: &Questions,
+    among: Among,
     label: impl Fn(&ActionValues) -> String,
 ) -> Result<Vec<Point>> {
-    let (Curve { changes, points }, model) = (Curve::new(units, grid)?, &units.model);
+    let (Curve { changes, points, .. }, model) =
+        (Curve::new(units, grid, &Averaging { among, ..Averaging::default() })?, &units.model);
     let point = |(change, average): (&Change, AverageEffect)| {
         let value =
             |column: usize| (model.encoding().actions[column].name().into(), change.text(model, column));
@@ -113,6 +119,7 @@ pub(super) struct Population<'a> {
     pub all: &'a Units,
     /// Fewer on a large table, for curves.
     pub sample: &'a Units,
+    pub averaging: Averaging,
 }
 
 impl Population<'_> {
@@ -133,10 +140,10 @@ impl Population<'_> {
     fn against_own(&self, setting: ActionValues) -> Result<Sweep> {
         let mut both = Vec::new();
         for (label, setting) in [("as taken", Vec::new()), ("as set", setting.clone())] {
-            both.extend(points(self.sample, &ask(&setting), |_| label.into())?);
+            both.extend(points(self.sample, &ask(&setting), Among::All, |_| label.into())?);
         }
         let effects = self.contrasts(&both, &[(0, 1)])?;
-        Ok(Sweep { action: None, held: setting, points: both, doses: None, effects })
+        Ok(Sweep { action: None, held: setting, points: both, among: Among::All, doses: None, effects })
     }
 
     fn sweep(&self, column: &str, values: &[String], held: &ActionValues) -> Result<Sweep> {
@@ -153,7 +160,9 @@ impl Population<'_> {
 
         let fixed = held.iter().map(|(column, value)| (column.clone(), vec![value.clone()]));
         let grid = Questions::grid([(column.into(), values.clone())].into_iter().chain(fixed).collect());
-        let mut points = points(self.sample, &grid, |setting| setting[0].1.clone())?;
+        // Other populations are defined by two actions.
+        let among = if values.len() == 2 { self.averaging.among } else { Among::All };
+        let mut points = points(self.sample, &grid, among, |setting| setting[0].1.clone())?;
         if actions[position].discrete && held.is_empty() {
             points.iter_mut().for_each(|point| point.observed = self.observed(position, &point.label));
         }
@@ -164,6 +173,7 @@ impl Population<'_> {
             effects: self.contrasts(&points, &pairs)?,
             doses: is_curve.then(|| values.iter().filter_map(dose).collect()),
             points,
+            among,
         })
     }
 
@@ -177,9 +187,18 @@ impl Population<'_> {
     fn contrasts(&self, points: &[Point], pairs: &[(usize, usize)]) -> Result<Vec<Contrast>> {
         let mut contrasts = Vec::new();
         for &(from, to) in pairs {
-            let averages =
-                self.all.average_effect(&ask(&points[from].setting), &ask(&points[to].setting), None)?;
-            contrasts.extend(averages.into_iter().map(|average| Contrast { from, to, average }));
+            let [start, end] = [from, to].map(|at| ask(&points[at].setting));
+            let averages = |ratio: bool| {
+                self.all.average_effect_with(&start, &end, None, &Averaging { ratio, ..self.averaging })
+            };
+            let differences = averages(false)?;
+            let asked = if self.averaging.ratio { averages(true)? } else { differences.clone() };
+            contrasts.extend(differences.into_iter().zip(asked).map(|(average, asked)| Contrast {
+                from,
+                to,
+                average,
+                asked,
+            }));
         }
         Ok(contrasts)
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::assignment::wants_network;
+use super::assignment::{Losses, wants_network};
 use super::file::FORMAT;
 use super::mean::MeanStages;
 use super::{AssignmentModel, Description, Model, OutcomeModel, Shares, Training, Tried, contract};
@@ -49,7 +49,8 @@ fn fit_on(
     runtime: &Runtime,
 ) -> Result<Model> {
     let (roles, mut notes) = (data::resolve_roles(roles, table)?, Notes::default());
-    let data = read(table, &roles, settings, &mut notes)?;
+    let complete = CompleteRows::find(table, &roles, &mut notes)?;
+    let data = read(table, &complete, &roles, settings, &mut notes)?;
     runtime.check()?;
     let candidates = candidates(&data, settings)?;
     notes.extend(neural::unused_settings(settings, &candidates, &data.encoding));
@@ -58,9 +59,12 @@ fn fit_on(
     let is_cross_fitted = members > 1 && validation.is_none();
     let count = if is_cross_fitted { members } else { USUAL_FOLDS };
     let folds = Folds::new(&data, count, settings.seed, is_cross_fitted, &mut notes);
+    data::check_design(&complete, &data, &roles, &mut notes)?;
     let needed = settings.members.unwrap_or(2).max(2);
     if validation.is_none() && folds.len() < needed {
-        refuse!("too few distinct units for {needed} folds: check the id column, or ask for fewer members");
+        refuse!(
+            "too few distinct units for {needed} folds: check the id and any cluster column, or ask for fewer members"
+        );
     }
     let validation = validation.map(|table| read_validation(table, &roles, &data)).transpose()?;
     let holdout = match &validation {
@@ -69,8 +73,10 @@ fn fit_on(
         None => Holdout::FirstFold,
     };
 
-    let with_overlap = !settings.skip_overlap && !data.encoding.actions.is_empty() && folds.len() > 1;
-    let with_classifier = with_overlap && wants_network(&data.encoding);
+    let is_known = roles.has_known_propensities();
+    let with_overlap =
+        (is_known || !settings.skip_overlap) && !data.encoding.actions.is_empty() && folds.len() > 1;
+    let with_classifier = with_overlap && wants_network(&data.encoding.actions[usize::from(is_known)..]);
     let with_stages = neural::is_auto(settings) && is_cross_fitted;
     let steps = most_trials(candidates.len(), &folds, holdout)
         + holdout.members(&folds)
@@ -89,7 +95,11 @@ fn fit_on(
     if with_overlap {
         let learner = ClassLearner { spec: first.spec.clone(), epochs: settings.epochs };
         let classifier = with_classifier.then(|| CrossFit::fit(&learner, &later)).transpose()?;
-        assignment = AssignmentModel::fit(classifier, &later)?;
+        assignment = AssignmentModel::fit(classifier, &later, is_known)?;
+        if !complete.lost.is_empty() {
+            let wider = complete.encode_losses(&data, &sample.rows_of(|_| true))?;
+            assignment.losses = Losses::fit(&Plan { data: &wider, folds: &sample.widened(&wider), ..later })?;
+        }
         plan.meter.advance(1, 0);
     }
 
@@ -105,7 +115,7 @@ fn fit_on(
         typed_notes: notes,
     };
     let description = Description {
-        roles,
+        roles: roles.clone(),
         encoding: data.encoding.clone(),
         outcome_scale: data.outcome_scale,
         spec: first.spec.clone(),
@@ -113,6 +123,7 @@ fn fit_on(
         kernel_widths: Vec::new(),
         blank_words: Vec::new(),
         training,
+        settings: Some(settings.clone()),
     };
     let mut model = Model {
         description: Arc::new(description),
@@ -130,9 +141,14 @@ fn fit_on(
 }
 
 /// The table's complete rows, in an encoding that is learned from them.
-fn read(table: &Table, roles: &Roles, settings: &Settings, notes: &mut Notes) -> Result<Dataset> {
-    let complete = CompleteRows::find(table, roles, notes)?;
-    let CompleteRows { rows, outcomes, .. } = &complete;
+fn read(
+    table: &Table,
+    complete: &CompleteRows,
+    roles: &Roles,
+    settings: &Settings,
+    notes: &mut Notes,
+) -> Result<Dataset> {
+    let CompleteRows { rows, outcomes, .. } = complete;
     if rows.len() < FEWEST_ROWS {
         let left_out: String = notes.iter().map(|note| format!("; {note}")).collect();
         refuse!(
@@ -145,7 +161,7 @@ fn read(table: &Table, roles: &Roles, settings: &Settings, notes: &mut Notes) ->
     if neural::may_whiten(settings) {
         encoding.try_whitening(table, rows)?;
     }
-    for variable in &encoding.evidence {
+    for variable in encoding.own_evidence() {
         notes.extend(data::screen_evidence(table, variable, rows, outcomes)?);
     }
     complete.encode(encoding, scale, notes)

@@ -31,7 +31,7 @@ use crate::error::{Result, refuse};
 use crate::learner::Predictor;
 use crate::learner::neural::family::Spec;
 use crate::notes::Notes;
-use crate::settings::Roles;
+use crate::settings::{Roles, Settings};
 
 /// One candidate of a fit.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -82,6 +82,9 @@ pub(crate) struct Description {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub blank_words: Vec<String>,
     pub training: Training,
+    /// What the fit was asked for. Format 1 did not keep that.
+    #[serde(default)]
+    pub settings: Option<Settings>,
 }
 
 /// A fitted model. Cloning it is cheap.
@@ -162,6 +165,11 @@ impl Model {
     /// How the model was trained, and what the user should hear about it.
     pub fn training(&self) -> &Training {
         &self.description.training
+    }
+
+    /// Whether it was fitted by the first release, whose averages it goes on giving.
+    pub(crate) fn is_of_the_first_release(&self) -> bool {
+        self.description.settings.is_none()
     }
 
     pub(crate) fn encoding(&self) -> &Encoding {

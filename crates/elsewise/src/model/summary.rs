@@ -38,6 +38,8 @@ pub enum Stage {
     Effects,
     /// The chance of each action.
     Propensity,
+    /// The chance that an outcome is seen.
+    Losses,
 }
 
 /// One learner's part in a stage.
@@ -120,6 +122,7 @@ impl Summary {
                 Stage::Baseline => "baseline",
                 Stage::Effects => "effects",
                 Stage::Propensity => "propensity",
+                Stage::Losses => "losses",
             };
             (name, column + &learners.join(", "))
         };
@@ -140,7 +143,7 @@ impl Model {
     /// The evidence columns.
     #[doc(hidden)]
     pub fn evidence_columns(&self) -> Vec<ColumnInfo> {
-        self.encoding().evidence.iter().map(|variable| info(variable, false)).collect()
+        self.encoding().own_evidence().iter().map(|variable| info(variable, false)).collect()
     }
 
     /// The columns that a question may set: the actions, then the context.
@@ -204,6 +207,7 @@ impl fmt::Display for Summary {
         }
         writeln!(f, "evidence    {}", list(roles.evidence.as_deref().unwrap_or_default()))?;
         writeln!(f, "id          {}", list(roles.id.as_slice()))?;
+        roles.design().into_iter().try_for_each(|design| writeln!(f, "design      {design}"))?;
         write!(f, "coupling    {}", self.coupling)?;
         for (member, coefficients) in self.coefficients.iter().enumerate() {
             write!(f, "\n\ncoefficients of member {}, in the table's units\n{coefficients}", member + 1)?;

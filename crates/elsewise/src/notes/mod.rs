@@ -43,6 +43,8 @@ pub enum NoteKind {
     Support,
     /// A sign that the model does not describe the table.
     Misfit,
+    /// One value that decides an average.
+    Outlier,
     /// Something that the design of the study cannot tell.
     Design,
     /// A setting that changes nothing in what was asked.
@@ -102,6 +104,15 @@ impl Note {
     #[doc(hidden)]
     pub fn about(&self, subject: &str) -> Self {
         Self { text: format!("{subject}: {self}"), count: None, ..self.clone() }
+    }
+
+    /// The same note with a capital and a full stop, to stand among findings.
+    pub(crate) fn in_full(&self) -> Self {
+        let text = self.to_string();
+        let mut letters = text.chars();
+        let text =
+            letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect();
+        Self { text, count: None, ..self.clone() }
     }
 
     /// The sentence, after `warning:` if it is one.

@@ -22,8 +22,32 @@ pub struct Roles {
     pub ignore: Vec<String>,
     /// The name of each unit.
     pub id: Option<String>,
-    /// How much each row counts in training.
+    /// How much each row counts, in training and in averages.
     pub weight: Option<String>,
+    /// Rows of a cluster share a fold and their errors.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
+    /// Each level of these columns has a baseline of its own, so effects come from changes inside it. Without a
+    /// `cluster`, errors are clustered by the first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub within: Vec<String>,
+    /// Every unit had the same chances of each action.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub randomised: bool,
+    /// The chances that the design gave each action.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub propensity: Option<Propensity>,
+}
+
+/// Propensities that are known.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum Propensity {
+    /// Every unit's chance of the second of two treatments.
+    Chance(f64),
+    /// A column with the chance of the action that each row got.
+    Column(String),
 }
 
 impl Roles {
@@ -34,6 +58,37 @@ impl Roles {
             actions: actions.iter().map(|&name| name.into()).collect(),
             ..Self::default()
         }
+    }
+
+    /// The column of known propensities, if there is one.
+    #[doc(hidden)]
+    pub fn propensity_column(&self) -> Option<&String> {
+        if let Some(Propensity::Column(name)) = &self.propensity { Some(name) } else { None }
+    }
+
+    /// Whether the design, and no model, gives the propensities.
+    pub(crate) fn has_known_propensities(&self) -> bool {
+        self.randomised || self.propensity.is_some()
+    }
+
+    /// The column whose levels share their errors, unless only the id's do.
+    pub(crate) fn cluster_column(&self) -> Option<&String> {
+        self.cluster.as_ref().or(self.within.first())
+    }
+
+    /// The design in words, unless none was declared.
+    pub(crate) fn design(&self) -> Option<String> {
+        let chances = match &self.propensity {
+            Some(Propensity::Chance(chance)) => Some(format!("randomised with a chance of {chance}")),
+            Some(Propensity::Column(name)) => Some(format!("known propensities in {name}")),
+            None => self.randomised.then(|| "randomised".into()),
+        };
+        let within =
+            (!self.within.is_empty()).then(|| format!("fixed effects of {}", self.within.join(" and ")));
+        let clusters = self.cluster_column().map(|name| format!("errors clustered by {name}"));
+        let weights = self.weight.as_ref().map(|name| format!("weighted by {name}"));
+        let parts: Vec<String> = [chances, within, clusters, weights].into_iter().flatten().collect();
+        (!parts.is_empty()).then(|| parts.join(", "))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Average effects and the dose-response curve under confounding.
 
-use elsewise::internal::AverageEffects;
+use elsewise::internal::{AverageEffects, Supplied};
 use elsewise::{
     Abduction, AverageEffect, Column, Coupling, Event, Mechanism, Method, Settings, Table, Units,
 };
@@ -18,10 +18,6 @@ fn confounded(rows: usize, seed: u64) -> Table {
 
 fn abducted(table: &Table, settings: &Settings) -> Units {
     abduct(&fit(table, &["a"], settings), table, &Coupling::default())
-}
-
-fn covers(average: &AverageEffect, truth: f64) -> bool {
-    average.interval.is_some_and(|(low, high)| low <= truth && truth <= high)
 }
 
 #[test]
@@ -61,14 +57,14 @@ fn groups_have_their_own_effects_whole_or_in_parts() {
     assert!(covers(&averages[1], 0.5) && covers(&averages[2], 1.5), "{averages:?}");
     assert_eq!(averages[1].units + averages[2].units, 2000);
 
-    let mut streamed = AverageEffects::default();
+    let mut streamed = AverageEffects::new(&model, &from, &to, &Default::default()).unwrap();
     for part in [0..700, 700..2000].map(|rows| table.take(&rows.collect::<Vec<_>>())) {
         // Another coupling too, which an average must not notice.
         streamed
-            .add(&abduct(&model, &part, &shares(1.0, 0.0)), &from, &to, part.column("group").ok())
+            .add(&abduct(&model, &part, &shares(1.0, 0.0)), part.column("group").ok(), &Supplied::default())
             .unwrap();
     }
-    for (streamed, whole) in streamed.finish().iter().zip(&averages) {
+    for (streamed, whole) in streamed.finish().unwrap().iter().zip(&averages) {
         assert_near(streamed.estimate, whole.estimate, 1e-12);
         assert_near(streamed.standard_error.unwrap(), whole.standard_error.unwrap(), 1e-12);
     }
@@ -120,7 +116,7 @@ fn a_dose_that_is_mostly_zero_is_still_corrected() {
 }
 
 #[test]
-fn training_weights_leave_the_propensities_alone() {
+fn weights_that_follow_the_action_are_not_applied_twice() {
     let table = confounded(3000, 1);
     let inverse = zip(&numbers(&table, "x"), &numbers(&table, "a"), |x, a| 1.0 + (x * (1.0 - 2.0 * a)).exp());
     let table = with_column(&table, "w", Column::Numbers(inverse));

@@ -1,7 +1,8 @@
 //! Random numbers, statistics and shorthands that share no code with the library.
 
 use elsewise::{
-    Column, Coupling, Event, Mechanism, Model, Questions, Roles, Runtime, Settings, Table, Units,
+    Among, AverageEffect, Averaging, Column, Coupling, Event, Mechanism, Model, Notes, Questions, Roles,
+    Runtime, Settings, Table, Units,
 };
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
@@ -124,6 +125,45 @@ pub fn set(setting: &str) -> Questions {
 /// One column of the answers, with the 5% and 95% quantiles.
 pub fn answered(units: &Units, questions: &Questions, column: &str) -> Vec<f64> {
     numbers(&units.answer(questions, &[0.05, 0.95]).unwrap(), column)
+}
+
+/// A small `auto`, for tests of averages.
+pub fn small() -> Settings {
+    let mut settings = one_candidate();
+    (settings.members, settings.width) = (Some(4), Some(8));
+    settings
+}
+
+/// The units of a table, under a small model of it with the given design.
+pub fn studied(table: &Table, design: impl FnOnce(&mut Roles)) -> (Model, Units) {
+    let mut roles = roles(table, &["a"]);
+    design(&mut roles);
+    let model = elsewise::fit(table, &roles, &small(), &runtime()).unwrap();
+    let units = abduct(&model, table, &Coupling::default());
+    (model, units)
+}
+
+pub fn averaging(among: Among, ratio: bool) -> Averaging {
+    let mut averaging = Averaging::default();
+    (averaging.among, averaging.ratio) = (among, ratio);
+    averaging
+}
+
+/// Of going from `a=0` to `a=1`.
+pub fn average(units: &Units, among: Among) -> AverageEffect {
+    units.average_effect_with(&set("a=0"), &set("a=1"), None, &averaging(among, false)).unwrap().remove(0)
+}
+
+pub fn covers(average: &AverageEffect, truth: f64) -> bool {
+    average.interval.is_some_and(|(low, high)| low <= truth && truth <= high)
+}
+
+pub fn says(notes: &Notes, words: &str) -> bool {
+    notes.lines().iter().any(|line| line.contains(words))
+}
+
+pub fn logistic(log_odds: f64) -> f64 {
+    1.0 / (1.0 + (-log_odds).exp())
 }
 
 pub fn normal_cdf(z: f64) -> f64 {

@@ -26,7 +26,7 @@ impl Analysis {
     pub(super) fn averages(&self) -> Markup {
         html! {
             p {
-                "Each average is the model's prediction for all units, corrected by its errors on the units that "
+                "Each average is the model's prediction for the units, corrected by its errors on the units that "
                 "really got such an action. The intervals are 95% confidence intervals of the average."
                 @if self.sweeps.len() > 1 { " One column changes at a time, and the others stay as each unit had them." }
             }
@@ -52,7 +52,7 @@ impl Analysis {
             marks.extend(Mark::estimate(tone(point.supported), point.mean, point.interval));
             Strip::new(title(point), marks, self.point_figures(point, digits).split_off(1))
         };
-        let mut entries = vec![(Tone::Average, "if all units got it")];
+        let mut entries = vec![(Tone::Average, "if all of them got it")];
         if points.iter().any(|point| point.observed.is_some()) {
             entries.push((Tone::Muted, "the plain mean of those that did"));
         }
@@ -84,14 +84,17 @@ impl Analysis {
 
     fn all_effects(&self) -> Markup {
         let row = |(sweep, contrast): (&Sweep, &Contrast)| {
-            let (average, digits) = (&contrast.average, self.effect_digits(contrast));
+            let (average, digits) = (&contrast.asked, self.asked_digits(contrast));
             let interval = average.interval.map_or("–".into(), |interval| digits.range(interval));
             let marks = Mark::estimate(tone(average.supported), average.estimate, average.interval);
-            let figures = vec![digits.signed(average.estimate), interval, percent(average.supported)];
+            let figures = vec![self.effect_figure(contrast), interval, percent(average.supported)];
             Strip::new(capitalised(&sweep.change(contrast)), marks, figures)
         };
         let (headings, rows) =
             (["", "Effect", "95% interval", "In support"], self.effects().map(row).collect());
+        if self.effects().any(|(_, contrast)| contrast.asked.ratio) {
+            return html! { (Strips::new(&format!("Ratio of {}", self.quantity()), &headings, Some(1.0), rows)) };
+        }
         html! { (Strips::new(&self.effect_title(), &headings, Some(0.0), rows).in_hundredths(self.chance_suffix(""))) }
     }
 

@@ -2,6 +2,7 @@
 
 mod averages;
 mod checks;
+mod confounding;
 mod units;
 
 use maud::{Markup, html};
@@ -23,11 +24,13 @@ impl Analysis {
             (self.opening())
             @if let (Some((sweep, contrast)), Some(effects)) = (self.main_effect(), &self.unit_effects) {
                 (section("effects", "The average, and single units", &self.spread(sweep, contrast, effects)))
-                (section("averages", "If all units got the same action", &self.averages()))
+                (section("averages", &format!("If {} got the same action", sweep.among.in_words()), &self.averages()))
                 (section("units", "What a unit's own record adds", &self.fan_charts(sweep)))
                 (section("sensitivity", "How much rests on the coupling", &self.sensitivity(effects)))
                 (section("calibration", "Are the predictions honest?", &self.calibration()))
                 (section("overlap", "Did similar units get each action?", &self.overlap_charts(contrast)))
+                @if let Some(balance) = &self.balance { (section("balance", "Are the groups alike?", &confounding::balance(balance))) }
+                @if let Some(found) = &self.sensitivity { (section("confounding", "What if a confounder is hidden?", &self.contours(found, contrast))) }
                 (section("assumptions", "What is assumed", &self.assumptions()))
             } @else {
                 (section("units", "A few units and their predictions", &self.predictions()))
@@ -62,7 +65,7 @@ impl Analysis {
             }
             (warnings)
             (key_figures(&[
-                ("Average effect", self.effect_digits(contrast).signed(average.estimate), self.confidence(contrast)),
+                ("Average effect", self.effect_figure(contrast), self.confidence(contrast)),
                 (
                     "Single units",
                     self.unit_digits().bare().range(effects.spread.middle),
@@ -107,6 +110,13 @@ impl Analysis {
             ("Rows", self.rows_used()),
             ("Model", self.model.clone()),
         ];
+        let stages: Vec<String> = self
+            .stages
+            .iter()
+            .map(|(name, learners)| format!("{}: {learners}.", capitalised(name)))
+            .collect();
+        known.extend((!stages.is_empty()).then(|| ("Learners", stages.join(" "))));
+        known.extend(self.design.iter().map(|design| ("Design", design.clone())));
         known.extend(self.sampling().map(|sentence| ("Sample", sentence)));
         html! { (facts(&known)) .caption { (bullets(&self.notes)) } }
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::levels::LevelEffects;
 use super::target::{Case, Residual, Target};
-use crate::data::{Coding, Dataset, Variable};
+use crate::data::{Categories, Coding, Dataset, Encoding, Variable};
 
 /// A column with more categories gets [`LevelEffects`] in place of indicators.
 const MOST_INDICATORS: usize = 12;
@@ -16,7 +16,7 @@ const FEW_ROWS: usize = 2000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Input {
+pub(crate) enum Input {
     /// A standardised number, cut at the limit. A blank is the average.
     Value {
         column: usize,
@@ -34,13 +34,53 @@ pub(super) enum Input {
 }
 
 impl Input {
+    /// Each category with its indicator, but only for the second of two.
+    fn indicators(column: usize, categories: &Categories) -> impl Iterator<Item = (usize, Self)> {
+        let codes = categories.shares.iter().enumerate().skip(usize::from(categories.shares.len() == 2));
+        codes.map(move |(code, &share)| (code, Self::Is { column, code: code as f32, share }))
+    }
+
+    /// One column as named numbers, with indicators for at most so many of its commonest categories.
+    pub(crate) fn of_variable(
+        column: usize,
+        Variable { name, coding }: &Variable,
+        most_categories: usize,
+    ) -> Vec<(String, Self)> {
+        let blank = || format!("{name} is blank");
+        match coding {
+            Coding::Numbers(scale) => {
+                let value = (name.clone(), Self::Value { column, limit: f32::MAX });
+                [value]
+                    .into_iter()
+                    .chain(scale.had_blanks.then(|| (blank(), Self::Blank { column })))
+                    .collect()
+            }
+            Coding::Categories(all) => {
+                let mut indicators: Vec<_> = Self::indicators(column, all).collect();
+                indicators.sort_by(|a, b| all.shares[b.0].total_cmp(&all.shares[a.0]));
+                let label =
+                    |level: &String| if level.is_empty() { blank() } else { format!("{name} = {level}") };
+                indicators
+                    .iter()
+                    .take(most_categories)
+                    .map(|&(code, input)| (label(&all.names[code]), input))
+                    .collect()
+            }
+        }
+    }
+
+    pub(crate) fn of_evidence(encoding: &Encoding, most_categories: usize) -> Vec<(String, Self)> {
+        let columns = encoding.evidence.iter().enumerate();
+        columns.flat_map(|(column, variable)| Self::of_variable(column, variable, most_categories)).collect()
+    }
+
     pub(super) fn column(self) -> usize {
         let (Self::Value { column, .. } | Self::Blank { column } | Self::Is { column, .. }) = self;
         column
     }
 
     #[inline]
-    pub(super) fn read(self, row: &[f32]) -> f32 {
+    pub(crate) fn read(self, row: &[f32]) -> f32 {
         let cell = row[self.column()];
         match (self, cell.is_nan()) {
             (Self::Blank { .. }, is_blank) => f32::from(is_blank),
@@ -84,8 +124,7 @@ impl<'a> Sample<'a> {
                     factors.push(LevelEffects::none(column, all.shares.len()));
                 }
                 Coding::Categories(all) => {
-                    let codes = all.shares.iter().enumerate().skip(usize::from(all.shares.len() == 2));
-                    inputs.extend(codes.map(|(code, &share)| Input::Is { column, code: code as f32, share }));
+                    inputs.extend(Input::indicators(column, all).map(|(_, input)| input))
                 }
             }
         }

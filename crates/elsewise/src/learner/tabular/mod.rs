@@ -12,12 +12,12 @@ mod tests;
 mod trees;
 
 pub(crate) use importance::important_columns;
+pub(crate) use inputs::Input;
 use serde::{Deserialize, Serialize};
 pub(crate) use target::{Case, Link, Residual, Target};
 pub(crate) use trees::Boosting;
 
 use self::forest::Forest;
-use self::inputs::Input;
 use self::levels::LevelEffects;
 use self::linear::SparseLinear;
 use self::trees::BoostedTrees;

@@ -5,6 +5,7 @@
 //! mean chance its share.
 
 use nalgebra::{DMatrix, DVector};
+use serde::{Deserialize, Serialize};
 
 use crate::numeric::summary::softmax;
 
@@ -18,11 +19,13 @@ pub(super) struct Calibration<'a> {
     pub shares: &'a [f64],
     /// The class of each row.
     pub classes: &'a [usize],
+    /// How many independent rows each row is worth.
+    pub counts: &'a [f64],
     /// For each source, row after row, a log ratio for each class.
     pub sources: &'a [Vec<f64>],
 }
 
-#[derive(Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Calibrated {
     pub intercepts: Vec<f64>,
     /// The sources that are used, each with its weight.
@@ -47,29 +50,30 @@ impl Calibration<'_> {
             mean_chances: vec![0.0; width],
         };
         let (mut chances, mut means) = (intercepts.clone(), vec![0.0; count]);
-        for (row, &own) in self.classes.iter().enumerate() {
+        let total: f64 = self.counts.iter().sum();
+        for (row, (&own, worth)) in self.classes.iter().zip(self.counts).enumerate() {
             let ratio = |one: usize, class: usize| self.sources[weights[one].0][row * width + class];
             for (class, logit) in chances.iter_mut().enumerate() {
                 *logit =
                     intercepts[class] + (0..count).map(|one| weights[one].1 * ratio(one, class)).sum::<f64>();
             }
             let own_logit = chances[own];
-            pass.loss += softmax(&mut chances) - own_logit;
+            pass.loss += worth * (softmax(&mut chances) - own_logit);
             pass.mean_chances
                 .iter_mut()
                 .zip(&chances)
-                .for_each(|(sum, chance)| *sum += chance / self.classes.len() as f64);
+                .for_each(|(sum, chance)| *sum += chance * worth / total);
             let expected = |value: &dyn Fn(usize) -> f64| {
                 (0..width).map(|class| chances[class] * value(class)).sum::<f64>()
             };
             for one in 0..count {
                 means[one] = expected(&|class| ratio(one, class));
-                pass.slopes[one] += means[one] - ratio(one, own);
+                pass.slopes[one] += worth * (means[one] - ratio(one, own));
                 // The Cholesky factor reads only this triangle.
                 for other in 0..=one {
-                    pass.curvature[(one, other)] +=
-                        expected(&|class| ratio(one, class) * ratio(other, class))
-                            - means[one] * means[other];
+                    pass.curvature[(one, other)] += worth
+                        * (expected(&|class| ratio(one, class) * ratio(other, class))
+                            - means[one] * means[other]);
                 }
             }
         }
@@ -151,9 +155,14 @@ mod tests {
         let shares = &[1.0 - share, share];
 
         let Calibrated { intercepts, weights } =
-            Calibration { shares, classes: &classes, sources: &sources }.fit();
+            Calibration { shares, classes: &classes, counts: &[1.0; 8000], sources: &sources }.fit();
         assert!(matches!(weights[..], [(1, weight)] if (weight - 0.5).abs() < 0.04), "{weights:?}");
         assert!((intercepts[1] - intercepts[0] + 1.0).abs() < 0.08, "{intercepts:?}");
-        assert_eq!(Calibration { shares, classes: &classes, sources: &sources[..1] }.fit().weights, []);
+        assert_eq!(
+            Calibration { shares, classes: &classes, counts: &[1.0; 8000], sources: &sources[..1] }
+                .fit()
+                .weights,
+            []
+        );
     }
 }

@@ -1,15 +1,15 @@
 //! Fitting the candidates for each action column, and keeping those that held-out rows support.
 
 use super::calibration::{Calibrated, Calibration};
-use super::source::{Source, edges};
-use super::{AssignmentModel, Stack, network_chances};
+use super::source::Source;
+use super::{AssignmentModel, Losses, Stack, network_chances, with_lower_tail};
 use crate::crossfit::{CrossFit, HeldOut, Plan};
-use crate::data::{ActionVariable, Encoding};
+use crate::data::{ActionVariable, Rows};
 use crate::distribution::gaussian;
 use crate::error::Result;
 use crate::learner::neural::Classifier;
-use crate::learner::tabular::{Boosting, Case, Kind, Link, TabularLearner, Target};
-use crate::numeric::summary::mean;
+use crate::learner::tabular::{Boosting, Case, Kind, Link, Tabular, TabularLearner, Target};
+use crate::numeric::summary::{mean, sorted};
 
 /// Up to this many treatments are each learned against the rest.
 const MOST_TREATMENTS: usize = 6;
@@ -26,38 +26,59 @@ const BOOSTING: Boosting = Boosting {
     least_leaf: 20.0,
     relaxation: 0.1,
 };
+const KINDS: [Kind; 2] = [Kind::Linear, Kind::Trees];
 const NARROWEST_SPREAD: f64 = 0.02;
+/// Of a class that the calibrating rows lack.
+const RAREST_SHARE: f64 = 1e-6;
 
 fn has_few_treatments(action: &ActionVariable) -> bool {
     action.discrete && action.classes.len() <= MOST_TREATMENTS
 }
 
 /// Many treatments need a learner that shares its work among them, and a dose's law can have any shape.
-pub(in crate::model) fn wants_network(encoding: &Encoding) -> bool {
-    !encoding.actions.iter().all(has_few_treatments)
+pub(in crate::model) fn wants_network(actions: &[ActionVariable]) -> bool {
+    !actions.iter().all(has_few_treatments)
+}
+
+/// Classes to be predicted from the first `columns` of a row.
+struct Task<'a> {
+    plan: &'a Plan<'a>,
+    columns: usize,
+    shares: &'a [f64],
+    /// The class of each row of the dataset.
+    classes: Vec<usize>,
 }
 
 impl AssignmentModel {
-    pub(in crate::model) fn fit(mut network: Option<CrossFit<Classifier>>, plan: &Plan) -> Result<Self> {
-        let (encoding, calibrating) = (&plan.data.encoding, plan.folds.sample(MOST_CALIBRATING_ROWS));
-        let held_out = Plan { folds: &calibrating, ..*plan }.held_out();
-        let HeldOut { rows, folds, positions } = &held_out;
-        let of_network = network_chances(network.as_ref(), encoding, rows, folds);
+    /// With `is_known`, the design and not the evidence decided the first action column.
+    pub(in crate::model) fn fit(
+        mut network: Option<CrossFit<Classifier>>,
+        plan: &Plan,
+        is_known: bool,
+    ) -> Result<Self> {
+        let (data, encoding) = (plan.data, &plan.data.encoding);
         let stack = |(column, action): (usize, &ActionVariable)| -> Result<Stack> {
-            let mut sources = candidates(plan, column, &held_out)?;
+            if is_known && column == 0 {
+                return Ok(Stack::of_shares(&action.class_shares));
+            }
+            let values: Vec<f64> = (0..data.len()).map(|row| data.action(row)[column]).collect();
+            let classes = values.iter().map(|&value| action.class(value)).collect();
+            let task = Task {
+                plan,
+                columns: encoding.first_action() + column,
+                shares: &action.class_shares,
+                classes,
+            };
+            let mut sources = match action.range() {
+                _ if has_few_treatments(action) => task.of_treatments()?,
+                Some(_) => task.of_dose(&values)?,
+                None => Vec::new(),
+            };
             sources.extend(network.is_some().then_some(Source::Network));
-            let ratios: Vec<_> = sources
-                .iter()
-                .map(|one| one.log_ratios(encoding, column, rows, folds, &of_network))
-                .collect();
-            let classes: Vec<usize> =
-                positions.iter().map(|&row| action.class(plan.data.action(row)[column])).collect();
-            let Calibrated { intercepts, weights } =
-                Calibration { shares: &action.class_shares, classes: &classes, sources: &ratios }.fit();
-            Ok(Stack {
-                intercepts,
-                sources: weights.iter().map(|&(at, weight)| (weight, sources[at].clone())).collect(),
-            })
+            Ok(task.stack(sources, |rows, folds| {
+                let chances = network_chances(network.as_ref(), encoding, rows, folds);
+                chances.iter().flat_map(|all| &all[encoding.classes_of(column)]).copied().collect()
+            }))
         };
         let stacks: Vec<Stack> = encoding.actions.iter().enumerate().map(stack).collect::<Result<_>>()?;
         let is_used = stacks
@@ -65,39 +86,101 @@ impl AssignmentModel {
             .flat_map(|stack| &stack.sources)
             .any(|(_, source)| matches!(source, Source::Network));
         network.take_if(|_| !is_used);
-        Ok(Self { network, stacks })
+        Ok(Self { network, stacks, losses: None })
     }
 }
 
-/// The tabular learners of one action column, simplest first. Propensities describe the table as it is, so rows
-/// are not weighted.
-fn candidates(plan: &Plan, column: usize, held_out: &HeldOut) -> Result<Vec<Source>> {
-    let (data, action) = (plan.data, &plan.data.encoding.actions[column]);
-    let class = |row: usize| action.class(data.action(row)[column]);
-    let fit = |kind: Kind, link: Link, of_class: &dyn Fn(usize) -> f64| {
-        let cases: Vec<_> = (0..data.len())
-            .map(|row| Case { value: of_class(class(row)), weight: 1.0, offset: 0.0 })
-            .collect();
-        let target = Target { link, cases: &cases, columns: data.encoding.first_action() + column };
-        CrossFit::fit(&TabularLearner { kind, target, boosting: BOOSTING }, plan)
-    };
-    let (classes, mut sources) = (action.classes.len(), Vec::new());
-    for kind in [Kind::Linear, Kind::Trees] {
-        if has_few_treatments(action) {
-            let against_the_rest = |one: usize| fit(kind, Link::Logit, &|class| f64::from(class == one));
-            let models = (usize::from(classes == 2)..classes).map(against_the_rest).collect::<Result<_>>()?;
-            sources.push(Source::Treatments { kind, models });
-        } else if action.range().is_some() {
-            // The mean normal score within each class.
-            let heights: Vec<f64> = edges(&action.class_shares).into_iter().map(gaussian::density).collect();
-            let score = |class: usize| (heights[class] - heights[class + 1]) / action.class_shares[class];
-            let model = fit(kind, Link::Identity, &score)?;
+impl Losses {
+    /// The outcome of the plan's dataset is whether the outcome was seen.
+    pub(in crate::model) fn fit(plan: &Plan) -> Result<Option<Self>> {
+        let (data, seen) = (plan.data, mean(&plan.data.outcomes));
+        if seen == 1.0 {
+            return Ok(None);
+        }
+        let (shares, classes) =
+            ([1.0 - seen, seen], data.outcomes.iter().map(|&seen| seen as usize).collect());
+        let task = Task { plan, columns: data.encoding.width(), shares: &shares, classes };
+        Ok(Some(Self { shares, stack: task.stack(task.of_treatments()?, |_, _| Vec::new()) }))
+    }
+}
+
+impl Task<'_> {
+    fn learn(&self, kind: Kind, link: Link, value: impl Fn(usize) -> f64) -> Result<CrossFit<Tabular>> {
+        let case =
+            |(row, &weight): (usize, &f32)| Case { value: value(row), weight: weight.into(), offset: 0.0 };
+        let cases: Vec<Case> = self.plan.data.weights.iter().enumerate().map(case).collect();
+        let target = Target { link, cases: &cases, columns: self.columns };
+        CrossFit::fit(&TabularLearner { kind, target, boosting: BOOSTING }, self.plan)
+    }
+
+    fn of_treatments(&self) -> Result<Vec<Source>> {
+        let count = self.shares.len();
+        let source = |kind: Kind| {
+            let against_the_rest =
+                |one: usize| self.learn(kind, Link::Logit, |row| f64::from(self.classes[row] == one));
+            let models = (usize::from(count == 2)..count).map(against_the_rest).collect::<Result<_>>()?;
+            Ok(Source::Treatments { kind, models })
+        };
+        KINDS.into_iter().map(source).collect()
+    }
+
+    fn of_dose(&self, doses: &[f64]) -> Result<Vec<Source>> {
+        // The mean normal score among the rows that got the same dose.
+        let order = sorted(doses.to_vec());
+        let score = |dose: &f64| {
+            let ends =
+                [order.partition_point(|other| other < dose), order.partition_point(|other| other <= dose)];
+            let [low, high] = ends.map(|rows| rows as f64 / order.len() as f64);
+            (gaussian::density(gaussian::quantile(low)) - gaussian::density(gaussian::quantile(high)))
+                / (high - low)
+        };
+        let (scores, held_out) = (Vec::from_iter(doses.iter().map(score)), self.calibrating_rows());
+        let source = |kind: Kind| {
+            let model = self.learn(kind, Link::Identity, |row| scores[row])?;
             let predicted = model.values(&held_out.rows, &held_out.folds);
             let misses =
-                held_out.positions.iter().zip(predicted).map(|(&row, at)| (score(class(row)) - at).powi(2));
+                held_out.positions.iter().zip(predicted).map(|(&row, at)| (scores[row] - at).powi(2));
             let spread = mean(&misses.collect::<Vec<_>>()).sqrt().max(NARROWEST_SPREAD);
-            sources.push(Source::Dose { kind, model, spread });
-        }
+            Ok(Source::Dose { kind, model, spread })
+        };
+        KINDS.into_iter().map(source).collect()
     }
-    Ok(sources)
+
+    fn calibrating_rows(&self) -> HeldOut {
+        Plan { folds: &self.plan.folds.sample(MOST_CALIBRATING_ROWS), ..*self.plan }.held_out()
+    }
+
+    /// `network` gives the network's chances, row after row.
+    fn stack(&self, sources: Vec<Source>, network: impl Fn(&Rows, &[Option<u8>]) -> Vec<f64>) -> Stack {
+        let (data, HeldOut { rows, folds, positions }) = (self.plan.data, &self.calibrating_rows());
+        let network = network(rows, folds);
+        let ratios: Vec<_> =
+            sources.iter().map(|one| one.log_ratios(self.shares, rows, folds, &network)).collect();
+        let classes: Vec<usize> = positions.iter().map(|&row| self.classes[row]).collect();
+
+        // Uneven weights and clusters leave fewer independent rows, and a source must gain on those.
+        let weights: Vec<f64> = positions.iter().map(|&row| data.weights[row].into()).collect();
+        let total: f64 = weights.iter().sum();
+        let clustering = data.design_effect(positions, |row| self.classes[row] as f64);
+        let worth = total / weights.iter().map(|weight| weight * weight).sum::<f64>() / clustering;
+        let counts: Vec<f64> = weights.iter().map(|weight| weight * worth).collect();
+        let mut shares = vec![RAREST_SHARE; self.shares.len()];
+        classes.iter().zip(&weights).for_each(|(&class, weight)| shares[class] += weight / total);
+
+        let calibrated = |sources: &[Vec<f64>]| {
+            Calibration { shares: &shares, classes: &classes, counts: &counts, sources }.fit()
+        };
+        let Calibrated { intercepts, weights } = calibrated(&ratios);
+        let sources = weights.iter().map(|&(at, weight)| (weight, sources[at].clone())).collect();
+        let stack = Stack { intercepts, sources, sharpening: None };
+
+        let chances = stack.chances(self.shares, rows, folds, &network);
+        let part = |part: usize| {
+            let of_class = |(&chance, &share): (&f64, &f64)| with_lower_tail(chance, share)[part];
+            chances.iter().flat_map(|chances| chances.iter().zip(self.shares).map(of_class)).collect()
+        };
+        let sharpening = Some(calibrated(&[part(0), part(1)]))
+            .filter(|found| found.weights.iter().any(|&(source, _)| source == 1));
+        Stack { sharpening, ..stack }
+    }
 }

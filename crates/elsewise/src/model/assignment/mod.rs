@@ -10,6 +10,7 @@ mod source;
 pub(super) use fit::wants_network;
 use serde::{Deserialize, Serialize};
 
+use self::calibration::Calibrated;
 use self::source::Source;
 use super::summary::{Ingredient, Stage};
 use crate::crossfit::CrossFit;
@@ -24,13 +25,25 @@ use crate::numeric::summary::softmax;
 pub(crate) struct Stack {
     intercepts: Vec<f64>,
     sources: Vec<(f64, Source)>,
+    /// A second calibration of those chances, whose sources are [`with_lower_tail`].
+    sharpening: Option<Calibrated>,
+}
+
+/// The model of which outcomes were seen. Its classes are lost and seen.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Losses {
+    shares: [f64; 2],
+    stack: Stack,
 }
 
 #[derive(Default)]
+
 pub(crate) struct AssignmentModel {
     pub network: Option<CrossFit<Classifier>>,
     /// One for each action column. A model of format 1 has none, and its network answers alone.
     pub stacks: Vec<Stack>,
+    /// Absent if training lost no outcome. If it did, a learned propensity is that among the rows that were seen.
+    pub losses: Option<Losses>,
 }
 
 impl AssignmentModel {
@@ -48,39 +61,123 @@ impl AssignmentModel {
         let (rows, folds, runs) = rows.runs(encoding.width().saturating_sub(1), folds);
         let mut chances = network_chances(self.network.as_ref(), encoding, &rows, &folds);
         for (column, stack) in self.stacks.iter().enumerate() {
-            let mut logits = vec![stack.intercepts.clone(); rows.len()];
-            for (weight, source) in &stack.sources {
-                let added = source.log_ratios(encoding, column, &rows, &folds, &chances);
-                logits.iter_mut().flatten().zip(added).for_each(|(logit, added)| *logit += weight * added);
-            }
-            for (chances, mut logits) in chances.iter_mut().zip(logits) {
-                softmax(&mut logits);
-                chances[encoding.classes_of(column)].copy_from_slice(&logits);
+            let (shares, classes) = (&encoding.actions[column].class_shares, encoding.classes_of(column));
+            let network: Vec<f64> = chances.iter().flat_map(|all| &all[classes.clone()]).copied().collect();
+            for (all, stacked) in chances.iter_mut().zip(stack.chances(shares, &rows, &folds, &network)) {
+                all[classes.clone()].copy_from_slice(&stacked);
             }
         }
         runs.into_iter().map(|run| chances[run].clone()).collect()
     }
 
+    /// Each row's mean normal score of a dose, if held-out rows supported a model of it.
+    pub(crate) fn expected_scores(
+        &self,
+        column: usize,
+        rows: &Rows,
+        folds: &[Option<u8>],
+    ) -> Option<Vec<f64>> {
+        let (mut scores, mut total) = (vec![0.0; rows.len()], 0.0);
+        for (weight, source) in &self.stacks.get(column)?.sources {
+            if let Source::Dose { model, .. } = source {
+                model.predict(rows, folds, |row, share, score| scores[row] += weight * share * score);
+                total += weight;
+            }
+        }
+        (total > 0.0).then(|| scores.iter().map(|score| score / total).collect())
+    }
+
     pub(super) fn ingredients(&self, encoding: &Encoding) -> Vec<Ingredient> {
         let of_column = |(stack, action): (&Stack, &ActionVariable)| {
-            let mut weights: Vec<_> =
-                stack.sources.iter().map(|(weight, source)| (source.name(), *weight)).collect();
-            weights.extend(weights.is_empty().then_some(("plain shares", 1.0)));
-            Ingredient::list(Stage::Propensity, Some(action.name()), weights)
+            Ingredient::list(Stage::Propensity, Some(action.name()), stack.weights())
         };
-        self.stacks.iter().zip(&encoding.actions).flat_map(of_column).collect()
+        let of_losses = |losses: &Losses| Ingredient::list(Stage::Losses, None, losses.stack.weights());
+        self.stacks
+            .iter()
+            .zip(&encoding.actions)
+            .flat_map(of_column)
+            .chain(self.losses.iter().flat_map(of_losses))
+            .collect()
     }
 
     /// Whether it can answer, as it may come from a file.
     pub(super) fn is_sound(&self, encoding: &Encoding, folds: usize) -> bool {
         let fits = |(stack, action): (&Stack, &ActionVariable)| {
-            let is_sound =
-                |(_, source): &(f64, Source)| source.is_sound(action.classes.len(), encoding.width(), folds);
-            stack.intercepts.len() == action.classes.len() && stack.sources.iter().all(is_sound)
+            stack.is_sound(action.classes.len(), encoding, folds)
         };
         self.network.as_ref().is_none_or(|network| network.covers(folds))
             && [0, encoding.actions.len()].contains(&self.stacks.len())
             && self.stacks.iter().zip(&encoding.actions).all(fits)
+            && self.losses.as_ref().is_none_or(|losses| losses.stack.is_sound(2, encoding, folds))
+    }
+}
+
+/// The log of a chance over its share, and the part of that which lies well below zero. Learners stop short of a
+/// chance of nothing, and the second lets held-out rows take them the rest of the way.
+fn with_lower_tail(chance: f64, share: f64) -> [f64; 2] {
+    let ratio = (chance.max(1e-12) / share).ln();
+    [ratio, (ratio + 0.7).min(0.0)]
+}
+
+impl Stack {
+    fn of_shares(shares: &[f64]) -> Self {
+        Self {
+            intercepts: shares.iter().map(|share| share.ln()).collect(),
+            sources: Vec::new(),
+            sharpening: None,
+        }
+    }
+
+    fn chances(&self, shares: &[f64], rows: &Rows, folds: &[Option<u8>], network: &[f64]) -> Vec<Vec<f64>> {
+        let mut logits = vec![self.intercepts.clone(); rows.len()];
+        for (weight, source) in &self.sources {
+            let added = source.log_ratios(shares, rows, folds, network);
+            logits.iter_mut().flatten().zip(added).for_each(|(logit, added)| *logit += weight * added);
+        }
+        for logits in &mut logits {
+            softmax(logits);
+            let Some(Calibrated { intercepts, weights }) = &self.sharpening else { continue };
+            for ((chance, share), intercept) in logits.iter_mut().zip(shares).zip(intercepts) {
+                let sources = with_lower_tail(*chance, *share);
+                *chance =
+                    intercept + weights.iter().map(|&(source, weight)| weight * sources[source]).sum::<f64>();
+            }
+            softmax(logits);
+        }
+        logits
+    }
+
+    fn weights(&self) -> Vec<(&'static str, f64)> {
+        let mut weights: Vec<_> =
+            self.sources.iter().map(|(weight, source)| (source.name(), *weight)).collect();
+        weights.extend(weights.is_empty().then_some(("plain shares", 1.0)));
+        weights
+    }
+
+    fn is_sound(&self, classes: usize, encoding: &Encoding, folds: usize) -> bool {
+        let fits = |one: &Calibrated| {
+            one.intercepts.len() == classes && one.weights.iter().all(|&(source, _)| source < 2)
+        };
+        self.intercepts.len() == classes
+            && self.sharpening.as_ref().is_none_or(fits)
+            && self.sources.iter().all(|(_, source)| source.is_sound(classes, encoding.width(), folds))
+    }
+}
+
+impl Losses {
+    pub(crate) fn share(&self) -> f64 {
+        self.shares[0]
+    }
+
+    /// The chance that each row's outcome is seen, given its evidence and its action.
+    pub(crate) fn chances_seen(&self, rows: &Rows, folds: &[Option<u8>]) -> Vec<f64> {
+        self.stack.chances(&self.shares, rows, folds, &[]).iter().map(|chances| chances[1]).collect()
+    }
+}
+
+impl Arrays for Losses {
+    fn arrays<'a>(&'a mut self, name: &str, visit: &mut dyn FnMut(String, Array<'a>)) {
+        self.stack.arrays(name, visit);
     }
 }
 

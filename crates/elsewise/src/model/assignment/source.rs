@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::crossfit::CrossFit;
-use crate::data::{Encoding, Rows};
+use crate::data::Rows;
 use crate::distribution::gaussian;
 use crate::learner::tabular::{Kind, Tabular};
 use crate::learner::{Array, Arrays};
@@ -30,7 +30,7 @@ pub(super) enum Source {
 }
 
 /// The normal scores at which the classes start, and at which the last one ends.
-pub(super) fn edges(shares: &[f64]) -> Vec<f64> {
+fn edges(shares: &[f64]) -> Vec<f64> {
     let inner = (1..shares.len())
         .map(|class| gaussian::quantile(shares[..class].iter().sum::<f64>().clamp(0.0, 1.0)));
     [f64::NEG_INFINITY].into_iter().chain(inner).chain([f64::INFINITY]).collect()
@@ -48,17 +48,13 @@ impl Source {
     /// Row after row, the log of each class's chance over its share. `network` holds the network's chances.
     pub(super) fn log_ratios(
         &self,
-        encoding: &Encoding,
-        column: usize,
+        shares: &[f64],
         rows: &Rows,
         folds: &[Option<u8>],
-        network: &[Vec<f64>],
+        network: &[f64],
     ) -> Vec<f64> {
-        let shares = &encoding.actions[column].class_shares;
         let chances: Vec<f64> = match self {
-            Self::Network => {
-                network.iter().flat_map(|all| &all[encoding.classes_of(column)]).copied().collect()
-            }
+            Self::Network => network.to_vec(),
             Self::Treatments { models, .. } => {
                 match &models.iter().map(|one| one.values(rows, folds)).collect::<Vec<_>>()[..] {
                     [second] => second.iter().flat_map(|&odds| [-odds, odds]).map(logistic).collect(),

@@ -10,7 +10,7 @@ use crate::error::{Result, refuse};
 use crate::learner::neural::family::Spec;
 use crate::learner::neural::{Classifier, Member};
 use crate::learner::{Array, Arrays};
-use crate::model::assignment::Stack;
+use crate::model::assignment::{Losses, Stack};
 use crate::model::mean::MeanStages;
 use crate::model::{AssignmentModel, Description, Model, OutcomeModel};
 
@@ -29,6 +29,7 @@ pub(crate) struct Parts {
     pub members: Vec<StoredMember>,
     pub classifier: Option<CrossFit<StoredMember>>,
     pub propensities: Vec<Stack>,
+    pub losses: Option<Losses>,
     pub stages: Option<MeanStages>,
 }
 
@@ -45,6 +46,7 @@ impl Parts {
         self.members.arrays("members", visit);
         self.classifier.arrays("classifier", visit);
         self.propensities.arrays("propensities", visit);
+        self.losses.arrays("losses", visit);
         self.stages.arrays("stages", visit);
         arrays
     }
@@ -67,6 +69,7 @@ impl Model {
             members: self.outcome.networks.members.iter().map(member).collect(),
             classifier: self.assignment.network.as_ref().map(classifier),
             propensities: self.assignment.stacks.clone(),
+            losses: self.assignment.losses.clone(),
             stages: self.stages.as_deref().cloned(),
         }
     }
@@ -95,6 +98,7 @@ impl Model {
         let assignment = AssignmentModel {
             network: parts.classifier.map(classifier).transpose()?,
             stacks: parts.propensities,
+            losses: parts.losses,
         };
 
         let count = folds.folds.iter().max().map_or(0, |&last| usize::from(last) + 1);

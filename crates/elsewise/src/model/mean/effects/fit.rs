@@ -7,9 +7,12 @@ use super::{Effects, Source, Weights, product};
 use crate::crossfit::{CrossFit, HeldOut, Moments, PerFold, blend};
 use crate::error::Result;
 use crate::learner::tabular::{Boosting, Case, Kind, Link, Residual, TabularLearner, Target};
+use crate::numeric::{Key, LevelEffects};
 
 /// The prior over the weights: of the networks, of each other source, and of what is left to a constant effect.
 const CONCENTRATIONS: (f64, f64, f64) = (0.6, 0.25, 0.3);
+/// What the first of those grows by, at most.
+const TRUST_IN_CLEAR_NETWORKS: f64 = 8.0;
 /// Each fold is both learned from and judged, which makes a held-out gain noisier than its rows alone would.
 const NOISE_OF_A_BLEND: f64 = 1.4;
 const KINDS: [Kind; 2] = [Kind::Linear, Kind::Trees];
@@ -38,6 +41,21 @@ struct Regression<'a> {
 }
 
 impl Regression<'_> {
+    /// Under fixed effects, only what changes inside a level is left to regress.
+    fn clear_of_levels(&mut self) {
+        let Records { plan, held_out, .. } = self.records;
+        let keys = |levels: &Vec<Key>| held_out.positions.iter().map(|&row| levels[row]).collect();
+        let keys: Vec<Vec<Key>> = plan.data.levels.iter().map(keys).collect();
+        let weights: Vec<f64> = self.residuals.iter().map(|residual| residual.weight).collect();
+        let values = |of: &Self, at: usize| [&[of.of_network[at], of.residuals[at].value], &of.terms[at][..]].concat().into();
+        let levels = LevelEffects::new(&keys, &weights, |at| values(self, at));
+        for at in (0..weights.len()).filter(|_| !keys.is_empty()) {
+            let cleared = levels.cleared(at, values(self, at));
+            (self.of_network[at], self.residuals[at].value) = (cleared[0], cleared[1]);
+            self.terms[at].copy_from_slice(&cleared.as_slice()[2..]);
+        }
+    }
+
     /// Of one, the terms, the networks' effect, the features, and y − m.
     fn moments(&self, features: &[Vec<f64>]) -> PerFold<Moments> {
         Moments::per_fold(
@@ -116,7 +134,7 @@ impl Effects {
     ) -> Result<Option<Self>> {
         let Records { plan, held_out: HeldOut { rows, folds, .. }, profiles, .. } = records;
         let (all, first_action) = (0..records.len(), plan.data.encoding.first_action());
-        let regression = Regression {
+        let mut regression = Regression {
             records,
             terms: all
                 .clone()
@@ -125,6 +143,7 @@ impl Effects {
             of_network: all.clone().map(|at| records.records[at].mean - profiles[at].expected).collect(),
             residuals: all.map(|at| records.residual(at, lifts[at])).collect(),
         };
+        regression.clear_of_levels();
         let (shared, kinds) =
             (regression.shared(), if basis.directions().is_empty() { &[][..] } else { &KINDS });
         let mut sources: Vec<Source> =
@@ -142,6 +161,11 @@ impl Effects {
         let (of_network, of_source, of_constant) = CONCENTRATIONS;
         let mut concentrations =
             [vec![of_network], vec![of_source; sources.len()], vec![of_constant]].concat();
+        // Held-out rows judge one member, and the ensemble is better than that by more than an R-learner's is. So where
+        // the networks' differences are clearly real, another learner must gain more to replace them.
+        let alone = [vec![of_network], vec![0.0; sources.len()], vec![of_constant]].concat();
+        concentrations[0] +=
+            TRUST_IN_CLEAR_NETWORKS * regression.weights(&moments.overall, noise, &alone).0.network.powi(4);
         let (overall, is_moved) = regression.weights(&moments.overall, noise, &concentrations);
         if overall.network > 1.0 - LEAST_WEIGHT && !is_moved {
             return Ok(None);

@@ -1,0 +1,82 @@
+"""How often the average effect's 95% interval is printed, and how often a printed one covers.
+
+    python benchmarks/coverage/run.py target/release/elsewise [--tables 50] [--keep FOLDER] [DESIGN ...]
+
+The width is the median interval's, over that of 1.96 times the root mean squared error. Needs pandas and SciPy.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from designs import DESIGNS, Design
+
+
+def call(program: Path, words: str, folder: Path) -> str:
+    command = [str(program), *words.split(), "--threads", "1"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(f"{words}: {done.stderr}")
+    return done.stdout
+
+
+def errors(program: Path, design: Design, seed: int, folder: Path) -> list[float]:
+    """The estimate and the ends of its interval, each less the truth. A model in the folder is not fitted again."""
+    study, name = (
+        design(np.random.default_rng([zlib.crc32(design.__name__.encode()), seed])),
+        f"{design.__name__}-{seed}",
+    )
+    if not (folder / f"{name}.model").exists():
+        study.table.to_csv(folder / f"{name}.csv", index=False)
+        call(program, f"fit {name}.csv --outcome y --action a {study.design} --out {name}.model", folder)
+    average = json.loads(call(program, f"effect {name}.model {name}.csv {study.question} --json", folder))[
+        "averages"
+    ][0]
+    return [value - study.truth for value in (average["estimate"], *(average["interval"] or [np.nan] * 2))]
+
+
+def report(program: Path, designs: list[Design], seeds: range, folder: Path) -> None:
+    print(f"{'design':24} {'printed':>8} {'covers':>7} {'error':>7} {'bias':>7} {'width':>6}")
+    hits = []
+    for design in designs:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            jobs = [pool.submit(errors, program, design, seed, folder) for seed in seeds]
+        found = np.array([job.result() for job in jobs])
+        error, low, high = found[~np.isnan(found[:, 1])].T
+        line = f"{design.__name__:24} {len(error):8}"
+        if len(error):
+            covers, typical = (low <= 0) & (high >= 0), np.sqrt(np.mean(error**2))
+            width = np.median(high - low) / (2 * 1.96 * typical)
+            line += f" {covers.mean():7.2f} {typical:7.3f} {error.mean():7.3f} {width:6.2f}"
+            hits.extend(covers)
+        print(line, flush=True)
+    print(f"{sum(hits)} of {len(hits)} printed intervals cover")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("program", type=Path)
+    parser.add_argument("names", nargs="*", default=[], metavar="DESIGN")
+    parser.add_argument("--tables", type=int, default=50)
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--keep", type=Path, help="keeps the models there, so that a run can be resumed")
+    options = parser.parse_intermixed_args()
+    known = {design.__name__: design for design in DESIGNS}
+    if unknown := [name for name in options.names if name not in known]:
+        parser.error(f"no design {', '.join(unknown)}; choose from {', '.join(known)}")
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = options.keep or Path(temporary)
+        folder.mkdir(parents=True, exist_ok=True)
+        seeds = range(options.first_seed, options.first_seed + options.tables)
+        report(options.program.resolve(), [known[name] for name in options.names or known], seeds, folder)
+
+
+if __name__ == "__main__":
+    main()

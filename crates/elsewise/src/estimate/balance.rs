@@ -1,0 +1,207 @@
+//! How alike the two groups that an average compares are, before its weights and after.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::{Among, AverageEffect, Study};
+use crate::counterfactual::{Questions, Units};
+use crate::error::Result;
+use crate::learner::tabular::Input;
+use crate::numeric::summary::{quantile, sorted};
+use crate::table::{Column, Table};
+
+const MOST_CATEGORIES: usize = 12;
+/// The customary limit of a standardised difference.
+const BALANCED: f64 = 0.1;
+
+/// One evidence column, or one category of it.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ColumnBalance {
+    /// Such as `age`, `town = Lyon` or `age is blank`.
+    pub name: String,
+    /// The mean of those that got the second action less that of the first, in pooled standard deviations.
+    pub before: f64,
+    /// The same under the average's weights, in the same standard deviations.
+    pub after: f64,
+}
+
+/// The balance of the evidence between two actions.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Balance {
+    /// The evidence, in the model's order.
+    pub columns: Vec<ColumnBalance>,
+    /// How many equally weighted rows the two groups are worth together, by Kish's formula.
+    pub effective_rows: f64,
+    /// The same for each group.
+    pub effective_rows_of_each: (f64, f64),
+    /// The rows that have a weight in each group.
+    pub rows_of_each: (usize, usize),
+    /// The average that these weights give.
+    pub average: AverageEffect,
+    /// For each unit: its id, its `propensity` of the second action, its `weight`, and its `score`.
+    #[serde(skip)]
+    pub units: Table,
+}
+
+/// A weighted mean and variance, from pairs of a weight and a value.
+fn moments(values: impl Iterator<Item = (f64, f64)> + Clone) -> (f64, f64) {
+    let total = values.clone().map(|(weight, _)| weight).sum::<f64>().max(f64::MIN_POSITIVE);
+    let mean = values.clone().map(|(weight, value)| weight * value).sum::<f64>() / total;
+    (mean, values.map(|(weight, value)| weight * (value - mean).powi(2)).sum::<f64>() / total)
+}
+
+impl Study {
+    /// Each row's weight in the two groups as they are. Doses are parted at their median.
+    fn plain_groups(&self) -> [Vec<f64>; 2] {
+        let (question, weight) = (&self.question, |is_in: &dyn Fn(usize) -> bool| {
+            self.rows.iter().enumerate().map(|(at, row)| row.weight * f64::from(is_in(at))).collect()
+        });
+        if let Some(targets) = &question.targets {
+            return [0, 1].map(|end| {
+                weight(&|at| question.cells.holding(&self.rows[at].action) == Some(targets[end]))
+            });
+        }
+        let moved = |column: usize| {
+            let change = |at: usize| {
+                self.rows[at].changed(&question.changes[1])[column]
+                    - self.rows[at].changed(&question.changes[0])[column]
+            };
+            (0..self.rows.len()).map(change).sum::<f64>()
+        };
+        let column = question
+            .cells
+            .columns
+            .iter()
+            .map(|&(column, _)| column)
+            .find(|&column| moved(column) != 0.0)
+            .unwrap_or(0);
+        let doses = sorted(self.rows.iter().map(|row| row.action[column]).collect());
+        let (median, rises) = (quantile(&doses, 0.5), moved(column) > 0.0);
+        let is_high = |at: usize| {
+            self.rows[at].action[column] > median
+                || (self.rows[at].action[column] == median && median > doses[0])
+        };
+        [!rises, rises].map(|high| weight(&|at| is_high(at) == high))
+    }
+
+    pub(crate) fn balance(&self, units: &Units) -> Result<Balance> {
+        // A regression, too, compares a weighted group of rows with another.
+        let weighted = [-1.0, 1.0].map(|sign: f64| {
+            Vec::from_iter(
+                self.rows
+                    .iter()
+                    .enumerate()
+                    .map(|(at, row)| row.weight * (sign * self.net_weight(at)).max(0.0)),
+            )
+        });
+        let plain = self.plain_groups();
+        let column = |(name, input): (String, Input)| {
+            let values: Vec<f64> =
+                self.rows.iter().map(|row| input.read(units.rows.row(row.unit)).into()).collect();
+            let of = |groups: &[Vec<f64>; 2]| {
+                groups.each_ref().map(|weights| moments(weights.iter().copied().zip(values.iter().copied())))
+            };
+            let ([from, to], [weighted_from, weighted_to]) = (of(&plain), of(&weighted));
+            // A column that is constant in each group has no spread but that between them.
+            let pooled = (0.5 * (from.1 + to.1)).sqrt();
+            let spread = if pooled > 1e-9 { pooled } else { (0.5 * (to.0 - from.0)).abs().max(1e-3) };
+            ColumnBalance {
+                name,
+                before: (to.0 - from.0) / spread,
+                after: (weighted_to.0 - weighted_from.0) / spread,
+            }
+        };
+        let effective = weighted.each_ref().map(|weights| {
+            weights.iter().sum::<f64>().powi(2)
+                / weights.iter().map(|weight| weight * weight).sum::<f64>().max(f64::MIN_POSITIVE)
+        });
+        Ok(Balance {
+            columns: Input::of_evidence(units.model.encoding(), MOST_CATEGORIES)
+                .into_iter()
+                .map(column)
+                .collect(),
+            effective_rows: effective[0] + effective[1],
+            effective_rows_of_each: effective.into(),
+            rows_of_each: weighted
+                .each_ref()
+                .map(|weights| weights.iter().filter(|&&weight| weight > 0.0).count())
+                .into(),
+            average: self.average.clone(),
+            units: self.of_units(units)?,
+        })
+    }
+
+    /// A unit outside the population is blank. The scores' mean is the estimate, if there is one.
+    fn of_units(&self, units: &Units) -> Result<Table> {
+        let (question, mut columns) = (&self.question, [(); 3].map(|()| vec![f64::NAN; units.len()]));
+        let per_row = units.model.outcome_scale().spread * self.rows.len() as f64;
+        for (at, row) in self.rows.iter().enumerate() {
+            let cell = question.cells.holding(&row.changed(&question.changes[1]));
+            columns[0][row.unit] = cell.map_or(f64::NAN, |cell| row.chances[cell]);
+            columns[1][row.unit] = row.weight * self.net_weight(at).abs();
+            columns[2][row.unit] = self
+                .average
+                .interval
+                .map_or(f64::NAN, |_| self.average.estimate + per_row * self.influences[at]);
+        }
+        let named =
+            ["propensity", "weight", "score"].map(String::from).into_iter().zip(columns.map(Column::Numbers));
+        units.identified(&Vec::from_iter(0..units.len()), named)
+    }
+}
+
+impl Units {
+    /// How well the weights of an average effect make the evidence alike under its two actions.
+    pub fn balance(&self, from: &Questions, to: &Questions, among: Among) -> Result<Balance> {
+        Study::new(self, from, to, among)?.balance(self)
+    }
+}
+
+impl Balance {
+    /// The finding in one sentence.
+    #[doc(hidden)]
+    pub fn sentence(&self) -> String {
+        let largest = |of: fn(&ColumnBalance) -> f64| {
+            self.columns.iter().max_by(|a, b| of(a).abs().total_cmp(&of(b).abs()))
+        };
+        let Some((before, after)) = largest(|one| one.before).zip(largest(|one| one.after)) else {
+            return "There is no evidence to balance.".into();
+        };
+        let left = self.columns.iter().filter(|one| one.after.abs() > BALANCED).count();
+        let verdict = match left {
+            0 => format!("every column is within the customary {BALANCED}"),
+            _ => format!("{left} of {} stay above the customary {BALANCED}", self.columns.len()),
+        };
+        format!(
+            "The groups differ by up to {:.2} standard deviations ({}) as they are, and by up to {:.2} ({}) once weighted: {verdict}.",
+            before.before.abs(),
+            before.name,
+            after.after.abs(),
+            after.name
+        )
+    }
+}
+
+impl fmt::Display for Balance {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let width = self.columns.iter().map(|one| one.name.chars().count()).max().unwrap_or(0);
+        writeln!(
+            f,
+            "{}\n\nStandardised mean differences\n  {:width$}   before    after",
+            self.sentence(),
+            ""
+        )?;
+        for ColumnBalance { name, before, after } in &self.columns {
+            writeln!(f, "  {name:width$}  {before:+7.3}  {after:+7.3}")?;
+        }
+        let ((from, to), (rows_from, rows_to)) = (self.effective_rows_of_each, self.rows_of_each);
+        writeln!(
+            f,
+            "\nEffective rows: {from:.0} of {rows_from} for the first action, and {to:.0} of {rows_to} for the second."
+        )?;
+        write!(f, "The average effect, for {}", self.average)
+    }
+}

@@ -1,0 +1,122 @@
+//! What the regression holds fixed, and what its effects may depend on. None of it reads a changed action.
+
+use super::Case;
+use super::noise::Noise;
+use crate::estimate::rows::Covariates;
+use crate::estimate::{Question, Row};
+use crate::learner::tabular::Input;
+use crate::numeric::summary::{robust_centre_and_spread, sorted};
+
+const FEWEST_ROWS_FOR_MODIFIERS: usize = 100;
+const ROWS_A_CONTROL: usize = 12;
+/// The evidence itself joins the controls if there are so many rows for each of its columns, up to a limit.
+const ROWS_AN_INPUT: usize = 20;
+const ROWS_AN_INPUT_OF_FIXED_EFFECTS: usize = 5;
+const MOST_INPUTS: usize = 200;
+const MOST_CATEGORIES: usize = 48;
+const MOST_CHANCES: usize = 16;
+/// In standard deviations.
+const BENDS: [f64; 5] = [0.0, -1.0, 1.0, -1.8, 1.8];
+const FURTHEST_MODIFIER: f64 = 3.0;
+
+/// A centre and a spread.
+#[derive(Clone, Copy)]
+struct Standard(f64, f64);
+
+impl Standard {
+    fn new(cases: &[Case], value: impl Fn(&Covariates) -> f64) -> Self {
+        let (centre, spread) =
+            robust_centre_and_spread(&sorted(cases.iter().map(|case| value(case.covariates)).collect()));
+        Self(centre, spread.max(1e-6 * centre.abs()).max(1e-9))
+    }
+
+    fn of(self, value: f64) -> f64 {
+        (value - self.0) / self.1
+    }
+}
+
+/// The ways in which a unit's effect may differ from the others'. They include all that a row's weight depends on,
+/// so that the weights do not tilt the average.
+#[derive(Default)]
+pub(super) struct Modifiers {
+    /// Its noise over the usual one, less one.
+    pub noise: f64,
+    /// Standardised: the model's own slope, and where its first action tends to lie.
+    pub others: [f64; 2],
+}
+
+pub(super) struct Controls {
+    noise: Noise,
+    mean: Standard,
+    slope: Standard,
+    tendencies: Vec<Standard>,
+    inputs: Vec<Input>,
+    has_modifiers: bool,
+    /// How many of the models' controls are used, of which the most needed come first.
+    count: usize,
+}
+
+impl Controls {
+    pub(super) fn new(question: &Question, cases: &[Case], noise: Noise, is_plain: bool) -> Self {
+        let mut inputs = question.inputs(MOST_CATEGORIES);
+        let rows_an_input = if is_plain { ROWS_AN_INPUT_OF_FIXED_EFFECTS } else { ROWS_AN_INPUT };
+        if inputs.len() > MOST_INPUTS.min(cases.len() / rows_an_input) {
+            inputs.clear();
+        }
+        let tendency = |column: usize| Standard::new(cases, |covariates| covariates.tendencies[column]);
+        let mut controls = Self {
+            noise,
+            mean: Standard::new(cases, |covariates| covariates.mean),
+            slope: Standard::new(cases, |covariates| covariates.slope),
+            tendencies: (0..cases[0].covariates.tendencies.len()).map(tendency).collect(),
+            inputs,
+            has_modifiers: !is_plain && cases.len() >= FEWEST_ROWS_FOR_MODIFIERS,
+            count: 0,
+        };
+        let most = if is_plain { 0 } else { cases.len() / ROWS_A_CONTROL }.max(2 + controls.tendencies.len());
+        controls.count = controls.of_models(cases[0].row, cases[0].covariates).len().min(most);
+        controls
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.count + self.inputs.len()
+    }
+
+    pub(super) fn has_modifiers(&self) -> bool {
+        self.has_modifiers
+    }
+
+    pub(super) fn modifiers(&self, covariates: &Covariates) -> Modifiers {
+        if !self.has_modifiers {
+            return Modifiers::default();
+        }
+        let others = [self.slope.of(covariates.slope), self.tendencies[0].of(covariates.tendencies[0])];
+        Modifiers {
+            noise: self.noise.of_unit(covariates) - 1.0,
+            others: others.map(|one| one.clamp(-FURTHEST_MODIFIER, FURTHEST_MODIFIER)),
+        }
+    }
+
+    fn of_models(&self, row: &Row, covariates: &Covariates) -> Vec<f64> {
+        let tendencies = || {
+            self.tendencies.iter().zip(&covariates.tendencies).map(|(standard, &value)| standard.of(value))
+        };
+        let Modifiers { noise, others: [slope, _] } = self.modifiers(covariates);
+        let mut controls = vec![1.0, self.mean.of(covariates.mean)];
+        controls.extend(tendencies());
+        // Each term's mean given the evidence is a smooth function of the tendency, times its modifier.
+        controls.extend([noise, slope]);
+        controls.extend(tendencies().flat_map(|at| [at * at, at * noise, at * slope]));
+        controls.extend(tendencies().flat_map(|at| [at.powi(3), at * at * noise, at * at * slope]));
+        controls.extend(row.chances.iter().skip(1).take(MOST_CHANCES));
+        controls.extend(BENDS.into_iter().flat_map(|bend| tendencies().map(move |at| (at - bend).max(0.0))));
+        controls
+    }
+
+    pub(super) fn of(&self, row: &Row, covariates: &Covariates) -> Vec<f64> {
+        let mut controls = self.of_models(row, covariates);
+        controls.truncate(self.count);
+        controls.extend(self.inputs.iter().map(|input| f64::from(input.read(&covariates.cells))));
+        controls
+    }
+}

@@ -1,0 +1,271 @@
+//! What the design and the cross-fitted models say of each row. Estimators read nothing else.
+
+use super::overlap::Support;
+use super::question::{Question, Within};
+use super::scores::Variance;
+use crate::counterfactual::{Change, Posterior, Units};
+use crate::data::{Design, Rows};
+use crate::distribution::{Mixture, OutcomeScale};
+use crate::error::{Result, refuse};
+use crate::notes::{Note, NoteKind, Notes};
+use crate::numeric::Key;
+use crate::numeric::summary::logistic;
+
+/// An outcome counts as at least this likely to be seen, relative to outcomes overall.
+const LEAST_RELATIVE_CHANCE_SEEN: f64 = 0.05;
+const ROWS_IN_A_JOB: usize = 512;
+
+/// A row of the population. Outcomes and means are standardised.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Row {
+    /// Its place among the units, and the number that the user knows it by.
+    pub(super) unit: usize,
+    pub(super) number: usize,
+    /// How many units of the population it stands for.
+    pub(super) weight: f64,
+    pub(super) cluster: Option<Key>,
+    pub(super) action: Box<[f64]>,
+    /// None if it was lost.
+    pub(super) outcome: Option<f64>,
+    pub(super) chance_seen: f64,
+    /// The model's mean under the row's own action.
+    pub(super) mean: f64,
+    /// The propensity of each cell, given the action columns that are not changed.
+    pub(super) chances: Box<[f64]>,
+    /// For each change, the model's mean and whether such units got such an action.
+    pub(super) asked: Box<[(f64, Support)]>,
+    /// Only a regression needs it.
+    pub(super) covariates: Option<Box<Covariates>>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Covariates {
+    pub levels: Box<[Key]>,
+    /// The encoded row.
+    pub cells: Box<[f32]>,
+    /// The model's scale under the row's own action.
+    pub own_scale: f64,
+    /// Its mean over the actions that such a unit gets, or for fixed effects its baseline.
+    pub mean: f64,
+    /// Its mean and its scale if the action were drawn at random.
+    pub at_random: (f64, f64),
+    /// Its slope in the first changed column.
+    pub slope: f64,
+    /// For each changed column, where such a unit's action tends to lie. Fixed effects have none.
+    pub tendencies: Box<[f64]>,
+}
+
+impl Row {
+    pub(super) fn residual(&self) -> f64 {
+        self.outcome.map_or(0.0, |outcome| outcome - self.mean)
+    }
+
+    /// The inverse of the chance of being seen, or zero if it was not.
+    pub(super) fn seen_weight(&self) -> f64 {
+        self.outcome.map_or(0.0, |_| 1.0 / self.chance_seen)
+    }
+
+    pub(super) fn changed(&self, change: &Change) -> Vec<f64> {
+        let mut action = self.action.to_vec();
+        change.apply(&mut action);
+        action
+    }
+}
+
+/// The units under a change of their action, as predictors read them.
+fn changed_rows(units: &Units, change: &Change) -> Rows {
+    let mut rows = units.rows.clone();
+    for unit in 0..units.len() {
+        let mut action = units.own_action(unit).to_vec();
+        change.apply(&mut action);
+        units.model.encoding().write_action(&action, rows.row_mut(unit));
+    }
+    rows
+}
+
+/// A control need not be exact, and this has a closed form.
+fn rough_mean(mixture: &Mixture, scale: &OutcomeScale) -> f64 {
+    match mixture.can_move() {
+        true if scale.is_binary() => scale.latent(logistic(mixture.working_mean(scale))),
+        true => mixture.working_mean(scale),
+        false => mixture.location(),
+    }
+}
+
+/// The level means are blanked. Those of two columns together tell a row's own action, and a control that knew it
+/// would take the changes inside levels away.
+fn baselines(units: &Units, change: &Change) -> Result<Vec<f64>> {
+    let (model, mut rows) = (&units.model, changed_rows(units, change));
+    let level_means = model.encoding().own_evidence().len()..model.encoding().evidence.len();
+    (0..rows.len()).for_each(|row| rows.row_mut(row)[level_means.clone()].fill(0.0));
+    let all = Vec::from_iter(0..rows.len());
+    let jobs = units.runtime.map(&all.chunks(ROWS_IN_A_JOB).collect::<Vec<_>>(), |some| {
+        let predictions = model.predictions(&rows.take(some), &units.folds[some[0]..][..some.len()], false);
+        Ok(predictions.iter().map(|one| rough_mean(&one.mixture, &model.outcome_scale())).collect::<Vec<_>>())
+    })?;
+    Ok(jobs.concat())
+}
+
+/// What is worked out for all units at once.
+struct Reader<'a> {
+    question: &'a Question,
+    design: &'a Design,
+    ids: Vec<Option<Key>>,
+    /// For each cell and then for the units' own actions, each unit's chance of being seen. Empty if all are.
+    chances_seen: Vec<Vec<f64>>,
+    /// For each changed column, if it has a model of its dose.
+    expected_scores: Vec<Option<Vec<f64>>>,
+    /// For fixed effects, each unit's mean under one action and in no level. Otherwise empty.
+    baselines: Vec<f64>,
+}
+
+impl Question {
+    /// The units that have an action and belong to the population.
+    pub(super) fn rows(&self, units: &Units, notes: &mut Notes) -> Result<Vec<Row>> {
+        if units.records.is_none() {
+            refuse!("an average needs each unit's action and outcome: give a table that has both");
+        }
+        let (assignment, is_as_released) = (&self.model.assignment, self.variance == Variance::FirstRelease);
+        let design =
+            if is_as_released { &Design::default() } else { units.design.as_ref().map_err(Clone::clone)? };
+        if let Some(name) =
+            self.model.roles().weight.as_ref().filter(|_| design.weights.is_empty() && !is_as_released)
+        {
+            let text = format!(
+                "the model was fitted with `weight`, but these units have no '{name}', so each counts the same in averages"
+            );
+            notes.add(Note::new(NoteKind::Design, text));
+        }
+        let left_out = (0..units.len()).filter(|&unit| !design.holds(unit)).count();
+        notes.add(Note::on_rows(
+            NoteKind::RowsLeftOut,
+            left_out,
+            "left out of averages for a weight of zero, or a blank in a column of the design",
+        ));
+
+        let centres: Vec<Change> =
+            (0..self.cells.len()).map(|cell| self.cells.centre(cell)).chain([Change::default()]).collect();
+        let seen = assignment.losses.iter().flat_map(|losses| {
+            let least = LEAST_RELATIVE_CHANCE_SEEN * (1.0 - losses.share());
+            let chances = move |change| losses.chances_seen(&changed_rows(units, change), &units.folds);
+            centres
+                .iter()
+                .map(move |change| chances(change).into_iter().map(|chance| chance.max(least)).collect())
+        });
+        let mut expected_scores = Vec::new();
+        if !self.is_weighted && self.within == Within::Nothing {
+            // A control must not read an action that the question changes.
+            let blanked = changed_rows(
+                units,
+                &Change::to(self.cells.columns.iter().map(|&(column, _)| (column, f64::NAN))),
+            );
+            expected_scores.extend(
+                self.cells
+                    .columns
+                    .iter()
+                    .map(|&(column, _)| assignment.expected_scores(column, &blanked, &units.folds)),
+            );
+        }
+        let reader = Reader {
+            question: self,
+            design,
+            ids: units.id_keys(),
+            chances_seen: seen.collect(),
+            expected_scores,
+            baselines: if self.within == Within::Nothing { Vec::new() } else { baselines(units, &centres[0])? },
+        };
+        let asked = units.resolve_changes(&[centres, self.changes.clone()].concat())?;
+        let rows = units.map_units(&asked, true, |posterior| reader.row(posterior))?;
+        Ok(rows.into_iter().flatten().filter(|row| row.outcome.is_some() || !is_as_released).collect())
+    }
+}
+
+impl Reader<'_> {
+    /// The posterior's questions are the cells' centres, the unit's own action, and then the changes.
+    fn row(&self, posterior: &Posterior) -> Option<Row> {
+        let (Question { model, cells, changes, within, is_weighted, .. }, unit) =
+            (self.question, posterior.unit);
+        let (scale, own, id) = (model.outcome_scale(), cells.len(), self.ids.get(unit).copied().flatten());
+        if !self.design.holds(unit) {
+            return None;
+        }
+        let mean = |question: usize| posterior.ex_ante(question).map(|law| scale.latent(law.centre()));
+        let mut row = Row {
+            unit,
+            number: posterior.units.first_row + unit,
+            weight: self.design.weight(unit),
+            cluster: self.design.cluster(unit).or(id),
+            action: posterior.actions[own].into(),
+            outcome: posterior.records.first().map(|record| scale.latent(record.outcome)),
+            chance_seen: self.chances_seen.get(own).map_or(1.0, |chances| chances[unit]),
+            mean: mean(own)?,
+            ..Row::default()
+        };
+        row.chances = self.chances(posterior, &row.action);
+        let asked = |change: usize| {
+            let (question, action) = (own + 1 + change, posterior.actions[own + 1 + change]);
+            let is_in_support = if *within != Within::Nothing || !self.design.chances.is_empty() {
+                cells.columns.iter().all(|(column, variable)| variable.is_in_range(action[*column]))
+            } else {
+                posterior.in_support(question)
+            };
+            Some((mean(question)?, Support::new(is_in_support)))
+        };
+        row.asked = (0..changes.len()).map(asked).collect::<Option<_>>()?;
+        if !is_weighted {
+            let levels = match within {
+                Within::Ids => [id.unwrap_or(Key(row.number as u64))].into(),
+                _ => self.design.levels.iter().filter_map(|levels| levels[unit]).collect(),
+            };
+            row.covariates = Some(Box::new(self.covariates(posterior, &row.chances, levels)?));
+        }
+        Some(row)
+    }
+
+    fn chances(&self, posterior: &Posterior, action: &[f64]) -> Box<[f64]> {
+        let (Question { model, cells, is_weighted, .. }, unit) = (self.question, posterior.unit);
+        let chance = |cell: usize| match (self.design.chances.get(unit), cells.holding(action)) {
+            (Some(&chance), Some(own)) if cell == own => chance,
+            (Some(&chance), Some(own)) => (1.0 - chance) * cells.share(cell) / (1.0 - cells.share(own)),
+            // Propensities were learned on the rows that were seen. Bayes' rule gives those of all rows.
+            _ if *is_weighted && !model.roles().has_known_propensities() && !self.chances_seen.is_empty() => {
+                posterior.assignment_chance(cell) / self.chances_seen[cell][unit]
+            }
+            // The other columns stay as they were, so the joint chances are proportional to the conditional ones.
+            _ => posterior.assignment_chance(cell),
+        };
+        let chances: Vec<f64> = (0..cells.len()).map(chance).collect();
+        let total = chances.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        chances.iter().map(|chance| chance / total).collect()
+    }
+
+    fn covariates(&self, posterior: &Posterior, chances: &[f64], levels: Box<[Key]>) -> Option<Covariates> {
+        let (Question { model, cells, .. }, unit) = (self.question, posterior.unit);
+        let (scale, mixtures) =
+            (model.outcome_scale(), (0..=cells.len()).map(|cell| posterior.prior_mixture(cell)));
+        let mixtures: Vec<&Mixture> = mixtures.collect::<Option<_>>()?;
+        let means: Vec<f64> = mixtures.iter().map(|mixture| rough_mean(mixture, &scale)).collect();
+        let expected = |value: &dyn Fn(usize) -> f64| {
+            (0..cells.len()).map(|cell| chances[cell] * value(cell)).sum::<f64>()
+        };
+        let overall = |value: &dyn Fn(usize) -> f64| {
+            (0..cells.len()).map(|cell| cells.share(cell) * value(cell)).sum::<f64>()
+        };
+        let class = |cell: usize, column: usize| {
+            cells.parts(cell).nth(column).map_or(0.0, |(_, _, class)| class as f64)
+        };
+        let tendency = |(column, scores): (usize, &Option<Vec<f64>>)| {
+            scores.as_ref().map_or_else(|| expected(&|cell| class(cell, column)), |scores| scores[unit])
+        };
+        let middle = overall(&|cell| class(cell, 0));
+        Some(Covariates {
+            levels,
+            cells: posterior.units.rows.row(unit).into(),
+            own_scale: mixtures[cells.len()].typical_scale(),
+            mean: self.baselines.get(unit).copied().unwrap_or_else(|| expected(&|cell| means[cell])),
+            at_random: (overall(&|cell| means[cell]), overall(&|cell| mixtures[cell].typical_scale())),
+            slope: overall(&|cell| means[cell] * (class(cell, 0) - middle)),
+            tendencies: self.expected_scores.iter().enumerate().map(tendency).collect(),
+        })
+    }
+}

@@ -1,0 +1,193 @@
+//! Weights, clusters, fixed effects, known propensities and lost outcomes, declared and not.
+
+use elsewise::internal::{AverageEffects, Supplied};
+use elsewise::{Among, Column, Coupling, Method, Model, Propensity, Roles, Table};
+use nalgebra::{DMatrix, DVector};
+
+use crate::tools::*;
+
+fn refused(table: &Table, words: &str, design: impl FnOnce(&mut Roles)) {
+    let mut roles = roles(table, &["a"]);
+    design(&mut roles);
+    assert_refused(elsewise::fit(table, &roles, &small(), &runtime()), words);
+}
+
+fn without(table: &Table, name: &str) -> Table {
+    let others = table.names().iter().zip(table.columns()).filter(|(other, _)| *other != name);
+    Table::new(others.map(|(name, column)| (name.as_str(), column.clone()))).unwrap()
+}
+
+#[test]
+fn weights_give_the_weighted_population() {
+    let table = simulate(1500, 1, ["x", "w", "a", "y"], |rng| {
+        let (x, is_rare) = (rng.normal(), rng.coin(0.5));
+        let a = rng.coin(logistic(0.5 * x));
+        [x, 1.0 + 8.0 * is_rare, a, x + 2.0 * a * is_rare + 0.5 * rng.normal()]
+    });
+    let (model, units) = studied(&table, |roles| roles.weight = Some("w".into()));
+    let found = average(&units, Among::All);
+    assert!(covers(&found, 1.8) && !covers(&found, 1.5), "{found}");
+    let unweighted = average(&abduct(&model, &without(&table, "w"), &Coupling::default()), Among::All);
+    assert!(says(&unweighted.notes(), "have no 'w'") && (unweighted.estimate - 1.0).abs() < 0.2);
+}
+
+/// 30 schools of 20, each wholly under one action, which does nothing.
+fn schools() -> Table {
+    let (mut row, mut level) = (-1.0f64, 0.0);
+    simulate(600, 1, ["x", "school", "a", "y"], |rng| {
+        row += 1.0;
+        level = if row % 20.0 == 0.0 { rng.normal() } else { level };
+        let (x, school) = (rng.normal(), (row / 20.0).floor());
+        [x, school, school % 2.0, x + level + 0.3 * rng.normal()]
+    })
+}
+
+#[test]
+fn clusters_get_about_the_interval_of_their_own_means_whole_or_in_parts() {
+    let table = schools();
+    let (model, units) = studied(&table, |roles| roles.cluster = Some("school".into()));
+    assert_eq!(model.roles().evidence.as_deref(), Some(&["x".to_owned()][..]));
+    let adjusted = zip(&numbers(&table, "y"), &numbers(&table, "x"), |y, x| y - x);
+    let means = |arm: usize| Vec::from_iter(adjusted.chunks(20).skip(arm).step_by(2).map(mean));
+    let error = ((covariance(&means(0), &means(0)) + covariance(&means(1), &means(1))) / 14.0).sqrt();
+    let found = average(&units, Among::All);
+    assert_near(found.standard_error.unwrap() / error, 1.0, 0.2);
+    // Student's 97.5% point for 28 degrees of freedom.
+    assert_near((found.interval.unwrap().1 - found.estimate) / found.standard_error.unwrap(), 2.0484, 1e-3);
+
+    let stored = Model::from_bytes(&model.to_bytes().unwrap()).unwrap();
+    let mut streamed = AverageEffects::new(&stored, &set("a=0"), &set("a=1"), &Default::default()).unwrap();
+    for parity in 0..2 {
+        let part = table.take(&Vec::from_iter((parity..600).step_by(2)));
+        streamed.add(&abduct(&stored, &part, &Coupling::default()), None, &Supplied::default()).unwrap();
+    }
+    assert_near(streamed.finish().unwrap()[0].standard_error.unwrap(), found.standard_error.unwrap(), 1e-9);
+
+    let lacking = abduct(&model, &without(&table, "school"), &Coupling::default());
+    assert_refused(lacking.average_effect(&set("a=0"), &set("a=1"), None), "no column 'school'");
+    assert!(lacking.answer(&set("a=1"), &[]).is_ok());
+}
+
+#[test]
+fn an_action_that_is_constant_in_levels_suggests_a_cluster_and_refuses_fixed_effects() {
+    assert!(says(
+        &studied(&schools(), |_| ()).0.training().typed_notes,
+        "never changes inside a level of 'school'"
+    ));
+    refused(&schools(), "use `cluster`", |roles| roles.within = vec!["school".into()]);
+    refused(&schools(), "both action and cluster", |roles| roles.cluster = Some("a".into()));
+}
+
+/// 100 firms over 6 years. Both confound, and the effect is 1.
+fn firms(confounding: f64) -> Table {
+    let (mut row, mut level) = (-1.0f64, 0.0);
+    simulate(600, 2, ["x", "firm", "year", "a", "y"], |rng| {
+        row += 1.0;
+        level = if row % 6.0 == 0.0 { rng.normal() } else { level };
+        let (x, year) = (rng.normal(), row % 6.0);
+        let a = rng.coin(logistic(confounding * level + 0.5 * x + 0.3 * year - 0.7));
+        [x, (row / 6.0).floor(), year, a, a + 2.0 * level + x + 0.3 * year + 0.5 * rng.normal()]
+    })
+}
+
+#[test]
+fn fixed_effects_match_least_squares_with_a_dummy_for_each_level() {
+    let table = firms(1.2);
+    let (model, units) = studied(&table, |roles| roles.within = vec!["firm".into(), "year".into()]);
+    let (a, x) = (numbers(&table, "a"), numbers(&table, "x"));
+    let dummies = DMatrix::from_fn(600, 107, |row, column| match column {
+        0 => a[row],
+        1 => x[row],
+        2..102 => f64::from(row / 6 == column - 2),
+        _ => f64::from(row % 6 == column - 101),
+    });
+    let slopes = (dummies.transpose() * &dummies).try_inverse().unwrap()
+        * dummies.transpose()
+        * DVector::from(numbers(&table, "y"));
+    let found = average(&units, Among::All);
+    assert_near(found.estimate, slopes[0], 0.01);
+    assert!(found.method == Method::FixedEffects && covers(&found, 1.0) && !covers(&found, 1.3), "{found}");
+    // Pooled, the units' own effects would be near 2.7.
+    assert_near(found.modelled, 1.0, 0.25);
+
+    let stored = Model::from_bytes(&model.to_bytes().unwrap()).unwrap();
+    assert_eq!(average(&abduct(&stored, &table, &Coupling::default()), Among::All), found);
+    assert!(says(predict(&stored, &without(&table, "firm")).remarks(), "no level of 'firm'"));
+    let treated =
+        units.average_effect_with(&set("a=0"), &set("a=1"), None, &averaging(Among::Treated, false));
+    assert_refused(treated, "levels whose action changes");
+}
+
+#[test]
+fn repeated_ids_get_a_warning_only_if_they_confound() {
+    let warns = |confounding: f64| {
+        let table = without(&firms(confounding), "id");
+        let (_, units) = studied(&table, |roles| roles.id = Some("firm".into()));
+        says(&average(&units, Among::All).notes(), "Pass the id to `within`")
+    };
+    assert!(warns(1.2) && !warns(0.0));
+}
+
+/// The assignment follows something that the table lacks. `p` is the chance of the action that a row got.
+fn logged() -> Table {
+    simulate(2000, 1, ["x", "p", "a", "y"], |rng| {
+        let (x, hidden) = (rng.normal(), rng.coin(0.5));
+        let a = rng.coin(0.2 + 0.6 * hidden);
+        [x, if a == hidden { 0.8 } else { 0.2 }, a, x + 2.0 * hidden + a + 0.5 * rng.normal()]
+    })
+}
+
+#[test]
+fn known_propensities_undo_a_confounder_that_the_table_lacks() {
+    let known = |roles: &mut Roles| roles.propensity = Some(Propensity::Column("p".into()));
+    let (model, units) = studied(&logged(), known);
+    for among in [Among::All, Among::Treated] {
+        let found = average(&units, among);
+        assert!(found.method == Method::Randomised && covers(&found, 1.0) && !covers(&found, 1.5), "{found}");
+        assert_near(found.modelled, 1.0, 0.25);
+    }
+    assert!(!says(&model.training().typed_notes, "stand for"));
+
+    // The chance of the treatment, given in place of that of the row's own action.
+    let mistaken =
+        zip(&numbers(&logged(), "p"), &numbers(&logged(), "a"), |p, a| if a == 1.0 { p } else { 1.0 - p });
+    let (model, _) = studied(&with_column(&logged(), "p", Column::Numbers(mistaken)), known);
+    assert!(says(&model.training().typed_notes, "must hold the chance of the action that each row got"));
+    refused(&with_column(&logged(), "p", Column::Numbers(vec![1.5; 2000])), "row 1, column 'p'", known);
+    refused(&logged(), "between 0 and 1", |roles| roles.propensity = Some(Propensity::Chance(1.0)));
+}
+
+#[test]
+fn a_trial_whose_evidence_predicts_its_action_gets_a_warning() {
+    let warns = |slope: f64| {
+        let table = simulate(400, 1, ["x", "a", "y"], |rng| {
+            let x = rng.normal();
+            [x, rng.coin(logistic(slope * x)), rng.normal()]
+        });
+        says(
+            &studied(&table, |roles| roles.randomised = true).0.training().typed_notes,
+            "predicts the action",
+        )
+    };
+    assert!(warns(1.0) && !warns(0.0));
+}
+
+#[test]
+fn lost_outcomes_are_weighted_for_even_where_the_outcomes_model_is_blind() {
+    let table = simulate(4000, 1, ["x", "a", "y"], |rng| {
+        let (x, a) = (rng.normal(), rng.coin(0.5));
+        let y = a * (1.0 + 2.0 * x) + 0.5 * rng.normal();
+        [x, a, if rng.uniform() < logistic(1.0 + x) { y } else { f64::NAN }]
+    });
+    let mut blind = named(elsewise::Mechanism::Additive);
+    (blind.skip_overlap, blind.members, blind.epochs) = (false, Some(3), Some(1));
+    let model = fit(&table, &["a"], &blind);
+    let found = average(&abduct(&model, &table, &Coupling::default()), Among::All);
+    // The rows that were seen have an effect of 1.5.
+    assert!(covers(&found, 1.0) && !covers(&found, 1.3) && says(&found.notes(), "are blank"), "{found}");
+
+    let seen: Vec<usize> = (0..4000).filter(|&row| table.column("y").unwrap().text(row).is_some()).collect();
+    assert_eq!(found.units, seen.len());
+    let dropped = average(&abduct(&model, &table.take(&seen), &Coupling::default()), Among::All);
+    assert!(says(&dropped.notes(), "put the rows with a blank outcome back"));
+}
