@@ -2,7 +2,7 @@
 
     python benchmarks/coverage/run.py target/release/elsewise [--tables 50] [--keep FOLDER] [DESIGN ...]
 
-The width is the median interval's, over that of 1.96 times the root mean squared error. Needs pandas and SciPy.
+The width is the median interval's, over that of ±1.96 root mean squared errors. Needs pandas and SciPy.
 """
 
 import argparse
@@ -28,7 +28,7 @@ def call(program: Path, words: str, folder: Path) -> str:
 
 
 def errors(program: Path, design: Design, seed: int, folder: Path) -> list[float]:
-    """The estimate and the ends of its interval, each less the truth. A model in the folder is not fitted again."""
+    """The estimate and the ends of its interval, each less the truth. A kept model is not fitted again."""
     study, name = (
         design(np.random.default_rng([zlib.crc32(design.__name__.encode()), seed])),
         f"{design.__name__}-{seed}",

@@ -112,8 +112,8 @@ class UnitModel(Parameters):
         particles : int
             Samples of a unit state that the model cannot integrate exactly.
         sample_weight : column
-            For a model that was fitted with weights: how much each row counts in averages. By default X's column
-            of that name, or the weights of the fit if these are its records.
+            For a model that was fitted with weights: how much each row counts in averages. By default X's
+            column of that name, or the weights of the fit if these are its records.
         """
         frame = self._records(X, y, sample_weight)
         coupling = to_json(shared=shared, noise=noise, reach=reach, repeat=repeat, noise_free=noise_free)

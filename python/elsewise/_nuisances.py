@@ -24,7 +24,7 @@ class Nuisances:
     treatments: tuple[int, list[int]] | None
 
     def means(self, estimator: Any) -> Floats:
-        """Each row's mean outcome under each of the two treatments, or for a dose given the evidence alone."""
+        """Each row's mean outcome under each of two treatments, or for a dose given the evidence alone."""
         seen = ~np.isnan(self.outcomes)
         arms = (
             [seen]

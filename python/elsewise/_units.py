@@ -182,7 +182,7 @@ class Units:
         return self._origin.table(dict(columns))
 
     def balance(self, from_: Grid, to: Grid, *, among: str = "all") -> Balance:
-        """The evidence's standardised mean differences in `columns`, before the average's weights and after."""
+        """Standardised mean differences in `columns`, before the average's weights and after."""
         self._check_settings("averages")
         document, columns, notes = self._native.balance(self._ends(from_, to), _options.to_json(among=among))
         return Balance(*document, self._answers(columns, np.arange(len(self)), notes))
@@ -199,7 +199,7 @@ class Units:
         """How strong a hidden confounder must be to explain the average away: the `robustness_value`.
 
         `bounds` hold the effect if it explains the share `strength` (0.03 by default) of what the evidence
-        leaves, of both the outcome and the action. Each column of `benchmark` is compared with it by a new fit.
+        leaves, of both the outcome and the action. Each `benchmark` column costs a new fit.
         """
         self._check_settings("averages")
         names = [_options.column_name(name, self._columns) for name in listed(benchmark)]

@@ -1,4 +1,4 @@
-"""Designs, populations, balance and sensitivity in Python and on the command line, and estimators of one's own."""
+"""Designs, balance and sensitivity in Python and on the command line, and estimators of one's own."""
 
 import json
 import warnings

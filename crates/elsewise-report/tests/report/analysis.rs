@@ -80,7 +80,14 @@ fn the_same_input_gives_the_same_bytes_on_any_number_of_threads() {
     let page = |threads: usize| {
         let runtime = Runtime::new(Some(threads)).unwrap();
         Analysis::from(
-            Findings::new(&model, &table, &Questions::own(), &Coupling::default(), &runtime).unwrap(),
+            Findings::new(
+                &model,
+                &table,
+                &Questions::own(),
+                (&Coupling::default(), &Averaging::default()),
+                &runtime,
+            )
+            .unwrap(),
         )
         .html()
     };
@@ -129,8 +136,14 @@ fn blank_rows_are_counted_and_change_nothing_else() {
     assert_eq!(told.json["sweeps"], Told::of(&model, &table, &[]).json["sweeps"]);
 
     let blank = with(&table, "y", Column::Numbers(vec![f64::NAN; 400]));
-    let refusal =
-        Findings::new(&model, &blank, &Questions::own(), &Coupling::default(), &runtime()).unwrap_err();
+    let refusal = Findings::new(
+        &model,
+        &blank,
+        &Questions::own(),
+        (&Coupling::default(), &Averaging::default()),
+        &runtime(),
+    )
+    .unwrap_err();
     assert!(refusal.to_string().contains("no row has both"), "{refusal}");
 }
 

@@ -152,7 +152,11 @@ impl<'t> CompleteRows<'t> {
             outcomes,
             weights: weights.iter().map(|weight| ((weight / average) as f32).max(1e-12)).collect(),
             units: unit_keys(ids, taken),
-            levels: design.levels.iter().map(|levels| taken.iter().filter_map(|&row| levels[row]).collect()).collect(),
+            levels: design
+                .levels
+                .iter()
+                .map(|levels| taken.iter().filter_map(|&row| levels[row]).collect())
+                .collect(),
             clusters: taken.iter().filter_map(|&row| design.clusters.get(row).copied()).collect(),
         })
     }

@@ -33,7 +33,10 @@ impl Support {
 
     /// The same, given a propensity over the action's overall share.
     pub(super) fn at(self, relative: f64) -> Self {
-        Self { is_ample: self.is_ample && relative >= LEAST_RELATIVE_CHANCE, absence: (1.0 - relative / ABSENT_BELOW).max(0.0) }
+        Self {
+            is_ample: self.is_ample && relative >= LEAST_RELATIVE_CHANCE,
+            absence: (1.0 - relative / ABSENT_BELOW).max(0.0),
+        }
     }
 }
 

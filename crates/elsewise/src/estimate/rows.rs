@@ -172,7 +172,11 @@ impl Question {
             ids: units.id_keys(),
             chances_seen: seen.collect(),
             expected_scores,
-            baselines: if self.within == Within::Nothing { Vec::new() } else { baselines(units, &centres[0])? },
+            baselines: if self.within == Within::Nothing {
+                Vec::new()
+            } else {
+                baselines(units, &centres[0])?
+            },
         };
         let asked = units.resolve_changes(&[centres, self.changes.clone()].concat())?;
         let rows = units.map_units(&asked, true, |posterior| reader.row(posterior))?;

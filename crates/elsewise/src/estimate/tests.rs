@@ -1,6 +1,6 @@
 //! A trivial estimand that is added through the trait alone, and the estimators against DoubleML.
 
-use super::scores::{Reading, Variance};
+use super::scores::Variance;
 use super::sensitivity::Bias;
 use super::*;
 use crate::counterfactual::{Change, Questions};
@@ -20,35 +20,29 @@ struct WeightedMean;
 
 impl Estimand for WeightedMean {
     fn scores(&self, rows: &[&Row]) -> Result<Vec<Scores>> {
-        let score = |row: &&Row| Score { population: row.action[0], ..Score::plain(row.outcome.unwrap()) };
+        let score = |row: &&Row| Score {
+            population: row.action[0],
+            weight: row.action[0],
+            residual: row.outcome.unwrap(),
+            ..Score::plain(0.0)
+        };
         Ok(vec![Scores { rows: rows.iter().map(score).collect(), ..Scores::default() }])
     }
 }
 
 fn barely_fitted(table: &Table, runtime: &Runtime) -> Model {
-    let settings = Settings { model: Some(Mechanism::Direct), epochs: Some(1), members: Some(2), ..Settings::default() };
+    let settings =
+        Settings { model: Some(Mechanism::Direct), epochs: Some(1), members: Some(2), ..Settings::default() };
     fit(table, &Roles::new("y", &["a"]), &settings, runtime).unwrap()
 }
 
 #[test]
 fn a_new_estimand_gets_weights_and_clusters_that_span_parts() {
-    let record = units.records_of(unit).first()?;
-            Some(Score { population_weight: record.action[0], ..Score::plain(record.outcome) })
-        };
-        let bounds = (f64::NEG_INFINITY, f64::INFINITY);
-        let reading =
-            Reading { origin: 0.0, spread: 1.0, bounds, normalised: true, method: Method::default() };
-        Ok(vec![Scores { rows: (0..units.len()).map(score).collect(), reading }])
-    }
-}
-
-#[test]
-fn a_new_estimand_gets_weights_groups_and_clusters_that_span_parts() {
     let record = |row: f64| [row % 2.0, 1.0 + row % 3.0, (row % 10.0) + (7.0 * row).sin()];
     let (table, runtime) = (table(60, record), Runtime::new(Some(1)).unwrap());
     let model = barely_fitted(&table, &runtime);
     let question = Question::new(&model, vec![Change::default()], Among::All).unwrap();
-    let (mut totals, reading) = (Totals::default(), Reading { has_arms: false, ..question.reading(false) });
+    let (mut totals, reading) = (Totals::default(), question.reading(false));
     for part in [0..25, 25..60].map(Vec::from_iter) {
         let units = model.abduct(&table.take(&part), &Coupling::default(), &runtime).unwrap();
         let mut rows = question.rows(&units, &mut Notes::default()).unwrap();
@@ -75,7 +69,8 @@ fn a_new_estimand_gets_weights_groups_and_clusters_that_span_parts() {
 /// reference/double_ml.py makes the same rows and predictions, and stores what DoubleML makes of them.
 #[test]
 fn the_same_predictions_give_double_mls_estimates_errors_and_bounds() {
-    let expected: serde_json::Value = serde_json::from_str(include_str!("../../reference/double_ml.json")).unwrap();
+    let expected: serde_json::Value =
+        serde_json::from_str(include_str!("../../reference/double_ml.json")).unwrap();
     let evidence = |row: f64| 1.5 * row.sin();
     let record = |row: f64| {
         let (x, level) = (evidence(row), (0.618_033_988_75 * row).fract());

@@ -210,13 +210,9 @@ impl Totals {
         };
         let rests_on_enough =
             reading.has_arms || self.masses[2].count == 0 || self.masses[2].freedom() >= 1.5;
-        let needs_no_correction =
-            self.masses[2].count == 0 && reading.method == Method::default() && !reading.has_arms;
         if !self.overlap.will_do(reading) && self.terms[0] > 0.0 {
             Method::NoOverlap
-        } else if needs_no_correction
-            || (!self.is_uncorrected && rests_on_enough && (2 - self.ends..2).all(is_corrected))
-        {
+        } else if !self.is_uncorrected && rests_on_enough && (2 - self.ends..2).all(is_corrected) {
             reading.method
         } else {
             Method::ModelOnly

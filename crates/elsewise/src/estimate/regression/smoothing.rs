@@ -75,8 +75,7 @@ impl Smoothed {
 
         let (mut fits, mut weights) = (Vec::new(), Vec::new());
         for prior in priors {
-            let (on_shapes, mut roughness) =
-                (on_shapes(prior), SMOOTHEST / freedom.sqrt());
+            let (on_shapes, mut roughness) = (on_shapes(prior), SMOOTHEST / freedom.sqrt());
             while roughness < 4.0 * FREE * signal {
                 if let Some((likelihood, factor, noise)) = fit(prior, &on_shapes, FREE * signal, roughness) {
                     weights.push(likelihood);

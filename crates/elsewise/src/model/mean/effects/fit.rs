@@ -47,7 +47,9 @@ impl Regression<'_> {
         let keys = |levels: &Vec<Key>| held_out.positions.iter().map(|&row| levels[row]).collect();
         let keys: Vec<Vec<Key>> = plan.data.levels.iter().map(keys).collect();
         let weights: Vec<f64> = self.residuals.iter().map(|residual| residual.weight).collect();
-        let values = |of: &Self, at: usize| [&[of.of_network[at], of.residuals[at].value], &of.terms[at][..]].concat().into();
+        let values = |of: &Self, at: usize| {
+            [&[of.of_network[at], of.residuals[at].value], &of.terms[at][..]].concat().into()
+        };
         let levels = LevelEffects::new(&keys, &weights, |at| values(self, at));
         for at in (0..weights.len()).filter(|_| !keys.is_empty()) {
             let cleared = levels.cleared(at, values(self, at));
