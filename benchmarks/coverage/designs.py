@@ -192,6 +192,22 @@ def doses_follow_need(rng: Generator) -> Study:
     return Study(frame(x, a=a, y=y), 2 * (6**0.5 - 2), question="--from a=4 --to a=6")
 
 
+def uneven_spread(rng: Generator) -> Study:
+    """Doses vary most among those who gain most from them."""
+    x = rng.normal(size=(1000, 4))
+    a = 10 + 0.3 * x[:, 0] + np.exp(0.4 * x[:, 1]) * rng.normal(size=1000)
+    y = x[:, 0] + (a - 10) * (1 + 0.3 * x[:, 1]) + rng.normal(size=1000)
+    return Study(frame(x, a=a, y=y), 0.2, question="--from a=own --to a=own+0.2")
+
+
+def events_in_villages(rng: Generator) -> Study:
+    """Thirty villages are randomised whole, and their rates differ."""
+    village, x = np.repeat(np.arange(30), 30), rng.normal(size=(900, 2))
+    a = rng.permutation(np.arange(30) % 2)[village]
+    y = coins(rng, (0.1 + 0.05 * a) * rng.uniform(0.3, 1.7, 30)[village])
+    return Study(frame(x, a=a, y=y, village=village), 0.05, "--cluster village")
+
+
 DESIGNS: list[Design] = [
     placebo,
     tiny_trial,
@@ -206,6 +222,7 @@ DESIGNS: list[Design] = [
     lost_by_arm,
     bandit_log,
     twelve_uneven_clinics,
+    events_in_villages,
     staggered_states,
     shops_set_prices,
     step_down,
@@ -213,4 +230,5 @@ DESIGNS: list[Design] = [
     gentle_wave,
     late_takeoff,
     doses_follow_need,
+    uneven_spread,
 ]

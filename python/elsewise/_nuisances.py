@@ -6,9 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone, is_classifier
+from sklearn.pipeline import Pipeline
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+
+
+def _weight_parameter(estimator: Any) -> str:
+    if isinstance(estimator, Pipeline):
+        name, last = estimator.steps[-1]
+        return f"{name}__{_weight_parameter(last)}"
+    return "sample_weight"
 
 
 @dataclass(frozen=True)
@@ -67,7 +75,7 @@ class Nuisances:
                 raise ValueError(
                     f"too few rows or clusters got each action to cross-fit the estimator of the `{role}`"
                 )
-            weights = {"sample_weight": self.weights[training]} if np.ptp(self.weights) > 0 else {}
+            weights = {_weight_parameter(estimator): self.weights[training]} if np.ptp(self.weights) > 0 else {}
             fitted = clone(estimator).fit(self._inputs(training), target[training], **weights)
             fits.append((self.folds == fold, fitted))
         return fits

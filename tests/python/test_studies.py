@@ -9,6 +9,8 @@ import pytest
 from scipy.special import expit
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import elsewise
 from elsewise import DataWarning, SupportWarning, UnitRegressor
@@ -122,6 +124,13 @@ def test_ones_own_estimators_take_the_models_place_and_either_may_be_wrong(study
     assert both_blind.estimate == pytest.approx(plain, abs=0.02)
     with pytest.raises(ValueError, match="needs a classifier"):
         units.average_effect(*ENDS, propensity=LinearRegression())
+
+
+def test_weights_reach_the_last_step_of_a_pipeline(study):
+    X, y = study[["x", "z", "a"]], study.y
+    units = UnitRegressor("a", **SMALL).fit(X, y, sample_weight=study.w).abduct(X, y)
+    piped = units.average_effect(*ENDS, outcome=make_pipeline(StandardScaler(), LinearRegression()))
+    assert piped.estimate == pytest.approx(units.average_effect(*ENDS, outcome=LinearRegression()).estimate)
 
 
 def test_ones_own_estimators_serve_a_dose(study):

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 use elsewise::internal::findings::default_questions;
-use elsewise::{Averaging, Coupling, Questions, Result};
+use elsewise::{Averaging, Column, Coupling, Questions, Result, Table};
+use serde_json::{Map, Value, json};
 
 use super::assumption;
 use crate::console::Console;
-use crate::files::about;
+use crate::files::{about, print};
 use crate::flags::{AmongFlag, ReadFlags};
 use crate::stream::{Answers, ModelAndTable};
 
@@ -23,6 +24,9 @@ pub struct Curve {
     /// Also give the percent change of the outcome for 1% of the action
     #[arg(long)]
     elasticity: bool,
+    /// Print JSON, not CSV
+    #[arg(long)]
+    json: bool,
     /// CSV, TSV or Parquet, by its ending [default: CSV to standard output]
     #[arg(long, short, value_name = "FILE", default_value = "-", hide_default_value = true)]
     out: PathBuf,
@@ -37,7 +41,8 @@ pub struct Curve {
 impl Curve {
     pub fn run(self) -> Result<()> {
         let Self { inputs, console, .. } = &self;
-        let mut answers = Answers::create(&self.out, inputs.paths())?;
+        let is_a_table = !self.json || self.out.as_os_str() != "-";
+        let answers = is_a_table.then(|| Answers::create(&self.out, inputs.paths())).transpose()?;
         let (model, asked) = (inputs.model(console)?, Questions::parse(&self.set)?);
         let (name, table) = inputs.population(&model, &self.reading, console)?;
         let questions = if self.set.is_empty() { default_questions(&model, &table)? } else { asked };
@@ -45,10 +50,27 @@ impl Curve {
         let mut averaging = Averaging::default();
         (averaging.among, averaging.elasticity) = (self.population.among, self.elasticity);
         let curve = units.dose_response_with(&questions, &averaging)?;
-        answers.write(&curve)?;
-        answers.finish(console)?;
+        match answers {
+            Some(mut answers) => answers.write(&curve).and_then(|()| answers.finish(console))?,
+            None => console.notes(curve.notes()),
+        }
         console.notes(units.remarks());
         console.tell("assumed", assumption(&model));
-        Ok(())
+        if !self.json {
+            return Ok(());
+        }
+        let points = Vec::from_iter((0..curve.rows()).map(|row| point(&curve, row)));
+        let outcome = &model.roles().outcome;
+        print(format!("{:#}", json!({"outcome": outcome, "points": points, "warnings": curve.notes()})))
     }
+}
+
+fn point(curve: &Table, row: usize) -> Map<String, Value> {
+    let cell = |column: &Column| match column {
+        Column::Numbers(cells) => json!(cells[row]),
+        Column::Integers(cells) => json!(cells[row]),
+        Column::Flags(cells) => json!(cells[row]),
+        Column::Labels(cells) => json!(cells.get(row)),
+    };
+    curve.names().iter().cloned().zip(curve.columns().iter().map(cell)).collect()
 }

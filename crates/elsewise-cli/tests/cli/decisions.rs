@@ -120,6 +120,9 @@ fn curves_bend_and_best_finds_a_peak_that_another_action_moves() {
         folder.run("curve m t.csv --set price=50 --set ad=0,1,4,8").says(&["of the average", "confounding"]);
     let gap = distance(&curve.numbers("mean"), [0.0, 1.0, 4.0, 8.0].map(|ad| response(50.0, ad)));
     assert!(gap < 0.5, "{gap}");
+    let printed = folder.run("curve m t.csv --set price=50 --set ad=0,1,4,8 --json").json();
+    assert_eq!(printed["points"][3]["ad"], 8.0);
+    assert!((printed["points"][3]["mean"].as_f64().unwrap() - curve.numbers("mean")[3]).abs() < 1e-3);
 }
 
 #[test]

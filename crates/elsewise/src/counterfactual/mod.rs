@@ -21,6 +21,6 @@ pub(crate) use grid::Change;
 pub(crate) use posterior::Posterior;
 pub use questions::Questions;
 pub(crate) use questions::{Asked, contrast};
-pub(crate) use support::{ENOUGH_SUPPORT, LEAST_RELATIVE_CHANCE};
+pub(crate) use support::{ENOUGH_SUPPORT, LEAST_RELATIVE_CHANCE, in_support};
 pub use units::Units;
 pub use unused::Purpose;

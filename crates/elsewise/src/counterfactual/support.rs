@@ -12,7 +12,7 @@ pub(crate) const ENOUGH_SUPPORT: f64 = 0.5;
 pub(crate) const LEAST_RELATIVE_CHANCE: f64 = 0.1;
 
 /// `class_chances` holds each action column's classes, one column after another.
-pub(super) fn in_support(encoding: &Encoding, action: &[f64], mut class_chances: &[f64]) -> bool {
+pub(crate) fn in_support(encoding: &Encoding, action: &[f64], mut class_chances: &[f64]) -> bool {
     encoding.actions.iter().zip(action).all(|(column, &value)| {
         let chances = class_chances.split_off(..column.classes.len()).unwrap_or_default();
         if !column.is_in_range(value) {

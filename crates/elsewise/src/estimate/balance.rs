@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Among, AverageEffect, Study};
+use super::{Among, AverageEffect, Question, Study};
 use crate::counterfactual::{Questions, Units};
 use crate::error::Result;
 use crate::learner::tabular::Input;
@@ -59,10 +59,16 @@ impl Study {
         let (question, weight) = (&self.question, |is_in: &dyn Fn(usize) -> bool| {
             self.rows.iter().enumerate().map(|(at, row)| row.weight * f64::from(is_in(at))).collect()
         });
-        if let Some(targets) = &question.targets {
-            return [0, 1].map(|end| {
-                weight(&|at| question.cells.holding(&self.rows[at].action) == Some(targets[end]))
-            });
+        let Question { cells, changes, .. } = question;
+        let targets =
+            [0, 1].map(|end| cells.fixed(&changes[end]).filter(|_| cells.is_treatment(&changes[end])));
+        if targets.iter().any(Option::is_some) && changes.iter().all(|change| cells.is_treatment(change)) {
+            // Beside one treatment, the units' own actions are all the others.
+            let is_in = |end: usize, own: Option<usize>| match targets[end] {
+                Some(_) => own == targets[end],
+                None => own != targets[1 - end],
+            };
+            return [0, 1].map(|end| weight(&|at| is_in(end, cells.holding(&self.rows[at].action))));
         }
         let moved = |column: usize| {
             let change = |at: usize| {
@@ -119,8 +125,8 @@ impl Study {
                 / weights.iter().map(|weight| weight * weight).sum::<f64>().max(f64::MIN_POSITIVE)
         });
         Ok(Balance {
-            columns: Input::of_evidence(units.model.encoding(), MOST_CATEGORIES)
-                .into_iter()
+            columns: (units.model.encoding().own_evidence().iter().enumerate())
+                .flat_map(|(at, variable)| Input::of_variable(at, variable, MOST_CATEGORIES))
                 .map(column)
                 .collect(),
             effective_rows: effective[0] + effective[1],

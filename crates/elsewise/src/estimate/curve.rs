@@ -52,11 +52,16 @@ impl Curve {
                         only extrapolated: ask for fewer actions, or for the units in support with `among=overlap`";
             notes.add(Note::new(NoteKind::Support, text));
         }
-        let outliers = points
-            .iter()
-            .flat_map(|point| point.warnings.iter())
-            .filter(|note| note.kind == NoteKind::Outlier);
-        notes.extend(outliers.take(1).cloned());
+        // Of each kind, that of the least supported point stands for the rest.
+        let mut answered = Vec::from_iter(points.iter().filter(|point| point.method != Method::NoOverlap));
+        answered.sort_by(|a, b| a.supported.total_cmp(&b.supported));
+        for kind in [NoteKind::Outlier, NoteKind::Support, NoteKind::Design] {
+            let found =
+                answered.iter().flat_map(|point| point.warnings.iter()).find(|note| note.kind == kind);
+            notes.extend(
+                found.map(|note| if points.len() > 1 { note.about("at some points") } else { note.clone() }),
+            );
+        }
         notes.extend(
             averaging.ratio.then(|| Note::no_effect(Setting::Ratio, "a curve compares no two actions")),
         );

@@ -103,7 +103,7 @@ impl Means {
     pub(super) fn estimate(&self, reading: &Reading) -> f64 {
         let (means, sizes) = (self.possible(reading), self.above_zero(reading));
         if reading.is_ratio {
-            sizes[1] / sizes[0].max(f64::MIN_POSITIVE)
+            if sizes[0] > 0.0 { sizes[1] / sizes[0] } else { f64::NAN }
         } else {
             self.in_units(means[1] - means[0], &reading.scale)
         }

@@ -8,6 +8,7 @@ mod balance;
 mod cells;
 mod curve;
 mod interval;
+mod levels;
 mod overlap;
 mod question;
 mod ranges;

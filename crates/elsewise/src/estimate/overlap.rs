@@ -22,20 +22,46 @@ pub(super) struct Support {
     pub is_ample: bool,
     /// From zero to one: how far no row at all stands for them.
     absence: f64,
+    /// The same for the rows whose outcome was seen.
+    loss: f64,
+}
+
+fn absence(relative_chance: f64) -> f64 {
+    (1.0 - relative_chance / ABSENT_BELOW).max(0.0)
 }
 
 impl Support {
     pub(super) const AMPLE: Self = Self::new(true);
+    pub(super) const NONE: Self = Self { absence: 1.0, ..Self::new(false) };
 
     pub(super) const fn new(is_ample: bool) -> Self {
-        Self { is_ample, absence: 0.0 }
+        Self { is_ample, absence: 0.0, loss: 0.0 }
     }
 
     /// The same, given a propensity over the action's overall share.
     pub(super) fn at(self, relative: f64) -> Self {
         Self {
             is_ample: self.is_ample && relative >= LEAST_RELATIVE_CHANCE,
-            absence: (1.0 - relative / ABSENT_BELOW).max(0.0),
+            absence: absence(relative),
+            ..self
+        }
+    }
+
+    /// The same, given the chance that the outcome is seen, over the share of all that are.
+    pub(super) fn seen(self, relative: f64) -> Self {
+        Self { loss: absence(relative), ..self }
+    }
+
+    /// For the action that the whole population got.
+    pub(super) fn given(self) -> Self {
+        Self { loss: self.loss, ..Self::AMPLE }
+    }
+
+    fn and(self, other: Self) -> Self {
+        Self {
+            is_ample: self.is_ample && other.is_ample,
+            absence: self.absence.max(other.absence),
+            loss: self.loss.max(other.loss),
         }
     }
 }
@@ -46,6 +72,7 @@ struct Shares {
     all: f64,
     supported: f64,
     absent: f64,
+    lost: f64,
 }
 
 impl Shares {
@@ -53,10 +80,18 @@ impl Shares {
         self.all += weight;
         self.supported += weight * f64::from(support.is_ample);
         self.absent += weight * support.absence;
+        self.lost += weight * support.loss;
+    }
+
+    fn is_seen(&self) -> bool {
+        self.lost <= MOST_ABSENT * self.all
     }
 
     fn will_do(&self) -> bool {
-        self.all > 0.0 && self.supported >= ENOUGH_SUPPORT * self.all && self.absent <= MOST_ABSENT * self.all
+        self.all > 0.0
+            && self.supported >= ENOUGH_SUPPORT * self.all
+            && self.absent <= MOST_ABSENT * self.all
+            && self.is_seen()
     }
 }
 
@@ -70,10 +105,14 @@ pub(super) struct Overlap {
 
 impl Overlap {
     /// `ends` are the row's scores of one mean or of two.
-    pub(super) fn add(&mut self, row: &Row, ends: &[Score]) {
-        let absence = ends.iter().map(|end| end.support.absence).fold(0.0, f64::max);
-        let support = Support { is_ample: ends.iter().all(|end| end.support.is_ample), absence };
-        self.asked.add(row.weight * ends[0].population, support);
+    pub(super) fn add(&mut self, row: &Row, ends: &[Score], reading: &Reading) {
+        let support = ends.iter().fold(Support::AMPLE, |all, end| all.and(end.support));
+        let share = match ends {
+            // They speak for the rows that they compare, or where there are none for all alike.
+            [from, to] if reading.method == Method::FixedEffects => (to.weight - from.weight).abs().max(1e-9),
+            _ => ends[0].population,
+        };
+        self.asked.add(row.weight * share, support);
         self.rows_in_support += usize::from(support.is_ample);
         if let [from, to] = ends {
             self.arms[0].add(row.weight * f64::from(from.weight != 0.0), to.support);
@@ -88,7 +127,9 @@ impl Overlap {
     pub(super) fn will_do(&self, reading: &Reading) -> bool {
         match reading.among {
             Among::Overlap => {
-                self.rows_in_support >= FEWEST_OVERLAPPING && self.supported() >= ENOUGH_SUPPORT
+                self.rows_in_support >= FEWEST_OVERLAPPING
+                    && self.supported() >= ENOUGH_SUPPORT
+                    && self.asked.is_seen()
             }
             _ => self.asked.will_do(),
         }
@@ -99,6 +140,11 @@ impl Overlap {
         let population = if reading.among == Among::All { "units" } else { reading.among.in_words() };
         let good = if reading.has_arms { GOOD_OVERLAP_OF_ARMS } else { GOOD_OVERLAP };
         let text = match method {
+            Method::NoOverlap if !self.asked.is_seen() => format!(
+                "no overlap: for about {:.0}% of {population}, hardly any similar unit's outcome was seen, so the table \
+                 cannot tell this average. To speak for the others, leave such units out by their evidence",
+                100.0 * self.asked.lost / self.asked.all
+            ),
             Method::NoOverlap if reading.among == Among::Overlap => {
                 "no overlap: hardly any unit could have got either action, so the table cannot tell this average, and \
                  the model's own figure is extrapolated"
@@ -119,6 +165,9 @@ impl Overlap {
     }
 
     fn offer(&self, reading: &Reading) -> String {
+        if reading.method == Method::FixedEffects {
+            return "Inside the levels, the evidence decides the action".into();
+        }
         let has_arms = reading.has_arms;
         let possible = [
             (Among::Treated, has_arms && self.arms[1].will_do()),

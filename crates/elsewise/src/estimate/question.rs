@@ -13,7 +13,7 @@ use super::{Estimand, Method, Row, Scores};
 use crate::counterfactual::Change;
 use crate::error::{Error, Result, refuse};
 use crate::model::Model;
-use crate::notes::{Note, NoteKind, Notes};
+use crate::notes::{Note, NoteKind, Notes, Setting};
 
 /// A table in which the model expects more losses than this, and that has none, has had them taken out.
 const FEW_LOSSES: f64 = 10.0;
@@ -206,9 +206,13 @@ impl Question {
     pub(super) fn notes(&self) -> Notes {
         let text = "this model was stored by the first release, whose intervals do not allow for few rows or events, \
                     lost outcomes, weights or the shape of a dose's curve: fit it again";
-        (self.variance == Variance::FirstRelease)
-            .then(|| Note::new(NoteKind::Design, text))
+        let refit = (self.variance == Variance::FirstRelease).then(|| Note::new(NoteKind::Design, text));
+        // Whoever asks may not have seen the fit.
+        let is_undeclared =
+            |note: &&Note| note.kind == NoteKind::Design && note.setting == Some(Setting::Cluster);
+        refit
             .into_iter()
+            .chain(self.model.training().typed_notes.iter().filter(is_undeclared).cloned())
             .collect()
     }
 }

@@ -63,6 +63,12 @@ impl AverageEffect {
     pub fn notes(&self) -> Notes {
         self.warnings.clone()
     }
+
+    /// Whether even the model's own figure would mislead.
+    #[doc(hidden)]
+    pub fn is_unanswered(&self) -> bool {
+        self.method == Method::NoOverlap || (self.ratio && self.interval.is_none())
+    }
 }
 
 impl fmt::Display for Method {
@@ -87,9 +93,10 @@ impl fmt::Display for AverageEffect {
             Some(group) => group,
         };
         let (estimate, times) = (rounded(self.estimate), if self.ratio { " times" } else { "" });
-        match self.method {
-            Method::NoOverlap => write!(f, "{group}: the table cannot tell")?,
-            _ => write!(f, "{group}: {estimate}{times}")?,
+        if self.is_unanswered() {
+            write!(f, "{group}: the table cannot tell")?;
+        } else {
+            write!(f, "{group}: {estimate}{times}")?;
         }
         if let Some((low, high)) = self.interval {
             write!(f, ", 95% confidence interval of the average {} to {}", rounded(low), rounded(high))?;

@@ -1,5 +1,6 @@
 //! What the design and the cross-fitted models say of each row. Estimators read nothing else.
 
+use super::levels;
 use super::overlap::Support;
 use super::question::{Question, Within};
 use super::scores::Variance;
@@ -13,7 +14,6 @@ use crate::numeric::summary::logistic;
 
 /// An outcome counts as at least this likely to be seen, relative to outcomes overall.
 const LEAST_RELATIVE_CHANCE_SEEN: f64 = 0.05;
-const ROWS_IN_A_JOB: usize = 512;
 
 /// A row of the population. Outcomes and means are standardised.
 #[derive(Debug, Clone, Default)]
@@ -53,6 +53,8 @@ pub(super) struct Covariates {
     pub slope: f64,
     /// For each changed column, where such a unit's action tends to lie. Fixed effects have none.
     pub tendencies: Box<[f64]>,
+    /// The mean and the standard deviation of the first changed column among such units.
+    pub dose: (f64, f64),
 }
 
 impl Row {
@@ -73,7 +75,7 @@ impl Row {
 }
 
 /// The units under a change of their action, as predictors read them.
-fn changed_rows(units: &Units, change: &Change) -> Rows {
+pub(super) fn changed_rows(units: &Units, change: &Change) -> Rows {
     let mut rows = units.rows.clone();
     for unit in 0..units.len() {
         let mut action = units.own_action(unit).to_vec();
@@ -84,26 +86,12 @@ fn changed_rows(units: &Units, change: &Change) -> Rows {
 }
 
 /// A control need not be exact, and this has a closed form.
-fn rough_mean(mixture: &Mixture, scale: &OutcomeScale) -> f64 {
+pub(super) fn rough_mean(mixture: &Mixture, scale: &OutcomeScale) -> f64 {
     match mixture.can_move() {
         true if scale.is_binary() => scale.latent(logistic(mixture.working_mean(scale))),
         true => mixture.working_mean(scale),
         false => mixture.location(),
     }
-}
-
-/// The level means are blanked. Those of two columns together tell a row's own action, and a control that knew it
-/// would take the changes inside levels away.
-fn baselines(units: &Units, change: &Change) -> Result<Vec<f64>> {
-    let (model, mut rows) = (&units.model, changed_rows(units, change));
-    let level_means = model.encoding().own_evidence().len()..model.encoding().evidence.len();
-    (0..rows.len()).for_each(|row| rows.row_mut(row)[level_means.clone()].fill(0.0));
-    let all = Vec::from_iter(0..rows.len());
-    let jobs = units.runtime.map(&all.chunks(ROWS_IN_A_JOB).collect::<Vec<_>>(), |some| {
-        let predictions = model.predictions(&rows.take(some), &units.folds[some[0]..][..some.len()], false);
-        Ok(predictions.iter().map(|one| rough_mean(&one.mixture, &model.outcome_scale())).collect::<Vec<_>>())
-    })?;
-    Ok(jobs.concat())
 }
 
 /// What is worked out for all units at once.
@@ -117,6 +105,8 @@ struct Reader<'a> {
     expected_scores: Vec<Option<Vec<f64>>>,
     /// For fixed effects, each unit's mean under one action and in no level. Otherwise empty.
     baselines: Vec<f64>,
+    /// For fixed effects of treatments, whether each change is in each unit's support. Otherwise empty.
+    support_in_no_level: Vec<Vec<bool>>,
 }
 
 impl Question {
@@ -146,11 +136,7 @@ impl Question {
         let centres: Vec<Change> =
             (0..self.cells.len()).map(|cell| self.cells.centre(cell)).chain([Change::default()]).collect();
         let seen = assignment.losses.iter().flat_map(|losses| {
-            let least = LEAST_RELATIVE_CHANCE_SEEN * (1.0 - losses.share());
-            let chances = move |change| losses.chances_seen(&changed_rows(units, change), &units.folds);
-            centres
-                .iter()
-                .map(move |change| chances(change).into_iter().map(|chance| chance.max(least)).collect())
+            centres.iter().map(|change| losses.chances_seen(&changed_rows(units, change), &units.folds))
         });
         let mut expected_scores = Vec::new();
         if !self.is_weighted && self.within == Within::Nothing {
@@ -166,6 +152,8 @@ impl Question {
                     .map(|&(column, _)| assignment.expected_scores(column, &blanked, &units.folds)),
             );
         }
+        let compares_treatments_in_levels = self.within == Within::Declared
+            && self.changes.iter().all(|change| self.cells.is_treatment(change));
         let reader = Reader {
             question: self,
             design,
@@ -175,8 +163,14 @@ impl Question {
             baselines: if self.within == Within::Nothing {
                 Vec::new()
             } else {
-                baselines(units, &centres[0])?
+                levels::baselines(units, &centres[0])?
             },
+            support_in_no_level: Vec::from_iter(
+                self.changes
+                    .iter()
+                    .filter(|_| compares_treatments_in_levels)
+                    .map(|one| levels::support(units, one)),
+            ),
         };
         let asked = units.resolve_changes(&[centres, self.changes.clone()].concat())?;
         let rows = units.map_units(&asked, true, |posterior| reader.row(posterior))?;
@@ -201,19 +195,23 @@ impl Reader<'_> {
             cluster: self.design.cluster(unit).or(id),
             action: posterior.actions[own].into(),
             outcome: posterior.records.first().map(|record| scale.latent(record.outcome)),
-            chance_seen: self.chances_seen.get(own).map_or(1.0, |chances| chances[unit]),
+            chance_seen: self.chance_seen(own, unit),
             mean: mean(own)?,
             ..Row::default()
         };
         row.chances = self.chances(posterior, &row.action);
         let asked = |change: usize| {
             let (question, action) = (own + 1 + change, posterior.actions[own + 1 + change]);
-            let is_in_support = if *within != Within::Nothing || !self.design.chances.is_empty() {
+            let is_in_support = if let Some(supported) = self.support_in_no_level.get(change) {
+                supported[unit]
+            } else if *within != Within::Nothing || !self.design.chances.is_empty() {
                 cells.columns.iter().all(|(column, variable)| variable.is_in_range(action[*column]))
             } else {
                 posterior.in_support(question)
             };
-            Some((mean(question)?, Support::new(is_in_support)))
+            let seen = cells.holding(action).and_then(|cell| self.chances_seen.get(cell));
+            let relative = seen.map_or(1.0, |chances| chances[unit] / self.share_seen());
+            Some((mean(question)?, Support::new(is_in_support).seen(relative)))
         };
         row.asked = (0..changes.len()).map(asked).collect::<Option<_>>()?;
         if !is_weighted {
@@ -226,6 +224,15 @@ impl Reader<'_> {
         Some(row)
     }
 
+    fn share_seen(&self) -> f64 {
+        1.0 - self.question.model.assignment.losses.as_ref().map_or(0.0, |losses| losses.share())
+    }
+
+    fn chance_seen(&self, cell: usize, unit: usize) -> f64 {
+        let least = LEAST_RELATIVE_CHANCE_SEEN * self.share_seen();
+        self.chances_seen.get(cell).map_or(1.0, |chances| chances[unit].max(least))
+    }
+
     fn chances(&self, posterior: &Posterior, action: &[f64]) -> Box<[f64]> {
         let (Question { model, cells, is_weighted, .. }, unit) = (self.question, posterior.unit);
         let chance = |cell: usize| match (self.design.chances.get(unit), cells.holding(action)) {
@@ -233,7 +240,7 @@ impl Reader<'_> {
             (Some(&chance), Some(own)) => (1.0 - chance) * cells.share(cell) / (1.0 - cells.share(own)),
             // Propensities were learned on the rows that were seen. Bayes' rule gives those of all rows.
             _ if *is_weighted && !model.roles().has_known_propensities() && !self.chances_seen.is_empty() => {
-                posterior.assignment_chance(cell) / self.chances_seen[cell][unit]
+                posterior.assignment_chance(cell) / self.chance_seen(cell, unit)
             }
             // The other columns stay as they were, so the joint chances are proportional to the conditional ones.
             _ => posterior.assignment_chance(cell),
@@ -262,7 +269,10 @@ impl Reader<'_> {
             scores.as_ref().map_or_else(|| expected(&|cell| class(cell, column)), |scores| scores[unit])
         };
         let middle = overall(&|cell| class(cell, 0));
+        let dose = |cell: usize| cells.parts(cell).next().map_or(0.0, |(_, one, at)| one.class_centres[at]);
+        let usual_dose = expected(&dose);
         Some(Covariates {
+            dose: (usual_dose, expected(&|cell| (dose(cell) - usual_dose).powi(2)).sqrt()),
             levels,
             cells: posterior.units.rows.row(unit).into(),
             own_scale: mixtures[cells.len()].typical_scale(),

@@ -4,6 +4,7 @@ use super::overlap::Support;
 use super::{Among, Method, Row};
 use crate::distribution::OutcomeScale;
 use crate::error::Result;
+use crate::notes::Notes;
 
 /// Something to estimate over some rows: the mean outcome under each of some changes.
 pub(super) trait Estimand {
@@ -52,6 +53,7 @@ pub(super) struct Scores {
     pub allowance: Vec<f64>,
     /// Whether the rows could not correct the model at all.
     pub is_uncorrected: bool,
+    pub notes: Notes,
 }
 
 /// How a variance is made of the scores' spread.

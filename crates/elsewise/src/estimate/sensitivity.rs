@@ -46,7 +46,7 @@ pub struct Benchmark {
     pub name: String,
     /// What it explains of the outcome, as a share of what is left with it: c_y.
     pub outcome_strength: f64,
-    /// The same for the weights: c_d.
+    /// Its share of the mean squared weight: c_d.
     pub action_strength: f64,
     /// The estimate of a fit without it.
     pub estimate_without: f64,
@@ -191,9 +191,10 @@ impl<'a> Bias<'a> {
 
     /// `with` and `without` are fits on one table that differ in the named evidence.
     fn benchmark(&self, name: String, with: &Bias, without: &Bias) -> Benchmark {
-        let gain = |more: f64, less: f64| (more / less - 1.0).clamp(0.0, STRONGEST);
-        let outcome_strength = gain(without.residual_variance, with.residual_variance);
-        let action_strength = gain(with.squared_weights, without.squared_weights);
+        // It would take as much again from the residuals, and multiply the squared weights by as much again.
+        let outcome_strength =
+            (without.residual_variance / with.residual_variance - 1.0).clamp(0.0, STRONGEST);
+        let action_strength = (1.0 - without.squared_weights / with.squared_weights).clamp(0.0, STRONGEST);
         let [bounds, bounds_interval] = self.bounds(factor(outcome_strength, action_strength));
         Benchmark {
             name,

@@ -1,6 +1,5 @@
 //! Means and propensities from a learner outside the library, cross-fitted on folds that are made here.
 
-use super::overlap::Support;
 use super::scores::Variance;
 use super::{Among, Question, Row};
 use crate::counterfactual::{Questions, Units, contrast};
@@ -156,7 +155,7 @@ impl Supplied {
                 None => {
                     row.chances = found.into();
                     // The estimator of the average judges support by these chances.
-                    row.asked.iter_mut().for_each(|asked| asked.1 = Support::AMPLE);
+                    row.asked.iter_mut().for_each(|asked| asked.1 = asked.1.given());
                 }
             }
         }

@@ -64,6 +64,10 @@ impl Masses {
     }
 }
 
+fn add_masses(masses: &mut [Masses; 3], terms: &Terms, net_mass: f64) {
+    masses.iter_mut().zip([terms[3], terms[6], net_mass]).for_each(|(masses, mass)| masses.add(mass));
+}
+
 #[derive(Debug, Clone, Default)]
 struct Cluster {
     terms: Terms,
@@ -93,6 +97,11 @@ pub(super) struct Totals {
     clusters: usize,
     products: SMatrix<f64, 7, 7>,
     masses: [Masses; 3],
+    /// Those of single rows, in which events happen.
+    row_masses: [Masses; 3],
+    /// Whether a row with a weight in the first mean has an outcome above the lowest that is possible.
+    first_has_events: bool,
+    notes: Notes,
 }
 
 /// The means, and for each what turns a row's terms into its influence.
@@ -106,6 +115,7 @@ impl Totals {
     pub(super) fn add(&mut self, rows: &[&Row], ends: &[Scores], reading: &Reading) {
         self.ends = ends.len();
         self.is_uncorrected |= ends.iter().any(|end| end.is_uncorrected);
+        ends.iter().for_each(|end| self.notes.merge(&end.notes));
         for ((one, i), (other, j)) in ends
             .iter()
             .zip(2 - self.ends..)
@@ -125,7 +135,10 @@ impl Totals {
                 .zip(2 - self.ends..)
                 .for_each(|(score, end)| self.modelled[end] += terms[0] * score.modelled);
             self.shares_rows |= terms[3] != 0.0 && terms[6] != 0.0;
-            self.overlap.add(row, &scores);
+            self.overlap.add(row, &scores, reading);
+            add_masses(&mut self.row_masses, &terms, net_mass);
+            let lowest = reading.scale.lowest.map(|lowest| reading.scale.latent(lowest));
+            self.first_has_events |= terms[3] != 0.0 && row.outcome > lowest;
             if let Some(outcome) = row.outcome.filter(|_| net_mass != 0.0) {
                 self.events.add(outcome, &reading.scale);
                 if part > self.largest.0 {
@@ -144,10 +157,7 @@ impl Totals {
     fn close(&mut self, Cluster { terms, net_mass }: &Cluster) {
         self.clusters += 1;
         self.products += terms * terms.transpose();
-        self.masses
-            .iter_mut()
-            .zip([terms[3], terms[6], *net_mass])
-            .for_each(|(masses, mass)| masses.add(mass));
+        add_masses(&mut self.masses, terms, *net_mass);
     }
 
     /// Frees the memory of the clusters so far, none of which may have a row in a later part.
@@ -208,8 +218,14 @@ impl Totals {
             self.masses[end].count >= FEWEST_CORRECTING
                 && PLAUSIBLE_MEAN_WEIGHT.contains(&(self.terms[3 + 3 * end] / self.population()))
         };
-        let rests_on_enough =
-            reading.has_arms || self.masses[2].count == 0 || self.masses[2].freedom() >= 1.5;
+        // Where no row has a part in a difference, either the means are the same one, or only a prior parts them.
+        let rests_on_enough = match self.masses[2] {
+            _ if reading.has_arms => true,
+            net if net.powers[0] < 1e-6 * self.population() => {
+                self.allowance.trace() - 2.0 * self.allowance[(0, 1)] < 1e-12
+            }
+            net => net.freedom() >= 1.5,
+        };
         if !self.overlap.will_do(reading) && self.terms[0] > 0.0 {
             Method::NoOverlap
         } else if !self.is_uncorrected && rests_on_enough && (2 - self.ends..2).all(is_corrected) {
@@ -239,6 +255,7 @@ impl Totals {
             _ if self.clusters < self.rows => 1.0 + 1.0 / freedom.min(clusters),
             _ => 1.0 + 1.0 / clusters,
         };
+        let [first, second, net] = &self.row_masses;
         Means {
             values: means,
             covariance: factor * influence * self.products * influence.transpose() + self.allowance,
@@ -255,8 +272,10 @@ impl Totals {
         let (method, means) = (self.method(reading), self.means(reading));
         let modelled = Means { values: self.modelled / self.population(), ..means }.estimate(reading);
         let is_corrected = !matches!(method, Method::ModelOnly | Method::NoOverlap) && self.clusters > 1;
-        let interval = means.interval(reading, &self.events).filter(|_| is_corrected);
+        let can_divide = self.first_has_events || !reading.is_ratio;
+        let interval = means.interval(reading, &self.events).filter(|_| is_corrected && can_divide);
         let mut warnings = Notes::from_iter(self.overlap.note(reading, method));
+        warnings.merge(&self.notes);
         if method == Method::ModelOnly {
             let text = "this average comes from the model alone: too few units got these actions to correct it or to give it an interval";
             warnings.add(Note::new(NoteKind::Support, text));
@@ -268,7 +287,7 @@ impl Totals {
         AverageEffect {
             group,
             units: self.rows,
-            estimate: if is_corrected { means.estimate(reading) } else { modelled },
+            estimate: if interval.is_some() { means.estimate(reading) } else { modelled },
             standard_error: interval.map(|_| means.standard_error(reading)),
             interval,
             modelled,

@@ -4,7 +4,6 @@
 //! and the chance of being seen. The tilt h picks the population: 1, one treatment's propensity, or the harmonic
 //! mean of all (Li, Morgan and Zaslavsky, 2018). Its own estimate's error is in the rows' population weights.
 
-use super::overlap::Support;
 use super::scores::Variance;
 use super::{Among, Estimand, Question, Row, Score, Scores};
 use crate::error::Result;
@@ -71,7 +70,7 @@ impl Weighting<'_> {
         let reached = cells.holding(&row.changed(&changes[change])).unwrap_or(own);
         let relative = row.chances[reached] / cells.share(reached);
         if self.arm() == Some(reached) {
-            support = Support::AMPLE;
+            support = support.given();
         } else if *variance != Variance::FirstRelease && (target.is_some() || reached != own) {
             support = support.at(relative);
         }

@@ -47,6 +47,16 @@ fn the_rows_weights_and_scores_give_back_the_balance_and_the_average() {
 }
 
 #[test]
+fn own_actions_are_balanced_against_one_treatment_as_all_the_others() {
+    let table = simulate(600, 1, ["x", "a", "y"], |rng| {
+        let a = rng.coin(0.5) + rng.coin(0.5);
+        [f64::from(a == 1.0) + rng.normal(), a, rng.normal()]
+    });
+    let balance = studied(&table, |_| ()).1.balance(&set("a=own"), &set("a=1"), Among::All).unwrap();
+    assert_near(balance.columns[0].before, 1.0, 0.2);
+}
+
+#[test]
 fn a_confounder_as_strong_as_its_twin_in_the_evidence_brings_the_truth_within_bounds() {
     let table = confounded();
     let (model, _) = studied(&table, |roles| roles.ignore = vec!["u".into()]);

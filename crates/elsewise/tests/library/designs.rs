@@ -69,11 +69,31 @@ fn clusters_get_about_the_interval_of_their_own_means_whole_or_in_parts() {
 }
 
 #[test]
+fn events_in_large_clusters_count_one_by_one() {
+    let mut row = -1.0f64;
+    let table = simulate(3000, 1, ["x", "site", "a", "y"], |rng| {
+        row += 1.0;
+        let a = rng.coin(0.5);
+        [rng.normal(), row % 20.0, a, rng.coin(0.1 + 0.05 * a)]
+    });
+    // The sites are alike, so the error is that of two plain shares.
+    let error = ((0.1 * 0.9 + 0.15 * 0.85) / 1500.0f64).sqrt();
+    for are_fixed in [false, true] {
+        let (_, units) = studied(&table, |roles| match are_fixed {
+            true => roles.within = vec!["site".into()],
+            false => roles.cluster = Some("site".into()),
+        });
+        let (low, high) = average(&units, Among::All).interval.unwrap();
+        assert_near((high - low) / (2.0 * 2.09 * error), 1.0, 0.35);
+    }
+}
+
+#[test]
 fn an_action_that_is_constant_in_levels_suggests_a_cluster_and_refuses_fixed_effects() {
-    assert!(says(
-        &studied(&schools(), |_| ()).0.training().typed_notes,
-        "never changes inside a level of 'school'"
-    ));
+    let (model, units) = studied(&schools(), |_| ());
+    for notes in [&model.training().typed_notes, &average(&units, Among::All).notes()] {
+        assert!(says(notes, "never changes inside a level of 'school'"));
+    }
     refused(&schools(), "use `cluster`", |roles| roles.within = vec!["school".into()]);
     refused(&schools(), "both action and cluster", |roles| roles.cluster = Some("a".into()));
 }
@@ -109,6 +129,9 @@ fn fixed_effects_match_least_squares_with_a_dummy_for_each_level() {
     assert!(found.method == Method::FixedEffects && covers(&found, 1.0) && !covers(&found, 1.3), "{found}");
     // Pooled, the units' own effects would be near 2.7.
     assert_near(found.modelled, 1.0, 0.25);
+
+    let balance = units.balance(&set("a=0"), &set("a=1"), Among::All).unwrap();
+    assert_eq!(Vec::from_iter(balance.columns.iter().map(|column| &column.name)), ["x"]);
 
     let stored = Model::from_bytes(&model.to_bytes().unwrap()).unwrap();
     assert_eq!(average(&abduct(&stored, &table, &Coupling::default()), Among::All), found);

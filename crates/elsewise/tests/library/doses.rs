@@ -31,6 +31,21 @@ fn a_step_from_a_dose_that_the_evidence_nearly_decides_has_an_interval_both_ways
 }
 
 #[test]
+fn units_whose_doses_vary_more_count_no_more() {
+    let table = simulate(3000, 1, ["x", "z", "a", "y"], |rng| {
+        let (x, z) = (rng.normal(), rng.coin(0.5));
+        let a = 10.0 + 0.3 * x + (0.5 + z) * rng.normal();
+        [x, z, a, x + (a - 10.0) * 2.0 * z + rng.normal()]
+    });
+    // With no effect stage, the model's slopes are no help. Least squares would find a slope of 1.8.
+    let mut blind = named(elsewise::Mechanism::Additive);
+    (blind.skip_overlap, blind.members) = (false, Some(3));
+    let units = abduct(&fit(&table, &["a"], &blind), &table, &Default::default());
+    let found = &units.average_effect(&set("a=own"), &set("a=own+0.2"), None).unwrap()[0];
+    assert_near(found.estimate, 0.2, 0.04);
+}
+
+#[test]
 fn the_band_holds_a_curve_at_its_steep_end() {
     let truth = |a: f64| 3.0 * (1.0 - (-a / 3.0).exp());
     let table = simulate(2000, 1, ["x", "a", "y"], |rng| {

@@ -22,4 +22,5 @@ mod recovery;
 mod stages;
 mod support;
 mod tools;
+mod unanswerable;
 mod worlds;

@@ -5,7 +5,7 @@ use super::noise::Noise;
 use crate::estimate::rows::Covariates;
 use crate::estimate::{Question, Row};
 use crate::learner::tabular::Input;
-use crate::numeric::summary::{robust_centre_and_spread, sorted};
+use crate::numeric::summary::{correlation, mean, robust_centre_and_spread, sorted};
 
 const FEWEST_ROWS_FOR_MODIFIERS: usize = 100;
 const ROWS_A_CONTROL: usize = 12;
@@ -18,6 +18,10 @@ const MOST_CHANCES: usize = 16;
 /// In standard deviations.
 const BENDS: [f64; 5] = [0.0, -1.0, 1.0, -1.8, 1.8];
 const FURTHEST_MODIFIER: f64 = 3.0;
+/// The z-score at which the model of the dose is believed about whose doses vary more.
+const UNEVEN_SPREAD: f64 = 4.0;
+/// A unit's dose counts as varying by at least this part of the usual standard deviation.
+const LEAST_SPREAD: f64 = 0.4;
 
 /// A centre and a spread.
 #[derive(Clone, Copy)]
@@ -41,8 +45,20 @@ impl Standard {
 pub(super) struct Modifiers {
     /// Its noise over the usual one, less one.
     pub noise: f64,
-    /// Standardised: the model's own slope, and where its first action tends to lie.
-    pub others: [f64; 2],
+    /// The model's own slope, where its first action tends to lie, and how little that varies.
+    pub others: [f64; 3],
+}
+
+/// The usual standard deviation of a unit's dose, if some vary more than others. A regression leans on those.
+fn uneven_spread(question: &Question, cases: &[Case]) -> Option<f64> {
+    let &(column, _) = question.cells.columns.first()?;
+    let (spreads, distances): (Vec<f64>, Vec<f64>) = cases
+        .iter()
+        .map(|Case { row, covariates, .. }| {
+            (covariates.dose.1, (row.action[column] - covariates.dose.0).abs())
+        })
+        .unzip();
+    (correlation(&spreads, &distances) * (cases.len() as f64).sqrt() > UNEVEN_SPREAD).then(|| mean(&spreads))
 }
 
 pub(super) struct Controls {
@@ -50,6 +66,7 @@ pub(super) struct Controls {
     mean: Standard,
     slope: Standard,
     tendencies: Vec<Standard>,
+    usual_spread: Option<f64>,
     inputs: Vec<Input>,
     has_modifiers: bool,
     /// How many of the models' controls are used, of which the most needed come first.
@@ -69,6 +86,7 @@ impl Controls {
             mean: Standard::new(cases, |covariates| covariates.mean),
             slope: Standard::new(cases, |covariates| covariates.slope),
             tendencies: (0..cases[0].covariates.tendencies.len()).map(tendency).collect(),
+            usual_spread: uneven_spread(question, cases),
             inputs,
             has_modifiers: !is_plain && cases.len() >= FEWEST_ROWS_FOR_MODIFIERS,
             count: 0,
@@ -90,7 +108,12 @@ impl Controls {
         if !self.has_modifiers {
             return Modifiers::default();
         }
-        let others = [self.slope.of(covariates.slope), self.tendencies[0].of(covariates.tendencies[0])];
+        let precision = |usual: f64| 0.5 * ((covariates.dose.1 / usual).max(LEAST_SPREAD).powi(-2) - 1.0);
+        let others = [
+            self.slope.of(covariates.slope),
+            self.tendencies[0].of(covariates.tendencies[0]),
+            self.usual_spread.map_or(0.0, precision),
+        ];
         Modifiers {
             noise: self.noise.of_unit(covariates) - 1.0,
             others: others.map(|one| one.clamp(-FURTHEST_MODIFIER, FURTHEST_MODIFIER)),
@@ -101,12 +124,15 @@ impl Controls {
         let tendencies = || {
             self.tendencies.iter().zip(&covariates.tendencies).map(|(standard, &value)| standard.of(value))
         };
-        let Modifiers { noise, others: [slope, _] } = self.modifiers(covariates);
+        let Modifiers { noise, others: [slope, _, precision] } = self.modifiers(covariates);
         let mut controls = vec![1.0, self.mean.of(covariates.mean)];
         controls.extend(tendencies());
         // Each term's mean given the evidence is a smooth function of the tendency, times its modifier.
         controls.extend([noise, slope]);
         controls.extend(tendencies().flat_map(|at| [at * at, at * noise, at * slope]));
+        if self.usual_spread.is_some() {
+            controls.extend([precision].into_iter().chain(tendencies().map(|at| at * precision)));
+        }
         controls.extend(tendencies().flat_map(|at| [at.powi(3), at * at * noise, at * at * slope]));
         controls.extend(row.chances.iter().skip(1).take(MOST_CHANCES));
         controls.extend(BENDS.into_iter().flat_map(|bend| tendencies().map(move |at| (at - bend).max(0.0))));

@@ -5,6 +5,7 @@
 //! 1988). Fixed effects are taken out of every column first. A mean under another action is then the mean outcome
 //! plus the terms' change. That is linear in the outcomes, which gives each row its α.
 
+mod checks;
 mod controls;
 mod noise;
 mod smoothing;
@@ -12,15 +13,18 @@ mod terms;
 
 use nalgebra::{DMatrix, DVector};
 
+use self::checks::{Freedom, negative_weights};
 use self::controls::Controls;
 use self::noise::Noise;
 use self::smoothing::Smoothed;
 use self::terms::Terms;
+use super::overlap::Support;
 use super::question::Within;
 use super::rows::Covariates;
 use super::{Among, Estimand, Question, Row, Score, Scores};
 use crate::crossfit::Moments;
 use crate::error::Result;
+use crate::notes::Notes;
 use crate::numeric::LevelEffects;
 
 const FEWEST_ROWS: usize = 10;
@@ -53,6 +57,7 @@ struct Fitted {
     on_controls: DMatrix<f64>,
     /// The share of the rows' freedom that the controls take.
     spent: f64,
+    freedom_of_doses: Freedom,
 }
 
 impl<'a> Columns<'a> {
@@ -115,10 +120,16 @@ impl<'a> Columns<'a> {
         });
         let moments =
             products.reduce(|sum, more| sum + more).filter(|sums| sums.iter().all(|sum| sum.is_finite()))?;
-        let (on_controls, left, rank) = Moments(moments).regress_on_first(self.controls.len());
+        let moments = Moments(moments);
+        let (on_controls, left, rank) = moments.regress_on_first(self.controls.len());
         let freedom = (self.cases.len() as f64 - self.levels.count() as f64).max(1.0);
         let smoothed = Smoothed::new(&left, freedom - rank as f64, &self.terms.priors())?;
-        Some(Fitted { smoothed, on_controls, spent: rank as f64 / freedom })
+        Some(Fitted {
+            smoothed,
+            on_controls,
+            spent: rank as f64 / freedom,
+            freedom_of_doses: Freedom::new(self, &moments, &left),
+        })
     }
 }
 
@@ -137,7 +148,7 @@ impl Regression<'_> {
 
     fn corrected(&self, rows: &[&Row]) -> Option<Vec<Scores>> {
         let (changes, columns) = (&self.0.changes, Columns::new(self.0, rows)?);
-        let Fitted { smoothed, on_controls, spent } = columns.fit()?;
+        let Fitted { smoothed, on_controls, spent, freedom_of_doses } = columns.fit()?;
         let (controls, terms) = (columns.controls.len(), smoothed.slopes.len());
         let population: f64 = rows.iter().map(|row| row.weight * self.population(row)).sum();
 
@@ -157,7 +168,9 @@ impl Regression<'_> {
                     &shift,
                     1.0,
                 );
+                let is_out_of_reach = freedom_of_doses.is_gone() && shift.amax() > 0.0;
                 scores.rows.push(Score {
+                    support: if is_out_of_reach { Support::NONE } else { score.support },
                     predicted: row.mean + row.seen_weight() * row.residual() + shift.dot(&smoothed.slopes),
                     ..score
                 });
@@ -189,6 +202,9 @@ impl Regression<'_> {
             scores.rows.iter_mut().for_each(|score| score.predicted -= correction);
             scores.allowance = (&smoothed.bias * shift).iter().copied().collect();
         }
+        let negative = (self.0.within != Within::Nothing).then(|| negative_weights(self.0, rows, &all));
+        let notes = Notes::from_iter(freedom_of_doses.note().into_iter().chain(negative.flatten()));
+        all.iter_mut().for_each(|scores| scores.notes = notes.clone());
         Some(all)
     }
 }
@@ -197,7 +213,7 @@ impl Estimand for Regression<'_> {
     fn scores(&self, rows: &[&Row]) -> Result<Vec<Scores>> {
         let of_change = |change: usize| {
             let rows = rows.iter().map(|row| self.uncorrected(row, change)).collect();
-            Scores { rows, allowance: Vec::new(), is_uncorrected: true }
+            Scores { rows, is_uncorrected: true, ..Scores::default() }
         };
         Ok(self.corrected(rows).unwrap_or_else(|| (0..self.0.changes.len()).map(of_change).collect()))
     }

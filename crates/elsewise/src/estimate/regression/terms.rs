@@ -216,6 +216,15 @@ impl Terms {
         }
     }
 
+    /// For each dose, the coefficients of the first terms that make the dose itself.
+    pub(super) fn lines(&self) -> impl Iterator<Item = DVector<f64>> {
+        self.columns.iter().enumerate().filter_map(|(at, (_, kind))| {
+            let Kind::Dose(dose) = kind else { return None };
+            let start: usize = self.columns[..at].iter().map(|(_, kind)| kind.width()).sum();
+            Some([vec![0.0; start], dose.scaled_knots(Scale::Plain)].concat().into())
+        })
+    }
+
     /// One for each scale of the doses, with an effect that adds and with one that is proportional to the noise.
     pub(super) fn priors(&self) -> Vec<Prior> {
         let has_doses = self.columns.iter().any(|(_, kind)| matches!(kind, Kind::Dose(_)));
