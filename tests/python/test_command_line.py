@@ -25,7 +25,8 @@ def files(table, tmp_path_factory):
 
 def with_flags(message):
     """A message of Python's, with its parameters spelt as flags."""
-    return re.sub(r"`(\w+)`", lambda name: "--" + name[1].replace("_", "-"), str(message))
+    message = re.sub(r'`(\w+)="(\w+)"`', r"`\1` \2", str(message))
+    return re.sub(r"`(\w+)`", lambda name: "--" + name[1].replace("_", "-"), message)
 
 
 def saved(model, folder):

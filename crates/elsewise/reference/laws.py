@@ -1,4 +1,4 @@
-"""Writes laws.json: SciPy's values for the laws that the tests in src/law/tests check.
+"""Writes laws.json: SciPy's values for the laws that the tests in src/distribution/tests check.
 
 Run it with numpy, scipy and scoringrules installed: python crates/elsewise/reference/laws.py
 """

@@ -121,7 +121,7 @@ fn rerun(asked: &arguments::Rerun) -> Result<(String, bool)> {
     let found = Run::open(&asked.folder.path)?.rerun_cell(&asked.cell, &Runtime::new(asked.threads)?)?;
     let bytes = if found.same_bytes { "the same" } else { "other" };
     let text = format!(
-        "{}: {bytes} bytes of model and draws; the largest change of a score is {:.4}%\n",
+        "{}: {bytes} bytes of draws; the largest change of a score is {:.4}%\n",
         asked.cell,
         100.0 * found.largest_change
     );

@@ -43,7 +43,7 @@ pub struct Run {
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Rerun {
-    /// Whether the model and the draws have the locked digests.
+    /// Whether the draws have the locked digest.
     pub same_bytes: bool,
     /// The largest change of a score, relative to that score or to 0.01 if that is more.
     pub largest_change: f64,

@@ -45,6 +45,13 @@ impl Analysis {
         if self.is_randomised {
             return "That holds by design, if the action was given at random as declared.".into();
         }
+        if self.has_fixed_effects {
+            return format!(
+                "Fixed effects take out what is constant in a level. The evidence must hold all else that drove both the \
+                 action and {}. The data cannot check this.",
+                self.outcome
+            );
+        }
         let evidence = match &self.evidence[..] {
             [] => return "With no evidence columns, the action must have been given as if at random.".into(),
             [only] => format!("The one evidence column, {only},"),

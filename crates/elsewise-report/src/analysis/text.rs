@@ -62,6 +62,7 @@ impl Analysis {
             Method::DoublyRobust => ("Doubly robust", self.confidence(contrast)),
             method => ("Estimate", format!("{} ({method})", self.confidence(contrast))),
         };
+        let scale = if contrast.asked.ratio { ", as a difference" } else { "" };
         let mut lines = vec![
             paragraph(&format!(
                 "Average effect of {}, for {}",
@@ -69,7 +70,11 @@ impl Analysis {
                 average.among.in_words()
             )),
             line(label, &figure, &confidence),
-            line("Model alone", &digits.signed(average.modelled), &format!("its {}", self.modelled_name())),
+            line(
+                "Model alone",
+                &digits.signed(average.modelled),
+                &format!("its {}{scale}", self.modelled_name()),
+            ),
         ];
         let plain = sweep.plain_difference(contrast);
         lines.extend(plain.map(|gap| {

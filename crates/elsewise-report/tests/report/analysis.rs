@@ -133,7 +133,11 @@ fn blank_rows_are_counted_and_change_nothing_else() {
     }
     let told = Told::of(&model, &longer, &[]);
     told.assert_says("400; 3 more lacked an outcome or an action");
-    assert_eq!(told.json["sweeps"], Told::of(&model, &table, &[]).json["sweeps"]);
+    // A row that lacks only its outcome still belongs to the population.
+    let (whole, estimate) = (Told::of(&model, &table, &[]), "/sweeps/0/effects/0/estimate");
+    assert!((told.number(estimate) - whole.number(estimate)).abs() < 1e-3);
+    let with_a_blank_action = longer.take(&(0..400).chain([402]).collect::<Vec<_>>());
+    assert_eq!(Told::of(&model, &with_a_blank_action, &[]).json["sweeps"], whole.json["sweeps"]);
 
     let blank = with(&table, "y", Column::Numbers(vec![f64::NAN; 400]));
     let refusal = Findings::new(

@@ -21,7 +21,7 @@ fn a_dose_gets_its_peak_its_curve_and_relative_steps() {
     Told::of(&model, &table, &["a=+10%"]).assert_says("Raising a by 10% lowers y by");
     Told::of(&model, &table, &["a=own-1,own,own+1"]).assert_says("Raising a by 1");
     Told::of(&model, &table, &["a=5"]).assert_says("Setting a to 5 raises y by");
-    Told::of(&model, &table.take(&[0, 1, 2]), &["a=5,90"]).assert_says("Poor overlap: for 100% of units");
+    Told::of(&model, &table.take(&[0, 1, 2]), &["a=5,90"]).assert_says("No overlap: for 100% of units");
 }
 
 #[test]

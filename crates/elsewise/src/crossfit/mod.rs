@@ -1,7 +1,7 @@
 //! Cross-fitting: any learner, fitted once without each fold.
 //!
-//! A member stops and is selected on an inner split of the other folds, so a held-out row has shaped nothing
-//! that predicts it.
+//! A member stops and is selected on an inner split of the other folds, so it never reads the rows that it
+//! answers. The columns' scales and the few weights that stack learners are shared by all folds.
 
 mod selection;
 mod stacking;

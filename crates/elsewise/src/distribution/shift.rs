@@ -59,13 +59,13 @@ impl Mixture {
         if scale.is_binary() { mean.clamp(-LARGEST_LOG_ODDS, LARGEST_LOG_ODDS) } else { mean }
     }
 
-    /// Where most outcomes sit at a bound, a shift alone could lift them all off it to raise the mean. So up to half
-    /// of a move away from that bound, in logarithms, stretches the rest instead. False if there is none.
+    /// Where most outcomes sit at a bound, a shift alone could lift them all off it to raise the mean. So a move
+    /// away from that bound stretches the rest instead: none of it if half sit there, and all from three quarters on.
     fn stretch(&mut self, scale: &OutcomeScale, mean: f64, target: f64) -> bool {
         let bound = if target > mean { scale.lowest } else { scale.highest }.filter(|_| !scale.is_binary());
         let Some(bound) = bound.map(|bound| scale.latent(bound)) else { return false };
         let (below, above, _) = self.tails_and_density(bound);
-        let power = if target > mean { below } else { above } - 0.5;
+        let power = (4.0 * (if target > mean { below } else { above } - 0.5)).min(1.0);
         let factor = ((target - bound) / (mean - bound)).powf(power).min(LONGEST_STRETCH);
         if !(power > 0.0 && factor > 1.0) {
             return false;

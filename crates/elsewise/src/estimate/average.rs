@@ -130,12 +130,28 @@ impl AverageEffects {
         self.notes.extend(self.tally.question.note_on_losses(self.counts));
         let mut averages = self.tally.finish()?;
         let within = self.within_ids.map(Tally::finish).transpose()?.and_then(|all| all.into_iter().next());
-        if let Some(overall) = averages.first_mut() {
+        if let Some((overall, groups)) = averages.split_first_mut() {
+            self.notes.extend(notes_of_groups(overall, groups));
             self.notes.extend(within.and_then(|within| disagreement(overall, &within)));
             overall.warnings.merge(&self.notes);
         }
         Ok(averages)
     }
+}
+
+/// Of each kind that only some groups have, the first, since front ends tell the notes of all units alone.
+fn notes_of_groups(overall: &AverageEffect, groups: &[AverageEffect]) -> Vec<Note> {
+    let of_kind = |kind: NoteKind| {
+        let is_new = |note: &&Note| note.kind == kind && overall.warnings.iter().all(|known| known != *note);
+        let mut found =
+            groups.iter().filter_map(|one| Some((one.group.as_ref()?, one.warnings.iter().find(is_new)?)));
+        let (group, note) = found.next()?;
+        Some(match found.count() {
+            0 => note.about(&format!("in the group '{group}'")),
+            others => note.about(&format!("in the group '{group}', with a like warning for {others} more")),
+        })
+    };
+    [NoteKind::Support, NoteKind::Design].into_iter().filter_map(of_kind).collect()
 }
 
 fn may_be_a_panel(question: &Question, units: &Units, rows: &[Row]) -> bool {

@@ -99,8 +99,8 @@ pub(super) struct Totals {
     masses: [Masses; 3],
     /// Those of single rows, in which events happen.
     row_masses: [Masses; 3],
-    /// Whether a row with a weight in the first mean has an outcome above the lowest that is possible.
-    first_has_events: bool,
+    /// For each mean, whether a row with a weight in it has an outcome above the lowest that is possible.
+    has_events: [bool; 2],
     notes: Notes,
 }
 
@@ -138,7 +138,9 @@ impl Totals {
             self.overlap.add(row, &scores, reading);
             add_masses(&mut self.row_masses, &terms, net_mass);
             let lowest = reading.scale.lowest.map(|lowest| reading.scale.latent(lowest));
-            self.first_has_events |= terms[3] != 0.0 && row.outcome > lowest;
+            for (has_events, weight) in self.has_events.iter_mut().zip([terms[3], terms[6]]) {
+                *has_events |= weight != 0.0 && row.outcome > lowest;
+            }
             if let Some(outcome) = row.outcome.filter(|_| net_mass != 0.0) {
                 self.events.add(outcome, &reading.scale);
                 if part > self.largest.0 {
@@ -272,8 +274,12 @@ impl Totals {
         let (method, means) = (self.method(reading), self.means(reading));
         let modelled = Means { values: self.modelled / self.population(), ..means }.estimate(reading);
         let is_corrected = !matches!(method, Method::ModelOnly | Method::NoOverlap) && self.clusters > 1;
-        let can_divide = self.first_has_events || !reading.is_ratio;
-        let interval = means.interval(reading, &self.events).filter(|_| is_corrected && can_divide);
+        let interval = match (means.interval(reading, &self.events).filter(|_| is_corrected), self.has_events)
+        {
+            (_, [false, _]) if reading.is_ratio => None,
+            (Some((_, high)), [_, false]) if reading.is_ratio => Some((0.0, high)),
+            (interval, _) => interval,
+        };
         let mut warnings = Notes::from_iter(self.overlap.note(reading, method));
         warnings.merge(&self.notes);
         if method == Method::ModelOnly {

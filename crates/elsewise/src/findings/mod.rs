@@ -57,6 +57,8 @@ pub struct Findings {
     pub design: Option<String>,
     /// Whether the design, and not the evidence, rules out confounding.
     pub is_randomised: bool,
+    /// Whether what is constant in a level is ruled out too.
+    pub has_fixed_effects: bool,
     /// The complete rows, and the others.
     pub rows: usize,
     pub rows_left_out: usize,
@@ -122,6 +124,7 @@ impl Findings {
             stages,
             design: summary.roles.design(),
             is_randomised: summary.roles.has_known_propensities(),
+            has_fixed_effects: !summary.roles.within.is_empty(),
             outcome: summary.roles.outcome,
             outcome_type: summary.outcome_type,
             evidence: summary.roles.evidence.unwrap_or_default(),

@@ -123,7 +123,10 @@ fn fit_on(
         kernel_widths: Vec::new(),
         blank_words: Vec::new(),
         training,
-        settings: Some(settings.clone()),
+        settings: Some(Settings {
+            model: settings.model.filter(|_| !neural::is_auto(settings)),
+            ..settings.clone()
+        }),
     };
     let mut model = Model {
         description: Arc::new(description),

@@ -67,7 +67,7 @@ fn intervals_cover_the_true_shares() {
 
 #[test]
 fn a_calibrated_model_keeps_its_coupling_and_answers_better() {
-    let repeats = |seed| measured_twice(600, seed, anywhere, |_| 0.9, gaussian);
+    let repeats = |seed| measured_twice(2400, seed, anywhere, |_| 0.9, gaussian);
     let (model, calibration) = LINEAR.calibrate(&repeats(2), &runtime()).unwrap();
     let stored = Model::from_bytes(&model.to_bytes().unwrap()).unwrap().summary().coupling;
     assert_eq!((stored.shared, stored.source), (calibration.shared.value, CouplingSource::Calibrated));

@@ -68,8 +68,8 @@ fn a_confounder_as_strong_as_its_twin_in_the_evidence_brings_the_truth_within_bo
     let found = ask(&confounding).unwrap();
     let [twin, noise, both] = &found.benchmarks[..] else { panic!("{found}") };
     assert!(!covers(&found.average, 1.0) && twin.bounds_interval.0 < 1.0 && twin.bounds.0 > 0.85, "{found}");
-    // Without x the residual variance grows by about 0.23, from 1.23.
-    assert_near(twin.outcome_strength, 0.19, 0.05);
+    // Without x the residual variance grows from 1.23 to 1.43, since the action tells a little of both.
+    assert_near(twin.outcome_strength, 0.163, 0.04);
     assert!(noise.outcome_strength < 0.01 && noise.action_strength < 0.02 && both.name == "x, z");
 
     let mut at = |strength: f64| {

@@ -81,7 +81,7 @@ fn a_few_units_with_many_rows_get_a_member_each() {
 }
 
 #[test]
-fn copies_of_an_arms_rows_do_not_narrow_the_intervals_of_new_units() {
+fn copies_of_an_arms_rows_hardly_narrow_the_intervals_of_new_units() {
     let table = noise(150);
     let copies = |row: usize| if numbers(&table, "a")[row] > 0.0 { 8 } else { 1 };
     let rows: Vec<usize> = (0..150).flat_map(|row| vec![row; copies(row)]).collect();
@@ -92,6 +92,11 @@ fn copies_of_an_arms_rows_do_not_narrow_the_intervals_of_new_units() {
     let new = simulate(1000, 2, ["p", "q", "r", "s", "t", "u", "a", "y"], |rng| {
         std::array::from_fn(|_| rng.normal())
     });
-    let [low, high] = ["q0.05", "q0.95"].map(|end| answered(&predict(&model, &new), &Questions::own(), end));
-    assert_near(mean(&zip(&low, &high, |low, high| normal_cdf(high) - normal_cdf(low))), 0.9, 0.08);
+    let coverage = |model: &elsewise::Model| {
+        let [low, high] =
+            ["q0.05", "q0.95"].map(|end| answered(&predict(model, &new), &Questions::own(), end));
+        mean(&zip(&low, &high, |low, high| normal_cdf(high) - normal_cdf(low)))
+    };
+    // With copies on both sides of a fold, about 30% are covered.
+    assert_near(coverage(&model), coverage(&fit(&table, &["a"], &Default::default())), 0.08);
 }

@@ -138,3 +138,20 @@ fn long_tailed_columns_do_not_take_over_the_whitened_components() {
     let predicted = answered(&predict(&fit(&training, &["a"], &whitened), &new), &Questions::own(), "median");
     assert!(rms_error(&predicted, &numbers(&new, "y")) < 0.38);
 }
+
+#[test]
+fn an_action_that_all_but_decides_an_event_keeps_its_chances() {
+    let draw = |rows: usize, seed: u64| {
+        simulate(rows, seed, ["x", "z", "w", "a", "y"], |rng| {
+            let (x, a) = (rng.normal(), rng.between(0.0, 4.0).floor());
+            [x, rng.normal(), rng.normal(), a, f64::from(3.0 * x - 4.0 * a + 6.0 + rng.normal() > 0.0)]
+        })
+    };
+    let new = draw(1000, 0);
+    for seed in 1..5 {
+        let chances =
+            answered(&predict(&fit(&draw(240, seed), &["a"], &small()), &new), &Questions::own(), "mean");
+        // The true chances miss by 0.23, and a constant by 0.5.
+        assert!(rms_error(&chances, &numbers(&new, "y")) < 0.28, "seed {seed}");
+    }
+}

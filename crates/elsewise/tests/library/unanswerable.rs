@@ -45,7 +45,8 @@ fn fixed_effects_answer_for_the_firms_that_change_and_not_for_a_group_that_never
     let units = within(&with_column(&table, "changes", changes.clone()), &["firm"]);
     let found = units.average_effect(&set("a=0"), &set("a=1"), Some(&changes)).unwrap();
     assert!(covers(&found[0], 1.0) && covers(&found[2], 1.0), "{found:?}");
-    assert_eq!(found[1].interval, None);
+    assert_unanswered(&found[1], "the model alone");
+    assert!(says(&found[0].notes(), "in the group 'false'"));
 }
 
 #[test]
@@ -96,5 +97,6 @@ fn nothing_is_divided_by_an_arm_without_events() {
     let ask = |from, to| units.average_effect_with(&set(from), &set(to), None, &ratio).unwrap().remove(0);
     assert_unanswered(&ask("a=0", "a=1"), "ask for the difference");
     assert!(ask("a=0", "a=1").to_string().contains("cannot tell"));
-    assert!(ask("a=1", "a=0").interval.is_some_and(|(low, high)| low == 0.0 && high < 0.3));
+    let reversed = ask("a=1", "a=0");
+    assert!(reversed.interval.is_some_and(|(low, high)| low == 0.0 && high < 0.3), "{reversed}");
 }

@@ -37,7 +37,7 @@ pub(crate) struct Case {
 
 impl Case {
     /// Half the squared error, or the log loss.
-    pub(super) fn loss(&self, link: Link, prediction: f64) -> f64 {
+    pub(crate) fn loss(&self, link: Link, prediction: f64) -> f64 {
         let linked = self.offset + prediction;
         self.weight
             * match link {

@@ -13,6 +13,7 @@ use crate::numeric::summary::{mean, sorted};
 
 /// Up to this many treatments are each learned against the rest.
 const MOST_TREATMENTS: usize = 6;
+const MOST_WITHOUT_A_NETWORK: usize = 3;
 /// The weights of a few sources are settled by this many rows.
 const MOST_CALIBRATING_ROWS: usize = 20_000;
 const BOOSTING: Boosting = Boosting {
@@ -37,7 +38,7 @@ fn has_few_treatments(action: &ActionVariable) -> bool {
 
 /// Many treatments need a learner that shares its work among them, and a dose's law can have any shape.
 pub(in crate::model) fn wants_network(actions: &[ActionVariable]) -> bool {
-    !actions.iter().all(has_few_treatments)
+    actions.iter().any(|action| !action.discrete || action.classes.len() > MOST_WITHOUT_A_NETWORK)
 }
 
 /// Classes to be predicted from the first `columns` of a row.

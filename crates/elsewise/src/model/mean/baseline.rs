@@ -73,9 +73,11 @@ impl Baseline {
             let constant = -kept.iter().map(|&one| weights[one] * mean_gaps[one]).sum::<f64>();
             kept.iter().map(|&one| weights[one]).chain([constant]).collect()
         });
-        let stage = Self { learners: kept.iter().map(|&one| learners[one].clone()).collect(), weights };
+        let mut stage = Self { learners: kept.iter().map(|&one| learners[one].clone()).collect(), weights };
         let lifts = stage.lifts(rows, folds, profiles);
-        Ok((Some(stage), lifts))
+        let step = records.trusted_step(&vec![0.0; lifts.len()], &lifts);
+        stage.weights = stage.weights.map(|weights| weights.iter().map(|weight| step * weight).collect());
+        Ok(((step > 0.0).then_some(stage), lifts.iter().map(|lift| step * lift).collect()))
     }
 
     /// What it adds to each unit's working mean, under any action.

@@ -18,6 +18,8 @@ const ROWS_IN_A_JOB: usize = 512;
 const WILDEST_RESIDUAL: f64 = 4.0;
 /// No row's scale counts as less than this share of the median scale.
 const LEAST_RELATIVE_SCALE: f64 = 0.3;
+/// In nats over all rows.
+const LOSS_BY_CHANCE: f64 = 1.0;
 const MEDIAN_OF_A_NORMAL_RESIDUAL: f64 = 0.6745;
 
 /// A training row, as seen by networks that never read it.
@@ -63,6 +65,22 @@ impl Records<'_> {
     pub(super) fn residual(&self, at: usize, lift: f64) -> Residual {
         let mean = self.records[at].mean + lift;
         self.case(at, mean, 0.0).linearised(self.link, mean)
+    }
+
+    /// How much of a stage's `changes` to the lifted means to take. A stage is one Newton step, to which a chance near
+    /// 0 or 1 is free to move any distance. So the step is halved while the true log loss belies that.
+    pub(super) fn trusted_step(&self, lifts: &[f64], changes: &[f64]) -> f64 {
+        let holds = |&step: &f64| {
+            let (mut found, mut forecast) = (0.0, 0.0);
+            for (at, (lift, change)) in lifts.iter().zip(changes).enumerate() {
+                let (mean, change) = (self.records[at].mean + lift, step * change);
+                let (case, Residual { value, weight }) = (self.case(at, mean, 0.0), self.residual(at, *lift));
+                found += case.loss(self.link, mean + change) - case.loss(self.link, mean);
+                forecast += weight * change * (0.5 * change - value);
+            }
+            found <= f64::max(forecast, 0.0) + LOSS_BY_CHANCE
+        };
+        [1.0, 0.5, 0.25].into_iter().find(holds).unwrap_or(0.0)
     }
 }
 

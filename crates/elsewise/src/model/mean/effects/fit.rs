@@ -155,7 +155,7 @@ impl Effects {
             source.slopes(rows, folds, |at, term, slope| values[at] += slope * regression.terms[at][term]);
             values
         };
-        let features: Vec<Vec<f64>> = sources.iter().map(feature).collect();
+        let mut features: Vec<Vec<f64>> = sources.iter().map(feature).collect();
         let moments = regression.moments(&features);
         let Regression { terms, residuals, .. } = &regression;
         let noise = noise(residuals, |at| product(&terms[at], &terms[at]));
@@ -176,8 +176,20 @@ impl Effects {
         {
             concentrations[1 + at] = 0.0;
             sources.remove(at);
+            features.remove(at);
         }
         let weights = moments.map(|moments| regression.weights(moments, noise, &concentrations).0);
-        Ok(Some(Self { basis, sources, weights }))
+        let change = |at: usize| {
+            let Weights { shared, network, sources } = weights.get(folds[at]);
+            let of_sources: f64 =
+                sources.iter().zip(&features).map(|(weight, feature)| weight * feature[at]).sum();
+            (network - 1.0) * regression.of_network[at] + product(shared, &terms[at]) + of_sources
+        };
+        let step = records.trusted_step(lifts, &Vec::from_iter((0..records.len()).map(change)));
+        Ok((step > 0.0).then(|| Self {
+            basis,
+            sources,
+            weights: weights.map(|weights| weights.in_part(step)),
+        }))
     }
 }

@@ -47,6 +47,15 @@ fn product(one: &[f64], other: &[f64]) -> f64 {
     one.iter().zip(other).map(|(one, other)| one * other).sum()
 }
 
+impl Weights {
+    /// Those that go a part of the way from the networks to these.
+    fn in_part(&self, part: f64) -> Self {
+        let scaled = |weights: &[f64]| weights.iter().map(|weight| part * weight).collect();
+        let network = 1.0 + part * (self.network - 1.0);
+        Self { shared: scaled(&self.shared), network, sources: scaled(&self.sources) }
+    }
+}
+
 impl Source {
     /// Visits `(unit, term, slope)`.
     fn slopes(&self, units: &Rows, folds: &[Option<u8>], mut visit: impl FnMut(usize, usize, f64)) {

@@ -54,7 +54,7 @@ impl Data {
         Self { encoding, rows }
     }
 
-    fn spec(&self, settings: &Settings) -> crate::Result<Spec> {
+    fn spec(&self, settings: &Settings) -> crate::error::Result<Spec> {
         Spec::new(settings, &self.encoding, 1.0, 0.01)
     }
 
