@@ -1,6 +1,6 @@
 """Intervals and robustness on simulated worlds whose truth is known.
 
-    python benchmarks/simulations.py target/release/elsewise [average] [calibration] [shuffled]
+    python benchmarks/simulations.py target/release/elsewise [calibration] [shuffled]
 
 Needs numpy, pandas and scikit-learn.
 """
@@ -12,34 +12,6 @@ import numpy as np
 import pandas as pd
 from program import Program
 from sklearn.linear_model import HuberRegressor
-
-
-def average(program: Program) -> None:
-    """The 95% interval of an average effect of 1, under confounding that is not linear."""
-    found, naive = [], []
-    for seed in range(200):
-        rng = np.random.default_rng(seed)
-        x = rng.normal(size=(500, 4))
-        treated = rng.random(500) < 1 / (1 + np.exp(-0.8 * x[:, 0] - 0.6 * np.abs(x[:, 1]) + 0.5))
-        y = (
-            x[:, 0]
-            + np.abs(x[:, 1])
-            + np.sin(2 * x[:, 2])
-            + treated * (1 + 0.5 * x[:, 0])
-            + rng.normal(size=500)
-        )
-        table = pd.DataFrame(x).add_prefix("x").assign(a=treated.astype(int), y=y)
-        program.run("fit table --outcome y --action a --out model", table=table)
-        [effect] = program.json("effect model table --from a=0 --to a=1")["averages"]
-        found.append([effect["estimate"], *effect["interval"]])
-        naive.append(y[treated].mean() - y[~treated].mean())
-    estimates, low, high = np.transpose(found)
-    covered = np.mean((low <= 1) & (high >= 1))
-    print(
-        f"average effect of 1: the 95% interval covers {covered:.1%} of 200 tables; "
-        f"mean estimate {estimates.mean():.3f}, width {np.mean(high - low):.3f}; "
-        f"the difference of means is {np.mean(naive):.3f}"
-    )
 
 
 def calibration(program: Program) -> None:
@@ -93,7 +65,7 @@ def shuffled(program: Program) -> None:
 
 
 if __name__ == "__main__":
-    parts = {"average": average, "calibration": calibration, "shuffled": shuffled}
+    parts = {"calibration": calibration, "shuffled": shuffled}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts))

@@ -35,3 +35,17 @@ store neural-decoder sales --model unit --decoder neural --loading 1,2 --obs-noi
 store bounded stock --model direct --bounds 0,200
 store binary sold_out --model direct
 store count returns --model direct --outcome-type count
+
+# The stages need more rows to be chosen. In study.csv sales step with size, and some are lost.
+store_study() {
+    kind=$1
+    shift
+    [ -e "$kind.model" ] && return
+    "$program" fit study.csv --action price --evidence size,town --id shop --width 4 --members 2 --epochs 30 \
+        --event student-t --penalty 1 --quiet --out "$kind.model" "$@"
+    "$program" whatif "$kind.model" units.csv --set price=10,30 --quiet --out "$kind.csv"
+}
+
+store_study stages --outcome sales
+store_study stages-binary --outcome sold_out
+store_study stages-within --outcome stock --within season

@@ -8,7 +8,7 @@ use super::{Mixture, OutcomeScale};
 use crate::numeric::solve_increasing;
 
 const LARGEST_LOG_ODDS: f64 = 12.0;
-const LONGEST_STRETCH: f64 = 30.0;
+const LONGEST_STRETCH: f64 = 1000.0;
 
 impl Mixture {
     /// Whether it has a working mean.
@@ -60,12 +60,12 @@ impl Mixture {
     }
 
     /// Where most outcomes sit at a bound, a shift alone could lift them all off it to raise the mean. So a move
-    /// away from that bound stretches the rest instead: none of it if half sit there, and all from three quarters on.
+    /// away from that bound stretches the rest instead: none of it if a quarter sit there, and all from half on.
     fn stretch(&mut self, scale: &OutcomeScale, mean: f64, target: f64) -> bool {
         let bound = if target > mean { scale.lowest } else { scale.highest }.filter(|_| !scale.is_binary());
         let Some(bound) = bound.map(|bound| scale.latent(bound)) else { return false };
         let (below, above, _) = self.tails_and_density(bound);
-        let power = (4.0 * (if target > mean { below } else { above } - 0.5)).min(1.0);
+        let power = (4.0 * (if target > mean { below } else { above } - 0.25)).min(1.0);
         let factor = ((target - bound) / (mean - bound)).powf(power).min(LONGEST_STRETCH);
         if !(power > 0.0 && factor > 1.0) {
             return false;

@@ -166,7 +166,7 @@ impl Overlap {
 
     fn offer(&self, reading: &Reading) -> String {
         if reading.method == Method::FixedEffects {
-            return "Inside the levels, the evidence decides the action".into();
+            return "Inside the levels, the action never changes or the evidence decides it".into();
         }
         let has_arms = reading.has_arms;
         let possible = [

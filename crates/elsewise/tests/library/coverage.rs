@@ -38,7 +38,8 @@ fn a_placebo_in_twenty_rows() {
 
 #[test]
 fn an_arm_that_often_has_no_event() {
-    assert_covers(0.0, 0.14, |seed| {
+    // Newcombe's interval is 0.127 wide with the usual events: 1 in 45 and 6 in 255.
+    assert_covers(0.0, 1.2 * 0.127, |seed| {
         let table =
             simulate(300, seed, ["x", "a", "y"], |rng| [rng.normal(), rng.coin(0.15), rng.coin(0.025)]);
         of_treatments(&table, |roles| roles.randomised = true)

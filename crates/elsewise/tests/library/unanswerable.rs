@@ -32,7 +32,7 @@ fn fixed_effects_do_not_hide_a_threshold() {
         let a = f64::from(x > 0.0);
         [x, a, level + a + 2.0 * (3.0 * x).tanh() + 0.5 * rng.normal()]
     });
-    assert_unanswered(&average(&within(&table, &["firm"]), Among::All), "the evidence decides the action");
+    assert_unanswered(&average(&within(&table, &["firm"]), Among::All), "the evidence decides it");
 }
 
 #[test]
@@ -45,7 +45,7 @@ fn fixed_effects_answer_for_the_firms_that_change_and_not_for_a_group_that_never
     let units = within(&with_column(&table, "changes", changes.clone()), &["firm"]);
     let found = units.average_effect(&set("a=0"), &set("a=1"), Some(&changes)).unwrap();
     assert!(covers(&found[0], 1.0) && covers(&found[2], 1.0), "{found:?}");
-    assert_unanswered(&found[1], "the model alone");
+    assert_unanswered(&found[1], "the table cannot tell");
     assert!(says(&found[0].notes(), "in the group 'false'"));
 }
 

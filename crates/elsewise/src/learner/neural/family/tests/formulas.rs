@@ -135,7 +135,7 @@ fn bilinear_is_one_cauchy_law_with_the_closed_form_location_and_scale() {
 #[test]
 fn every_closed_form_and_quadrature_has_the_quantiles_of_sampled_units_and_events() {
     let (data, mut stream) = (data(), Key(5).stream());
-    let row = crate::learner::neural::family::catalogue::row(crate::Mechanism::Bilinear);
+    let row = crate::learner::neural::family::catalogue::row(crate::settings::Mechanism::Bilinear);
     for &abduction in row.abductions.iter().filter(|&&law| law != Abduction::Flow) {
         for &event in row.events {
             let base = settings(r#""model": "bilinear", "width": 16"#);

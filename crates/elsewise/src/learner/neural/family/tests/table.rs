@@ -63,7 +63,7 @@ fn what_the_table_lists_is_accepted_and_the_rest_is_refused_by_name() {
     for (settings, is_listed) in combinations() {
         let outcome = data.spec(&settings);
         assert_eq!(outcome.is_ok(), is_listed, "{settings:?}");
-        if let Err(crate::Error::Input(message)) = outcome {
+        if let Err(crate::error::Error::Input(message)) = outcome {
             let row = crate::learner::neural::family::catalogue::row(settings.model.unwrap());
             assert!(message.contains(&format!("'{}'", row.mechanism)), "{message}");
             assert!(unlisted(row, &settings).iter().any(|name| message.contains(name)), "{message}");
