@@ -209,7 +209,16 @@ mod tests {
             typical_weight: 0.0,
         };
         let (variance, among, method) = (Variance::Corrected, Among::All, Method::default());
-        let reading = Reading { scale, normalised: true, variance, is_ratio, among, has_arms: true, method };
+        let reading = Reading {
+            scale,
+            normalised: true,
+            variance,
+            is_ratio,
+            among,
+            has_arms: true,
+            has_populations: true,
+            method,
+        };
         let mut seen = Events::default();
         [0.0, 1.0].into_iter().for_each(|outcome| seen.add(outcome, &scale));
         means.interval(&reading, &seen).unwrap()

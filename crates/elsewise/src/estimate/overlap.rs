@@ -158,7 +158,8 @@ impl Overlap {
             _ if self.supported() >= good || reading.among == Among::Overlap => return None,
             _ => format!(
                 "poor overlap: for {outside} of {population}, few similar units got one of the actions, so that part of \
-                 the average is extrapolated. `among=overlap` leans on it less"
+                 the average is extrapolated{}",
+                if reading.has_populations { ". `among=overlap` leans on it less" } else { "" }
             ),
         };
         Some(Note::new(NoteKind::Support, text))
@@ -167,6 +168,9 @@ impl Overlap {
     fn offer(&self, reading: &Reading) -> String {
         if reading.method == Method::FixedEffects {
             return "Inside the levels, the action never changes or the evidence decides it".into();
+        }
+        if !reading.has_populations {
+            return "Compare two treatments to see whom it can speak for".into();
         }
         let has_arms = reading.has_arms;
         let possible = [

@@ -175,6 +175,7 @@ impl Question {
             is_ratio,
             among: self.among,
             has_arms: self.is_weighted && self.targets.is_some(),
+            has_populations: !self.is_weighted || self.targets.is_some(),
             method,
         }
     }

@@ -80,5 +80,7 @@ pub(super) struct Reading {
     pub among: Among,
     /// Whether each mean rests on the rows that got its treatment.
     pub has_arms: bool,
+    /// Whether the same changes could be asked of another population.
+    pub has_populations: bool,
     pub method: Method,
 }
