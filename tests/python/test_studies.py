@@ -36,6 +36,8 @@ def units(study):
     return UnitRegressor("a", evidence=["x", "z"], **SMALL).fit(study, "y").abduct(study)
 
 
+# Half of a firm's six rows are so few that adjusting for x gives some treated rows a negative weight.
+@pytest.mark.filterwarnings("ignore:in the group .* serve as controls")
 @pytest.mark.parametrize(
     ("design", "flags"),
     [

@@ -6,6 +6,8 @@ use crate::numeric::summary::sorted;
 use crate::table::{Column, Table};
 
 const MOST_RANGES: usize = 1000;
+const LONGEST_EXACT_END: usize = 10;
+const EXACT_DECIMALS: usize = 16;
 
 /// The least and the greatest value of each range.
 #[derive(Debug, Clone)]
@@ -45,8 +47,10 @@ impl Ranges {
 
     /// Each value's range, such as `25 to 34`.
     pub fn labels(&self, values: &[f64]) -> Column {
-        let name = |&(low, high): &(f64, f64)| {
-            if low == high { format!("{}", low + 0.0) } else { format!("{} to {}", low + 0.0, high + 0.0) }
+        let decimals = self.decimals();
+        let name = |&(low, high): &(f64, f64)| match [low, high].map(|end| shortened(end, decimals)) {
+            [low, high] if low == high => format!("{low}"),
+            [low, high] => format!("{low} to {high}"),
         };
         let names: Vec<String> = self.0.iter().map(name).collect();
         let label = |value: &f64| {
@@ -54,6 +58,21 @@ impl Ranges {
         };
         Column::Labels(values.iter().map(label).collect())
     }
+
+    /// The fewest decimals, in scientific notation, that keep all ends apart.
+    fn decimals(&self) -> usize {
+        let mut ends: Vec<f64> = self.0.iter().flat_map(|&(low, high)| [low, high]).collect();
+        ends.dedup();
+        let keeps_apart =
+            |&decimals: &usize| ends.is_sorted_by(|&a, &b| shortened(a, decimals) < shortened(b, decimals));
+        (3..EXACT_DECIMALS).find(keeps_apart).unwrap_or(EXACT_DECIMALS)
+    }
+}
+
+/// A value that is short as it stands is left exact.
+fn shortened(value: f64, decimals: usize) -> f64 {
+    let is_short = value.to_string().len() <= LONGEST_EXACT_END;
+    0.0 + if is_short { value } else { format!("{value:.decimals$e}").parse().unwrap_or(value) }
 }
 
 impl Table {
@@ -80,6 +99,8 @@ mod tests {
         };
         assert_eq!(labels(&[6.0, -1.0, 2.5, f64::NAN, 4.0], 2), "4 to 6|-1 to 2.5|-1 to 2.5||4 to 6");
         assert_eq!(labels(&[0.0, 0.0, 0.0, 0.0, 1.0, 2.0], 3), "0|0|0|0|1 to 2|1 to 2");
+        assert_eq!(labels(&[1.0 / 3.0, 123456.0], 1), "0.3333 to 123456|0.3333 to 123456");
+        assert_eq!(labels(&[1.0 / 3.0, 1.0 / 3.0 + 2e-6], 2), "0.333333|0.333335");
         assert_eq!(Ranges::parse("age:4", |_| false), ("age", Some(4)));
         assert_eq!(Ranges::parse("9:30", |name| name == "9:30"), ("9:30", None));
     }
