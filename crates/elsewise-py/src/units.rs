@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use elsewise::internal::{AverageEffects, Nuisances, Supplied, find_name};
-use elsewise::{Averaging, Column, Coupling, Goal, Runtime};
+use elsewise::{AverageEffect, Averaging, Column, Coupling, Goal, Runtime};
 use pyo3::prelude::*;
 
 use crate::columns::{Cells, Named, Table, floats, integers, named};
@@ -141,7 +141,7 @@ impl Units {
             )?;
             averages.finish()
         })?;
-        let notes = averages.first().map_or(Vec::new(), |overall| told(&overall.notes()));
+        let notes = told(&AverageEffect::notes_on_all(&averages));
         Ok((averages.iter().map(json::document).collect::<PyResult<_>>()?, notes))
     }
 

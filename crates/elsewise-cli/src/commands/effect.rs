@@ -101,7 +101,7 @@ impl Effect {
                 "no row has both an action and an outcome, so there is nothing to average".into(),
             ));
         }
-        averages.first().into_iter().for_each(|overall| console.notes(&overall.notes()));
+        console.notes(&AverageEffect::notes_on_all(&averages));
         let (from, to, by) =
             (self.ends.from.clone(), self.ends.to.clone(), grouping.map(|grouping| grouping.name));
         let averages = Averages { outcome, from, to, by, averages, assumption: assumption(&model) };

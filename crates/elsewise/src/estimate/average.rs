@@ -130,8 +130,7 @@ impl AverageEffects {
         self.notes.extend(self.tally.question.note_on_losses(self.counts));
         let mut averages = self.tally.finish()?;
         let within = self.within_ids.map(Tally::finish).transpose()?.and_then(|all| all.into_iter().next());
-        if let Some((overall, groups)) = averages.split_first_mut() {
-            self.notes.extend(notes_of_groups(overall, groups));
+        if let Some(overall) = averages.first_mut() {
             self.notes.extend(within.and_then(|within| disagreement(overall, &within)));
             overall.warnings.merge(&self.notes);
         }
@@ -139,7 +138,18 @@ impl AverageEffects {
     }
 }
 
-/// Of each kind that only some groups have, the first, since front ends tell the notes of all units alone.
+impl AverageEffect {
+    /// What to tell once for a list of averages: the notes on all units, and a digest of the groups' own.
+    #[doc(hidden)]
+    pub fn notes_on_all(averages: &[Self]) -> Notes {
+        let Some((overall, groups)) = averages.split_first() else { return Notes::default() };
+        let mut notes = overall.notes();
+        notes.extend(notes_of_groups(overall, groups));
+        notes
+    }
+}
+
+/// Of each kind that only some groups have, the first.
 fn notes_of_groups(overall: &AverageEffect, groups: &[AverageEffect]) -> Vec<Note> {
     let of_kind = |kind: NoteKind| {
         let is_new = |note: &&Note| note.kind == kind && overall.warnings.iter().all(|known| known != *note);

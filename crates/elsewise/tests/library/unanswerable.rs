@@ -46,7 +46,8 @@ fn fixed_effects_answer_for_the_firms_that_change_and_not_for_a_group_that_never
     let found = units.average_effect(&set("a=0"), &set("a=1"), Some(&changes)).unwrap();
     assert!(covers(&found[0], 1.0) && covers(&found[2], 1.0), "{found:?}");
     assert_unanswered(&found[1], "the table cannot tell");
-    assert!(says(&found[0].notes(), "in the group 'false'"));
+    assert!(says(&AverageEffect::notes_on_all(&found), "in the group 'false'"));
+    assert_eq!(found[0], units.average_effect(&set("a=0"), &set("a=1"), None).unwrap()[0]);
 }
 
 #[test]
