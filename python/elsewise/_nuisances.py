@@ -75,7 +75,9 @@ class Nuisances:
                 raise ValueError(
                     f"too few rows or clusters got each action to cross-fit the estimator of the `{role}`"
                 )
-            weights = {_weight_parameter(estimator): self.weights[training]} if np.ptp(self.weights) > 0 else {}
+            weights = (
+                {_weight_parameter(estimator): self.weights[training]} if np.ptp(self.weights) > 0 else {}
+            )
             fitted = clone(estimator).fit(self._inputs(training), target[training], **weights)
             fits.append((self.folds == fold, fitted))
         return fits

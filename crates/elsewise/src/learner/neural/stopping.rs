@@ -9,6 +9,9 @@ const LEAST_PROGRESS: f64 = 1e-3;
 pub(super) struct EarlyStopping {
     /// How far above its lowest the loss may be for the later network to be kept.
     tolerance: f64,
+    /// How far below the kept network's loss a later one's must be to replace it.
+    least_gain: Option<f64>,
+    kept: f64,
     lowest: f64,
     to_beat: f64,
     pub stale_rounds: usize,
@@ -17,9 +20,17 @@ pub(super) struct EarlyStopping {
 }
 
 impl EarlyStopping {
-    pub(super) fn new(tolerance: f64) -> Self {
+    pub(super) fn new(tolerance: f64, least_gain: Option<f64>) -> Self {
         let unset = f64::INFINITY;
-        Self { tolerance, lowest: unset, to_beat: unset, stale_rounds: 0, halves: [(unset, unset); 2] }
+        Self {
+            tolerance,
+            least_gain,
+            kept: unset,
+            lowest: unset,
+            to_beat: unset,
+            stale_rounds: 0,
+            halves: [(unset, unset); 2],
+        }
     }
 
     /// Takes each half's share of a round's mean loss, and says whether to keep that round's network.
@@ -34,7 +45,11 @@ impl EarlyStopping {
         if loss < self.to_beat {
             self.to_beat = loss - LEAST_PROGRESS;
         }
-        let keeps = loss < self.lowest + self.tolerance;
+        let keeps =
+            loss < self.lowest + self.tolerance && self.least_gain.is_none_or(|gain| loss < self.kept - gain);
+        if keeps {
+            self.kept = loss;
+        }
         self.lowest = self.lowest.min(loss);
         keeps
     }
@@ -52,10 +67,17 @@ mod tests {
     use crate::numeric::Key;
 
     #[test]
+    fn small_gains_replace_a_network_only_once_they_add_up() {
+        let mut stopping = EarlyStopping::new(0.0, Some(0.1));
+        let kept = [1.0, 0.96, 0.92, 0.88, 0.84].map(|loss| stopping.keeps([loss, 0.0]));
+        assert_eq!(kept, [true, false, false, true, false]);
+    }
+
+    #[test]
     fn the_fair_loss_of_pure_noise_is_not_flattered() {
         let (mut stream, mut fair, mut lowest) = (Key(0).stream(), 0.0, 0.0);
         for _ in 0..1000 {
-            let mut stopping = EarlyStopping::new(0.0);
+            let mut stopping = EarlyStopping::new(0.0, None);
             for _ in 0..30 {
                 stopping.keeps([stream.normal(), stream.normal()]);
             }

@@ -19,6 +19,9 @@ const MOST_ROUNDS: usize = 200;
 /// From this penalty on, it is the penalty that curbs a network, and early stopping is only a safety net.
 const STRONG_PENALTY: f64 = 8.0;
 const ROUNDS_UNDER_A_STRONG_PENALTY: usize = 40;
+/// In nats over a whole inner split. On few rows the loss wanders by this much while a weakly penalised network
+/// learns its training rows by heart.
+const GAIN_BY_CHANCE: f64 = 1.0;
 const AVERAGED_ROUNDS: f64 = 2.0;
 const MEMORY_IN_EPOCHS: f64 = 50.0;
 const GATE_THRESHOLD: f64 = 0.2;
@@ -145,6 +148,8 @@ impl<S: FnMut(&mut Workspace, Batch, Option<f64>) -> f64> Trainer<'_, S> {
             Part { rows: &validation.rows[..validation.rows.len().min(MOST_VALIDATED)], ..validation };
         let (steps_an_epoch, round) = (rows.len().div_ceil(batch), steps_in_a_round(rows.len(), batch));
         let (most_rounds, tolerance) = schedule.stopping(validation.rows.len());
+        let is_wary = may_refit && schedule.penalty < STRONG_PENALTY;
+        let least_gain = is_wary.then(|| GAIN_BY_CHANCE / validation.rows.len() as f64);
         let budget =
             schedule.epochs.map_or(most_rounds * round, |epochs| epochs.saturating_mul(steps_an_epoch));
         let last_step = budget - if may_refit { budget / (STEPS_TO_A_REFIT_STEP + 1) } else { 0 };
@@ -152,7 +157,7 @@ impl<S: FnMut(&mut Workspace, Batch, Option<f64>) -> f64> Trainer<'_, S> {
 
         let (mut order, mut rate) = (rows.to_vec(), schedule.learning_rate as f32);
         let (mut best, mut best_step) = (self.adam.parameters.clone(), 0);
-        let (mut cuts, mut stopping) = (0, EarlyStopping::new(tolerance));
+        let (mut cuts, mut stopping) = (0, EarlyStopping::new(tolerance, least_gain));
         for step in 0..last_step {
             self.add_gradient((data, &mut order), step % steps_an_epoch, steps_an_epoch)?;
             // Whatever early stopping does, the rate winds down over the last third of the budget.
