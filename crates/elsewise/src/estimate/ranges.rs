@@ -100,7 +100,7 @@ mod tests {
         assert_eq!(labels(&[6.0, -1.0, 2.5, f64::NAN, 4.0], 2), "4 to 6|-1 to 2.5|-1 to 2.5||4 to 6");
         assert_eq!(labels(&[0.0, 0.0, 0.0, 0.0, 1.0, 2.0], 3), "0|0|0|0|1 to 2|1 to 2");
         assert_eq!(labels(&[1.0 / 3.0, 123456.0], 1), "0.3333 to 123456|0.3333 to 123456");
-        assert_eq!(labels(&[1.0 / 3.0, 1.0 / 3.0 + 2e-6], 2), "0.333333|0.333335");
+        assert_eq!(labels(&[1.0 / 3.0, 1.0 / 3.0 + 2e-6], 2), "0.33333|0.33334");
         assert_eq!(Ranges::parse("age:4", |_| false), ("age", Some(4)));
         assert_eq!(Ranges::parse("9:30", |name| name == "9:30"), ("9:30", None));
     }

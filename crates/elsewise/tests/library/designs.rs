@@ -98,10 +98,10 @@ fn an_action_that_is_constant_in_levels_suggests_a_cluster_and_refuses_fixed_eff
     refused(&schools(), "both action and cluster", |roles| roles.cluster = Some("a".into()));
 }
 
-/// 100 firms over 6 years. Both confound, and the effect is 1.
-fn firms(confounding: f64) -> Table {
+/// Firms over 6 years. Both confound, and the effect is 1.
+fn firms(count: usize, confounding: f64) -> Table {
     let (mut row, mut level) = (-1.0f64, 0.0);
-    simulate(600, 2, ["x", "firm", "year", "a", "y"], |rng| {
+    simulate(6 * count, 2, ["x", "firm", "year", "a", "y"], |rng| {
         row += 1.0;
         level = if row % 6.0 == 0.0 { rng.normal() } else { level };
         let (x, year) = (rng.normal(), row % 6.0);
@@ -110,22 +110,34 @@ fn firms(confounding: f64) -> Table {
     })
 }
 
+/// The slope of the first of `columns`, by least squares with a dummy for each firm and year.
+fn slope_with_dummies(table: &Table, columns: &[&str]) -> f64 {
+    let (y, columns) = (numbers(table, "y"), Vec::from_iter(columns.iter().map(|name| numbers(table, name))));
+    let firms = y.len() / 6;
+    let design = DMatrix::from_fn(y.len(), columns.len() + firms + 5, |row, column| {
+        match column.checked_sub(columns.len()) {
+            None => columns[column][row],
+            Some(dummy) => f64::from(dummy == row / 6 || (row % 6 > 0 && dummy == firms + row % 6 - 1)),
+        }
+    });
+    design.tr_mul(&design).cholesky().unwrap().solve(&design.tr_mul(&DVector::from(y)))[0]
+}
+
+#[test]
+fn without_evidence_fixed_effects_equal_least_squares_with_a_dummy_for_each_level() {
+    let table = without(&firms(100, 1.2), "x");
+    let (_, units) = studied(&table, |roles| roles.within = vec!["firm".into(), "year".into()]);
+    // The slope's vague prior shrinks it by about one part in 10,000.
+    assert_near(average(&units, Among::All).estimate, slope_with_dummies(&table, &["a"]), 3e-4);
+}
+
 #[test]
 fn fixed_effects_match_least_squares_with_a_dummy_for_each_level() {
-    let table = firms(1.2);
+    let table = firms(300, 1.2);
     let (model, units) = studied(&table, |roles| roles.within = vec!["firm".into(), "year".into()]);
-    let (a, x) = (numbers(&table, "a"), numbers(&table, "x"));
-    let dummies = DMatrix::from_fn(600, 107, |row, column| match column {
-        0 => a[row],
-        1 => x[row],
-        2..102 => f64::from(row / 6 == column - 2),
-        _ => f64::from(row % 6 == column - 101),
-    });
-    let slopes = (dummies.transpose() * &dummies).try_inverse().unwrap()
-        * dummies.transpose()
-        * DVector::from(numbers(&table, "y"));
     let found = average(&units, Among::All);
-    assert_near(found.estimate, slopes[0], 0.01);
+    // The model's baseline and propensity are two more controls, which move the slope by chance.
+    assert_near(found.estimate, slope_with_dummies(&table, &["a", "x"]), 0.01);
     assert!(found.method == Method::FixedEffects && covers(&found, 1.0) && !covers(&found, 1.3), "{found}");
     // Pooled, the units' own effects would be near 2.7.
     assert_near(found.modelled, 1.0, 0.25);
@@ -144,7 +156,7 @@ fn fixed_effects_match_least_squares_with_a_dummy_for_each_level() {
 #[test]
 fn repeated_ids_get_a_warning_only_if_they_confound() {
     let warns = |confounding: f64| {
-        let table = without(&firms(confounding), "id");
+        let table = without(&firms(100, confounding), "id");
         let (_, units) = studied(&table, |roles| roles.id = Some("firm".into()));
         says(&average(&units, Among::All).notes(), "Pass the id to `within`")
     };
