@@ -9,6 +9,8 @@ use crate::notes::{Note, NoteKind};
 pub(crate) const GOOD_OVERLAP: f64 = 0.8;
 /// Between two treatments nothing is smooth to extrapolate along, and the warning comes sooner.
 const GOOD_OVERLAP_OF_ARMS: f64 = 0.9;
+/// Fixed effects judge support in a level where a treatment is usual, which finds more of it than a row's own would.
+const ENOUGH_INSIDE_LEVELS: f64 = 0.7;
 /// With more of the population absent than this, an interval would not cover.
 const MOST_ABSENT: f64 = 0.04;
 /// A unit counts as absent in part below this propensity, relative to the action's share, and wholly at zero.
@@ -126,6 +128,7 @@ impl Overlap {
 
     pub(super) fn will_do(&self, reading: &Reading) -> bool {
         match reading.among {
+            _ if reading.method == Method::FixedEffects && self.supported() < ENOUGH_INSIDE_LEVELS => false,
             Among::Overlap => {
                 self.rows_in_support >= FEWEST_OVERLAPPING
                     && self.supported() >= ENOUGH_SUPPORT

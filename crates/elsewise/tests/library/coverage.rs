@@ -71,3 +71,15 @@ fn a_confounded_dose_that_bends() {
         studied(&table, |_| ()).1.average_effect(&set("a=0.7"), &set("a=1.4"), None).unwrap().remove(0)
     });
 }
+
+#[test]
+fn a_bend_too_gentle_to_detect() {
+    // The rows within one dose of each end would give an interval 0.72 wide.
+    assert_covers(0.0, 1.2 * 0.72, |seed| {
+        let table = simulate(300, seed, ["x", "a", "y"], |rng| {
+            let a = 10.0 * rng.uniform();
+            [rng.normal(), a, 0.1 * a + 0.2 * (a * std::f64::consts::FRAC_PI_4).sin() + rng.normal()]
+        });
+        studied(&table, |_| ()).1.average_effect(&set("a=2"), &set("a=6"), None).unwrap().remove(0)
+    });
+}

@@ -27,12 +27,24 @@ fn assert_unanswered(found: &AverageEffect, words: &str) {
 
 #[test]
 fn fixed_effects_do_not_hide_a_threshold() {
-    let table = panel(100, |rng, _, _, level| {
-        let x = rng.normal();
-        let a = f64::from(x > 0.0);
-        [x, a, level + a + 2.0 * (3.0 * x).tanh() + 0.5 * rng.normal()]
+    for threshold in [0.0, 1.0] {
+        let table = panel(100, |rng, _, _, level| {
+            let x = rng.normal();
+            let a = f64::from(x > threshold);
+            [x, a, level + a + 2.0 * (3.0 * (x - threshold)).tanh() + 0.5 * rng.normal()]
+        });
+        assert_unanswered(&average(&within(&table, &["firm"]), Among::All), "the evidence decides it");
+    }
+}
+
+#[test]
+fn a_start_that_firm_and_year_decide_is_no_lack_of_overlap() {
+    let table = panel(60, |rng, firm, year, level| {
+        let a = f64::from(firm % 3.0 == 0.0 && year > 4.0);
+        [rng.normal(), a, level + a + 0.2 * year + 0.5 * rng.normal()]
     });
-    assert_unanswered(&average(&within(&table, &["firm"]), Among::All), "the evidence decides it");
+    let found = average(&within(&table, &["firm", "year"]), Among::All);
+    assert!(covers(&found, 1.0) && found.supported > 0.95, "{found}: {:?}", found.notes());
 }
 
 #[test]

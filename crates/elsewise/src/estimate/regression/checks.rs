@@ -1,5 +1,7 @@
 //! Tables in which a regression finds a number that is not the effect.
 
+use std::collections::HashMap;
+
 use super::{Columns, Question, Row, Scores};
 use crate::crossfit::Moments;
 use crate::notes::{Note, NoteKind};
@@ -39,6 +41,15 @@ impl Freedom {
         );
         (self.0 < NEARLY_DECIDED).then(|| Note::new(NoteKind::Support, text))
     }
+}
+
+/// Whether two rows in one level of the first column of levels got different actions.
+pub(super) fn changes_inside_a_level(question: &Question, rows: &[&Row]) -> bool {
+    let mut firsts = HashMap::new();
+    rows.iter().any(|row| {
+        let first = firsts.entry(row.covariates.as_ref().and_then(|one| one.levels.first())).or_insert(row);
+        question.cells.columns.iter().any(|&(column, _)| first.action[column] != row.action[column])
+    })
 }
 
 /// Fixed effects average the treated rows' own effects, and can weigh some of them below zero (de Chaisemartin and

@@ -13,7 +13,7 @@ mod terms;
 
 use nalgebra::{DMatrix, DVector};
 
-use self::checks::{Freedom, negative_weights};
+use self::checks::{Freedom, changes_inside_a_level, negative_weights};
 use self::controls::Controls;
 use self::noise::Noise;
 use self::smoothing::Smoothed;
@@ -211,10 +211,15 @@ impl Regression<'_> {
 
 impl Estimand for Regression<'_> {
     fn scores(&self, rows: &[&Row]) -> Result<Vec<Scores>> {
+        let is_frozen = self.0.within != Within::Nothing && !changes_inside_a_level(self.0, rows);
         let of_change = |change: usize| {
-            let rows = rows.iter().map(|row| self.uncorrected(row, change)).collect();
+            let scores = rows.iter().map(|row| self.uncorrected(row, change));
+            let rows = scores
+                .map(|one| if is_frozen { Score { support: Support::NONE, ..one } } else { one })
+                .collect();
             Scores { rows, is_uncorrected: true, ..Scores::default() }
         };
-        Ok(self.corrected(rows).unwrap_or_else(|| (0..self.0.changes.len()).map(of_change).collect()))
+        let corrected = if is_frozen { None } else { self.corrected(rows) };
+        Ok(corrected.unwrap_or_else(|| (0..self.0.changes.len()).map(of_change).collect()))
     }
 }

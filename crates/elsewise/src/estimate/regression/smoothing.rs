@@ -1,9 +1,10 @@
 //! The terms' coefficients, averaged over priors and degrees of smoothing by their marginal likelihoods.
 //!
 //! A posterior variance is the estimate's sampling variance plus its expected squared bias (Nychka, 1988). The first
-//! is taken from the rows' scores, which need no model of the noise. The rest is the allowance for bias.
+//! is taken from the rows' scores, which need no model of the noise. The rest is the allowance for bias. That holds on
+//! average over a curve and fails at its peaks, so the allowance is taken under a prior that expects more bends.
 
-use nalgebra::{DMatrix, DVector};
+use nalgebra::{Cholesky, DMatrix, DVector, Dyn};
 
 use crate::crossfit::Moments;
 use crate::numeric::summary::softmax;
@@ -12,6 +13,8 @@ use crate::numeric::summary::softmax;
 const FREE: f64 = 10.0;
 /// The least roughness, in those that the rows could just detect. A curve is never taken to be straight.
 const SMOOTHEST: f64 = 3.0;
+/// The same for the allowance. A bend too gentle to detect is smoothed away, so the likelihood cannot rule it out.
+const SMOOTHEST_FOR_BIAS: f64 = 24.0;
 const ROUGHNESS_STEP: f64 = 2.0;
 const FEWEST_DEGREES_OF_FREEDOM: f64 = 3.0;
 /// An outcome counts as at least this noisy, relative to its variance.
@@ -34,9 +37,19 @@ pub(super) struct Smoothed {
 }
 
 /// One prior at one roughness.
-struct Candidate<'a> {
+struct Fit<'a> {
     prior: &'a Prior,
-    /// The shapes' posterior covariance, over the noise.
+    roughness: f64,
+    /// The log marginal likelihood.
+    likelihood: f64,
+    /// Of the shapes' posterior precision, times the noise.
+    factor: Cholesky<f64, Dyn>,
+    noise: f64,
+}
+
+/// The posterior of the coefficients, over many fits.
+struct Average {
+    inverse: DMatrix<f64>,
     covariance: DMatrix<f64>,
     noise: f64,
 }
@@ -73,48 +86,59 @@ impl Smoothed {
         let rough_noise = fit(&priors[0], &on_shapes(&priors[0]), 1e3, 1e3 / freedom.sqrt())?.2;
         let signal = (squares / freedom / rough_noise).sqrt().max(1.0);
 
-        let (mut fits, mut weights) = (Vec::new(), Vec::new());
+        let mut fits = Vec::new();
         for prior in priors {
-            let (on_shapes, mut roughness) = (on_shapes(prior), SMOOTHEST / freedom.sqrt());
-            while roughness < 4.0 * FREE * signal {
-                if let Some((likelihood, factor, noise)) = fit(prior, &on_shapes, FREE * signal, roughness) {
-                    weights.push(likelihood);
-                    fits.push((prior, factor, noise));
-                }
+            let (on_shapes, mut roughness) = (on_shapes(prior), SMOOTHEST);
+            while roughness < 4.0 * FREE * signal * freedom.sqrt() {
+                let found = fit(prior, &on_shapes, FREE * signal, roughness / freedom.sqrt());
+                fits.extend(found.map(|(likelihood, factor, noise)| Fit {
+                    prior,
+                    roughness,
+                    likelihood,
+                    factor,
+                    noise,
+                }));
                 roughness *= ROUGHNESS_STEP;
             }
         }
-        softmax(&mut weights);
-        let likely = fits.into_iter().zip(weights).filter(|(_, weight)| *weight > 1e-4);
-        let candidates: Vec<_> = likely
-            .map(|((prior, factor, noise), weight)| {
-                (Candidate { prior, covariance: factor.inverse(), noise }, weight)
-            })
-            .collect();
-        Self::averaged(&candidates, &gram, &products)
+        let [best, wary] = [SMOOTHEST, SMOOTHEST_FOR_BIAS].map(|least| Average::new(&fits, least, &products));
+        let (Average { inverse, noise, .. }, wary) = best.zip(wary)?;
+        let slopes = &inverse * &products;
+        let gap = &wary.inverse * &products - &slopes;
+        let allowance = wary.covariance + &gap * gap.transpose() - noise * &inverse * gram * &inverse;
+        let eigen = Some(allowance).filter(|sums| sums.iter().all(|sum| sum.is_finite()))?.symmetric_eigen();
+        let bias = DMatrix::from_diagonal(&eigen.eigenvalues.map(|value| value.max(0.0).sqrt()))
+            * eigen.eigenvectors.transpose();
+        Some(Self { slopes, inverse, bias })
     }
+}
 
-    fn averaged(
-        candidates: &[(Candidate, f64)],
-        gram: &DMatrix<f64>,
-        products: &DVector<f64>,
-    ) -> Option<Self> {
-        let total: f64 = candidates.iter().map(|(_, weight)| weight).sum();
-        let (mut inverse, mut second_moments, mut noise) = (gram * 0.0, gram * 0.0, 0.0);
-        for (Candidate { prior, covariance, noise: own_noise }, weight) in candidates {
-            let (own, share) = (&prior.shapes * covariance * prior.shapes.transpose(), weight / total);
+impl Average {
+    /// A fit that is smoother than `least_roughness` hands its weight to its prior's fit at that roughness.
+    fn new(fits: &[Fit], least_roughness: f64, products: &DVector<f64>) -> Option<Self> {
+        let mut weights: Vec<f64> = fits.iter().map(|fit| fit.likelihood).collect();
+        softmax(&mut weights);
+        for at in 1..fits.len() {
+            if fits[at - 1].roughness < least_roughness.min(fits[at].roughness) {
+                weights[at] += std::mem::take(&mut weights[at - 1]);
+            }
+        }
+        let likely: Vec<_> = fits.iter().zip(weights).filter(|(_, weight)| *weight > 1e-4).collect();
+        let total: f64 = likely.iter().map(|(_, weight)| weight).sum();
+        let zero = DMatrix::zeros(products.len(), products.len());
+        let (mut inverse, mut second_moments, mut noise) = (zero.clone(), zero, 0.0);
+        for (Fit { prior, factor, noise: own_noise, .. }, weight) in likely {
+            let (own, share) = (&prior.shapes * factor.inverse() * prior.shapes.transpose(), weight / total);
             let slopes = &own * products;
             second_moments += share * (&own * *own_noise + &slopes * slopes.transpose());
             inverse += share * own;
             noise += share * own_noise;
         }
         let slopes = &inverse * products;
-        let allowance = second_moments - &slopes * slopes.transpose() - noise * &inverse * gram * &inverse;
-        let eigen = Some(allowance)
-            .filter(|sums| total > 0.0 && sums.iter().all(|sum| sum.is_finite()))?
-            .symmetric_eigen();
-        let bias = DMatrix::from_diagonal(&eigen.eigenvalues.map(|value| value.max(0.0).sqrt()))
-            * eigen.eigenvectors.transpose();
-        Some(Self { slopes, inverse, bias })
+        (total > 0.0).then(|| Self {
+            covariance: second_moments - &slopes * slopes.transpose(),
+            inverse,
+            noise,
+        })
     }
 }
