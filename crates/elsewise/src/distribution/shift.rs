@@ -87,6 +87,20 @@ impl Mixture {
         let target = mean + change;
         let (mean, slope) =
             if self.stretch(scale, mean, target) { self.shifted_mean(scale, 0.0) } else { (mean, slope) };
+        self.shift_mean(scale, (mean, slope), target);
+    }
+
+    /// Multiplies the scales, and keeps the working mean.
+    pub(crate) fn widen(&mut self, scale: &OutcomeScale, factor: f64) {
+        let mean = (factor != 1.0 && !scale.is_plain()).then(|| self.shifted_mean(scale, 0.0).0);
+        self.terms.iter_mut().for_each(|term| term.at.scale *= factor);
+        if let Some(mean) = mean {
+            self.shift_mean(scale, self.shifted_mean(scale, 0.0), mean);
+        }
+    }
+
+    /// From the present working mean, with its slope.
+    fn shift_mean(&mut self, scale: &OutcomeScale, (mean, slope): (f64, f64), target: f64) {
         let (change, width) = (target - mean, self.typical_scale());
         let size = change.abs();
         let shift = match size > 1e-12 {
@@ -139,6 +153,18 @@ mod tests {
                 let miss = mean(&moved, scale) - mean(&mixture(), scale) - 2.0 * change;
                 assert!(miss.abs() < if whole_numbers { 0.005 } else { 1e-4 }, "{scale:?} {change}: {miss}");
             }
+        }
+    }
+
+    #[test]
+    fn widening_keeps_the_true_mean() {
+        for lowest in [None, Some(0.0)] {
+            let scale =
+                OutcomeScale { centre: 2.0, spread: 2.0, whole_numbers: false, lowest, highest: None };
+            let mut wider = mixture();
+            wider.widen(&scale, 1.5);
+            assert!((mean(&wider, scale) - mean(&mixture(), scale)).abs() < 1e-4);
+            assert!((wider.typical_scale() - 1.05).abs() < 1e-12);
         }
     }
 

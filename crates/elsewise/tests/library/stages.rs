@@ -155,3 +155,16 @@ fn an_action_that_all_but_decides_an_event_keeps_its_chances() {
         assert!(rms_error(&chances, &numbers(&new, "y")) < 0.28, "seed {seed}");
     }
 }
+
+#[test]
+fn intervals_cover_new_units_after_few_rows() {
+    let record = |x: &[f64], rng: &mut Rng| {
+        [rng.coin(0.5), x[0] + (2.0 * x[1]).sin() + 0.5 * x[2] * x[3] + rng.normal()]
+    };
+    let coverage = |seed: u64| {
+        let (table, new) = (wide(150, 6, seed, record), wide(500, 6, 100 + seed, record));
+        let model = elsewise::fit(&table, &roles(&table, &["a"]), &Settings::default(), &runtime()).unwrap();
+        model.evaluate(&new, &Default::default(), &runtime()).unwrap().predict.coverage
+    };
+    assert_near((0..8).map(coverage).sum::<f64>() / 8.0, 0.9, 0.05);
+}

@@ -4,6 +4,7 @@ use super::baseline::Baseline;
 use super::basis::Basis;
 use super::effects::Effects;
 use super::profile::{Cells, MOST_CELLS, Profile, link};
+use super::spread::{self, Widening};
 use super::{MeanStages, read_columns};
 use crate::crossfit::{HeldOut, Plan};
 use crate::error::Result;
@@ -110,7 +111,19 @@ impl MeanStages {
 
         let (baseline, lifts) = Baseline::fit(&records)?;
         let effects = basis.map(|basis| Effects::fit(basis, &records, &lifts)).transpose()?.flatten();
-        Ok(Some(Self { over_cells, baseline, effects }))
+        let stages = Self { over_cells, baseline, effects, widening: None };
+        Ok(Some(Self { widening: stages.widening(model, &plan), ..stages }))
+    }
+
+    /// A chance has no spread of its own.
+    fn widening(&self, model: &Model, plan: &Plan) -> Option<Widening> {
+        if model.outcome_scale().is_binary() {
+            return None;
+        }
+        let held_out = Plan { folds: &plan.folds.sample(spread::MOST_ROWS), ..*plan }.held_out();
+        let mut predictions = model.outcome.predictions(&held_out.rows, &held_out.folds, false);
+        self.move_means(model, &held_out.rows, &held_out.folds, &mut predictions);
+        Widening::fit(plan, &held_out, &predictions)
     }
 }
 

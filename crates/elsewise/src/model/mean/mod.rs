@@ -9,18 +9,21 @@
 //!
 //! The *baseline* stage finds w, which changes no effect on that scale. The *effect* stage finds c and s by the
 //! R-loss: b is a basis of effects that all units share, and each f a way in which units differ, μ itself among them.
+//! Last, a law that held-out rows find too narrow is widened about that mean.
 
 mod baseline;
 mod basis;
 mod effects;
 mod fit;
 mod profile;
+mod spread;
 
 use serde::{Deserialize, Serialize};
 
 use self::baseline::Baseline;
 use self::effects::Effects;
 use self::profile::{Cells, Profile};
+use self::spread::Widening;
 use super::summary::{Ingredient, Stage};
 use super::{Model, Prediction};
 use crate::data::{Encoding, Rows};
@@ -34,6 +37,7 @@ pub(crate) struct MeanStages {
     over_cells: bool,
     baseline: Option<Baseline>,
     effects: Option<Effects>,
+    widening: Option<Widening>,
 }
 
 impl MeanStages {
@@ -45,6 +49,15 @@ impl MeanStages {
         folds: &[Option<u8>],
         predictions: &mut [Prediction],
     ) {
+        self.move_means(model, rows, folds, predictions);
+        if let Some(widening) = &self.widening {
+            for (Prediction { mixture, .. }, &fold) in predictions.iter_mut().zip(folds) {
+                widening.apply(mixture, &model.outcome_scale(), fold);
+            }
+        }
+    }
+
+    fn move_means(&self, model: &Model, rows: &Rows, folds: &[Option<u8>], predictions: &mut [Prediction]) {
         if self.baseline.is_none() && self.effects.is_none() {
             return;
         }
@@ -93,6 +106,7 @@ impl MeanStages {
     /// Whether they can answer, as they may come from a file.
     pub(super) fn is_sound(&self, encoding: &Encoding, folds: usize) -> bool {
         (!self.over_cells || Cells::count(encoding) <= profile::MOST_STORED_CELLS)
+            && self.widening.as_ref().is_none_or(Widening::is_sound)
             && self.baseline.as_ref().is_none_or(|baseline| baseline.is_sound(encoding.width(), folds))
             && self
                 .effects
