@@ -11,6 +11,7 @@ import re
 import subprocess
 import sys
 
+ENGINE = "elsewise::learner::neural::engine"
 # Each kernel, and an instruction that its copies must apply to whole registers.
 KERNELS = {
     "matmul::write_affine": "vfmadd",
@@ -58,7 +59,7 @@ class Program:
 
 
 def fault(program: Program, kernel: str, instruction: str) -> str | None:
-    starts = [start for start, (_, name) in program.functions.items() if f"elsewise::net::{kernel}" in name]
+    starts = [start for start, (_, name) in program.functions.items() if f"{ENGINE}::{kernel}" in name]
     callees = {callee: name for start in starts for callee, name in program.callees(start).items()}
     for level, register in REGISTERS.items():
         copies = [copy for copy, name in callees.items() if re.search(rf"{level}.*vectorize", name)]
