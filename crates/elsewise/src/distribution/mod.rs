@@ -11,6 +11,7 @@ mod laplace;
 mod mixture;
 mod normal_laplace;
 mod outcome_scale;
+pub(crate) mod rank;
 mod score_law;
 mod shift;
 mod student_t;

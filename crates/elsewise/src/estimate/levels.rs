@@ -57,8 +57,8 @@ pub(super) fn support(units: &Units, change: &Change) -> Vec<bool> {
             break;
         }
         let (own, typical) = in_level(level);
-        for unit in (0..units.len()).filter(|&unit| typical[unit]) {
-            if !is_settled[unit] {
+        for unit in 0..units.len() {
+            if typical[unit] && !is_settled[unit] {
                 (support[unit], is_settled[unit]) = (own[unit], true);
             }
         }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::counterfactual::{Asked, Purpose, Questions, Units};
 use crate::data::{CompleteRows, cells};
-use crate::distribution::Distribution;
+use crate::distribution::{Distribution, rank};
 use crate::error::{Result, refuse};
 use crate::model::{Coupling, Model};
 use crate::notes::{Note, NoteKind, Notes};
@@ -41,21 +41,9 @@ impl RowMetrics {
         }
     }
 
-    /// The chance that the randomised probability integral transform is at most `level`.
-    fn ranked_within(&self, level: f64) -> f64 {
-        let (low, high) = self.rank;
-        if level <= 0.0 {
-            0.0
-        } else if high - low > 1e-12 {
-            ((level - low) / (high - low)).clamp(0.0, 1.0)
-        } else {
-            f64::from(high <= level)
-        }
-    }
-
-    /// Whether the central 90% interval holds the outcome, in that randomised sense.
+    /// Whether the central 90% interval holds the outcome.
     pub(crate) fn covered(&self) -> f64 {
-        self.ranked_within(0.95) - self.ranked_within(0.05)
+        rank::covered(self.rank)
     }
 }
 
@@ -86,7 +74,8 @@ impl Metrics {
     pub(crate) fn average(scores: &[RowMetrics]) -> Self {
         let average =
             |of: &dyn Fn(&RowMetrics) -> f64| scores.iter().map(of).sum::<f64>() / scores.len() as f64;
-        let within = |bin: usize| average(&|score| score.ranked_within(bin as f64 / CALIBRATION_BINS as f64));
+        let within =
+            |bin: usize| average(&|score| rank::within(score.rank, bin as f64 / CALIBRATION_BINS as f64));
         Self {
             rows: scores.len(),
             nll: average(&|score| score.nll),

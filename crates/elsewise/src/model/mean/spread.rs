@@ -5,13 +5,12 @@
 use serde::{Deserialize, Serialize};
 
 use crate::crossfit::{HeldOut, Moments, PerFold, Plan};
+use crate::distribution::rank::{self, INTERVAL};
 use crate::distribution::{Mixture, Observation, OutcomeScale};
 use crate::model::Prediction;
 
 /// Rows that are read.
 pub(super) const MOST_ROWS: usize = 3000;
-/// The levels between which an outcome counts as covered.
-const INTERVAL: (f64, f64) = (0.05, 0.95);
 /// The factors that are tried are powers of this.
 const STEP: f64 = 1.06;
 const FACTORS: usize = 16;
@@ -25,15 +24,10 @@ pub(super) struct Widening(PerFold<f64>);
 /// Whether the interval holds an outcome. A count or a bound spans many levels, and may be held in part.
 fn covered(mixture: &Mixture, observation: Observation) -> f64 {
     let level = |y: f64| if y.is_finite() { mixture.tails_and_density(y).0 } else { f64::from(y > 0.0) };
-    let (low, high) = match observation {
+    rank::covered(match observation {
         Observation::Exactly(y) => [level(y); 2].into(),
         Observation::Between(low, high) => (level(low), level(high)),
-    };
-    if high > low {
-        (high.min(INTERVAL.1) - low.max(INTERVAL.0)).max(0.0) / (high - low)
-    } else {
-        f64::from((INTERVAL.0..=INTERVAL.1).contains(&low))
-    }
+    })
 }
 
 impl Widening {
