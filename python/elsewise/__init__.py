@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from elsewise._compare import compare
     from elsewise._distribution import Distribution
     from elsewise._estimators import UnitClassifier, UnitRegressor, load
-    from elsewise._notes import DataWarning, SupportWarning
-    from elsewise._results import Report, Result
+    from elsewise._notes import DataWarning, HindsightWarning, SupportWarning
+    from elsewise._results import Report, Result, UnitsResult
     from elsewise._units import Explanation, Units
 else:
     # Importing scikit-learn takes a second, which the `elsewise` command should not pay.
@@ -27,12 +27,14 @@ else:
         "DataWarning": "_notes",
         "Distribution": "_distribution",
         "Explanation": "_units",
+        "HindsightWarning": "_notes",
         "Report": "_results",
         "Result": "_results",
         "SupportWarning": "_notes",
         "UnitClassifier": "_estimators",
         "UnitRegressor": "_estimators",
         "Units": "_units",
+        "UnitsResult": "_results",
         "compare": "_compare",
         "load": "_estimators",
     }
@@ -53,12 +55,14 @@ __all__ = [
     "DataWarning",
     "Distribution",
     "Explanation",
+    "HindsightWarning",
     "Report",
     "Result",
     "SupportWarning",
     "UnitClassifier",
     "UnitRegressor",
     "Units",
+    "UnitsResult",
     "bench",
     "compare",
     "load",

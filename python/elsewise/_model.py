@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from elsewise import _native, _notes, _options
+from elsewise import _goals, _grouping, _native, _notes, _options
 from elsewise._cells import Column, as_column, cells
 from elsewise._distribution import Distribution
 from elsewise._frames import Frame, Table
-from elsewise._options import to_json
+from elsewise._goals import Budget, Goal
+from elsewise._options import Name, to_json
 from elsewise._parameters import Parameters, outcome_column
-from elsewise._questions import Grid, Questions, grid
+from elsewise._questions import Costs, Grid, Questions, grid
 from elsewise._results import Report, Result
 from elsewise._units import Units
 
@@ -144,11 +145,17 @@ class UnitModel(Parameters):
         shared: float | None = None,
         noise: float | None = None,
         reach: float | None = None,
+        by: Any = None,
+        ranges: int | None = None,
     ) -> Result:
-        """Proper scores (`nll`, `crps`) and `coverage`. The shares matter only where ids repeat."""
+        """Proper scores (`nll`, `crps`) and `coverage`. The shares matter only where ids repeat.
+
+        `by` adds the same in `groups`, such as the arms of a holdout. It is as in `Units.group_effects`.
+        """
         table = self._read(self._records(X, y))
+        groups = None if by is None else _grouping.groups(by, ranges, table)[0]
         coupling = to_json(shared=shared, noise=noise, reach=reach)
-        evaluation = Result(*self._model.evaluate(table, coupling, _options.threads(self.n_jobs)))
+        evaluation = Result(*self._model.evaluate(table, groups, coupling, _options.threads(self.n_jobs)))
         _notes.tell(_notes.typed(evaluation.typed_notes))
         return evaluation
 
@@ -166,19 +173,29 @@ class UnitModel(Parameters):
         among: str = "all",
         ratio: bool = False,
         sample_weight: ArrayLike | None = None,
+        minimize: bool = False,
+        revenue: Name | None = None,
+        unit_cost: float | None = None,
+        cost: Costs | None = None,
+        by_quantile: float | None = None,
+        chance_above: float | None = None,
+        allow_unsupported: bool = False,
+        budget: Budget = None,
+        depth: int | None = None,
     ) -> Report:
         """The findings and the page of `elsewise analyze`, under a coupling as in `abduct`.
 
         With no questions, it asks about every treatment, or about a grid over the range of a dose. `among`
-        and `ratio` are as in `Units.average_effect`.
+        and `ratio` are as in `Units.average_effect`, and the goal, `budget` and `depth` as in `Units.policy`.
         """
         records = self._records(X, y, sample_weight)
         asked = None if questions is None else grid(questions, records.names, records.rows)
         coupling = to_json(shared=shared, noise=noise, reach=reach, repeat=repeat, noise_free=noise_free)
         table, threads = self._read(records), _options.threads(self.n_jobs)
-        report = Report(
-            *self._model.report(table, asked, (coupling, to_json(among=among, ratio=ratio)), threads)
-        )
+        goal = Goal(minimize, revenue, unit_cost, cost, by_quantile, chance_above, allow_unsupported)
+        averaging, targeting = to_json(among=among, ratio=ratio), _goals.targeting(budget, depth)
+        brief = (coupling, averaging, goal.to_json(records.names), targeting)
+        report = Report(*self._model.report(table, asked, brief, threads))
         _notes.tell(_notes.typed(report.warnings))
         return report
 

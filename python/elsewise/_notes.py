@@ -22,13 +22,22 @@ class SupportWarning(UserWarning):
     """Some answers are about actions that training saw few or no such units get."""
 
 
+class HindsightWarning(UserWarning):
+    """An answer, a grouping or a ranking rests on the units' own outcomes."""
+
+
+_CATEGORIES: dict[str, type[Warning]] = {
+    category.__name__: category for category in (DataWarning, SupportWarning, HindsightWarning)
+}
+
+
 def tell(notes: Iterable[Note]) -> None:
     """Warns of the notes that the library calls warnings, and logs the others."""
     for sentence, _, category in notes:
         if category is None:
             _LOGGER.info("%s", sentence)
         else:
-            warn(sentence, SupportWarning if category == "SupportWarning" else DataWarning)
+            warn(sentence, _CATEGORIES[category])
 
 
 def lines(notes: Iterable[Note]) -> list[str]:

@@ -37,13 +37,13 @@ class Result(Mapping[str, Any]):
         return self._text
 
 
-class Balance(Result):
-    """The balance of the evidence between two actions.
+class UnitsResult(Result):
+    """A result about a whole table, with a row for each of its units.
 
     Attributes
     ----------
     units : table
-        Each row's `propensity` of the second action, its `weight` in the average, and its `score`.
+        What the command writes with `--out`.
     """
 
     def __init__(self, fields: str, text: str, units: Any) -> None:

@@ -9,15 +9,16 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from elsewise import _native, _notes, _options, _questions
-from elsewise._cells import Cells, Column, Named, as_column, cells
+from elsewise import _goals, _grouping, _native, _notes, _options, _questions
+from elsewise._cells import Cells, Column, Named
 from elsewise._distribution import Distribution
 from elsewise._frames import Frame, Table
+from elsewise._goals import Budget, Goal
 from elsewise._notes import Note
 from elsewise._nuisances import Nuisances
 from elsewise._options import Name, Names, Seed, listed
 from elsewise._questions import Costs, Grid, Questions
-from elsewise._results import Balance, Result
+from elsewise._results import Result, UnitsResult
 
 Levels = float | Iterable[float]
 _LEVELS = (0.05, 0.95)
@@ -136,7 +137,7 @@ class Units:
             They see the evidence as standardised numbers and indicators.
         """
         averages = self._averages(
-            (from_, to), None, _options.to_json(among=among, ratio=ratio), propensity, outcome
+            (from_, to), (None, None), _options.to_json(among=among, ratio=ratio), propensity, outcome
         )
         if not averages:
             raise ValueError("no row has both an action and an outcome, so there is nothing to average")
@@ -158,16 +159,11 @@ class Units:
 
         `ranges=4`, or a name such as "age:4", cuts a numeric column into ranges with equally many rows.
         """
-        if isinstance(by, str) and ranges is None:
-            by, ranges = self._table.grouping(by)
-        if isinstance(name := getattr(by, "name", by), str):
+        groups, name = _grouping.groups(by, ranges, self._table)
+        if name is not None:
             self._model.check_grouping(name)
-        groups = self._table.column(by) if isinstance(by, str) else cells(as_column(by), "by")
-        if ranges is not None:
-            name = name if isinstance(name, str) else "by"
-            groups = _native.Table([(name, groups)]).ranges(name, max(ranges, 0))
         averaging = _options.to_json(among=among, ratio=ratio)
-        effects = self._averages((from_, to), groups, averaging, propensity, outcome)
+        effects = self._averages((from_, to), (groups, name), averaging, propensity, outcome)
         return {effect.group: effect for effect in effects if effect.group is not None}
 
     def dose_response(self, questions: Grid, *, among: str = "all", elasticity: bool = False) -> Table:
@@ -181,11 +177,64 @@ class Units:
         _notes.tell(notes)
         return self._origin.table(dict(columns))
 
-    def balance(self, from_: Grid, to: Grid, *, among: str = "all") -> Balance:
-        """Standardised mean differences in `columns`, before the average's weights and after."""
+    def balance(self, from_: Grid, to: Grid, *, among: str = "all") -> UnitsResult:
+        """Standardised mean differences in `columns`, before the average's weights and after.
+
+        `units` has each row's `propensity` of the second action, its `weight`, and its `score`.
+        """
         self._check_settings("averages")
-        document, columns, notes = self._native.balance(self._ends(from_, to), _options.to_json(among=among))
-        return Balance(*document, self._answers(columns, np.arange(len(self)), notes))
+        return self._with_units(*self._native.balance(self._ends(from_, to), _options.to_json(among=among)))
+
+    def heterogeneity(self, from_: Grid, to: Grid) -> UnitsResult:
+        """Whether the effect differs between units: a `p_value`, the `drivers`, and fifths in `groups`.
+
+        `units` has each unit's conditional average effect, `cate`, from its evidence alone, with a 95%
+        confidence interval from `ci_low` to `ci_high`.
+        """
+        self._check_settings("averages")
+        return self._with_units(*self._native.heterogeneity(self._ends(from_, to)))
+
+    def policy(
+        self,
+        questions: Questions,
+        *,
+        budget: Budget = None,
+        depth: int | None = None,
+        score: Any = None,
+        minimize: bool = False,
+        revenue: Name | None = None,
+        unit_cost: float | None = None,
+        cost: Costs | None = None,
+        by_quantile: float | None = None,
+        chance_above: float | None = None,
+        allow_unsupported: bool = False,
+    ) -> UnitsResult:
+        """An action for each unit in `units`, from its evidence alone, and what that earns.
+
+        After `abduct` the records judge it: see `value`, `gain_over_random`, `gain_over_current`,
+        `gain_over_best_single`, the Qini `curve` and its area `qini`. After `prior` it only assigns.
+        The goal is as in `best`.
+
+        Parameters
+        ----------
+        questions : grid or table
+            The candidates. The first is the baseline, which uses no budget.
+        budget : str or float
+            A share of the units, such as "20%", or an amount of `cost` for all units together.
+        depth : int
+            Choose by a tree with at most so many questions a unit, which is given as `rule`.
+        score : column
+            A ranking made elsewhere, or the name of a column that the model reads. The highest come first.
+        """
+        if score is not None and depth is not None:
+            raise ValueError("rank by a `score` or choose by a tree of some `depth`, not both")
+        goal = Goal(minimize, revenue, unit_cost, cost, by_quantile, chance_above, allow_unsupported)
+        limits, scores = (goal.to_json(self._columns), _goals.targeting(budget, depth)), None
+        if score is not None:
+            values, name = _grouping.named_cells(score, self._table, "score")
+            scores = _native.Table([(name or "score", values)])
+        self._check_settings("averages")
+        return self._with_units(*self._native.policy(self._asked(questions), limits, scores))
 
     def sensitivity(
         self,
@@ -214,6 +263,7 @@ class Units:
         *,
         minimize: bool = False,
         revenue: Name | None = None,
+        unit_cost: float | None = None,
         cost: Costs | None = None,
         by_quantile: float | None = None,
         chance_above: float | None = None,
@@ -221,6 +271,8 @@ class Units:
         quantiles: Levels = _LEVELS,
     ) -> Table:
         """Each unit's row of `whatif` for its best action, with the `value` there and the `gain`.
+
+        After `abduct` that is hindsight, and the gain always runs high. To decide what to do, see `policy`.
 
         Parameters
         ----------
@@ -230,6 +282,8 @@ class Units:
             Lower is better.
         revenue : column
             A numeric action, such as a price, that multiplies the outcome.
+        unit_cost : float
+            What each unit sold costs. It comes off `revenue`, which makes the goal a profit.
         cost : mapping
             Counted against the payoff: ``{"dose": 0.5}`` for each unit of an action, or
             ``{"plan": {"gold": 3}}`` for one value.
@@ -242,19 +296,11 @@ class Units:
         quantiles : floats
             The levels of the quantile columns.
         """
-        criteria = {"quantile": by_quantile, "chance_above": chance_above}
-        criterion = {name: value for name, value in criteria.items() if value is not None}
-        if len(criterion) > 1:
-            raise ValueError("compare either a quantile or the chance above a threshold, not both")
-        goal = _options.to_json(
-            criterion=criterion or None,
-            minimize=minimize,
-            revenue=None if revenue is None else _questions.action_name(revenue, self._columns),
-            costs=_questions.costs(cost, self._columns),
-            allow_unsupported=allow_unsupported,
-        )
+        goal = Goal(minimize, revenue, unit_cost, cost, by_quantile, chance_above, allow_unsupported)
         self._check_settings("answers")
-        return self._answers(*self._native.best(self._asked(questions), goal, listed(quantiles)))
+        return self._answers(
+            *self._native.best(self._asked(questions), goal.to_json(self._columns), listed(quantiles))
+        )
 
     def explain(self) -> Explanation:
         """Each unit's location, scale and slopes from its evidence alone, and the spectrum of the slopes."""
@@ -269,7 +315,12 @@ class Units:
         return np.where(np.isnan(mean), median, mean)
 
     def _averages(
-        self, actions: tuple[Grid, Grid], groups: Cells | None, averaging: str, propensity: Any, outcome: Any
+        self,
+        actions: tuple[Grid, Grid],
+        grouping: tuple[Cells | None, str | None],
+        averaging: str,
+        propensity: Any,
+        outcome: Any,
     ) -> list[Result]:
         self._check_settings("averages")
         ends, means, propensities = self._ends(*actions), None, None
@@ -279,9 +330,12 @@ class Units:
             rows = Nuisances(inputs, folds, weights, outcomes, taken, treatments)
             means = None if outcome is None else rows.means(outcome).tolist()
             propensities = None if propensity is None else rows.propensities(propensity).tolist()
-        averages, notes = self._native.average_effects(ends, groups, averaging, (means, propensities))
+        averages, notes = self._native.average_effects(ends, grouping, averaging, (means, propensities))
         _notes.tell(notes)
         return [Result(*average) for average in averages]
+
+    def _with_units(self, document: tuple[str, str], columns: Named, notes: list[Note]) -> UnitsResult:
+        return UnitsResult(*document, self._answers(columns, np.arange(len(self)), notes))
 
     def _ends(self, from_: Grid, to: Grid) -> tuple[_native.Questions, _native.Questions]:
         return self._grid(from_), self._grid(to)

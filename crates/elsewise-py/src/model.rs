@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use elsewise::internal::Purpose;
-use elsewise::internal::findings::{Findings, default_questions};
-use elsewise::{Averaging, Coupling, Roles, Setting, Settings};
+use elsewise::internal::findings::{Brief, Findings, default_questions};
+use elsewise::{Coupling, Roles, Setting, Settings};
 use elsewise_report::Analysis;
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 
-use crate::columns::Table;
+use crate::columns::{Cells, Table};
 use crate::json::{self, Document, Report};
 use crate::notes::{Told, told};
 use crate::questions::Questions;
@@ -80,28 +80,36 @@ impl Model {
         &self,
         py: Python<'_>,
         table: &Table,
+        groups: Option<Cells>,
         coupling: &str,
         threads: Option<usize>,
     ) -> PyResult<Document> {
         let coupling: Coupling = json::read(coupling)?;
-        json::document(&run(py, threads, |runtime| self.0.evaluate(&table.0, &coupling, runtime))?)
+        let groups = groups.map(|cells| cells.into_column(py)).transpose()?;
+        json::document(&run(py, threads, |runtime| {
+            self.0.evaluate_by(&table.0, groups.as_ref(), &coupling, runtime)
+        })?)
     }
 
-    /// `settings` are the coupling and the averaging.
     fn report(
         &self,
         py: Python<'_>,
         table: &Table,
         asked: Option<&Questions>,
-        settings: (String, String),
+        brief: [String; 4],
         threads: Option<usize>,
     ) -> PyResult<Report> {
         let (model, table) = (&self.0, &table.0);
-        let (coupling, averaging): (Coupling, Averaging) =
-            (json::read(&settings.0)?, json::read(&settings.1)?);
+        let [coupling, averaging, goal, targeting] = &brief;
+        let brief = Brief {
+            coupling: json::read(coupling)?,
+            averaging: json::read(averaging)?,
+            goal: json::read(goal)?,
+            targeting: json::targeting(targeting)?,
+        };
         let analysis = run(py, threads, |runtime| {
             let questions = asked.map_or_else(|| default_questions(model, table), |asked| Ok(asked.get()))?;
-            Findings::new(model, table, &questions, (&coupling, &averaging), runtime).map(Analysis::from)
+            Findings::new(model, table, &questions, &brief, runtime).map(Analysis::from)
         })?;
         json::report(&analysis, analysis.html())
     }

@@ -28,7 +28,11 @@ pub type Told = Vec<(String, String, Option<&'static str>)>;
 
 pub fn told(notes: &Notes) -> Told {
     let one = |(note, line): (&Note, String)| {
-        let class = if note.kind == NoteKind::Support { "SupportWarning" } else { "DataWarning" };
+        let class = match note.kind {
+            NoteKind::Support => "SupportWarning",
+            NoteKind::Hindsight => "HindsightWarning",
+            _ => "DataWarning",
+        };
         (with_parameters(note), with_parameters(line), (note.severity > Severity::Info).then_some(class))
     };
     notes.iter().zip(notes.lines()).map(one).collect()

@@ -92,7 +92,8 @@ impl Reader {
 
     fn units(&self, frame: Frame<'_>, model: &Model, with_records: bool) -> PyResult<Read> {
         let mut columns = wanted::units(&frame.names, &model.0, with_records);
-        if with_records {
+        // A policy's budget is of the weighted units, with records or without.
+        if with_records || model.0.roles().weight.is_some() {
             wanted::add_design(&mut columns, &frame.names, &model.0);
         }
         self.read(&frame, columns, model.0.blank_words())

@@ -121,19 +121,20 @@ impl Units {
         &self,
         py: Python<'_>,
         ends: Ends,
-        groups: Option<Cells>,
+        grouping: (Option<Cells>, Option<String>),
         averaging: &str,
         supplied: (Option<Vec<f64>>, Option<Vec<f64>>),
     ) -> PyResult<(Vec<Document>, Told)> {
         let (groups, averaging) =
-            (groups.map(|cells| cells.into_column(py)).transpose()?, json::read(averaging)?);
+            (grouping.0.map(|cells| cells.into_column(py)).transpose()?, json::read(averaging)?);
         let averages = self.ask(py, |units| {
             let mut averages = AverageEffects::new(
                 &self.model.get().0,
                 &ends.0.get().get(),
                 &ends.1.get().get(),
                 &averaging,
-            )?;
+            )?
+            .grouped_by(grouping.1.as_deref());
             averages.add(
                 units,
                 groups.as_ref(),
@@ -187,6 +188,37 @@ impl Units {
         let Averaging { among, .. } = json::read(averaging)?;
         let balance = self.ask(py, |units| units.balance(&ends.0.get().get(), &ends.1.get().get(), among))?;
         Ok((json::document(&balance)?, named(py, &balance.units)?, told(&balance.average.notes())))
+    }
+
+    fn heterogeneity<'py>(&self, py: Python<'py>, ends: Ends) -> PyResult<(Document, Named<'py>, Told)> {
+        let found = self.ask(py, |units| units.heterogeneity(&ends.0.get().get(), &ends.1.get().get()))?;
+        Ok((
+            json::document(&found)?,
+            named(py, &found.units)?,
+            [told(&found.notes()), told(found.units.notes())].concat(),
+        ))
+    }
+
+    /// `limits` are the goal and the targeting, and `scores` has one column.
+    fn policy<'py>(
+        &self,
+        py: Python<'py>,
+        asked: &Questions,
+        limits: (String, String),
+        scores: Option<&Table>,
+    ) -> PyResult<(Document, Named<'py>, Told)> {
+        let (goal, targeting) = (json::read(&limits.0)?, json::targeting(&limits.1)?);
+        let policy = self.ask(py, |units| match scores {
+            Some(Table(scores)) => {
+                units.policy_by_score(&asked.get(), &goal, targeting.budget, (scores, &scores.names()[0]))
+            }
+            None => units.policy(&asked.get(), &goal, &targeting),
+        })?;
+        Ok((
+            json::document(&policy)?,
+            named(py, &policy.units)?,
+            [told(&policy.notes()), told(policy.units.notes())].concat(),
+        ))
     }
 
     fn sensitivity(&self, py: Python<'_>, ends: Ends, confounding: &str) -> PyResult<(Document, Told)> {

@@ -7,6 +7,11 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src dat
 
 /// A whole page, with the finding as its heading. `subject` says what it is about.
 pub fn document(subject: &str, finding: &str, body: &Markup) -> String {
+    headed(subject, &html! { h1 { (finding) } }, body)
+}
+
+/// The same under any heading.
+pub fn headed(subject: &str, heading: &Markup, body: &Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -20,7 +25,7 @@ pub fn document(subject: &str, finding: &str, body: &Markup) -> String {
             }
             body {
                 main {
-                    header { p.subject { b { "elsewise" } " " (subject) } h1 { (finding) } }
+                    header { p.subject { b { "elsewise" } " " (subject) } (heading) }
                     (body)
                 }
                 footer { "Made by elsewise " (env!("CARGO_PKG_VERSION")) "." }
@@ -34,10 +39,20 @@ pub fn section(id: &str, title: &str, body: &Markup) -> Markup {
     html! { section id=(id) { h2 { (title) } (body) } }
 }
 
+/// A part of a section.
+pub fn part(id: &str, title: &str, body: &Markup) -> Markup {
+    html! { .part id=(id) { h3 { (title) } (body) } }
+}
+
 /// The few figures that a reader should leave with: a name, a value and a line under it for each.
 pub fn key_figures(figures: &[(&str, String, String)]) -> Markup {
+    tiles(figures, false)
+}
+
+/// The same. Figures that are in doubt are not set in bold.
+pub fn tiles(figures: &[(&str, String, String)], are_in_doubt: bool) -> Markup {
     html! {
-        dl.key-figures {
+        dl.key-figures.doubtful[are_in_doubt] {
             @for (name, value, detail) in figures { div { dt { (name) } dd.value { (value) } dd { (detail) } } }
         }
     }

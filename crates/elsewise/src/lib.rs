@@ -59,10 +59,13 @@ pub use counterfactual::{Criterion, Explanation, Goal, Questions, Units};
 pub use distribution::Distribution;
 pub use error::{Error, Result};
 pub use estimate::{
-    Among, AverageEffect, Averaging, Balance, Benchmark, ColumnBalance, Confounding, Method, Sensitivity,
+    Allotment, Among, AverageEffect, Averaging, Balance, Benchmark, Budget, BudgetPoint, ColumnBalance,
+    Condition, Confounding, Direction, Driver, Heterogeneity, Leaf, Measured, Method, Policy, Sensitivity,
+    Targeting,
 };
 pub use evaluate::{
-    Calibration, Comparison, Estimate, Evaluation, Finding, Lead, Metrics as Scores, Standing, compare,
+    Calibration, Comparison, Estimate, Evaluation, Finding, GroupScores, Lead, Metrics as Scores, Standing,
+    compare,
 };
 pub use model::{
     Coefficients, Coupling, CouplingInForce, CouplingSource, Ingredient, Model, Stage, Summary, Term,

@@ -5,14 +5,17 @@ use std::path::PathBuf;
 
 use clap::Args;
 use elsewise::internal::find_name;
-use elsewise::internal::findings::{Findings, default_questions};
+use elsewise::internal::findings::{Brief, Findings, default_questions};
 use elsewise::{Error, Model, Questions, Result, Roles, Table};
 use elsewise_report::Analysis;
 
 use super::fit::fit_aloud;
 use crate::console::Console;
 use crate::files::{about, print, rendered, start_file};
-use crate::flags::{AnswerFlags, AverageFlags, CouplingFlags, ReadFlags, SettingFlags, TrainingTable};
+use crate::flags::{
+    AnswerFlags, AverageFlags, CouplingFlags, GoalFlags, ReadFlags, SettingFlags, TargetingFlags,
+    TrainingTable,
+};
 use crate::stream::{Answers, chunk_rows};
 
 #[derive(Args)]
@@ -35,6 +38,10 @@ pub struct Analyze {
     #[command(flatten)]
     training: TrainingTable,
     #[command(flatten)]
+    goal: GoalFlags,
+    #[command(flatten)]
+    targeting: TargetingFlags,
+    #[command(flatten)]
     coupling: CouplingFlags,
     #[command(flatten)]
     settings: SettingFlags,
@@ -48,6 +55,8 @@ impl Analyze {
     pub fn run(self) -> Result<()> {
         let Self { out, training, console, .. } = &self;
         let asked = Questions::parse(&self.set)?;
+        let goal = self.goal.goal();
+        let targeting = self.targeting.targeting().checked(&goal)?;
         let (table, roles) = training.read(&self.reading, console)?;
         self.check_set_columns(&roles)?;
         fs::create_dir_all(out)
@@ -67,7 +76,7 @@ impl Analyze {
             &model,
             &table,
             &questions,
-            (&coupling, &self.averaging.averaging()),
+            &Brief { coupling, averaging: self.averaging.averaging(), goal, targeting },
             &console.runtime()?,
         )?);
         // The text has them under its headline.

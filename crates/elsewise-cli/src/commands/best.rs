@@ -1,12 +1,12 @@
 //! `elsewise best`: each unit's best action among the candidates.
 
 use clap::Args;
+use elsewise::Result;
 use elsewise::internal::Purpose;
-use elsewise::{Criterion, Goal, Result};
 
 use super::assumption;
 use crate::console::Console;
-use crate::flags::{AnswerFlags, CouplingFlags, QuestionFlags, ReadFlags, RecordsFlag};
+use crate::flags::{AnswerFlags, CouplingFlags, GoalFlags, QuestionFlags, ReadFlags, RecordsFlag};
 use crate::stream::{Answers, ModelAndTable, UnitStream};
 
 #[derive(Args)]
@@ -27,43 +27,6 @@ pub struct Best {
     console: Console,
     #[command(flatten)]
     inputs: ModelAndTable,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Goal (by default, the highest mean outcome)")]
-struct GoalFlags {
-    /// Lower is better
-    #[arg(long)]
-    minimize: bool,
-    /// Compare the quantile at this level, not the mean
-    #[arg(long, value_name = "P")]
-    by_quantile: Option<f64>,
-    /// Compare the chance of lying above this threshold, not the mean
-    #[arg(long, value_name = "T", conflicts_with = "by_quantile", allow_negative_numbers = true)]
-    chance_above: Option<f64>,
-    /// Multiply the outcome by this action, such as a price
-    #[arg(long, value_name = "COL")]
-    revenue: Option<String>,
-    /// A cost in the payoff's units: dose=0.2 for each unit of dose, or ad:tv=50 for one value. Repeatable
-    #[arg(long, value_name = "COL[:V]=COST")]
-    cost: Vec<String>,
-    /// Also consider actions outside the support
-    #[arg(long)]
-    allow_unsupported: bool,
-}
-
-impl GoalFlags {
-    fn goal(&self) -> Goal {
-        let mut goal = Goal::default();
-        let criterion =
-            self.by_quantile.map(Criterion::Quantile).or(self.chance_above.map(Criterion::ChanceAbove));
-        goal.criterion = criterion.unwrap_or_default();
-        goal.minimize = self.minimize;
-        goal.revenue.clone_from(&self.revenue);
-        goal.costs.clone_from(&self.cost);
-        goal.allow_unsupported = self.allow_unsupported;
-        goal
-    }
 }
 
 impl Best {

@@ -69,6 +69,8 @@ impl Effect {
         let records = if average_is_asked || is_named { Records::Used } else { self.records.wanted() };
         let (selection, grouping) =
             self.reading.population(&inputs.table, &model, records, self.by.as_deref())?;
+        let by = grouping.as_ref().map(|grouping| grouping.name.clone());
+        by.iter().try_for_each(|name| model.check_grouping(name))?;
         let mut stream = UnitStream::new(&model, self.coupling.coupling(), records, selection, console)?;
         stream.tell_coupling()?;
         let purpose = if answers.is_some() { Purpose::Effects } else { Purpose::Averages };
@@ -81,8 +83,9 @@ impl Effect {
         // The errors of an average are clustered by id.
         stream.keep_ids_together = has_records;
 
-        let mut averages =
+        let averages =
             has_records.then(|| AverageEffects::new(&model, &from, &to, &averaging)).transpose()?;
+        let mut averages = averages.map(|averages| averages.grouped_by(by.as_deref()));
         stream.for_each(Asking::Grid(to.clone()), 2 * AnswerFlags::cells(quantiles), |chunk| {
             if let Some(averages) = &mut averages {
                 let groups = grouping.as_ref().map(|grouping| grouping.groups(chunk.table)).transpose()?;
@@ -102,8 +105,7 @@ impl Effect {
             ));
         }
         console.notes(&AverageEffect::notes_on_all(&averages));
-        let (from, to, by) =
-            (self.ends.from.clone(), self.ends.to.clone(), grouping.map(|grouping| grouping.name));
+        let (from, to) = (self.ends.from.clone(), self.ends.to.clone());
         let averages = Averages { outcome, from, to, by, averages, assumption: assumption(&model) };
         if average_is_asked || to_a_file {
             return print(rendered(&averages, self.json)?);

@@ -6,10 +6,13 @@ use elsewise::Result;
 use crate::console::Console;
 use crate::files::{Document, about};
 use crate::flags::{ReadFlags, Records, ShareFlags};
-use crate::stream::ModelAndTable;
+use crate::stream::{ModelAndTable, whole};
 
 #[derive(Args)]
 pub struct Evaluate {
+    /// Also score within each value of a column, such as the action, or within N ranges of it
+    #[arg(long, value_name = "COL[:N]")]
+    by: Option<String>,
     #[command(flatten)]
     document: Document,
     #[command(flatten)]
@@ -27,8 +30,13 @@ impl Evaluate {
         let document = self.document.start(self.inputs.paths())?;
         let (model, coupling) = (self.inputs.model(&self.console)?, self.shares.coupling());
         let in_force = model.coupling(&coupling)?;
-        let (name, table) = self.inputs.whole_table(&model, Records::Used, &self.reading, &self.console)?;
-        let evaluation = model.evaluate(&table, &coupling, &self.console.runtime()?).map_err(about(name))?;
+        let (selection, grouping) =
+            self.reading.population(&self.inputs.table, &model, Records::Used, self.by.as_deref())?;
+        let (name, table) = whole(selection, &self.console)?;
+        let groups = grouping.as_ref().map(|grouping| grouping.groups(&table)).transpose()?;
+        let evaluation = model
+            .evaluate_by(&table, groups.as_deref(), &coupling, &self.console.runtime()?)
+            .map_err(about(name))?;
         self.console.notes(&evaluation.typed_notes);
         if evaluation.whatif.is_some() {
             self.console.tell("coupling", in_force);

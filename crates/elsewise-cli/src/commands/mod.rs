@@ -11,7 +11,9 @@ mod effect;
 mod evaluate;
 mod explain;
 mod fit;
+mod heterogeneity;
 mod inspect;
+mod policy;
 mod sensitivity;
 
 use clap::{ArgGroup, CommandFactory, Parser, Subcommand};
@@ -70,7 +72,16 @@ enum Command {
     #[command(after_help = "Example:\n  \
         elsewise effect shops.model shops.csv --from price=10 --to price=25 --by town --out effects.csv")]
     Effect(effect::Effect),
-    /// Each unit's best action among the candidates
+    /// Whether an effect differs between units, along which columns, and what it is for each
+    #[command(after_help = "Example:\n  \
+        elsewise heterogeneity shops.model shops.csv --from price=10 --to price=25 --out cates.csv")]
+    Heterogeneity(heterogeneity::Heterogeneity),
+    /// Choose each unit's next action from its evidence alone, and measure what that earns
+    #[command(after_help = "Example:\n  \
+        elsewise policy shops.model shops.csv --set price=10,25,50 --revenue price --budget 20%")]
+    #[command(group(asks_a_question()))]
+    Policy(policy::Policy),
+    /// Each unit's best action among the candidates, in hindsight if the table has its outcome
     #[command(after_help = "Example:\n  \
         elsewise best shops.model shops.csv --set price=10:50:5 --revenue price")]
     #[command(group(asks_a_question()))]
@@ -122,6 +133,8 @@ impl Program {
             Command::Predict(command) => command.run(Records::Unused),
             Command::Whatif(command) => command.run(Records::Used),
             Command::Effect(command) => command.run(),
+            Command::Heterogeneity(command) => command.run(),
+            Command::Policy(command) => command.run(),
             Command::Best(command) => command.run(),
             Command::Curve(command) => command.run(),
             Command::Balance(command) => command.run(),

@@ -3,6 +3,7 @@
 mod answers;
 mod averages;
 mod coupling;
+mod goal;
 mod reading;
 mod roles;
 mod settings;
@@ -10,6 +11,7 @@ mod settings;
 pub use answers::{AnswerFlags, QuestionFlags, RecordsFlag};
 pub use averages::{AmongFlag, AverageFlags, EndFlags, Grouping};
 pub use coupling::{CouplingFlags, ShareFlags};
+pub use goal::{GoalFlags, TargetingFlags};
 pub use reading::{ReadFlags, Records};
 pub use roles::{TrainingTable, names_in};
 pub use settings::SettingFlags;

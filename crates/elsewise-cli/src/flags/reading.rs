@@ -82,6 +82,20 @@ fn of_units(file: &TableFile, model: &Model, records: Records) -> Vec<(String, K
     columns
 }
 
+fn select_population(
+    file: TableFile,
+    model: &Model,
+    records: Records,
+    more: Option<(&str, Kind)>,
+) -> Result<Selection> {
+    let mut columns = of_units(&file, model, records);
+    if records != Records::Unused {
+        wanted::add_design(&mut columns, file.names(), model);
+    }
+    columns.extend(more.map(|(name, kind)| (name.to_owned(), kind)));
+    file.select(columns)
+}
+
 impl ReadFlags {
     pub fn open(&self, path: &Path, more_blanks: &[String]) -> Result<TableFile> {
         let mut options = ReadOptions::default();
@@ -110,7 +124,18 @@ impl ReadFlags {
         file.select(columns)
     }
 
-    /// The same with the columns of the design, and with the column that `by` groups the units by.
+    /// The same with the columns of the design, and with one more.
+    pub fn with_design(
+        &self,
+        path: &Path,
+        model: &Model,
+        records: Records,
+        more: Option<(&str, Kind)>,
+    ) -> Result<Selection> {
+        select_population(self.open(path, model.blank_words())?, model, records, more)
+    }
+
+    /// The same with the column that `by` groups the units by.
     pub fn population(
         &self,
         path: &Path,
@@ -119,16 +144,9 @@ impl ReadFlags {
         by: Option<&str>,
     ) -> Result<(Selection, Option<Grouping>)> {
         let file = self.open(path, model.blank_words())?;
-        let mut columns = of_units(&file, model, records);
-        if records != Records::Unused {
-            wanted::add_design(&mut columns, file.names(), model);
-        }
         let by = by.map(|by| Ranges::parse(by, |name| file.find(name).is_ok()));
-        if let Some((name, count)) = by {
-            model.check_grouping(name)?;
-            columns.push((name.to_owned(), if count.is_some() { Kind::Number } else { Kind::Text }));
-        }
-        let mut selection = file.select(columns)?;
+        let column = by.map(|(name, count)| (name, if count.is_some() { Kind::Number } else { Kind::Text }));
+        let mut selection = select_population(file, model, records, column)?;
         let grouping = by.map(|(name, count)| Grouping::new(&mut selection, name, count)).transpose()?;
         Ok((selection, grouping))
     }

@@ -24,7 +24,8 @@ pub struct ModelAndTable {
     particles: Option<usize>,
 }
 
-fn whole(mut selection: Selection, console: &Console) -> Result<(String, Table)> {
+/// What messages call a table, and all its rows.
+pub fn whole(mut selection: Selection, console: &Console) -> Result<(String, Table)> {
     console.notes(&selection.notes());
     Ok((selection.name().to_owned(), selection.read()?))
 }
@@ -55,7 +56,7 @@ impl ModelAndTable {
         reading: &ReadFlags,
         console: &Console,
     ) -> Result<(String, Table)> {
-        whole(reading.population(&self.table, model, Records::Used, None)?.0, console)
+        whole(reading.with_design(&self.table, model, Records::Used, None)?, console)
     }
 
     pub fn paths(&self) -> [&PathBuf; 2] {

@@ -1,6 +1,7 @@
 //! Takes a table of units through a model one chunk at a time, so that memory does not grow with the rows.
 
 mod answers;
+mod findings;
 mod ids;
 mod inputs;
 mod queries;
@@ -9,7 +10,8 @@ pub use answers::Answers;
 use elsewise::internal::{Purpose, find_name};
 use elsewise::{Coupling, Model, Notes, Questions, Result, Setting, Table, Units};
 use elsewise_io::Selection;
-pub use inputs::ModelAndTable;
+pub use findings::FindingFlags;
+pub use inputs::{ModelAndTable, whole};
 
 use crate::console::Console;
 use crate::files::about;
@@ -51,6 +53,13 @@ pub fn chunk_rows(model: &Model, questions_a_unit: usize, cells_a_question: usiz
         .max(1)
 }
 
+/// The first column of the outcome and the actions that a table lacks.
+pub fn missing_from_a_record<'m>(model: &'m Model, names: &[String]) -> Option<&'m String> {
+    let roles = model.roles();
+    let mut record = [&roles.outcome].into_iter().chain(&roles.actions).chain(&roles.context);
+    record.find(|name| find_name(names, name).is_err())
+}
+
 impl<'a> UnitStream<'a> {
     pub fn new(
         model: &'a Model,
@@ -61,9 +70,7 @@ impl<'a> UnitStream<'a> {
     ) -> Result<Self> {
         model.coupling(&coupling)?;
         console.notes(&selection.notes());
-        let (roles, names) = (model.roles(), selection.names());
-        let mut record = [&roles.outcome].into_iter().chain(&roles.actions).chain(&roles.context);
-        let missing = record.find(|name| find_name(&names, name).is_err());
+        let missing = missing_from_a_record(model, &selection.names());
         if let (Records::IfThere, Some(missing)) = (records, missing) {
             let alone =
                 format!("there is no column '{missing}', so units are answered from their evidence alone");

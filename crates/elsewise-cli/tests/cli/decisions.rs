@@ -163,3 +163,51 @@ fn explain_gives_each_unit_its_slope() {
     folder.run(&format!("fit t.csv {ROLES} {QUICK} --out m"));
     assert_eq!(folder.run("explain m t.csv").header(), "shop,price,location,scale");
 }
+
+#[test]
+fn two_commands_lead_from_a_table_to_whom_to_treat() {
+    let folder = coast_and_inland();
+    let found = folder.run("heterogeneity m t.csv --from price=10 --to price=25 --json --out c.csv").json();
+    assert_eq!(
+        (found["drivers"][0]["name"].as_str(), found["groups"].as_array().unwrap().len()),
+        (Some("town"), 5)
+    );
+    let truths = (0..ROWS).map(|row| if is_coastal(row) { -30.0 } else { -15.0 });
+    assert!(distance(&numbers(&folder.read("c.csv"), "cate"), truths) < 3.0);
+
+    let call = "policy m t.csv --set price=25,10 --budget 50%";
+    let found = folder.run(&format!("{call} --json --out p.csv")).json();
+    let prices = numbers(&folder.read("p.csv"), "price");
+    assert!((0..ROWS).all(|row| (prices[row] == 10.0) == is_coastal(row)));
+    let [gain, error] =
+        ["estimate", "standard_error"].map(|key| found["gain_over_random"][key].as_f64().unwrap());
+    assert!((gain - 3.75).abs() < 3.0 * error && error < 0.5, "{gain} {error}");
+    assert!(folder.run(&format!("{call} --depth 1")).out.contains("town is 'coast' → price = 10"));
+    folder.refuses(&format!("{call} --score town"), &["'town'"]);
+    folder.refuses("policy m t.csv --set price=25,10 --budget 20", &["--budget", "--cost"]);
+}
+
+#[test]
+fn hindsight_is_named_even_when_quiet() {
+    let folder = coast_and_inland();
+    for call in ["best m t.csv --set price=10,25", "effect m t.csv --from price=10 --to price=25"] {
+        folder.run(&format!("{call} --quiet")).says(&["hindsight", "policy"]);
+        assert!(!folder.run(&format!("{call} --evidence-only")).said.contains("hindsight"));
+    }
+}
+
+#[test]
+fn each_arm_of_a_holdout_is_scored_on_its_own() {
+    let folder = Folder::fitted(&shops(ROWS), "");
+    folder.write(
+        "new.csv",
+        shops(ROWS).with("sales", |row| sales(row) + 9.0 * f64::from(price(row) == 25.0)).csv(),
+    );
+    let found = folder.run("evaluate m new.csv --by price --json").json();
+    let groups = found["groups"].as_array().unwrap();
+    assert_eq!(groups.iter().map(|group| group["rows"].as_u64().unwrap()).sum::<u64>(), ROWS as u64);
+    for group in groups {
+        let shift = 9.0 * f64::from(group["group"] == "25");
+        assert!((group["bias"]["estimate"].as_f64().unwrap() - shift).abs() < 1.0, "{group}");
+    }
+}

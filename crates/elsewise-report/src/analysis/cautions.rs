@@ -1,10 +1,28 @@
 //! The checks and assumptions in plain words.
 
-use elsewise::CouplingSource;
+use elsewise::{Note, NoteKind, Notes, Severity};
 
 use super::Analysis;
 use crate::number::{Digits, count, counted, fine_percent, percent};
 use elsewise::internal::findings::Contrast;
+
+/// What a warning stands beside.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Place {
+    Headline,
+    Checks,
+    WhatIf,
+}
+
+impl Place {
+    pub(super) fn of(warning: &Note) -> Self {
+        match warning.kind {
+            NoteKind::Misfit => Self::Checks,
+            NoteKind::NoEffect => Self::WhatIf,
+            _ => Self::Headline,
+        }
+    }
+}
 
 impl Analysis {
     /// Whose intervals the coverage is of.
@@ -21,8 +39,11 @@ impl Analysis {
         )
     }
 
-    pub(super) fn score_name(&self) -> &'static str {
-        if self.is_binary() { "Brier score" } else { "CRPS" }
+    fn score_name(&self) -> &'static str {
+        match self.is_binary() {
+            true => "mean squared error of the predicted chances, or Brier score,",
+            false => "mean distance from a prediction's whole distribution to the outcome, or CRPS,",
+        }
     }
 
     pub(super) fn error(&self) -> String {
@@ -64,25 +85,32 @@ impl Analysis {
         )
     }
 
-    pub(super) fn coupling_title(&self) -> &'static str {
-        match self.coupling.source {
-            CouplingSource::Calibrated => "The coupling comes from repeats",
-            _ => "The coupling is declared, not learned",
-        }
+    /// Explains the word.
+    pub(super) fn coupling_meaning(&self) -> &'static str {
+        "The answer rests on how much of what the evidence leaves unexplained would follow a unit to another action, which is \
+         called the coupling. One record per unit cannot tell that. No average and no policy rests on it."
     }
 
-    pub(super) fn coupling_meaning(&self) -> &'static str {
-        "One record per unit cannot tell how much of what the evidence leaves unexplained would follow a unit to another action. \
-         Single units' answers rest on this; the averages do not."
+    /// The warnings that spoil one part of the findings.
+    pub(super) fn warnings_beside(&self, place: Place) -> impl Iterator<Item = &Note> {
+        self.warnings.iter().filter(move |note| Place::of(note) == place)
+    }
+
+    /// Those of another finding's notes that warn, and that the headline has not told already.
+    pub(super) fn further_warnings(&self, notes: &Notes) -> Vec<Note> {
+        let warnings = notes.iter().filter(|note| note.severity > Severity::Info).map(Note::in_full);
+        warnings.filter(|note| self.warnings.iter().all(|told| told != note)).collect()
     }
 
     /// Says which figures come from a sample, if any do.
     pub(super) fn sampling(&self) -> Option<String> {
         let followed = self.unit_effects.as_ref().map(|effects| ("single units", effects.units));
+        let chosen = self.policy.as_ref().map(|advice| ("the policy", advice.rows));
         let averaged = if followed.is_some() { "curves and calibration" } else { "calibration" };
         let parts = followed
             .into_iter()
             .chain([(averaged, self.fit.scores.rows)])
+            .chain(chosen)
             .filter(|(_, rows)| *rows < self.rows);
         let parts: Vec<String> =
             parts.map(|(what, rows)| format!("{} for {what}", counted(rows, "row"))).collect();

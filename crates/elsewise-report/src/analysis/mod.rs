@@ -1,5 +1,6 @@
 //! The findings of `analyze` in words and pictures.
 
+mod advice;
 mod cautions;
 mod page;
 mod text;

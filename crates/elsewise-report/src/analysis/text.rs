@@ -2,12 +2,14 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use elsewise::Method;
+use elsewise::{AverageEffect, Heterogeneity, Method, Note};
 use textwrap::Options;
 
 use super::Analysis;
+use super::advice::FIFTHS;
+use super::cautions::Place;
 use super::wording::{SweepWording, capitalised};
-use elsewise::internal::findings::Sweep;
+use elsewise::internal::findings::{Advice, Sweep};
 
 const WIDTH: usize = 80;
 /// The width of the labels of the average effect, and of the checks and assumptions.
@@ -38,6 +40,10 @@ fn labelled(label: &str, width: usize, text: &str) -> String {
 
 fn fact(label: &str, text: &str) -> String {
     labelled(label, SHORT_LABEL, text)
+}
+
+fn alerts<'a>(warnings: impl IntoIterator<Item = &'a Note>) -> Vec<String> {
+    warnings.into_iter().map(|warning| wrapped(&warning.to_string(), "  ! ", "    ")).collect()
 }
 
 /// Columns that line up: the first to the left, and the others to the right.
@@ -83,13 +89,55 @@ impl Analysis {
         lines
     }
 
+    fn whom_lines(&self, change: &str, found: &Heterogeneity) -> Vec<String> {
+        let (digits, mut lines) = (
+            self.fifths_digits(found),
+            vec![paragraph(&format!("{change}: for whom")), item(&found.verdict())],
+        );
+        lines.extend(alerts(&self.further_warnings(&found.notes())));
+        let drivers = found.drivers.iter().filter(|driver| driver.is_clear);
+        lines.extend(
+            drivers.map(|one| item(&format!("{}: {}.", one.name, one.in_words(|size| digits.show(size))))),
+        );
+        let fifth = |(name, group): (&str, &AverageEffect)| {
+            group.interval.map(|ends| vec![name.into(), digits.signed(group.estimate), digits.range(ends)])
+        };
+        let fifths = FIFTHS.into_iter().zip(&found.groups).filter(|_| found.units_differ()).filter_map(fifth);
+        [lines, aligned(&fifths.collect::<Vec<_>>())].concat()
+    }
+
+    fn advice_lines(&self) -> Vec<String> {
+        let Some(advice @ Advice { policy, by_rule, rows, .. }) = &self.policy else { return Vec::new() };
+        let mut lines =
+            vec!["What to do".into(), item(&format!("{} {}", self.recommendation(advice), self.aim(policy)))];
+        lines.extend(alerts(&self.further_warnings(&policy.notes())));
+        lines.extend(self.earnings("the model's policy", policy, *rows).map(|sentence| item(&sentence)));
+        if by_rule
+            .gain_over_best_single
+            .filter(|_| !advice.is_limited)
+            .or(by_rule.gain_over_random)
+            .is_some_and(|gain| gain.interval.0 > 0.0)
+        {
+            let leaves = by_rule.rule.iter().flatten();
+            lines.extend(leaves.map(|leaf| item(&format!("If {}: {}.", leaf.when, leaf.allotment.action))));
+            lines.extend(self.earnings("such a rule", by_rule, *rows).map(|sentence| item(&sentence)));
+        }
+        lines
+    }
+
     fn unit_lines(&self) -> Vec<String> {
         let Some(effects) = &self.unit_effects else { return Vec::new() };
-        let mut sentences = vec![self.unit_spread(effects)];
-        sentences.extend(self.unit_doubt(effects));
-        sentences.extend([self.unit_directions(effects), self.flips(effects)]);
-        let title = "Effects on single units, given their own records".to_owned();
-        [title].into_iter().chain(sentences.iter().map(|sentence| item(sentence))).collect()
+        let mut sentences =
+            vec![self.coupling_meaning().into(), format!("{}.", capitalised(&self.coupling.to_string()))];
+        sentences.extend(self.unit_doubt(effects).into_iter().chain([self.flips(effects)]));
+        let mut lines = vec!["One unit's what-if, in hindsight".to_owned()];
+        lines.extend(
+            sentences
+                .iter()
+                .map(|sentence| item(sentence))
+                .chain(alerts(self.warnings_beside(Place::WhatIf))),
+        );
+        lines
     }
 
     fn other_effect_lines(&self) -> Vec<String> {
@@ -137,26 +185,27 @@ impl Analysis {
         if self.sweeps.is_empty() {
             return Vec::new();
         }
-        let coupling = format!("{}. {}", capitalised(&self.coupling.to_string()), self.coupling_meaning());
         let mut lines = vec![
             "Assumptions".into(),
             fact("Confounding", &format!("No hidden confounding is assumed. {}", self.confounding())),
         ];
         lines.extend(self.sensitivity.iter().map(|found| fact("Sensitivity", &found.sentence())));
-        lines.push(fact("Coupling", &coupling));
         lines
     }
 }
 
 impl Display for Analysis {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {
-        let warnings =
-            self.warnings.iter().map(|warning| wrapped(&warning.to_string(), "  ! ", "    ")).collect();
-        let mut blocks =
-            vec![vec![paragraph(&self.finding)], warnings, self.average_lines(), self.unit_lines()];
+        let leads = |note: &&Note| self.unit_effects.is_none() || Place::of(note) != Place::WhatIf;
+        let mut blocks = vec![
+            vec![paragraph(&self.finding)],
+            alerts(self.warnings.iter().filter(leads)),
+            self.average_lines(),
+        ];
         blocks.push(self.other_effect_lines());
         blocks.extend(self.sweeps.iter().map(|sweep| self.sweep_lines(sweep)));
-        blocks.extend([self.check_lines(), self.assumption_lines()]);
+        blocks.extend(self.tested().map(|(change, found)| self.whom_lines(&change, found)));
+        blocks.extend([self.advice_lines(), self.check_lines(), self.assumption_lines(), self.unit_lines()]);
         let blocks: Vec<String> =
             blocks.iter().filter(|lines| !lines.is_empty()).map(|lines| lines.join("\n")).collect();
         out.write_str(&blocks.join("\n\n"))

@@ -3,7 +3,7 @@
 use super::Analysis;
 use crate::number::{Digits, counted, percent};
 use elsewise::Among;
-use elsewise::internal::findings::{Contrast, Headline, LIKELY, OWN, Point, Sweep, UnitEffects, settings};
+use elsewise::internal::findings::{Contrast, Headline, OWN, Point, Sweep, UnitEffects, settings};
 
 /// Such as `raising price by 10%` or `setting price to 5`.
 fn move_from_own(column: &str, value: &str) -> String {
@@ -79,13 +79,13 @@ impl Analysis {
         }
     }
 
-    fn digits(&self, size: f64, significant: i32, suffix: &'static str) -> Digits {
+    pub(super) fn digits(&self, size: f64, significant: i32, suffix: &'static str) -> Digits {
         let digits = Digits::of(size, significant);
         if self.is_binary() { digits.hundredths(suffix) } else { digits }
     }
 
     /// An average is known to about its interval's half width, which gets two digits.
-    fn half_width(&self, interval: Option<(f64, f64)>) -> f64 {
+    pub(super) fn half_width(&self, interval: Option<(f64, f64)>) -> f64 {
         let half_width =
             interval.map(|(low, high)| (high - low) / 2.0).filter(|&half_width| half_width > 0.0);
         half_width.unwrap_or(self.fit.baseline_crps / 10.0)
@@ -130,6 +130,13 @@ impl Analysis {
                     title(lowest)
                 )
             }
+            Headline::Alike => {
+                format!(
+                    "On average, none of the {} values of {} clearly differs from another in {quantity}.",
+                    sweep.points.len(),
+                    sweep.name()
+                )
+            }
             Headline::Peak { at } => turn("peaks", at),
             Headline::Trough { at } => turn("is lowest", at),
             Headline::Effect | Headline::Unanswered | Headline::Prediction { .. } => {
@@ -162,7 +169,12 @@ impl Analysis {
                 self.asked_digits(contrast).show(average.estimate)
             );
         }
-        let direction = if average.estimate > 0.0 { "raises" } else { "lowers" };
+        let direction = match (self.is_in_doubt(), average.estimate > 0.0) {
+            (false, true) => "raises",
+            (false, false) => "lowers",
+            (true, true) => "may raise",
+            (true, false) => "may lower",
+        };
         let size =
             self.effect_digits(contrast).show(average.estimate.abs()).replace("points", "percentage points");
         format!("{change} {direction} {quantity} by {size} on average{whom}.")
@@ -214,25 +226,10 @@ impl Analysis {
         Some(format!("Of the combinations in support, the average is highest at {high} and lowest at {low}."))
     }
 
-    pub(super) fn unit_spread(&self, effects: &UnitEffects) -> String {
-        let middle = self.unit_digits().range(effects.spread.middle);
-        format!("Nine in ten units have {} effects from {middle}.", self.centre_name())
-    }
-
     /// How sure one unit's effect is. A 0/1 outcome's interval would say next to nothing.
     pub(super) fn unit_doubt(&self, effects: &UnitEffects) -> Option<String> {
         let interval = self.unit_digits().range(effects.spread.typical_interval);
         (!self.is_binary()).then(|| format!("A typical unit's own 90% interval is {interval}."))
-    }
-
-    pub(super) fn unit_directions(&self, effects: &UnitEffects) -> String {
-        let spread = &effects.spread;
-        if self.is_binary() {
-            let [rise, fall] = [spread.chance_of_rise, spread.chance_of_fall].map(percent);
-            return format!("About {rise} of units would turn from 0 to 1, and {fall} from 1 to 0.");
-        }
-        let [sure, rise, fall] = [LIKELY, spread.likely_rise, spread.likely_fall].map(percent);
-        format!("A rise is {sure} sure for {rise} of units, and a fall for {fall}.")
     }
 
     pub(super) fn flips(&self, effects: &UnitEffects) -> String {

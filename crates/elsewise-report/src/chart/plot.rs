@@ -4,6 +4,9 @@ use maud::{Markup, html};
 
 use super::{Axis, Tone};
 
+/// A value with its interval.
+pub type Estimate = (f64, (f64, f64));
+
 pub struct Plot {
     x: Axis,
     y: Axis,
@@ -38,6 +41,35 @@ impl Plot {
     pub fn band(&mut self, tone: Tone, ranges: impl DoubleEndedIterator<Item = (f64, (f64, f64))> + Clone) {
         let lower = ranges.clone().map(|(x, (low, _))| (x, low));
         self.path(tone, "band", lower.chain(ranges.rev().map(|(x, (_, high))| (x, high))));
+    }
+
+    /// Estimates along a curve, with their intervals. Where there is none, the line and the band stop, and the chart
+    /// is tinted.
+    pub fn estimates(&mut self, tone: Tone, points: &[(f64, Option<Estimate>)]) {
+        let (left, right) = self.x.ends();
+        let edge = |at: usize, beyond: f64| {
+            points.get(at).zip(points.get(at.wrapping_sub(1))).map_or(beyond, |(a, b)| 0.5 * (a.0 + b.0))
+        };
+        let mut start = 0;
+        for run in points.chunk_by(|a, b| a.1.is_some() == b.1.is_some()) {
+            let known = Vec::from_iter(run.iter().filter_map(|&(x, found)| Some((x, found?))));
+            match known[..] {
+                [] => {
+                    let (from, to) = (edge(start, left), edge(start + run.len(), right));
+                    let width = format!("{:.2}%", self.x.at(to) - self.x.at(from));
+                    self.marks
+                        .push(html! { rect.gap x=(self.x.across(from)) width=(width) height="100%" {} });
+                }
+                [(x, (_, interval))] => {
+                    self.path(tone, "line", [(x, interval.0), (x, interval.1)].into_iter())
+                }
+                _ => {
+                    self.band(tone, known.iter().map(|&(x, (_, interval))| (x, interval)));
+                    self.line(tone, known.iter().map(|&(x, (estimate, _))| (x, estimate)));
+                }
+            }
+            start += run.len();
+        }
     }
 
     /// A translucent upright bar of fixed width, `shift` pixels beside `x`. With no height, it is a solid tick.

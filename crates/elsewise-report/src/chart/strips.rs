@@ -14,8 +14,6 @@ pub enum Mark {
     Zone(Tone, (f64, f64)),
     /// An upright line through the row.
     Rule(Tone, f64),
-    /// Bars that stand on the row's floor: a range and a height from 0 to 1 for each.
-    Histogram(Tone, Vec<((f64, f64), f64)>),
 }
 
 pub struct Strip {
@@ -48,7 +46,6 @@ impl Mark {
         match self {
             Self::Dot(_, at) | Self::Rule(_, at) => vec![*at],
             Self::Interval(_, ends) | Self::Bar(_, ends) | Self::Zone(_, ends) => vec![ends.0, ends.1],
-            Self::Histogram(_, bars) => bars.iter().flat_map(|&((low, high), _)| [low, high]).collect(),
         }
     }
 
@@ -69,12 +66,6 @@ impl Mark {
                 }
                 Self::Rule(tone, at) => {
                     line class={ (tone) " rule" } x1=(axis.across(*at)) x2=(axis.across(*at)) y1="18%" y2="82%" {}
-                }
-                Self::Histogram(tone, bars) => {
-                    @for (ends, height) in bars.iter().filter(|(_, height)| *height > 0.0) {
-                        rect class={ (tone) " bar" } x=(axis.across(ends.0)) width=(width(*ends))
-                            y=(format!("{:.2}%", 94.0 - 86.0 * height)) height=(format!("{:.2}%", 86.0 * height)) {}
-                    }
                 }
             }
         }
@@ -108,7 +99,7 @@ impl<'a> Strips<'a> {
             html! { line class=(kind) x1=(x) x2=(x) y1="0" y2="100%" {} }
         };
         html! {
-            tr.tall[row.marks.iter().any(|mark| matches!(mark, Mark::Histogram(..)))] {
+            tr {
                 th scope="row" { (row.label) @if !row.detail.is_empty() { " " small { (row.detail) } } }
                 td.strip {
                     svg aria-hidden="true" {

@@ -31,7 +31,7 @@ fn the_figures_are_the_librarys() {
 
     let mut effects = numbers(&units.effect(&from, &to, &[], false).unwrap(), "mean");
     effects.sort_by(f64::total_cmp);
-    told.assert_says(&format!("expected effects from {:.2} to {:.2}", effects[20], effects[379]));
+    assert_shows(&told.html, &format!("{:.2} to {:.2}", effects[20], effects[379]));
 
     let (actions, outcomes) = (numbers(&table, "a"), numbers(&table, "y"));
     let mean_of = |action: f64| {
@@ -79,17 +79,8 @@ fn the_same_input_gives_the_same_bytes_on_any_number_of_threads() {
     let model = fit(&table, &["a"], &quick());
     let page = |threads: usize| {
         let runtime = Runtime::new(Some(threads)).unwrap();
-        Analysis::from(
-            Findings::new(
-                &model,
-                &table,
-                &Questions::own(),
-                (&Coupling::default(), &Averaging::default()),
-                &runtime,
-            )
-            .unwrap(),
-        )
-        .html()
+        Analysis::from(Findings::new(&model, &table, &Questions::own(), &Brief::default(), &runtime).unwrap())
+            .html()
     };
     assert!(page(1) == page(3));
 }
@@ -140,14 +131,8 @@ fn blank_rows_are_counted_and_change_nothing_else() {
     assert_eq!(Told::of(&model, &with_a_blank_action, &[]).json["sweeps"], whole.json["sweeps"]);
 
     let blank = with(&table, "y", Column::Numbers(vec![f64::NAN; 400]));
-    let refusal = Findings::new(
-        &model,
-        &blank,
-        &Questions::own(),
-        (&Coupling::default(), &Averaging::default()),
-        &runtime(),
-    )
-    .unwrap_err();
+    let refusal =
+        Findings::new(&model, &blank, &Questions::own(), &Brief::default(), &runtime()).unwrap_err();
     assert!(refusal.to_string().contains("no row has both"), "{refusal}");
 }
 

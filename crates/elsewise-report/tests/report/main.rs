@@ -1,12 +1,13 @@
 //! The reports, held to the library's own figures.
 
+mod advice;
 mod analysis;
 mod comparison;
 mod defaults;
 mod designs;
 mod shapes;
 
-use elsewise::internal::findings::Findings;
+use elsewise::internal::findings::{Brief, Findings};
 use elsewise::{Averaging, Column, Coupling, Mechanism, Model, Questions, Roles, Runtime, Settings, Table};
 use elsewise_report::Analysis;
 use elsewise_report::checks::*;
@@ -87,10 +88,12 @@ impl Told {
     }
 
     fn averaged(model: &Model, table: &Table, settings: &[&str], averaging: &Averaging) -> Self {
-        let analysis = Analysis::from(
-            Findings::new(model, table, &set(settings), (&Coupling::default(), averaging), &runtime())
-                .unwrap(),
-        );
+        Self::briefed(model, table, settings, &Brief { averaging: *averaging, ..Brief::default() })
+    }
+
+    fn briefed(model: &Model, table: &Table, settings: &[&str], brief: &Brief) -> Self {
+        let analysis =
+            Analysis::from(Findings::new(model, table, &set(settings), brief, &runtime()).unwrap());
         let (text, html) = (one_line(&analysis.to_string()), analysis.html());
         assert_is_sound(&html);
         assert_has_only_numbers(&text);

@@ -68,13 +68,17 @@ fn choose(posterior: &Posterior, payoff: &Payoff, goal: &Goal, levels: &[f64]) -
     }
 }
 
-fn notes(choices: &[Choice], outside: Note) -> Notes {
+fn notes(choices: &[Choice], outside: Note, hindsight: Option<Note>) -> Notes {
     let count = |holds: fn(&Choice) -> bool| choices.iter().filter(|choice| holds(choice)).count();
     let stranded = "had no candidate inside the support, and keep their own action (`allow_unsupported` \
                     considers the others)";
     let stranded = Note::new(NoteKind::Support, stranded);
     let flips = "flip as the coupling varies (flips is true); regret is the most that each would lose";
-    let mut notes = Notes::from_iter([
+    let optimism = "gain is the model's own figure for the highest of several estimates, so it runs high and is no \
+                    forecast of what acting on it would earn: `policy` measures that";
+    let mut notes = Notes::from_iter(hindsight);
+    notes.extend([
+        Note::new(NoteKind::Explanation, optimism),
         outside,
         stranded.counting(count(|choice| choice.candidates == 0), "unit", None),
         Note::new(NoteKind::Explanation, flips).counting(count(|choice| choice.flips), "choice", None),
@@ -92,7 +96,8 @@ impl Units {
     /// For each unit that is asked about, the row of [`Self::answer`] for its best action, and:
     ///
     /// - `value`: the goal's criterion there;
-    /// - `gain`: how much better the expected payoff is than under the action taken;
+    /// - `gain`: how much better the model thinks it than the action taken. The highest of several estimates runs
+    ///   high, so see [`Self::policy`] for what a choice earns;
     /// - `candidates`: how many actions were considered. With none in support, the unit keeps its own;
     /// - for abducted units, `flips`: whether another action would win if the record were all noise, all
     ///   shared or all fading, and `regret`: the most that the criterion would then lose by this choice.
@@ -126,6 +131,6 @@ impl Units {
             units: choices.iter().map(|choice| choice.unit).collect(),
             actions: choices.iter().flat_map(|choice| &choice.action).copied().collect(),
         };
-        Ok(self.labelled(&chosen, columns)?.with_notes(notes(&choices, outside)))
+        Ok(self.labelled(&chosen, columns)?.with_notes(notes(&choices, outside, self.hindsight())))
     }
 }

@@ -6,7 +6,7 @@ use super::support::support_column;
 use super::{Asked, Questions, Units, contrast};
 use crate::distribution::Distribution;
 use crate::error::Result;
-use crate::notes::{Note, NoteKind, Notes};
+use crate::notes::{Note, NoteKind};
 use crate::numeric::summary::sorted;
 use crate::table::{Column, Table};
 
@@ -192,7 +192,8 @@ impl Units {
         }
         let quantiles = "the quantile columns say how uncertain each unit's own effect is. They rest on the \
                          coupling, and are no confidence interval of the average";
-        let notes = Notes::from_iter([outside, Note::new(NoteKind::Explanation, quantiles)]);
-        Ok(self.identified(&(0..self.len()).collect::<Vec<_>>(), columns)?.with_notes(notes))
+        let notes =
+            self.hindsight().into_iter().chain([outside, Note::new(NoteKind::Explanation, quantiles)]);
+        Ok(self.identified(&(0..self.len()).collect::<Vec<_>>(), columns)?.with_notes(notes.collect()))
     }
 }

@@ -22,8 +22,8 @@ pub enum Criterion {
     ChanceAbove(f64),
 }
 
-/// What is to be made best. The payoff is the outcome, times the revenue column if there is one, with the
-/// costs counted against it: subtracted, or added when minimising.
+/// What is to be made best. The payoff is the outcome, times the revenue column less the unit cost if there is one,
+/// with the costs counted against it: subtracted, or added when minimising.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -34,10 +34,33 @@ pub struct Goal {
     pub minimize: bool,
     /// A numeric action, such as a price, that multiplies the outcome.
     pub revenue: Option<String>,
+    /// What each unit sold costs. It comes off the revenue column, which makes the payoff a profit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unit_cost: Option<f64>,
     /// Each is `COLUMN=COST` for one unit of a numeric action, or `COLUMN:VALUE=COST` for one value.
     pub costs: Vec<String>,
     /// Also considers actions outside the support.
     pub allow_unsupported: bool,
+}
+
+impl Goal {
+    /// Such as `revenue less costs`.
+    pub(crate) fn payoff_in_words(&self, outcome: &str) -> String {
+        let earned = match (&self.revenue, self.unit_cost) {
+            (Some(_), Some(_)) => "profit",
+            (Some(_), None) => "revenue",
+            (None, _) => outcome,
+        };
+        let payoff = match (self.costs.is_empty(), self.minimize) {
+            (true, _) => earned.to_owned(),
+            (false, true) => format!("{earned} plus costs"),
+            (false, false) => format!("{earned} less costs"),
+        };
+        match self.criterion {
+            Criterion::ChanceAbove(threshold) => format!("the chance of {payoff} above {threshold}"),
+            _ => payoff,
+        }
+    }
 }
 
 struct Cost {
@@ -48,16 +71,17 @@ struct Cost {
 }
 
 /// A goal checked against a model.
-pub(super) struct Payoff {
-    criterion: Criterion,
+pub(crate) struct Payoff {
+    pub criterion: Criterion,
     /// 1 if higher is better, and otherwise −1.
     pub sign: f64,
     revenue: Option<usize>,
+    unit_cost: f64,
     costs: Vec<Cost>,
 }
 
 impl Payoff {
-    pub(super) fn new(goal: &Goal, model: &Model) -> Result<Self> {
+    pub(crate) fn new(goal: &Goal, model: &Model) -> Result<Self> {
         match goal.criterion {
             Criterion::Quantile(level) if !(level > 0.0 && level < 1.0) => {
                 refuse!("a quantile level must lie strictly between 0 and 1, not {level}")
@@ -67,23 +91,34 @@ impl Payoff {
             }
             _ => {}
         }
+        match goal.unit_cost {
+            Some(cost) if !cost.is_finite() => refuse!("`unit_cost` must be a finite number, not {cost}"),
+            Some(_) if goal.revenue.is_none() => {
+                refuse!("`unit_cost` comes off a price: name that action with `revenue`")
+            }
+            _ => {}
+        }
         let revenue = goal.revenue.as_deref().map(|name| numeric_action(model, name, "multiply the outcome"));
         Ok(Self {
             criterion: goal.criterion,
             sign: if goal.minimize { -1.0 } else { 1.0 },
             revenue: revenue.transpose()?,
+            unit_cost: goal.unit_cost.unwrap_or(0.0),
             costs: goal.costs.iter().map(|text| parse_cost(model, text)).collect::<Result<_>>()?,
         })
     }
 
-    /// The payoff under an action is `slope · outcome + offset`.
-    fn line(&self, action: &[f64]) -> (f64, f64) {
+    pub(crate) fn cost(&self, action: &[f64]) -> f64 {
         let charged = |cost: &Cost| {
             cost.amount
                 * cost.value.map_or(action[cost.column], |value| f64::from(action[cost.column] == value))
         };
-        let slope = self.revenue.map_or(1.0, |column| action[column]);
-        (slope, -self.sign * self.costs.iter().map(charged).sum::<f64>())
+        self.costs.iter().map(charged).sum()
+    }
+
+    /// The payoff under an action is `slope · outcome + offset`.
+    pub(crate) fn line(&self, action: &[f64]) -> (f64, f64) {
+        (self.revenue.map_or(1.0, |column| action[column] - self.unit_cost), -self.sign * self.cost(action))
     }
 
     pub(super) fn expected(&self, law: &Distribution, action: &[f64]) -> f64 {
@@ -91,7 +126,7 @@ impl Payoff {
         slope * law.centre() + offset
     }
 
-    pub(super) fn value(&self, law: &Distribution, action: &[f64]) -> f64 {
+    pub(crate) fn value(&self, law: &Distribution, action: &[f64]) -> f64 {
         let (slope, offset) = self.line(action);
         match self.criterion {
             Criterion::Mean => self.expected(law, action),

@@ -57,6 +57,12 @@ impl Change {
         self.0.iter().for_each(|&(column, step)| action[column] = step.from(action[column]));
     }
 
+    /// Each column that it names, with [`Self::text`].
+    pub(crate) fn setting(&self, model: &Model) -> Vec<(String, String)> {
+        let name = |column: usize| model.encoding().actions[column].name().to_owned();
+        self.columns().map(|column| (name(column), self.text(model, column))).collect()
+    }
+
     /// What is done to a column, as a user would type it.
     pub(crate) fn text(&self, model: &Model, column: usize) -> String {
         match self.0.iter().find(|(at, _)| *at == column).map(|(_, step)| *step) {

@@ -16,11 +16,12 @@ mod unused;
 
 pub(crate) use effect::UnitEffect;
 pub use explain::Explanation;
+pub(crate) use goal::Payoff;
 pub use goal::{Criterion, Goal};
 pub(crate) use grid::Change;
 pub(crate) use posterior::Posterior;
 pub use questions::Questions;
 pub(crate) use questions::{Asked, contrast};
-pub(crate) use support::{ENOUGH_SUPPORT, LEAST_RELATIVE_CHANCE, in_support};
+pub(crate) use support::{ENOUGH_SUPPORT, LEAST_RELATIVE_CHANCE, in_support, support_column};
 pub use units::Units;
 pub use unused::Purpose;

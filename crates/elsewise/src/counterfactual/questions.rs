@@ -9,6 +9,8 @@ use crate::error::{Error, Result, refuse};
 use crate::model::Model;
 use crate::table::{Column, Table};
 
+const MOST_CANDIDATES: usize = 256;
+
 /// The actions to ask about. A column that is not named keeps the unit's own value.
 #[derive(Debug, Clone)]
 pub struct Questions(Kind);
@@ -100,6 +102,35 @@ impl Units {
             Kind::Grid(columns) => self.resolve_changes(&grid(&self.model, columns)?),
             Kind::Listed(table) => self.resolve_list(table),
         }
+    }
+
+    /// The distinct actions that are asked about, in the order asked. For a list, also whether each unit is
+    /// asked about each, one unit after another.
+    pub(crate) fn candidates(&self, questions: &Questions) -> Result<(Vec<Change>, Option<Vec<bool>>)> {
+        let (mut changes, mut known) = (Vec::new(), HashMap::new());
+        let mut position = |change: Change| {
+            let spelled = change.setting(&self.model);
+            let position = *known.entry(spelled).or_insert(changes.len());
+            changes.extend((position == changes.len()).then_some(change));
+            if position >= MOST_CANDIDATES {
+                refuse!("a policy chooses among at most {MOST_CANDIDATES} actions: ask for fewer");
+            }
+            Ok(position)
+        };
+        let Kind::Listed(table) = &questions.0 else {
+            questions.changes(&self.model)?.into_iter().try_for_each(|change| position(change).map(drop))?;
+            return Ok((changes, None));
+        };
+        let (asked, encoding) = (self.resolve_list(table)?, self.model.encoding());
+        let columns = Vec::from_iter(encoding.actions.iter().map(|action| table.column(action.name()).ok()));
+        let of_row = |row: usize| {
+            let set = (0..columns.len()).filter(|&at| columns[at].is_some_and(|cells| !cells.is_blank(row)));
+            position(Change::to(set.map(|at| (at, encoding.action_of(&asked.actions, row)[at]))))
+        };
+        let positions: Vec<usize> = (0..table.rows()).map(of_row).collect::<Result<_>>()?;
+        let mut is_asked = vec![false; self.len() * changes.len()];
+        asked.units.iter().zip(positions).for_each(|(unit, at)| is_asked[unit * changes.len() + at] = true);
+        Ok((changes, Some(is_asked)))
     }
 
     /// Refuses if the units' table lacks an action column whose own values are needed.

@@ -27,7 +27,7 @@ pub(crate) fn in_support(encoding: &Encoding, action: &[f64], mut class_chances:
 }
 
 /// The column `in_support`, and the warning that counts the answers outside it.
-pub(super) fn support_column(flags: Vec<bool>) -> ((String, Column), Note) {
+pub(crate) fn support_column(flags: Vec<bool>) -> ((String, Column), Note) {
     let text = "are outside the support (in_support is false): training saw few or no such units under that \
                 action, so these are extrapolations";
     let outside = flags.iter().filter(|&&in_support| !in_support).count();

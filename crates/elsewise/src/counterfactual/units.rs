@@ -2,7 +2,7 @@
 
 use super::posterior::Posterior;
 use super::questions::{Asked, Questions};
-use crate::data::{Design, Rows, cells, fingerprint, unit_keys};
+use crate::data::{Design, LookAlikes, Rows, cells, fingerprint, unit_keys};
 use crate::distribution::TruncatedNormal;
 use crate::error::{Result, refuse};
 use crate::model::{Coupling, CouplingInForce, Model};
@@ -101,7 +101,7 @@ impl Model {
             own_actions,
             folds,
             records: None,
-            design: Ok(Design::default()),
+            design: Design::read_weights(table, self.roles()),
             first_row: table.row_number(0),
             id_name: named.map_or("row", |(name, _)| name).to_owned(),
             ids: named.map_or_else(numbered, |(_, ids)| ids.clone()),
@@ -184,10 +184,52 @@ impl Units {
         Self { records: earlier.records, ..self }
     }
 
+    /// The same units, each answered by the member of the given fold, or else by all.
+    pub(crate) fn in_folds(&self, folds: Vec<Option<u8>>) -> Self {
+        Self { folds, ..self.clone() }
+    }
+
+    /// The same units, with the folds also of training rows that have no id and look like many others. Only their
+    /// outcomes tell those apart, which a new row may have by chance, so they count only in the whole training table.
+    /// The warning is for another table that may hold many of them.
+    pub(crate) fn in_training_folds(&self) -> (Self, Option<Note>) {
+        let (mut folds, mut alike) = (self.folds.clone(), LookAlikes::default());
+        let (mut complete, mut matched, mut unknown) = (0, 0, 0);
+        for (unit, fold) in folds.iter_mut().enumerate() {
+            let is_held = self.design.as_ref().is_ok_and(|design| design.holds(unit));
+            let Some(record) = self.records_of(unit).first().filter(|_| is_held) else { continue };
+            complete += 1;
+            if fold.is_none() {
+                let print = fingerprint(self.model.encoding(), self.rows.row(unit), None);
+                *fold = self.model.folds.find(alike.key(print, record.outcome));
+                *if fold.is_some() { &mut matched } else { &mut unknown } += 1;
+            }
+        }
+        if unknown == 0 && complete == self.model.training().rows {
+            return (self.in_folds(folds), None);
+        }
+        let text = "have no id and look like training rows, but are taken to be new. If the model was trained on them, its \
+                    differences between units will seem real by chance: use the whole training table, or fit with an `id`";
+        (
+            self.clone(),
+            (4 * matched > complete).then(|| Note::on_rows(NoteKind::NotCrossFitted, matched, text)),
+        )
+    }
+
     /// A hash of each row's id, or nothing if the table has none.
     pub(crate) fn id_keys(&self) -> Vec<Option<Key>> {
         let is_named = self.model.roles().id.as_ref() == Some(&self.id_name);
         unit_keys(is_named.then_some(&self.ids), &(0..self.len()).collect::<Vec<_>>())
+    }
+
+    /// The warning for answers that look like advice, if any rests on a unit's own outcome.
+    pub(super) fn hindsight(&self) -> Option<Note> {
+        let text = "each unit's answer is hindsight: it uses that unit's own outcome, which is not known before acting. \
+                    To rank units, or to choose whom to treat and see what that earns, use `policy`";
+        self.records
+            .as_ref()
+            .filter(|records| !records.all.is_empty())
+            .map(|_| Note::new(NoteKind::Hindsight, text))
     }
 
     pub(crate) fn own_action(&self, unit: usize) -> &[f64] {

@@ -52,6 +52,11 @@ impl Design {
         })
     }
 
+    /// The weights alone, for units that have no records.
+    pub(crate) fn read_weights(table: &Table, roles: &Roles) -> Result<Self> {
+        Self::read(table, &Roles { weight: roles.weight.clone(), ..Roles::default() })
+    }
+
     pub(crate) fn weight(&self, row: usize) -> f64 {
         self.weights.get(row).copied().unwrap_or(1.0)
     }

@@ -30,7 +30,18 @@ pub(crate) fn fingerprint(encoding: &Encoding, row: &[f32], unit: Option<Key>) -
     values.map(|&value| bits(value)).fold(unit.unwrap_or(Key(0)), Key::with)
 }
 
-/// The fold of each training row that can be recognised, sorted by fingerprint.
+/// Tells apart the rows of one fingerprint, by their outcomes and then by their turns.
+#[derive(Default)]
+pub(crate) struct LookAlikes(HashMap<Key, u64>);
+
+impl LookAlikes {
+    pub(crate) fn key(&mut self, fingerprint: Key, outcome: f64) -> Key {
+        let record = fingerprint.with((outcome + 0.0).to_bits());
+        record.with(*self.0.entry(record).and_modify(|turn| *turn += 1).or_default())
+    }
+}
+
+/// The fold of each training row, sorted by its fingerprint, or by its key among [`LookAlikes`] in several blocks.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct FoldIndex {
     pub fingerprints: Vec<u64>,
@@ -78,6 +89,13 @@ impl Folds {
         };
         let mut order: Vec<(Key, u32)> = (0..data.len()).map(shuffled).collect();
         order.sort_unstable();
+        // Dealt in the order of a file that is sorted by outcome, every fold would repeat a cell's mean.
+        for cell in order.chunk_by_mut(|a, b| a.0 == b.0) {
+            if cell.len() > LARGEST_UNNAMED_UNIT && data.unit(cell[0].1 as usize).is_none() {
+                let mut alike = LookAlikes::default();
+                cell.sort_by_cached_key(|&(key, row)| alike.key(key, data.outcomes[row as usize]));
+            }
+        }
         let blocks = blocks(data, &order, notes);
 
         let treatment = data.encoding.actions.first().filter(|action| stratified && action.discrete);
@@ -144,17 +162,23 @@ impl Folds {
         parts
     }
 
-    /// The index by which a model recognises its training rows. A cell that spans blocks is left out.
+    /// The index by which a model recognises its training rows.
     pub(crate) fn index(&self, data: &Dataset) -> FoldIndex {
-        let entry =
-            |fold: usize, row: u32| (data.fingerprint(row as usize).0, self.blocks[row as usize], fold);
+        let entry = |fold: usize, row: u32| (data.fingerprint(row as usize), row, fold as u8);
         let mut known: Vec<_> = (self.rows.iter().enumerate())
             .flat_map(|(fold, rows)| rows.iter().map(move |&row| entry(fold, row)))
             .collect();
         known.sort_unstable();
-        known.dedup();
-        let whole = known.chunk_by(|a, b| a.0 == b.0).filter(|cell| cell.len() == 1);
-        let (fingerprints, folds) = whole.map(|cell| (cell[0].0, cell[0].2 as u8)).unzip();
+        for cell in known.chunk_by_mut(|a, b| a.0 == b.0) {
+            if cell.iter().any(|one| self.blocks[one.1 as usize] != self.blocks[cell[0].1 as usize]) {
+                let mut alike = LookAlikes::default();
+                cell.iter_mut()
+                    .for_each(|(key, row, _)| *key = alike.key(*key, data.outcomes[*row as usize]));
+            }
+        }
+        known.sort_unstable();
+        known.dedup_by_key(|one| one.0);
+        let (fingerprints, folds) = known.into_iter().map(|(key, _, fold)| (key.0, fold)).unzip();
         FoldIndex { fingerprints, folds }
     }
 }
@@ -243,6 +267,10 @@ mod tests {
         let folds = folds_of(&data);
         let treated = |fold: &Vec<u32>| fold.iter().filter(|&&row| row % 2 == 1).count();
         assert!(folds.rows.iter().all(|fold| fold.len() == 80 && treated(fold) == 40));
-        assert_eq!(folds.index(&data), FoldIndex::default());
+        let (index, held, mut alike) = (folds.index(&data), fold_of_each(&folds), LookAlikes::default());
+        for (row, &fold) in held.iter().enumerate() {
+            assert_eq!(index.find(data.fingerprint(row)), None);
+            assert_eq!(index.find(alike.key(data.fingerprint(row), data.outcomes[row])), Some(fold as u8));
+        }
     }
 }

@@ -23,7 +23,7 @@ pub(crate) use dataset::{CompleteRows, Dataset, Part};
 pub(crate) use design::Design;
 pub(crate) use design_checks::check_design;
 pub(crate) use encoding::{Encoding, Rows};
-pub(crate) use folds::{FoldIndex, Folds, fingerprint, unit_keys};
+pub(crate) use folds::{FoldIndex, Folds, LookAlikes, fingerprint, unit_keys};
 pub(crate) use outcome::{learn_scale, outcome_type, resolution};
 pub(crate) use roles::resolve_roles;
 pub(crate) use screening::screen_evidence;

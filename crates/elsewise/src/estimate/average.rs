@@ -2,21 +2,27 @@
 
 use std::collections::BTreeMap;
 
+use super::hindsight::Separation;
 use super::question::Within;
 use super::scores::{Reading, Variance};
 use super::{Among, AverageEffect, Averaging, Question, Row, Supplied, Totals};
-use crate::counterfactual::{Questions, Units, contrast};
+use crate::counterfactual::{Change, Questions, Units, contrast};
 use crate::error::{Result, refuse};
 use crate::model::Model;
 use crate::notes::{Note, NoteKind, Notes, Setting};
 use crate::numeric::{Key, rounded};
 use crate::table::{Column, find_name};
 
-const MOST_GROUPS: usize = 10_000;
+pub(crate) const MOST_GROUPS: usize = 10_000;
 /// With fewer ids whose action changes, a comparison inside ids would say nothing.
 const FEWEST_CHANGING_IDS: usize = 5;
 /// In standard errors of the difference between the two estimates.
 const CLEAR_DISAGREEMENT: f64 = 2.5;
+
+/// Numbers, and ranges that start with one, go in order before any text.
+pub(crate) fn group_order(group: &str) -> f64 {
+    group.split(" to ").next().and_then(|start| start.parse().ok()).unwrap_or(f64::INFINITY)
+}
 
 /// One question's totals, for all units and for each group.
 #[derive(Debug, Clone)]
@@ -68,11 +74,8 @@ impl Tally {
         let with_rows = self.totals.into_iter().filter(|(_, totals)| totals.has_rows());
         let mut averages: Vec<_> =
             with_rows.map(|(group, totals)| totals.finish(&self.reading, group)).collect();
-        // Numbers, and ranges that start with one, go in order before any text.
-        let number = |average: &AverageEffect| {
-            let start = |group: &String| group.split(" to ").next()?.parse().ok();
-            average.group.as_ref().map_or(f64::NEG_INFINITY, |group| start(group).unwrap_or(f64::INFINITY))
-        };
+        let number =
+            |average: &AverageEffect| average.group.as_deref().map_or(f64::NEG_INFINITY, group_order);
         averages.sort_by(|a, b| number(a).total_cmp(&number(b)));
         Ok(averages)
     }
@@ -86,6 +89,8 @@ pub struct AverageEffects {
     within_ids: Option<Tally>,
     /// The rows whose outcome was lost, and all rows.
     counts: (usize, usize),
+    /// The name of the grouping column, and how well it sorts the outcomes.
+    grouping: (Option<String>, Separation),
     notes: Notes,
 }
 
@@ -103,7 +108,15 @@ impl AverageEffects {
                 model.roles().outcome
             );
         }
-        Ok(Self { tally: Tally::new(question, averaging.ratio), within_ids: None, counts: (0, 0), notes })
+        let (tally, grouping) = (Tally::new(question, averaging.ratio), Default::default());
+        Ok(Self { tally, within_ids: None, counts: (0, 0), grouping, notes })
+    }
+
+    /// Gives warnings the name of the grouping column.
+    #[must_use]
+    pub fn grouped_by(mut self, name: Option<&str>) -> Self {
+        self.grouping.0 = name.map(str::to_owned);
+        self
     }
 
     /// Adds abducted units. `groups` has a row for each of them.
@@ -117,6 +130,12 @@ impl AverageEffects {
         self.counts.0 += rows.iter().filter(|row| row.outcome.is_none()).count();
         self.counts.1 += rows.len();
         let Tally { question, reading, .. } = &self.tally;
+        for (row, groups) in rows.iter().filter_map(|row| Some((row, groups?))) {
+            let arm = question.cells.holding(&row.action).unwrap_or(0);
+            if question.targets.as_ref().is_none_or(|targets| targets.contains(&arm)) {
+                self.grouping.1.add(row, arm, Key(0).with_text(&groups.text(row.unit).unwrap_or_default()));
+            }
+        }
         if may_be_a_panel(question, units, &rows) {
             let tally =
                 self.within_ids.get_or_insert_with(|| Tally::new(question.within_ids(), reading.is_ratio));
@@ -128,6 +147,13 @@ impl AverageEffects {
     /// The average over all units, and then over each group in order. Empty if no record was complete.
     pub fn finish(mut self) -> Result<Vec<AverageEffect>> {
         self.notes.extend(self.tally.question.note_on_losses(self.counts));
+        let (name, separation) = &self.grouping;
+        let subject = name
+            .as_ref()
+            .map_or("the grouping column".into(), |name| format!("the grouping column '{name}'"));
+        let evidence = self.tally.question.model.roles().evidence.as_deref().unwrap_or_default();
+        let is_evidence = name.as_ref().is_some_and(|name| find_name(evidence, name).is_ok());
+        self.notes.extend(separation.note(&subject).filter(|_| !is_evidence));
         let mut averages = self.tally.finish()?;
         let within = self.within_ids.map(Tally::finish).transpose()?.and_then(|all| all.into_iter().next());
         if let Some(overall) = averages.first_mut() {
@@ -236,5 +262,34 @@ impl Units {
         let mut averages = AverageEffects::new(&self.model, from, to, averaging)?;
         averages.add(self, groups, &Supplied::default())?;
         averages.finish()
+    }
+
+    /// The average effect of each of some actions against one, if any record is complete. The first has all its notes.
+    /// Other treatments share one pass of the model, whose cost grows with their number.
+    pub(crate) fn effects_against(
+        &self,
+        from: &Questions,
+        others: &[Questions],
+        averaging: &Averaging,
+    ) -> Result<Vec<AverageEffect>> {
+        let pairs: Vec<[Change; 2]> =
+            others.iter().map(|to| contrast(&self.model, from, to)).collect::<Result<_>>()?;
+        let changes = [&pairs[0][0]].into_iter().chain(pairs.iter().map(|pair| &pair[1])).cloned().collect();
+        let all = Question::new(&self.model, changes, Among::All)?;
+        let alone = if all.is_weighted { 1 } else { others.len() };
+        let mut averages = Vec::new();
+        for to in &others[..alone] {
+            averages.extend(self.average_effect_with(from, to, None, averaging)?);
+        }
+        let mut rows = if alone < others.len() { all.rows(self, &mut Notes::default())? } else { Vec::new() };
+        let asked = Vec::from_iter(rows.iter_mut().map(|row| std::mem::take(&mut row.asked)));
+        for (at, pair) in pairs.into_iter().enumerate().skip(alone) {
+            rows.iter_mut().zip(&asked).for_each(|(row, asked)| row.asked = [asked[0], asked[1 + at]].into());
+            let (question, rows) =
+                (Question::new(&self.model, pair.into(), averaging.among)?, Vec::from_iter(&rows));
+            let reading = question.reading(averaging.ratio);
+            averages.push(Totals::of(&rows, &question.scores(&rows)?, &reading).finish(&reading, None));
+        }
+        Ok(averages)
     }
 }

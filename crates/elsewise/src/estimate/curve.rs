@@ -26,20 +26,9 @@ fn averages(
     notes: &mut Notes,
 ) -> Result<Vec<AverageEffect>> {
     let question = Question::new(&units.model, changes, averaging.among)?;
-    let (rows, reading) = (question.rows(units, notes)?, question.reading(as_ratios));
-    let (rows, lost) =
-        (Vec::<&Row>::from_iter(&rows), rows.iter().filter(|row| row.outcome.is_none()).count());
-    if lost == rows.len() {
-        refuse!("no unit has both an action and an outcome, so there is nothing to average");
-    }
-    notes.merge(&question.notes());
-    notes.extend(question.note_on_losses((lost, rows.len())));
-    let average = |ends: &[Scores]| {
-        let mut totals = Totals::default();
-        totals.add(&rows, ends, &reading);
-        totals.close_clusters();
-        totals.finish(&reading, None)
-    };
+    let (rows, reading) = (question.all_rows(units, notes)?, question.reading(as_ratios));
+    let rows = Vec::<&Row>::from_iter(&rows);
+    let average = |ends: &[Scores]| Totals::of(&rows, ends, &reading).finish(&reading, None);
     Ok(question.scores(&rows)?.chunks(1 + usize::from(as_ratios)).map(average).collect())
 }
 

@@ -79,6 +79,7 @@ impl Means {
             self.values.map(|mean| mean.max(lowest.unwrap_or(mean)).min(highest.unwrap_or(f64::INFINITY)));
         match reading.variance {
             Variance::FirstRelease => self.values,
+            _ if !reading.is_bounded => self.values,
             _ if self.is_pair => possible,
             _ => Vector2::new(0.0, possible[1]),
         }
@@ -90,8 +91,9 @@ impl Means {
     }
 
     /// A difference of standardised means in the outcome's units, within what it can be.
-    fn in_units(&self, difference: f64, scale: &OutcomeScale) -> f64 {
-        let (lowest, highest) = scale.bounds();
+    fn in_units(&self, difference: f64, reading: &Reading) -> f64 {
+        let scale = &reading.scale;
+        let (lowest, highest) = if reading.is_bounded { scale.bounds() } else { (f64::MIN, f64::MAX) };
         let (origin, lowest, highest) = if self.is_pair {
             (0.0, lowest - highest, highest - lowest)
         } else {
@@ -105,7 +107,7 @@ impl Means {
         if reading.is_ratio {
             if sizes[0] > 0.0 { sizes[1] / sizes[0] } else { f64::NAN }
         } else {
-            self.in_units(means[1] - means[0], &reading.scale)
+            self.in_units(means[1] - means[0], reading)
         }
     }
 
@@ -143,10 +145,7 @@ impl Means {
         let joined = |a: f64, b: f64| (a * a + b * b - 2.0 * correlation * a * b).max(0.0).sqrt();
         if !reading.is_ratio {
             let end = |sign: f64, reach: f64| {
-                self.in_units(
-                    means[1] - means[0] + sign * reach.hypot(quantile * unseen.sqrt()),
-                    &reading.scale,
-                )
+                self.in_units(means[1] - means[0] + sign * reach.hypot(quantile * unseen.sqrt()), reading)
             };
             return Some((end(-1.0, joined(first_above, below)), end(1.0, joined(first_below, above))));
         }
@@ -211,6 +210,7 @@ mod tests {
         let (variance, among, method) = (Variance::Corrected, Among::All, Method::default());
         let reading = Reading {
             scale,
+            is_bounded: true,
             normalised: true,
             variance,
             is_ratio,

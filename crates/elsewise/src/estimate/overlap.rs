@@ -59,6 +59,16 @@ impl Support {
         Self { loss: self.loss, ..Self::AMPLE }
     }
 
+    /// Of a lottery among actions, each with its chance.
+    pub(super) fn mixed(parts: impl Iterator<Item = (f64, Self)> + Clone) -> Self {
+        let mean = |of: fn(Self) -> f64| parts.clone().map(|(chance, one)| chance * of(one)).sum::<f64>();
+        Self {
+            is_ample: mean(|one| f64::from(one.is_ample)) >= GOOD_OVERLAP,
+            absence: mean(|one| one.absence),
+            loss: mean(|one| one.loss),
+        }
+    }
+
     fn and(self, other: Self) -> Self {
         Self {
             is_ample: self.is_ample && other.is_ample,

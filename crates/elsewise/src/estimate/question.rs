@@ -9,8 +9,8 @@ use super::cells::Cells;
 use super::regression::Regression;
 use super::scores::{Reading, Variance};
 use super::weighting::Weighting;
-use super::{Estimand, Method, Row, Scores};
-use crate::counterfactual::Change;
+use super::{AverageEffect, Estimand, Method, Row, Scores, Totals};
+use crate::counterfactual::{Change, Units};
 use crate::error::{Error, Result, refuse};
 use crate::model::Model;
 use crate::notes::{Note, NoteKind, Notes, Setting};
@@ -158,6 +158,24 @@ impl Question {
         if self.is_weighted { Weighting(self).scores(rows) } else { Regression(self).scores(rows) }
     }
 
+    /// The mean under the only change, or the two means compared.
+    pub(super) fn average(&self, rows: &[&Row], group: Option<String>) -> Result<AverageEffect> {
+        let reading = self.reading(false);
+        Ok(Totals::of(rows, &self.scores(rows)?, &reading).finish(&reading, group))
+    }
+
+    /// The rows of a whole table, with all that the user should hear of them.
+    pub(super) fn all_rows(&self, units: &Units, notes: &mut Notes) -> Result<Vec<Row>> {
+        notes.merge(&self.notes());
+        let rows = self.rows(units, notes)?;
+        let lost = rows.iter().filter(|row| row.outcome.is_none()).count();
+        if lost == rows.len() {
+            refuse!("no row has both an action and an outcome, so there is nothing to average");
+        }
+        notes.extend(self.note_on_losses((lost, rows.len())));
+        Ok(rows)
+    }
+
     pub(super) fn reading(&self, is_ratio: bool) -> Reading {
         let (roles, assignment) = (self.model.roles(), &self.model.assignment);
         let method = match self.within {
@@ -170,6 +188,7 @@ impl Question {
         };
         Reading {
             scale: self.model.outcome_scale(),
+            is_bounded: true,
             normalised: self.is_weighted && self.variance == Variance::Corrected,
             variance: self.variance,
             is_ratio,

@@ -58,6 +58,57 @@ pub struct AverageEffect {
     pub(super) warnings: Notes,
 }
 
+/// An estimate with its 95% confidence interval.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Measured {
+    /// The estimate.
+    pub estimate: f64,
+    /// Its 95% confidence interval.
+    pub interval: (f64, f64),
+    /// Its standard error.
+    pub standard_error: f64,
+}
+
+impl Measured {
+    /// None unless the average has an interval.
+    pub(super) fn of(average: &AverageEffect) -> Option<Self> {
+        Some(Self {
+            estimate: average.estimate,
+            interval: average.interval?,
+            standard_error: average.standard_error?,
+        })
+    }
+
+    /// In units that are `factor` times as small, which is positive.
+    pub(super) fn scaled(self, factor: f64) -> Self {
+        let Self { estimate, interval: (low, high), standard_error } = self;
+        Self {
+            estimate: factor * estimate,
+            interval: (factor * low, factor * high),
+            standard_error: factor * standard_error,
+        }
+    }
+
+    /// With a variance that is larger by this share.
+    pub(super) fn widened(self, share: f64) -> Self {
+        let (factor, Self { estimate, interval: (low, high), standard_error }) = ((1.0 + share).sqrt(), self);
+        let end = |end: f64| estimate + factor * (end - estimate);
+        Self { estimate, interval: (end(low), end(high)), standard_error: factor * standard_error }
+    }
+
+    pub(super) fn z_score(&self) -> f64 {
+        self.estimate / self.standard_error.max(f64::MIN_POSITIVE)
+    }
+}
+
+impl fmt::Display for Measured {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let [estimate, low, high] = [self.estimate, self.interval.0, self.interval.1].map(rounded);
+        write!(f, "{estimate} ({low} to {high})")
+    }
+}
+
 impl AverageEffect {
     /// What the user should hear about this average.
     pub fn notes(&self) -> Notes {

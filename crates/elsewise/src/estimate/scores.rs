@@ -32,6 +32,11 @@ pub(super) struct Score {
 }
 
 impl Score {
+    /// The row's own estimate of its mean, if the population is all units.
+    pub(super) fn value(&self) -> f64 {
+        self.predicted + self.weight * self.residual
+    }
+
     pub(super) fn plain(value: f64) -> Self {
         Self {
             population: 1.0,
@@ -72,6 +77,8 @@ pub(super) enum Variance {
 pub(super) struct Reading {
     /// Scores are standardised by it, and estimates are kept within its bounds.
     pub scale: OutcomeScale,
+    /// Whether the means are of the outcome itself. A payoff may leave its bounds.
+    pub is_bounded: bool,
     /// Whether each mean's weights are scaled to the size of the population.
     pub normalised: bool,
     pub variance: Variance,
@@ -83,4 +90,21 @@ pub(super) struct Reading {
     /// Whether the same changes could be asked of another population.
     pub has_populations: bool,
     pub method: Method,
+}
+
+impl Reading {
+    /// For scores that are simply averaged, and need not be of the outcome itself.
+    pub(super) fn of_a_plain_mean(scale: OutcomeScale) -> Self {
+        Self {
+            scale,
+            is_bounded: false,
+            normalised: false,
+            variance: Variance::Corrected,
+            is_ratio: false,
+            among: Among::All,
+            has_arms: false,
+            has_populations: false,
+            method: Method::default(),
+        }
+    }
 }

@@ -3,7 +3,8 @@
 use super::scores::Reading;
 use super::{Among, AverageEffect, Question, Row, Scores, Supplied, Totals};
 use crate::counterfactual::{Questions, Units, contrast};
-use crate::error::{Result, refuse};
+use crate::error::Result;
+use crate::notes::Notes;
 
 pub(crate) struct Study {
     pub(super) question: Question,
@@ -27,20 +28,14 @@ impl Study {
         supplied: &Supplied,
     ) -> Result<Self> {
         let mut question = Question::new(&units.model, contrast(&units.model, from, to)?.into(), among)?;
-        let mut notes = question.notes();
-        let mut rows = question.rows(units, &mut notes)?;
+        let mut notes = Notes::default();
+        let mut rows = question.all_rows(units, &mut notes)?;
         supplied.apply(&mut question, &mut rows)?;
-        let lost = rows.iter().filter(|row| row.outcome.is_none()).count();
-        if lost == rows.len() {
-            refuse!("no row has both an action and an outcome, so there is nothing to average");
-        }
-        notes.extend(question.note_on_losses((lost, rows.len())));
 
         let (all, reading): (Vec<&Row>, Reading) = (rows.iter().collect(), question.reading(false));
-        let (mut scores, mut totals) = (question.scores(&all)?.into_iter(), Totals::default());
+        let mut scores = question.scores(&all)?.into_iter();
         let mut ends = [(); 2].map(|()| scores.next().unwrap_or_default());
-        totals.add(&all, &ends, &reading);
-        totals.close_clusters();
+        let totals = Totals::of(&all, &ends, &reading);
         let (influences, mut average) =
             (totals.influences(&all, &ends, &reading), totals.finish(&reading, None));
         average.warnings.merge(&notes);

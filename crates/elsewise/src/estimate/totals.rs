@@ -111,6 +111,14 @@ struct Solution {
 }
 
 impl Totals {
+    /// Of a whole table.
+    pub(super) fn of(rows: &[&Row], ends: &[Scores], reading: &Reading) -> Self {
+        let mut totals = Self::default();
+        totals.add(rows, ends, reading);
+        totals.close_clusters();
+        totals
+    }
+
     /// Adds a part of the table, with the scores of one mean or of two.
     pub(super) fn add(&mut self, rows: &[&Row], ends: &[Scores], reading: &Reading) {
         self.ends = ends.len();

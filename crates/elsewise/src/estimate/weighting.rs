@@ -9,7 +9,7 @@ use super::{Among, Estimand, Question, Row, Score, Scores};
 use crate::error::Result;
 
 /// A propensity counts as at least this part of its cell's overall share, which bounds every weight.
-const LEAST_RELATIVE_PROPENSITY: f64 = 0.02;
+pub(super) const LEAST_RELATIVE_PROPENSITY: f64 = 0.02;
 
 pub(super) struct Weighting<'a>(pub &'a Question);
 

@@ -4,8 +4,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::GroupScores;
 use crate::counterfactual::{Asked, Purpose, Questions, Units};
-use crate::data::{CompleteRows, cells};
+use crate::data::{CompleteRows, Design, cells};
 use crate::distribution::{Distribution, rank};
 use crate::error::{Result, refuse};
 use crate::model::{Coupling, Model};
@@ -13,7 +14,7 @@ use crate::notes::{Note, NoteKind, Notes};
 use crate::numeric::rounded;
 use crate::runtime::Runtime;
 use crate::settings::Roles;
-use crate::table::Table;
+use crate::table::{Column, Table};
 
 const CALIBRATION_BINS: usize = 20;
 
@@ -103,6 +104,9 @@ pub struct Evaluation {
     pub whatif: Option<Metrics>,
     /// Those same later rows without the first, to compare with.
     pub whatif_baseline: Option<Metrics>,
+    /// The rows of `predict` in groups, if those were asked for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<GroupScores>,
     /// Rows that needed special handling.
     pub notes: Vec<String>,
     /// The same, each with its kind, its severity and its setting.
@@ -130,6 +134,10 @@ impl Units {
 impl Model {
     /// The rows of `table` that have an outcome and every action, and those outcomes.
     pub(crate) fn complete_rows(&self, table: &Table, notes: &mut Notes) -> Result<(Table, Vec<f64>)> {
+        self.complete_positions(table, notes).map(|(rows, outcomes)| (table.take(&rows), outcomes))
+    }
+
+    fn complete_positions(&self, table: &Table, notes: &mut Notes) -> Result<(Vec<usize>, Vec<f64>)> {
         // Reading the whole table first makes any error name the user's own row.
         self.encoding().encode(table, &[], &mut Notes::default())?;
         let roles = Roles { weight: None, ..self.roles().clone() };
@@ -137,14 +145,29 @@ impl Model {
         let impossible = records.outcomes.iter().filter(|&&y| self.outcome_scale().nearest_possible(y) != y);
         let text = "had an outcome that the model rules out: scored at the nearest possible value";
         notes.add(Note::on_rows(NoteKind::Cells, impossible.count(), text));
-        Ok((table.take(&records.rows), records.outcomes))
+        Ok((records.rows, records.outcomes))
     }
 
     /// Scores the model on the complete rows of a table. The coupling matters only where ids repeat.
     pub fn evaluate(&self, table: &Table, coupling: &Coupling, runtime: &Runtime) -> Result<Evaluation> {
+        self.evaluate_by(table, None, coupling, runtime)
+    }
+
+    /// Like [`Self::evaluate`], and also within each value of `groups`, which may be the action.
+    pub fn evaluate_by(
+        &self,
+        table: &Table,
+        groups: Option<&Column>,
+        coupling: &Coupling,
+        runtime: &Runtime,
+    ) -> Result<Evaluation> {
+        if let Some(groups) = groups.filter(|groups| groups.rows() != table.rows()) {
+            refuse!("the grouping column has {} rows, but the table has {}", groups.rows(), table.rows());
+        }
         let coupling = Coupling { repeat: true, noise_free: false, ..*coupling };
         let mut notes = Notes::default();
-        let (table, outcomes) = self.complete_rows(table, &mut notes)?;
+        let (complete, outcomes) = self.complete_positions(table, &mut notes)?;
+        let (table, groups) = (table.take(&complete), groups.map(|groups| groups.take(&complete)));
         let units = self.predict(&table, &coupling, runtime)?;
         let scores = units.score(&outcomes)?;
         let average = |scores: &mut dyn Iterator<Item = Option<RowMetrics>>| {
@@ -160,10 +183,15 @@ impl Model {
         let unseen = "left out for an action that training never saw";
         notes.add(Note::on_rows(NoteKind::RowsLeftOut, scores.len() - predict.rows, unseen));
 
-        let groups = cells::group_by_id(&units.ids)
+        let of_groups = |groups: Column| {
+            GroupScores::of(&groups, &units, &Design::read(&table, self.roles())?, &scores, &outcomes)
+        };
+        let groups = groups.map(of_groups).transpose()?;
+
+        let of_ids = cells::group_by_id(&units.ids)
             .into_iter()
             .map(|group| group.into_iter().filter(|&row| scores[row].is_some()).collect());
-        let repeated: Vec<Vec<usize>> = groups.filter(|group: &Vec<usize>| group.len() > 1).collect();
+        let repeated: Vec<Vec<usize>> = of_ids.filter(|group: &Vec<usize>| group.len() > 1).collect();
         let (firsts, later): (Vec<usize>, Vec<usize>) =
             repeated.iter().flat_map(|group| group[1..].iter().map(|&row| (group[0], row))).unzip();
         let later_outcomes: Vec<f64> = later.iter().map(|&row| outcomes[row]).collect();
@@ -181,6 +209,7 @@ impl Model {
             cross_fitted_rows: units.folds.iter().flatten().filter(|_| self.training().cross_fitted).count(),
             whatif: average(&mut given_first.into_iter()),
             whatif_baseline: average(&mut later.iter().map(|&row| scores[row])),
+            groups: groups.unwrap_or_default(),
             notes: notes.lines(),
             typed_notes: notes,
         })
@@ -191,11 +220,15 @@ impl fmt::Display for Evaluation {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{:28}{:>8}{:>11}{:>11}{:>14}{:>11}", "", "rows", "NLL", "CRPS", "90% covers", "width")?;
         let lines = [
-            ("predict", Some(&self.predict)),
             ("repeats, from evidence", self.whatif_baseline.as_ref()),
             ("repeats, given first record", self.whatif.as_ref()),
         ];
-        for (name, scores) in lines {
+        let groups = Vec::from_iter(self.groups.iter().map(|one| (format!("  {}", one.name()), &one.scores)));
+        for (name, scores) in [("predict", Some(&self.predict))]
+            .into_iter()
+            .chain(groups.iter().map(|(name, scores)| (&name[..], Some(*scores))))
+            .chain(lines)
+        {
             let Some(Metrics { rows, nll, crps, coverage, width, .. }) = scores else { continue };
             write!(
                 f,
@@ -205,6 +238,13 @@ impl fmt::Display for Evaluation {
                 rounded(*width)
             )?;
         }
-        Ok(())
+        if !self.groups.is_empty() {
+            write!(
+                f,
+                "\n\n{:28}{:>11}{:>11}   observed less predicted, with its 95% interval",
+                "means", "predicted", "observed"
+            )?;
+        }
+        self.groups.iter().try_for_each(|group| write!(f, "\n{group}"))
     }
 }

@@ -2,10 +2,12 @@
 
 mod calibrate;
 mod compare;
+mod groups;
 mod metrics;
 
 pub use calibrate::Calibration;
 pub use compare::{Comparison, Contender, Finding, Lead, Standing, compare, contend};
+pub use groups::GroupScores;
 pub use metrics::{Evaluation, Metrics};
 use serde::{Deserialize, Serialize};
 

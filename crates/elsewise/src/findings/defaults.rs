@@ -10,7 +10,7 @@ use crate::table::Table;
 /// Several action columns are crossed only up to this many questions a unit.
 const LARGEST_GRID: usize = 64;
 const MOST_DOSES: usize = 11;
-/// Names that mark the treatment which the others are compared with.
+/// Names, or their first words, that mark the treatment which the others are compared with.
 const CONTROLS: &[&str] = &["control", "placebo", "untreated", "none", "baseline", "standard", "no", "off"];
 
 /// Every treatment of a discrete action, and round doses across the middle 90% of a continuous one.
@@ -45,7 +45,10 @@ pub fn default_questions(model: &Model, table: &Table) -> Result<Questions> {
 fn values(action: &ColumnInfo, model: &Model, table: &Table, most_doses: usize) -> Result<Vec<String>> {
     let Some((least, greatest)) = action.range else {
         let mut names = action.categories.clone().unwrap_or_default();
-        names.sort_by_key(|name| !CONTROLS.contains(&name.to_lowercase().as_str()));
+        let is_a_control = |words: &str| CONTROLS.contains(&words.to_lowercase().as_str());
+        names.sort_by_key(|name| {
+            (!is_a_control(name), !name.split([' ', '_', '-']).next().is_some_and(is_a_control))
+        });
         return Ok(names);
     };
     let (cells, outcomes) = (table.column(&action.name)?, table.column(&model.roles().outcome)?);

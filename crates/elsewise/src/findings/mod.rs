@@ -3,6 +3,7 @@
 // These types are the keys of `analyze --json`, which the manual describes.
 #![allow(missing_docs)]
 
+mod advice;
 mod cautions;
 mod defaults;
 mod fans;
@@ -13,6 +14,7 @@ mod sample;
 mod sweep;
 mod unit_effects;
 
+pub use advice::Advice;
 pub use defaults::default_questions;
 use fans::FanMaker;
 pub use fans::{Band, Fan};
@@ -22,13 +24,13 @@ use sample::Sample;
 use serde::Serialize;
 use sweep::Population;
 pub use sweep::{ActionValues, Contrast, OWN, Observed, Point, Sweep, is_supported, settings};
-pub use unit_effects::{Alternative, LIKELY, Spread, UnitEffects};
+pub use unit_effects::{Alternative, Spread, UnitEffects};
 
-use crate::counterfactual::{Purpose, Questions, Units};
+use crate::counterfactual::{Goal, Purpose, Questions, Units};
 use crate::error::Result;
-use crate::estimate::{Among, Averaging, Balance, Sensitivity, Study};
+use crate::estimate::{Among, Averaging, Balance, Heterogeneity, Sensitivity, Study, Targeting};
 use crate::model::{Coupling, CouplingInForce, Model};
-use crate::notes::Notes;
+use crate::notes::{Note, NoteKind, Notes};
 use crate::runtime::Runtime;
 use crate::settings::OutcomeType;
 use crate::table::Table;
@@ -41,6 +43,15 @@ const MOST_FOLLOWED: usize = 2_000;
 const MOST_INTEGRATED: usize = 500;
 /// A larger grid is shown one column at a time only.
 const MOST_COMBINATIONS: usize = 128;
+
+/// All that shapes the findings besides the questions.
+#[derive(Debug, Clone, Default)]
+pub struct Brief {
+    pub coupling: Coupling,
+    pub averaging: Averaging,
+    pub goal: Goal,
+    pub targeting: Targeting,
+}
 
 /// What a model says about a table.
 #[derive(Debug, Clone, Serialize)]
@@ -65,10 +76,14 @@ pub struct Findings {
     pub sweeps: Vec<Sweep>,
     /// The whole grid, if several columns vary.
     pub combinations: Vec<Point>,
+    /// For each effect of the first sweep, or for its first if it has many.
+    pub heterogeneity: Vec<Heterogeneity>,
     /// For the first effect of the first sweep.
     pub unit_effects: Option<UnitEffects>,
     pub balance: Option<Balance>,
     pub sensitivity: Option<Sensitivity>,
+    /// Among the actions of the first sweep.
+    pub policy: Option<Advice>,
     pub fans: Vec<Fan>,
     pub fit: Fit,
     pub coupling: CouplingInForce,
@@ -85,7 +100,7 @@ impl Findings {
         model: &Model,
         table: &Table,
         questions: &Questions,
-        (coupling, averaging): (&Coupling, &Averaging),
+        Brief { coupling, averaging, goal, targeting }: &Brief,
         runtime: &Runtime,
     ) -> Result<Self> {
         let summary = model.summary();
@@ -107,6 +122,13 @@ impl Findings {
             .map(|(sweep, main)| sweep.ends(main).map(|point| sweep::ask(&point.setting)));
         let study =
             ends.as_ref().map(|[from, to]| Study::new(&all, from, to, averaging.among)).transpose()?;
+        let (in_folds, doubt) = all.in_training_folds();
+        let heterogeneity =
+            sweeps.first().map_or(Ok(Vec::new()), |sweep| advice::heterogeneity(&in_folds, sweep))?;
+        let advice = sweeps
+            .first()
+            .map(|sweep| Advice::new(&in_folds, table, sweep, (goal, targeting)))
+            .transpose()?;
         let is_half_seen = !(coupling.repeat || coupling.noise_free)
             && main_effect(&sweeps).is_none_or(|(sweep, main)| sweep.is_half_seen(main, records.len()));
         let followed = records.at_most(if is_half_seen { MOST_FOLLOWED } else { MOST_INTEGRATED });
@@ -139,6 +161,8 @@ impl Findings {
             rows: records.len(),
             rows_left_out: table.rows() - records.len(),
             combinations: if sweeps.len() > 1 { combinations(&axes, &sample)? } else { Vec::new() },
+            heterogeneity,
+            policy: advice.flatten(),
             unit_effects: unit_effects.transpose()?,
             balance: study.as_ref().map(|study| study.balance(&all)).transpose()?,
             sensitivity: study.as_ref().and_then(Study::sensitivity),
@@ -150,12 +174,19 @@ impl Findings {
             warnings: Notes::default(),
         };
         findings.warnings = findings.cautions(&notes);
+        findings.warnings.extend(sweep::left_out(&axes).into_iter().chain(doubt.as_ref().map(Note::in_full)));
         findings.warnings.merge(&model.unused_settings(
             &coupling.given(),
             Purpose::Answers,
             !findings.sweeps.is_empty(),
         ));
         Ok(findings)
+    }
+
+    /// Whether a warning leaves the headline in doubt, so that it must not be set in bold.
+    pub fn is_in_doubt(&self) -> bool {
+        self.headline == Headline::Unanswered
+            || self.warnings.iter().any(|note| note.kind == NoteKind::Support)
     }
 
     pub fn is_binary(&self) -> bool {

@@ -8,11 +8,11 @@ use crate::counterfactual::{Change, ENOUGH_SUPPORT, Questions, Units};
 use crate::error::Result;
 use crate::estimate::{Among, AverageEffect, Averaging, Curve, GOOD_OVERLAP};
 use crate::model::Model;
+use crate::notes::{Note, NoteKind};
 
 const MOST_SWEEPS: usize = 6;
-const MOST_POINTS: usize = 24;
-/// With more treatments than this, only the first is compared with the baseline.
-const MOST_CONTRASTS: usize = 8;
+/// As many as an action may have treatments.
+const MOST_POINTS: usize = 256;
 /// Fewer numbers than this are drawn as separate treatments, not as a curve.
 const FEWEST_DOSES: usize = 4;
 pub const OWN: &str = "own";
@@ -87,6 +87,16 @@ pub(super) fn axes(questions: &Questions, model: &Model) -> Result<Vec<(String, 
     Ok(changes[0].columns().map(axis).filter(|(_, values)| values != &[OWN]).collect())
 }
 
+/// The warning, if the sweeps do not hold all that was asked.
+pub(super) fn left_out(axes: &[(String, Vec<String>)]) -> Option<Note> {
+    let varied = || axes.iter().filter(|(_, values)| values.len() > 1);
+    let text = format!(
+        "These findings cover only {MOST_SWEEPS} columns, and {MOST_POINTS} values of each: ask for fewer."
+    );
+    (varied().count() > MOST_SWEEPS || varied().any(|(_, values)| values.len() > MOST_POINTS))
+        .then(|| Note::new(NoteKind::Design, text))
+}
+
 /// The average outcome at each point of a grid. `label` names a point by its setting.
 pub(super) fn points(
     units: &Units,
@@ -97,9 +107,7 @@ pub(super) fn points(
     let (Curve { changes, points, .. }, model) =
         (Curve::new(units, grid, &Averaging { among, ..Averaging::default() })?, &units.model);
     let point = |(change, average): (&Change, AverageEffect)| {
-        let value =
-            |column: usize| (model.encoding().actions[column].name().into(), change.text(model, column));
-        let setting = change.columns().map(value).collect();
+        let setting = change.setting(model);
         let AverageEffect { estimate: mean, interval, modelled, supported, .. } = average;
         Point { label: label(&setting), setting, mean, interval, modelled, supported, observed: None }
     };
@@ -162,7 +170,9 @@ impl Population<'_> {
         let grid = Questions::grid([(column.into(), values.clone())].into_iter().chain(fixed).collect());
         // Other populations are defined by two actions.
         let among = if values.len() == 2 { self.averaging.among } else { Among::All };
-        let mut points = points(self.sample, &grid, among, |setting| setting[0].1.clone())?;
+        let mut points = points(if is_curve { self.sample } else { self.all }, &grid, among, |setting| {
+            setting[0].1.clone()
+        })?;
         if actions[position].discrete && held.is_empty() {
             points.iter_mut().for_each(|point| point.observed = self.observed(position, &point.label));
         }
@@ -184,23 +194,16 @@ impl Population<'_> {
         (!outcomes.is_empty()).then(|| Observed { rows: outcomes.len(), mean: mean(outcomes) })
     }
 
+    /// All pairs start from one point.
     fn contrasts(&self, points: &[Point], pairs: &[(usize, usize)]) -> Result<Vec<Contrast>> {
-        let mut contrasts = Vec::new();
-        for &(from, to) in pairs {
-            let [start, end] = [from, to].map(|at| ask(&points[at].setting));
-            let averages = |ratio: bool| {
-                self.all.average_effect_with(&start, &end, None, &Averaging { ratio, ..self.averaging })
-            };
-            let differences = averages(false)?;
-            let asked = if self.averaging.ratio { averages(true)? } else { differences.clone() };
-            contrasts.extend(differences.into_iter().zip(asked).map(|(average, asked)| Contrast {
-                from,
-                to,
-                average,
-                asked,
-            }));
-        }
-        Ok(contrasts)
+        let from = ask(&points[pairs[0].0].setting);
+        let others = Vec::from_iter(pairs.iter().map(|&(_, to)| ask(&points[to].setting)));
+        let averages =
+            |ratio: bool| self.all.effects_against(&from, &others, &Averaging { ratio, ..self.averaging });
+        let differences = averages(false)?;
+        let asked = if self.averaging.ratio { averages(true)? } else { differences.clone() };
+        let contrast = |(&(from, to), (average, asked))| Contrast { from, to, average, asked };
+        Ok(pairs.iter().zip(differences.into_iter().zip(asked)).map(contrast).collect())
     }
 }
 
@@ -219,8 +222,7 @@ fn supported_ends(points: &[Point]) -> (usize, usize) {
 /// Each treatment against the units' own action if that was asked, and otherwise against the first.
 fn against_baseline(points: &[Point]) -> Vec<(usize, usize)> {
     let baseline = points.iter().position(|point| point.label == OWN).unwrap_or(0);
-    let others = (0..points.len()).filter(|&other| other != baseline);
-    others.take(if points.len() > MOST_CONTRASTS { 1 } else { usize::MAX }).map(|to| (baseline, to)).collect()
+    (0..points.len()).filter(|&other| other != baseline).map(|to| (baseline, to)).collect()
 }
 
 /// Whether an average with this share of its units in support is more than an extrapolation.

@@ -10,19 +10,13 @@ use crate::runtime::Runtime;
 use crate::table::Table;
 
 /// A direction with at least this chance counts as likely.
-pub const LIKELY: f64 = 0.9;
+const LIKELY: f64 = 0.9;
 /// The shares of a unit's innovation that the sensitivity analysis carries over.
 const CARRIED: [f64; 3] = [0.0, 0.5, 1.0];
 
 /// The units' effects under one coupling.
 #[derive(Debug, Clone, Serialize)]
 pub struct Spread {
-    /// Each unit's expected effect, in order.
-    #[serde(skip)]
-    pub expected: Vec<f64>,
-    /// The middle 99% of those.
-    #[serde(skip)]
-    pub bulk: (f64, f64),
     pub median: f64,
     /// The middle 90% of the expected effects.
     pub middle: (f64, f64),
@@ -82,8 +76,6 @@ impl Spread {
             likely_fall: likely(&falls),
             chance_of_rise: mean(rises),
             chance_of_fall: mean(falls),
-            bulk: (quantile(&expected, 0.005), quantile(&expected, 0.995)),
-            expected,
         }
     }
 }

@@ -49,6 +49,8 @@ pub enum NoteKind {
     Design,
     /// A setting that changes nothing in what was asked.
     NoEffect,
+    /// An answer, a grouping or a ranking that rests on the units' own outcomes.
+    Hindsight,
 }
 
 /// How many rows, answers or units a note is about.
@@ -107,9 +109,11 @@ impl Note {
     }
 
     /// The same note with a capital and a full stop, to stand among findings.
-    pub(crate) fn in_full(&self) -> Self {
+    #[must_use]
+    #[doc(hidden)]
+    pub fn in_full(&self) -> Self {
         let text = self.to_string();
-        let mut letters = text.chars();
+        let mut letters = text.trim_end_matches('.').chars();
         let text =
             letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect();
         Self { text, count: None, ..self.clone() }

@@ -69,6 +69,12 @@ settings! {
     Quantiles = "quantiles",
     Minimize = "minimize",
     AllowUnsupported = "allow_unsupported",
+    Revenue = "revenue",
+    UnitCost = "unit_cost",
+    Cost = "cost",
+    Budget = "budget",
+    Depth = "depth",
+    Score = "score",
 }
 
 impl fmt::Display for Setting {

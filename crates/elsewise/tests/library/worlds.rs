@@ -31,3 +31,18 @@ pub fn probit(rows: usize, seed: u64) -> Table {
 }
 
 pub static PROBIT: LazyLock<Model> = LazyLock::new(|| fit(&probit(4000, 1), &["a"], &one_candidate()));
+
+/// A trial whose effect is a step and a falling slope, each as large as the noise.
+pub fn step_and_slope(rows: usize, seed: u64) -> Table {
+    simulate(rows, seed, ["x", "step", "slope", "other", "a", "y", "true_effect"], |rng| {
+        let ([x, step, slope, other], a) = ([(); 4].map(|()| rng.normal()), rng.coin(0.5));
+        let effect = f64::from(step > 0.0) - slope;
+        [x, step, slope, other, a, x + a * effect + rng.normal(), effect]
+    })
+}
+
+pub static STEP_AND_SLOPE: LazyLock<(Table, Model)> = LazyLock::new(|| {
+    let table = step_and_slope(3000, 1);
+    let model = fit(&table, &["a"], &one_candidate());
+    (table, model)
+});

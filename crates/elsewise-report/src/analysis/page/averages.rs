@@ -10,15 +10,22 @@ use crate::number::percent;
 use crate::page::table;
 use elsewise::internal::findings::{Contrast, Point, Sweep, is_supported, settings};
 
-const UNSUPPORTED: (Tone, &str) = (Tone::Warning, "most units are out of support: extrapolated");
+/// More effects than this are folded away.
+const MOST_OPEN: usize = 8;
+const UNSUPPORTED: (Tone, &str) = (Tone::Warning, "no interval: the table cannot tell");
 
 pub(super) fn tone(supported: f64) -> Tone {
     if is_supported(supported) { Tone::Average } else { Tone::Warning }
 }
 
+/// An estimate that has no interval is not drawn.
+pub(super) fn measured(estimate: f64, interval: Option<(f64, f64)>) -> Vec<Mark> {
+    interval.map_or(Vec::new(), |_| Mark::estimate(Tone::Average, estimate, interval))
+}
+
 /// The given entries, and the warning colour if any point has it.
 fn legend_of(points: &[Point], entries: &[(Tone, &str)]) -> Markup {
-    let warning = points.iter().any(|point| !is_supported(point.supported)).then_some(UNSUPPORTED);
+    let warning = points.iter().any(|point| point.interval.is_none()).then_some(UNSUPPORTED);
     legend(&entries.iter().copied().chain(warning).collect::<Vec<_>>())
 }
 
@@ -35,7 +42,11 @@ impl Analysis {
                 @if !sweep.held.is_empty() { p.caption { "With " (settings(&sweep.held)) "." } }
                 @if sweep.doses.is_some() { (self.curve(sweep)) } @else { (self.treatments(&sweep.points, |point| sweep.title(point))) }
             }
-            @if self.effects().count() > 1 { h3 { "Average effects" } (self.all_effects()) }
+            @match self.effects().count() {
+                ..=1 => {}
+                ..=MOST_OPEN => { h3 { "Average effects" } (self.all_effects()) }
+                _ => { details { summary { "Every average effect" } (self.all_effects()) } }
+            }
             @if let Some(sentence) = self.best_combination() {
                 h3 { "All columns at once" }
                 p { (sentence) }
@@ -49,7 +60,7 @@ impl Analysis {
         let row = |point: &Point| {
             let mut marks =
                 Vec::from_iter(point.observed.map(|observed| Mark::Dot(Tone::Muted, observed.mean)));
-            marks.extend(Mark::estimate(tone(point.supported), point.mean, point.interval));
+            marks.extend(measured(point.mean, point.interval));
             Strip::new(title(point), marks, self.point_figures(point, digits).split_off(1))
         };
         let mut entries = vec![(Tone::Average, "if all of them got it")];
@@ -58,7 +69,7 @@ impl Analysis {
         }
         let headings = ["", "Average", "95% interval", "In support"];
         html! {
-            (legend_of(points, &entries))
+            (legend(&entries))
             (Strips::new(&self.average_title(), &headings, None, points.iter().map(row).collect()).in_hundredths(self.chance_suffix("%")))
         }
     }
@@ -69,10 +80,14 @@ impl Analysis {
         let ends = |point: &Point| point.interval.unwrap_or((point.mean, point.mean));
         let heights = sweep.points.iter().flat_map(|point| [ends(point).0, ends(point).1, point.modelled]);
         let mut plot = Plot::new(axis, Axis::covering(heights).in_hundredths(self.chance_suffix("%")));
-        plot.band(Tone::Average, points().map(|(x, point)| (x, ends(point))));
+        plot.estimates(
+            Tone::Average,
+            &Vec::from_iter(points().map(|(x, point)| (x, Some(point.mean).zip(point.interval)))),
+        );
         plot.dashes(Tone::Muted, points().map(|(x, point)| (x, point.modelled)));
-        plot.line(Tone::Average, points().map(|(x, point)| (x, point.mean)));
-        points().for_each(|(x, point)| plot.dot(tone(point.supported), (x, point.mean), 0.0));
+        for (x, point) in points().filter(|(_, point)| point.interval.is_some()) {
+            plot.dot(tone(point.supported), (x, point.mean), 0.0);
+        }
         let digits = self.level_digits(&sweep.points);
         let rows = sweep.points.iter().map(|point| self.point_figures(point, digits));
         html! {
@@ -86,7 +101,7 @@ impl Analysis {
         let row = |(sweep, contrast): (&Sweep, &Contrast)| {
             let (average, digits) = (&contrast.asked, self.asked_digits(contrast));
             let interval = average.interval.map_or("–".into(), |interval| digits.range(interval));
-            let marks = Mark::estimate(tone(average.supported), average.estimate, average.interval);
+            let marks = measured(average.estimate, average.interval);
             let figures = vec![self.effect_figure(contrast), interval, percent(average.supported)];
             Strip::new(capitalised(&sweep.change(contrast)), marks, figures)
         };

@@ -4,6 +4,7 @@ use maud::{Markup, html};
 
 use super::averages::tone;
 use crate::analysis::Analysis;
+use crate::analysis::cautions::Place;
 use crate::analysis::wording::SweepWording;
 use crate::chart::{Axis, Mark, Plot, Strip, Strips, Tone};
 use crate::number::{count, percent};
@@ -12,6 +13,7 @@ use elsewise::internal::findings::{Contrast, Point, Sweep};
 impl Analysis {
     pub(super) fn calibration(&self) -> Markup {
         html! {
+            @if self.main_effect().is_some() { (super::alerts(self.warnings_beside(Place::Checks))) }
             p {
                 @if self.fit.cross_fitted { "Each row is predicted by a member of the model that never trained on it. " }
                 (self.coverage()) " " (self.error())

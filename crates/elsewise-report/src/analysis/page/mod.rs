@@ -1,18 +1,21 @@
-//! The page of an analysis: the finding first, then what stands behind it.
+//! The page of an analysis, in the order in which one who must decide asks.
 
 mod averages;
 mod checks;
 mod confounding;
+mod targeting;
 mod units;
 
 use maud::{Markup, html};
 
 use super::Analysis;
-use super::wording::capitalised;
+use super::cautions::Place;
+use super::wording::{SweepWording, capitalised};
 use crate::chart::Axis;
 use crate::number::{Digits, fine_percent, percent};
-use crate::page::{bullets, document, facts, key_figures, section};
-use elsewise::internal::findings::Sweep;
+use crate::page::{bullets, facts, headed, key_figures, part, section, tiles};
+use elsewise::Note;
+use elsewise::internal::findings::{Contrast, Sweep, UnitEffects};
 
 /// With more evidence columns than this, the rest are only counted.
 const MOST_NAMED: usize = 40;
@@ -21,79 +24,97 @@ impl Analysis {
     /// One self-contained page.
     pub fn html(&self) -> String {
         let body = html! {
-            (self.opening())
             @if let (Some((sweep, contrast)), Some(effects)) = (self.main_effect(), &self.unit_effects) {
-                (section("effects", "The average, and single units", &self.spread(sweep, contrast, effects)))
-                (section("averages", &format!("If {} got the same action", sweep.among.in_words()), &self.averages()))
-                (section("units", "What a unit's own record adds", &self.fan_charts(sweep)))
-                (section("sensitivity", "How much rests on the coupling", &self.sensitivity(effects)))
-                (section("calibration", "Are the predictions honest?", &self.calibration()))
-                (section("overlap", "Did similar units get each action?", &self.overlap_charts(contrast)))
-                @if let Some(balance) = &self.balance { (section("balance", "Are the groups alike?", &confounding::balance(balance))) }
-                @if let Some(found) = &self.sensitivity { (section("confounding", "What if a confounder is hidden?", &self.contours(found, contrast))) }
-                (section("assumptions", "What is assumed", &self.assumptions()))
+                (self.opening(sweep, contrast))
+                (section("averages", "Does it work?", &self.does_it_work(sweep, contrast)))
+                (section("heterogeneity", "For whom?", &self.for_whom(sweep)))
+                @if let Some(advice) = &self.policy { (section("policy", "What should we do, and what will it earn?", &self.what_to_do(advice))) }
+                (section("trust", "How far can we trust this?", &self.trust(contrast)))
+                (section("whatif", "One unit's what-if", &self.what_if(sweep, effects)))
             } @else {
+                (self.opening_of_a_prediction())
                 (section("units", "A few units and their predictions", &self.predictions()))
                 (section("calibration", "Are the predictions honest?", &self.calibration()))
             }
             (section("method", "Data and model", &self.method()))
         };
-        document(&self.subject(), &self.finding, &body)
+        headed(&self.subject(), &html! { h1.doubtful[self.is_in_doubt()] { (self.finding) } }, &body)
     }
 
-    fn opening(&self) -> Markup {
-        let scores = &self.fit.scores;
-        let coverage = format!("of outcomes lie in their {}", self.intervals_name());
-        let coverage = ("Coverage", fine_percent(scores.coverage), coverage);
-        let warnings = html! { @for warning in self.warnings.iter() { p.alert { (warning.to_string()) } } };
-        let (Some((sweep, contrast)), Some(effects)) = (self.main_effect(), &self.unit_effects) else {
-            let digits = Digits::of(scores.crps, 3);
-            let baseline =
-                format!("against {} for one answer for all units", digits.show(self.fit.baseline_crps));
-            return html! {
-                p.lead { "No action was named, so this is a prediction. It says nothing of what a change would do." }
-                (warnings)
-                (key_figures(&[(self.score_name(), digits.show(scores.crps), baseline), coverage]))
-            };
-        };
-        let (average, sentence) = (&contrast.average, self.effect_sentence(sweep, contrast));
+    fn coverage_tile(&self) -> (&'static str, String, String) {
+        (
+            "Coverage",
+            fine_percent(self.fit.scores.coverage),
+            format!("of outcomes lie in their {}", self.intervals_name()),
+        )
+    }
+
+    fn opening_of_a_prediction(&self) -> Markup {
+        let digits = Digits::of(self.fit.scores.crps, 3);
+        let baseline =
+            format!("against {} for one answer for all units", digits.show(self.fit.baseline_crps));
         html! {
-            p.lead {
-                @if sentence != self.finding { (sentence) " " }
-                "This assumes no hidden confounding. What it means for any one unit is far less certain, "
-                "and also rests on the coupling: how much of a unit's unexplained outcome would follow it to another action."
-            }
-            (warnings)
-            (key_figures(&[
-                ("Average effect", self.effect_figure(contrast), self.confidence(contrast)),
-                (
-                    "Single units",
-                    self.unit_digits().bare().range(effects.spread.middle),
-                    format!("holds nine in ten units' {} effects{}", self.centre_name(), if self.is_binary() { ", in points" } else { "" }),
-                ),
-                coverage,
-                ("Overlap", percent(average.supported), "of units are in support of both actions".into()),
-            ]))
+            p.lead { "No action was named, so this is a prediction. It says nothing of what a change would do." }
+            (alerts(self.warnings.iter()))
+            (key_figures(&[("Error", digits.show(self.fit.scores.crps), baseline), self.coverage_tile()]))
         }
     }
 
-    fn assumptions(&self) -> Markup {
+    fn opening(&self, sweep: &Sweep, contrast: &Contrast) -> Markup {
+        let sentence = self.effect_sentence(sweep, contrast);
+        let mut figures = vec![("Average effect", self.effect_figure(contrast), self.confidence(contrast))];
+        figures.push(targeting::tile(&self.heterogeneity));
+        figures.extend(self.policy.iter().filter_map(|advice| self.gain_tile(advice)));
+        figures.push((
+            "Overlap",
+            percent(contrast.average.supported),
+            "of units are in support of both actions".into(),
+        ));
         html! {
-            .columns.cards {
-                .card {
-                    h3 { "No hidden confounding" }
-                    p { (self.confounding()) }
-                    p { "It holds by design if the action was randomised. If it fails, every effect here may be biased, and no interval allows for that." }
-                }
-                .card {
-                    h3 { (self.coupling_title()) }
-                    p { (self.coupling_meaning()) }
-                    p {
-                        (capitalised(&self.coupling.to_string())) ". "
-                        "If some units were measured more than once, " code { "elsewise calibrate" } " estimates it from them."
-                    }
+            (alerts(self.warnings_beside(Place::Headline)))
+            p.lead {
+                @if sentence != self.finding { (sentence) " " }
+                @if self.is_randomised { "The action was given at random, as declared." } @else { "This assumes no hidden confounding." }
+            }
+            (tiles(&figures, self.is_in_doubt()))
+        }
+    }
+
+    fn does_it_work(&self, sweep: &Sweep, contrast: &Contrast) -> Markup {
+        let (average, digits) = (&contrast.average, self.effect_digits(contrast));
+        html! {
+            (self.averages())
+            p.caption {
+                "For " (sweep.change(contrast)) ". "
+                @if average.interval.is_some() { "Method of the average: " (average.method) ". " }
+                "The model's own " (self.modelled_name()) " is " (digits.signed(average.modelled)) "."
+                @if let Some(gap) = sweep.plain_difference(contrast) {
+                    " The plain difference between the two groups, with no adjustment, is " (digits.signed(gap)) "."
                 }
             }
+        }
+    }
+
+    fn trust(&self, contrast: &Contrast) -> Markup {
+        html! {
+            p { "Every effect here assumes no hidden confounding. " (self.confounding()) " If that fails, no interval allows for it." }
+            @if let Some(found) = &self.sensitivity { (part("confounding", "What if a confounder is hidden?", &self.contours(found, contrast))) }
+            (part("overlap", "Did similar units get each action?", &self.overlap_charts(contrast)))
+            @if let Some(balance) = &self.balance { (part("balance", "Are the groups alike?", &confounding::balance(balance))) }
+            (part("calibration", "Are the predictions honest?", &self.calibration()))
+        }
+    }
+
+    fn what_if(&self, sweep: &Sweep, effects: &UnitEffects) -> Markup {
+        html! {
+            p {
+                "This part looks back: given the outcome that a unit had, what would it have had under another action? "
+                "That is hindsight, and no guide to whom to treat. " (self.coupling_meaning())
+            }
+            p { (capitalised(&self.coupling.to_string())) ". If some units were measured more than once, " code { "elsewise calibrate" } " estimates it from them." }
+            (alerts(self.warnings_beside(Place::WhatIf)))
+            (part("units", "What a unit's own record adds", &self.fan_charts(sweep)))
+            (part("sensitivity", "How much rests on the coupling", &self.sensitivity(effects)))
         }
     }
 
@@ -125,6 +146,10 @@ impl Analysis {
     fn chance_suffix(&self, suffix: &'static str) -> Option<&'static str> {
         self.is_binary().then_some(suffix)
     }
+}
+
+fn alerts<'a>(warnings: impl IntoIterator<Item = &'a Note>) -> Markup {
+    html! { @for warning in warnings { p.alert { (warning.in_full().to_string()) } } }
 }
 
 /// Where a sweep's points lie along a chart.

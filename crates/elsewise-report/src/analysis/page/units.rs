@@ -1,4 +1,4 @@
-//! Single units: the spread of their effects, their fan charts, and what the coupling does to them.
+//! Single units: their fan charts, and what the coupling does to them.
 
 use maud::{Markup, html};
 
@@ -6,8 +6,8 @@ use super::Layout;
 use crate::analysis::Analysis;
 use crate::analysis::wording::SweepWording;
 use crate::chart::{Axis, Mark, Plot, Strip, Strips, Tone, legend};
-use crate::number::{Digits, counted, percent};
-use elsewise::internal::findings::{Band, Contrast, Fan, Spread, Sweep, UnitEffects};
+use crate::number::{Digits, percent};
+use elsewise::internal::findings::{Band, Fan, Spread, Sweep, UnitEffects};
 
 /// The pixels that all pillars of a fan chart share.
 const PILLAR_ROOM: f64 = 54.0;
@@ -16,68 +16,7 @@ type Range = fn(&Band) -> (f64, f64);
 /// What a fan chart shades, the one over the other.
 const RANGES: [Range; 2] = [|law| law.middle_90, |law| law.middle_50];
 
-/// Even bins along the whole axis. Values beyond its ends are left out.
-fn histogram(sorted: &[f64], axis: &Axis) -> Mark {
-    let (low, high) = axis.ends();
-    let bins = (2 * sorted.len().isqrt()).clamp(12, 56);
-    let edge = |bin: usize| low + (high - low) * bin as f64 / bins as f64;
-    let below = |bin: usize| sorted.partition_point(|&value| value < edge(bin));
-    let tallest = (0..bins).map(|bin| below(bin + 1) - below(bin)).max().unwrap_or(0).max(1);
-    let bar =
-        |bin: usize| ((edge(bin), edge(bin + 1)), (below(bin + 1) - below(bin)) as f64 / tallest as f64);
-    Mark::Histogram(Tone::Unit, (0..bins).map(bar).collect())
-}
-
 impl Analysis {
-    pub(super) fn spread(&self, sweep: &Sweep, contrast: &Contrast, effects: &UnitEffects) -> Markup {
-        let (average, spread) = (&contrast.average, &effects.spread);
-        let (digits, unit_digits) = (self.effect_digits(contrast), self.unit_digits());
-        let marks = Mark::estimate(Tone::Average, average.estimate, average.interval);
-        let interval = average.interval.map_or(digits.signed(average.estimate), |ends| digits.range(ends));
-        let mut rows = vec![Strip::new("The average effect", marks, vec![interval]).detailed(
-            if average.interval.is_some() { "95% confidence interval" } else { "from the model alone" },
-        )];
-        rows.push(
-            Strip::new(
-                format!("Each unit's {} effect", self.centre_name()),
-                vec![Mark::Bar(Tone::Unit, spread.bulk)],
-                vec![unit_digits.range(spread.middle)],
-            )
-            .detailed(format!("{}; the range is the middle 90%", counted(effects.units, "unit"))),
-        );
-        if !self.is_binary() {
-            let marks = vec![
-                Mark::Bar(Tone::Unit, spread.typical_interval),
-                Mark::Dot(Tone::Unit, spread.typical_effect),
-            ];
-            let figures = vec![unit_digits.range(spread.typical_interval)];
-            rows.push(
-                Strip::new("One typical unit", marks, figures).detailed("90% interval of its own effect"),
-            );
-        }
-        let title = self.effect_title();
-        let mut strips =
-            Strips::new(&title, &["", "Range"], Some(0.0), rows).in_hundredths(self.chance_suffix(""));
-        // The bar only stood in for the histogram, whose bins depend on the axis.
-        strips.rows[1].marks = vec![histogram(&spread.expected, &strips.axis)];
-        html! {
-            p {
-                "The confidence interval says how well the average is known, not how much units differ. "
-                (self.unit_spread(effects)) " " (self.unit_directions(effects))
-            }
-            (strips)
-            p.caption {
-                "For " (sweep.change(contrast)) ". "
-                @if average.interval.is_some() { "Method of the average: " (average.method) ". " }
-                "Single units' effects come from the model and their own records; the model's "
-                (self.modelled_name()) " is " (digits.signed(average.modelled)) "."
-                @if let Some(gap) = sweep.plain_difference(contrast) {
-                    " The plain difference between the two groups, with no adjustment, is " (digits.signed(gap)) "."
-                }
-            }
-        }
-    }
-
     pub(super) fn sensitivity(&self, effects: &UnitEffects) -> Markup {
         let digits = self.unit_digits();
         let row = |label: &str, tone: Tone, spread: &Spread| {
@@ -113,6 +52,7 @@ impl Analysis {
             p {
                 "With one record per unit, all these couplings fit equally well, and give the same average effect. "
                 "They differ in how much of a unit's unexplained outcome follows it to another action. " (self.flips(effects))
+                " " (self.unit_doubt(effects).unwrap_or_default())
             }
             (Strips::new(&title, &headings, Some(0.0), rows).in_hundredths(self.chance_suffix("")))
             p.caption {

@@ -1,0 +1,367 @@
+//! What a choice of actions earns, by the table's own records.
+//!
+//! Every row has a score for each action, in the payoff's units. A policy's value is the mean score of the actions that
+//! it picks (Athey and Wager). For doses, what the same doses would earn at random comes from the regression of the
+//! curve, and only what the matching to units adds comes from inverse propensities of the classes of doses.
+
+use std::ops::{Add, Mul};
+
+use super::menu::BASELINE;
+use crate::counterfactual::{Change, Criterion, Payoff, Posterior, Units};
+use crate::distribution::OutcomeScale;
+use crate::error::Result;
+use crate::estimate::additive::correct_baselines;
+use crate::estimate::overlap::Support;
+use crate::estimate::scores::Reading;
+use crate::estimate::strata::Strata;
+use crate::estimate::weighting::Weighting;
+use crate::estimate::{Among, AverageEffect, Estimand, Measured, Question, Row, Score, Scores, Totals};
+use crate::notes::Notes;
+
+/// A chance, on the scale of which a payoff's threshold is judged.
+const CHANCE: OutcomeScale =
+    OutcomeScale { centre: 0.0, spread: 1.0, whole_numbers: true, lowest: Some(0.0), highest: Some(1.0) };
+
+/// The parts of a score that add up over actions.
+#[derive(Debug, Clone, Copy, Default)]
+struct Term {
+    predicted: f64,
+    weight: f64,
+    /// The weight times the residual.
+    correction: f64,
+}
+
+impl Add for Term {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            predicted: self.predicted + other.predicted,
+            weight: self.weight + other.weight,
+            correction: self.correction + other.correction,
+        }
+    }
+}
+
+impl Mul<f64> for Term {
+    type Output = Self;
+
+    fn mul(self, factor: f64) -> Self {
+        Self {
+            predicted: factor * self.predicted,
+            weight: factor * self.weight,
+            correction: factor * self.correction,
+        }
+    }
+}
+
+impl Term {
+    fn known(predicted: f64) -> Self {
+        Self { predicted, ..Self::default() }
+    }
+
+    fn value(self) -> f64 {
+        self.predicted + self.correction
+    }
+
+    fn score(self, support: Support) -> Score {
+        let weight = if self.weight == 0.0 && self.correction != 0.0 { 1e-12 } else { self.weight };
+        let residual = if weight == 0.0 { 0.0 } else { self.correction / weight };
+        Score { weight, residual, support, ..Score::plain(self.predicted) }
+    }
+}
+
+/// One action's scores.
+struct Arm {
+    terms: Vec<(Term, Support)>,
+    mean: f64,
+    /// For a dose: what turns those into the regression's scores, which have the same mean. Otherwise empty.
+    to_regression: Vec<Term>,
+    allowance: Vec<f64>,
+}
+
+pub(super) struct Judge {
+    pub rows: Vec<Row>,
+    pub strata: Strata,
+    arms: Vec<Arm>,
+    taken: Vec<Term>,
+    reading: Reading,
+    /// Scores are of the payoff over this, so that one event is as large as it is in the outcome.
+    size: f64,
+    sign: f64,
+    pub notes: Notes,
+}
+
+/// Puts whether the payoff passed a threshold in the place of each outcome, and its chances in that of the means.
+fn to_chances(
+    units: &Units,
+    changes: &[Change],
+    (payoff, threshold): (&Payoff, f64),
+    rows: &mut [Row],
+) -> Result<()> {
+    let asked = units.resolve_changes(&[changes, &[Change::default()]].concat())?;
+    let chance = |posterior: &Posterior, at: usize| {
+        posterior.ex_ante(at).map_or(f64::NAN, |law| payoff.value(&law, posterior.actions[at]))
+    };
+    let chances = units.map_questions(&asked, false, chance)?;
+    for row in rows {
+        let (own, (slope, offset)) = (&chances[row.unit * (changes.len() + 1)..], payoff.line(&row.action));
+        row.asked.iter_mut().zip(own).for_each(|(asked, &chance)| asked.0 = chance);
+        row.mean = own[changes.len()];
+        row.outcome =
+            units.records_of(row.unit).first().map(|one| f64::from(slope * one.outcome + offset > threshold));
+    }
+    Ok(())
+}
+
+fn weighted_mean(rows: &[Row], value: impl Fn(usize) -> f64) -> f64 {
+    let total: f64 = rows.iter().enumerate().map(|(at, row)| row.weight * value(at)).sum();
+    total / rows.iter().map(|row| row.weight).sum::<f64>()
+}
+
+impl Judge {
+    /// `is_learned` unless the ranking to judge was made elsewhere, whose scores are then those of the average.
+    pub(super) fn new(units: &Units, changes: &[Change], payoff: &Payoff, is_learned: bool) -> Result<Self> {
+        let (question, mut notes) =
+            (Question::new(&units.model, changes.to_vec(), Among::All)?, Notes::default());
+        let (mut rows, mut reading) = (question.all_rows(units, &mut notes)?, question.reading(false));
+        let is_a_chance = matches!(payoff.criterion, Criterion::ChanceAbove(_));
+        if let Criterion::ChanceAbove(threshold) = payoff.criterion {
+            to_chances(units, changes, (payoff, threshold), &mut rows)?;
+            reading.scale = CHANCE;
+        }
+        if is_learned {
+            correct_baselines(units, &mut rows);
+        }
+        let line = |action: &[f64]| if is_a_chance { (1.0, 0.0) } else { payoff.line(action) };
+        let size = weighted_mean(&rows, |at| line(&rows[at].action).0.abs()).max(1e-100);
+        let OutcomeScale { centre, spread, .. } = reading.scale;
+        let term = |score: &Score, action: &[f64], normaliser: f64| {
+            let ((slope, offset), weight) = (line(action), normaliser * score.weight);
+            let predicted = ((slope * (centre + spread * score.predicted) + offset) / size - centre) / spread;
+            Term { predicted, weight, correction: weight * score.residual * slope / size }
+        };
+
+        let all = Vec::from_iter(&rows);
+        let regressions =
+            if question.is_weighted || is_a_chance { Vec::new() } else { question.scores(&all)? };
+        let arm = |(arm, scores): (usize, Scores)| {
+            let mean_weight = weighted_mean(&rows, |at| scores.rows[at].weight);
+            // Far from one, the weights must show that they stand for too few units.
+            let normaliser = if reading.normalised && (0.5..2.0).contains(&mean_weight) {
+                mean_weight.recip()
+            } else {
+                1.0
+            };
+            let of = |scores: &Scores, at: usize| {
+                term(&scores.rows[at], &rows[at].changed(&changes[arm]), normaliser)
+            };
+            let mut terms =
+                Vec::from_iter((0..rows.len()).map(|at| (of(&scores, at), scores.rows[at].support)));
+            let own_mean = weighted_mean(&rows, |at| terms[at].0.value());
+            let Some(regression) = regressions.get(arm).filter(|scores| !scores.is_uncorrected) else {
+                return Arm { terms, mean: own_mean, to_regression: Vec::new(), allowance: Vec::new() };
+            };
+            let mean = weighted_mean(&rows, |at| of(regression, at).value());
+            for ((term, support), score) in terms.iter_mut().zip(&regression.rows) {
+                (term.predicted, *support) = (term.predicted + mean - own_mean, score.support);
+            }
+            let slope = weighted_mean(&rows, |at| line(&rows[at].changed(&changes[arm])).0) / size;
+            Arm {
+                to_regression: (0..rows.len()).map(|at| of(regression, at) + terms[at].0 * -1.0).collect(),
+                allowance: regression.allowance.iter().map(|part| slope * part).collect(),
+                terms,
+                mean,
+            }
+        };
+        let arms = Weighting(&question).scores(&all)?.into_iter().enumerate().map(arm).collect();
+        let taken = |row: &Row| {
+            let score =
+                Score { weight: row.seen_weight(), residual: row.residual(), ..Score::plain(row.mean) };
+            term(&score, &row.action, 1.0)
+        };
+        regressions.iter().for_each(|scores| notes.merge(&scores.notes));
+        let mut strata = Strata::new(units, rows.iter().map(|row| row.unit));
+        if !is_learned {
+            strata.members = vec![(0..rows.len()).collect()];
+        }
+        Ok(Self {
+            strata,
+            taken: rows.iter().map(taken).collect(),
+            sign: payoff.sign,
+            rows,
+            arms,
+            reading: Reading::of_a_plain_mean(reading.scale),
+            size,
+            notes,
+        })
+    }
+
+    /// Each action that some of these rows get, with its share of them.
+    fn shares(&self, chosen: &[usize], rows: impl Iterator<Item = usize>) -> Vec<(usize, f64)> {
+        let mut weights = vec![0.0; self.arms.len()];
+        rows.for_each(|at| weights[chosen[at]] += self.rows[at].weight);
+        let total: f64 = weights.iter().sum();
+        weights.iter().map(|weight| weight / total).enumerate().filter(|(_, share)| *share > 0.0).collect()
+    }
+
+    /// Adds what the regression knows better of doses that are given in the shares of `chosen`.
+    fn scores(&self, chosen: &[usize], terms: impl Iterator<Item = (Term, Support)>) -> Scores {
+        let mut doses = self.shares(chosen, 0..self.rows.len());
+        doses.retain(|&(arm, _)| !self.arms[arm].to_regression.is_empty());
+        let score = |(at, (term, support)): (usize, (Term, Support))| {
+            doses
+                .iter()
+                .fold(term, |sum, &(arm, share)| sum + self.arms[arm].to_regression[at] * share)
+                .score(support)
+        };
+        let allowance =
+            |part: usize| doses.iter().map(|&(arm, share)| share * self.arms[arm].allowance[part]).sum();
+        let parts = doses.first().map_or(0, |&(arm, _)| self.arms[arm].allowance.len());
+        Scores {
+            rows: terms.enumerate().map(score).collect(),
+            allowance: (0..parts).map(allowance).collect(),
+            ..Scores::default()
+        }
+    }
+
+    /// `chosen` has an action for each row.
+    pub(super) fn of_choice(&self, chosen: &[usize]) -> Scores {
+        self.scores(chosen, chosen.iter().enumerate().map(|(at, &arm)| self.arms[arm].terms[at]))
+    }
+
+    /// The same actions, given to as many rows of each fold at random.
+    pub(super) fn at_random(&self, chosen: &[usize]) -> Scores {
+        let mut terms = vec![(Term::default(), Support::AMPLE); chosen.len()];
+        for members in &self.strata.members {
+            let shares = self.shares(chosen, members.iter().copied());
+            for &at in members {
+                // The shares are estimated too, by the actions that were chosen.
+                let start = Term::known(self.arms[chosen[at]].mean);
+                let part = |arm: &Arm| arm.terms[at].0 + Term::known(-arm.mean);
+                terms[at] = (
+                    shares.iter().fold(start, |sum, &(arm, share)| sum + part(&self.arms[arm]) * share),
+                    Support::mixed(shares.iter().map(|&(arm, share)| (share, self.arms[arm].terms[at].1))),
+                );
+            }
+        }
+        self.scores(chosen, terms.into_iter())
+    }
+
+    /// The actions that the rows really got.
+    pub(super) fn as_taken(&self) -> Scores {
+        Scores {
+            rows: self.taken.iter().map(|term| term.score(Support::AMPLE)).collect(),
+            ..Scores::default()
+        }
+    }
+
+    /// Two means whose difference is the area between the Qini curve and its chord: the mean of Γ·(F − ½), where Γ is
+    /// a row's score of its gain and F its quantile in the ranking (Yadlowsky, Fleming, Shah, Brunskill and Wager).
+    /// `ranking` has each row's action and priority.
+    pub(super) fn qini(&self, ranking: &[(usize, f64)]) -> [Scores; 2] {
+        let term = |at: usize, arm: usize| self.arms[arm].terms[at].0;
+        let gain = |at: usize| term(at, ranking[at].0) + term(at, BASELINE) * -1.0;
+        let plain = |at: usize| term(at, BASELINE).score(self.arms[BASELINE].terms[at].1);
+        let (base, mut ranked) =
+            (Vec::from_iter((0..ranking.len()).map(plain)), vec![Score::plain(0.0); ranking.len()]);
+        for members in &self.strata.members {
+            let mut order = members.clone();
+            order.sort_by(|&a, &b| ranking[a].1.total_cmp(&ranking[b].1));
+            let total: f64 = order.iter().map(|&at| self.rows[at].weight).sum();
+            let sums = |rows: &[usize]| {
+                let parts = rows.iter().map(|&at| (self.rows[at].weight / total, gain(at).value()));
+                parts.fold((0.0, 0.0), |sums, (share, gain)| (sums.0 + share, sums.1 + share * gain))
+            };
+            let (mean_gain, mut below, mut places, mut area) = (sums(&order).1, (0.0, 0.0), Vec::new(), 0.0);
+            for tied in order.chunk_by(|&a, &b| ranking[a].1 == ranking[b].1) {
+                let (share, gained) = sums(tied);
+                let place = below.0 + 0.5 * share - 0.5;
+                // A row also moves the quantiles of the rows above it.
+                places.extend(tied.iter().map(|&at| (at, place, 0.5 * mean_gain - below.1 - 0.5 * gained)));
+                (below, area) = ((below.0 + share, below.1 + gained), area + place * gained);
+            }
+            for (at, place, on_others) in places {
+                let term = term(at, BASELINE) + gain(at) * place + Term::known(on_others - area);
+                ranked[at] = term.score(self.arms[ranking[at].0].terms[at].1);
+            }
+        }
+        [base, ranked].map(|rows| Scores { rows, ..Scores::default() })
+    }
+
+    fn average(&self, ends: &[Scores]) -> (Option<Measured>, AverageEffect) {
+        let average =
+            Totals::of(&Vec::from_iter(&self.rows), ends, &self.reading).finish(&self.reading, None);
+        (Measured::of(&average).map(|found| found.scaled(self.size)), average)
+    }
+
+    /// The mean payoff, with the average that it comes from.
+    pub(super) fn value(&self, scores: Scores) -> (Option<Measured>, AverageEffect) {
+        self.average(&[scores])
+    }
+
+    /// How much better the second does than the first.
+    pub(super) fn gain(&self, mut ends: [Scores; 2]) -> Option<Measured> {
+        if self.sign < 0.0 {
+            ends.reverse();
+        }
+        self.average(&ends).0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numeric::Key;
+    use crate::numeric::checks::assert_near;
+
+    /// The rows of reference/qini.R.
+    fn qini(priority: fn(f64) -> f64, weight: fn(f64) -> f64, is_clustered: bool) -> Measured {
+        let numbers = || (0..2000).map(f64::from);
+        let gain =
+            |row: f64| 1.0 + 2.0 * row.sin() + 3.0 * (1.7 * row * row).sin() + (row / 10.0).floor().cos();
+        let arm = |score: &dyn Fn(f64) -> f64| Arm {
+            terms: numbers()
+                .map(|row| (Term { predicted: 0.0, weight: 1.0, correction: score(row) }, Support::AMPLE))
+                .collect(),
+            mean: 0.0,
+            to_regression: Vec::new(),
+            allowance: Vec::new(),
+        };
+        let row = |row: f64| Row {
+            weight: weight(row),
+            cluster: is_clustered.then_some(Key(row as u64 / 10)),
+            outcome: Some(gain(row)),
+            ..Row::default()
+        };
+        let judge = Judge {
+            rows: numbers().map(row).collect(),
+            strata: Strata { members: vec![(0..2000).collect()], trained: 0.0 },
+            arms: vec![arm(&|_| 0.0), arm(&gain)],
+            taken: Vec::new(),
+            reading: Reading::of_a_plain_mean(OutcomeScale { lowest: None, highest: None, ..CHANCE }),
+            size: 1.0,
+            sign: 1.0,
+            notes: Notes::default(),
+        };
+        judge.gain(judge.qini(&numbers().map(|row| (1, priority(row))).collect::<Vec<_>>())).unwrap()
+    }
+
+    #[test]
+    fn the_qini_area_and_its_error_are_those_of_grf() {
+        let reference: serde_json::Value =
+            serde_json::from_str(include_str!("../../../reference/qini.json")).unwrap();
+        for (case, found) in [
+            ("plain", qini(f64::sin, |_| 1.0, false)),
+            ("tied", qini(|row| (2.0 * row.sin()).round() + 0.0, |_| 1.0, false)),
+            ("weighted", qini(f64::sin, |row| 1.5 + (0.3 * row).cos(), false)),
+            ("clustered", qini(|row| (row / 10.0).floor().sin() + row.sin(), |_| 1.0, true)),
+        ] {
+            let [estimate, error] =
+                ["estimate", "standard_error"].map(|key| reference[case][key].as_f64().unwrap());
+            assert_near!(found.estimate, estimate, 0.01 * error);
+            // That of grf is a bootstrap's.
+            assert_near!(found.standard_error, error, 0.02 * error);
+        }
+    }
+}

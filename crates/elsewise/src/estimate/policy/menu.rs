@@ -1,0 +1,201 @@
+//! What the model expects of each action for each unit, and the spending of a budget on that.
+
+use super::Budget;
+use crate::counterfactual::{Change, Goal, Payoff, Posterior, Units};
+use crate::error::Result;
+use crate::estimate::strata::lot;
+
+/// The first action asked.
+pub(super) const BASELINE: usize = 0;
+
+/// One action for one unit.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Offer {
+    /// How much better the goal's criterion is than under the baseline. Zero if either is not known.
+    pub gain: f64,
+    /// What it costs beyond the baseline.
+    pub cost: f64,
+    pub in_support: bool,
+    /// Whether it is known and asked for.
+    pub is_possible: bool,
+    /// Whether a policy may choose it for its gain.
+    pub is_allowed: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct Menu {
+    pub arms: usize,
+    /// One unit after another.
+    offers: Vec<Offer>,
+    /// How many units of the population each stands for.
+    pub weights: Vec<f64>,
+}
+
+/// A move of one unit to a dearer action.
+struct Step {
+    /// The unit's position among those that share the budget.
+    at: usize,
+    arm: usize,
+    spent: f64,
+    priority: f64,
+}
+
+/// A budget for some of the units.
+#[derive(Clone, Copy)]
+pub(super) struct Limit {
+    pub most: f64,
+    counts_units: bool,
+}
+
+impl Limit {
+    /// What an action takes of the budget, for each unit.
+    pub(super) fn price(&self, arm: usize, offer: &Offer) -> f64 {
+        if self.counts_units { f64::from(arm != BASELINE) } else { offer.cost.max(0.0) }
+    }
+}
+
+impl Menu {
+    /// From the evidence alone. `is_asked` is for each offer.
+    pub(super) fn new(
+        units: &Units,
+        (changes, is_asked): (&[Change], Option<&[bool]>),
+        (goal, payoff): (&Goal, &Payoff),
+    ) -> Result<Self> {
+        let of_unit = |posterior: &Posterior| -> Vec<Offer> {
+            let merit = |arm: usize| {
+                Some(payoff.sign * payoff.value(&posterior.ex_ante(arm)?, posterior.actions[arm]))
+            };
+            let (baseline, cost) = (merit(BASELINE), |arm: usize| payoff.cost(posterior.actions[arm]));
+            let offer = |arm: usize| {
+                let gain = baseline
+                    .and_then(|baseline| Some(merit(arm)? - baseline))
+                    .filter(|gain| gain.is_finite());
+                let is_possible =
+                    gain.is_some() && is_asked.is_none_or(|all| all[posterior.unit * changes.len() + arm]);
+                let in_support = posterior.in_support(arm);
+                Offer {
+                    gain: gain.unwrap_or(0.0),
+                    cost: gain.map_or(0.0, |_| cost(arm) - cost(BASELINE)),
+                    in_support,
+                    is_possible,
+                    is_allowed: is_possible && (in_support || goal.allow_unsupported),
+                }
+            };
+            (0..changes.len()).map(offer).collect()
+        };
+        let design = units.design.as_ref().map_err(Clone::clone)?;
+        Ok(Self {
+            arms: changes.len(),
+            offers: units.map_jointly(&units.resolve_changes(changes)?, true, of_unit)?,
+            // A blank weight is none.
+            weights: (0..units.len()).map(|unit| design.weight(unit).max(0.0)).collect(),
+        })
+    }
+
+    pub(super) fn of(&self, unit: usize) -> &[Offer] {
+        &self.offers[unit * self.arms..][..self.arms]
+    }
+
+    pub(super) fn weight_of(&self, units: &[usize]) -> f64 {
+        units.iter().map(|&unit| self.weights[unit]).sum()
+    }
+
+    /// Some units get their part of an amount.
+    pub(super) fn limit(&self, budget: Budget, units: &[usize]) -> Limit {
+        let (counts_units, for_each) = match budget {
+            Budget::Share(share) => (true, share),
+            Budget::Amount(amount) => (false, amount / self.weights.iter().sum::<f64>()),
+        };
+        Limit { most: for_each * self.weight_of(units) * (1.0 + 1e-12), counts_units }
+    }
+
+    /// Of the actions that `is_open`, the first with the greatest gain.
+    pub(super) fn best(&self, unit: usize, is_open: impl Fn(usize, &Offer) -> bool) -> Option<usize> {
+        let open = self.of(unit).iter().enumerate().filter(|(arm, offer)| is_open(*arm, offer));
+        open.rev().max_by(|a, b| a.1.gain.total_cmp(&b.1.gain)).map(|(arm, _)| arm)
+    }
+
+    /// The one action that is best for all these units together, of those that enough of them are allowed.
+    pub(super) fn best_single(&self, units: &[usize]) -> usize {
+        let total = |arm: usize, of: fn(&Offer) -> f64| -> f64 {
+            units.iter().map(|&unit| self.weights[unit] * of(&self.of(unit)[arm])).sum()
+        };
+        let allowed = Vec::from_iter((0..self.arms).map(|arm| total(arm, |offer| offer.is_allowed.into())));
+        let enough = 0.8 * allowed.iter().copied().fold(0.0, f64::max);
+        let gains = (0..self.arms)
+            .filter(|&arm| allowed[arm] >= enough)
+            .map(|arm| (arm, total(arm, |offer| offer.gain)));
+        gains.rev().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(BASELINE, |(arm, _)| arm)
+    }
+
+    /// The actions that gain most. Under a limit, each unit climbs the upper hull of its gains against their prices,
+    /// and the steepest steps of all units are taken first (Sverdrup, Wu, Athey and Wager).
+    pub(super) fn by_gain(&self, units: &[usize], limit: Option<Limit>) -> Vec<usize> {
+        let Some(limit) = limit else {
+            let best = |&unit: &usize| self.best(unit, |_, offer| offer.is_allowed).unwrap_or(BASELINE);
+            return units.iter().map(best).collect();
+        };
+        let (mut chosen, mut steps) = (Vec::new(), Vec::new());
+        for (at, &unit) in units.iter().enumerate() {
+            let offers = self.of(unit);
+            let is_free = |arm: usize, offer: &Offer| {
+                arm == BASELINE || (offer.is_allowed && limit.price(arm, offer) == 0.0)
+            };
+            let (mut from, mut ceiling) = (self.best(unit, is_free).unwrap_or(BASELINE), f64::INFINITY);
+            chosen.push(from);
+            loop {
+                let step = |(arm, offer): (usize, &Offer)| {
+                    let price = limit.price(arm, offer) - limit.price(from, &offers[from]);
+                    let priority = ((offer.gain - offers[from].gain) / price).min(ceiling);
+                    (offer.is_allowed && price > 0.0 && priority > 0.0).then_some(Step {
+                        at,
+                        arm,
+                        spent: price * self.weights[unit],
+                        priority,
+                    })
+                };
+                let possible = offers.iter().enumerate().rev().filter_map(step);
+                let Some(step) = possible.max_by(|a, b| a.priority.total_cmp(&b.priority)) else { break };
+                (from, ceiling) = (step.arm, step.priority);
+                steps.push(step);
+            }
+        }
+        spend(steps, chosen, units, limit.most)
+    }
+
+    /// Each unit's action of `ranking` in the order of their priorities, while the limit lasts. With no limit, all
+    /// whose priority is above zero.
+    pub(super) fn by_rank(
+        &self,
+        units: &[usize],
+        ranking: &[(usize, f64)],
+        limit: Option<Limit>,
+    ) -> Vec<usize> {
+        let step = |(at, &unit): (usize, &usize)| {
+            let (arm, priority) = ranking[unit];
+            let price = limit.map_or(0.0, |limit| limit.price(arm, &self.of(unit)[arm]));
+            (limit.is_some() || priority > 0.0).then_some(Step {
+                at,
+                arm,
+                spent: price * self.weights[unit],
+                priority,
+            })
+        };
+        let steps = units.iter().enumerate().filter_map(step).collect();
+        spend(steps, vec![BASELINE; units.len()], units, limit.map_or(0.0, |limit| limit.most))
+    }
+}
+
+fn spend(mut steps: Vec<Step>, mut chosen: Vec<usize>, units: &[usize], mut left: f64) -> Vec<usize> {
+    // The sort is stable, so a unit's steps stay in their order.
+    steps.sort_by(|a, b| {
+        b.priority.total_cmp(&a.priority).then_with(|| lot(units[a.at]).cmp(&lot(units[b.at])))
+    });
+    for step in steps {
+        left -= step.spent;
+        if left >= 0.0 || step.spent == 0.0 {
+            chosen[step.at] = step.arm;
+        }
+    }
+    chosen
+}

@@ -1,0 +1,89 @@
+//! A model's scores inside groups of rows, such as the arms of a holdout.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Serialize;
+
+use super::metrics::{Metrics, RowMetrics};
+use crate::counterfactual::{Questions, Units};
+use crate::data::Design;
+use crate::error::{Result, refuse};
+use crate::estimate::{MOST_GROUPS, Measured, group_order, mean_error};
+use crate::numeric::rounded;
+use crate::numeric::summary::mean;
+use crate::table::Column;
+
+/// The scores of one group.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct GroupScores {
+    /// The value of the grouping column. A blank is empty.
+    pub group: String,
+    /// As for all rows.
+    #[serde(flatten)]
+    pub scores: Metrics,
+    /// The mean prediction.
+    pub predicted: f64,
+    /// The mean outcome.
+    pub observed: f64,
+    /// The second less the first, with errors that are clustered as an average's are.
+    pub bias: Option<Measured>,
+}
+
+impl GroupScores {
+    /// Each list has an entry for every unit.
+    pub(super) fn of(
+        groups: &Column,
+        units: &Units,
+        design: &Design,
+        scores: &[Option<RowMetrics>],
+        outcomes: &[f64],
+    ) -> Result<Vec<Self>> {
+        let mut members = BTreeMap::<String, Vec<usize>>::new();
+        for unit in (0..units.len()).filter(|&unit| scores[unit].is_some()) {
+            members.entry(groups.text(unit).unwrap_or_default().into_owned()).or_default().push(unit);
+        }
+        if members.len() > MOST_GROUPS {
+            refuse!("the grouping column passes the limit of {MOST_GROUPS} values: choose a coarser one");
+        }
+        let centres =
+            units.map_questions(&units.resolve(&Questions::own())?, false, |posterior, question| {
+                posterior.distribution(question).map_or(f64::NAN, |law| law.centre())
+            })?;
+        let ids = units.id_keys();
+        let of_group = |(group, members): (String, Vec<usize>)| {
+            let of = |values: &[f64]| mean(&Vec::from_iter(members.iter().map(|&unit| values[unit])));
+            let case = |&unit: &usize| {
+                (outcomes[unit], centres[unit], design.cluster(unit).or(ids.get(unit).copied().flatten()))
+            };
+            Self {
+                group,
+                scores: Metrics::average(&Vec::from_iter(members.iter().filter_map(|&unit| scores[unit]))),
+                predicted: of(&centres),
+                observed: of(outcomes),
+                bias: mean_error(members.iter().map(case), units.model.outcome_scale()),
+            }
+        };
+        let mut all: Vec<Self> = members.into_iter().map(of_group).collect();
+        all.sort_by(|a, b| group_order(&a.group).total_cmp(&group_order(&b.group)));
+        Ok(all)
+    }
+
+    pub(super) fn name(&self) -> &str {
+        if self.group.is_empty() { "(blank)" } else { &self.group }
+    }
+}
+
+impl fmt::Display for GroupScores {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let bias = self.bias.map_or("too few rows".into(), |bias| bias.to_string());
+        write!(
+            f,
+            "  {:26}{:>11}{:>11}   {bias}",
+            self.name(),
+            rounded(self.predicted),
+            rounded(self.observed)
+        )
+    }
+}

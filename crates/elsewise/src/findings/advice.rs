@@ -1,0 +1,72 @@
+//! For whom an action works, and what to do about it.
+
+use serde::Serialize;
+
+use super::sample::scattered;
+use super::sweep::{Contrast, Sweep, ask};
+use crate::counterfactual::{Goal, Questions, Units};
+use crate::error::Result;
+use crate::estimate::{Chooser, Heterogeneity, Policy, Targeting};
+use crate::table::Table;
+
+/// Rows times actions that a policy is made for and judged on.
+const MOST_CHOICES: usize = 300_000;
+const USUAL_DEPTH: usize = 2;
+/// Of more effects, some would seem to differ between units by chance.
+const MOST_TESTED: usize = 3;
+
+/// `units` are in their training folds.
+pub(super) fn heterogeneity(units: &Units, sweep: &Sweep) -> Result<Vec<Heterogeneity>> {
+    let of_effect = |contrast: &Contrast| {
+        let [from, to] = sweep.ends(contrast).map(|point| ask(&point.setting));
+        Heterogeneity::overall(units, &from, &to)
+    };
+    sweep
+        .effects
+        .iter()
+        .take(if sweep.effects.len() > MOST_TESTED { 1 } else { MOST_TESTED })
+        .map(of_effect)
+        .collect()
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Advice {
+    /// The rows that it is made for.
+    pub rows: usize,
+    /// Each unit by its own evidence.
+    #[serde(flatten)]
+    pub policy: Policy,
+    /// The same choice by a small tree.
+    pub by_rule: Policy,
+    /// Whether it has a budget.
+    pub is_limited: bool,
+}
+
+impl Advice {
+    /// Among the actions of one sweep. `units` are those of `table`, in their training folds.
+    pub(super) fn new(
+        units: &Units,
+        table: &Table,
+        sweep: &Sweep,
+        (goal, targeting): (&Goal, &Targeting),
+    ) -> Result<Option<Self>> {
+        let Some(column) = &sweep.action else { return Ok(None) };
+        let baseline = sweep.effects.first().map_or(0, |main| main.from);
+        let mut values = Vec::from_iter(sweep.points.iter().map(|point| point.label.clone()));
+        values[..=baseline].rotate_right(1);
+        let rows = scattered(units.len(), MOST_CHOICES / values.len());
+        let held = sweep.held.iter().map(|(column, value)| (column.clone(), vec![value.clone()]));
+        let questions = Questions::grid([(column.clone(), values)].into_iter().chain(held).collect());
+
+        let sample = units.model.abduct(&table.take(&rows), &Default::default(), &units.runtime)?;
+        let sample = sample.in_folds(rows.iter().map(|&row| units.folds[row]).collect());
+        let chooser = Chooser::new(&sample, &questions, goal)?;
+        Ok(Some(Self {
+            rows: rows.len(),
+            policy: chooser.policy(Targeting { depth: None, ..*targeting }, None)?,
+            by_rule: chooser
+                .policy(Targeting { depth: targeting.depth.or(Some(USUAL_DEPTH)), ..*targeting }, None)?,
+            is_limited: targeting.budget.is_some(),
+        }))
+    }
+}
