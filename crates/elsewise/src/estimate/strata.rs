@@ -1,7 +1,7 @@
 //! Judging what was learned from the same table.
 //!
 //! A row is judged by what the other folds taught. Each fold's member has a level of its own, which runs against
-//! that fold's outcomes, so rows are only ever ranked inside their fold.
+//! that fold's outcomes, so the predictions of two members are never compared.
 //!
 //! Folds also teach each other, which the rows' scores do not show. If all that was learned is noise, every pair of
 //! rows counts twice, and a variance doubles. With d noisy directions and a signal of b standard errors it grows by

@@ -4,6 +4,7 @@
 //! it picks (Athey and Wager). For doses, what the same doses would earn at random comes from the regression of the
 //! curve, and only what the matching to units adds comes from inverse propensities of the classes of doses.
 
+use std::collections::BTreeMap;
 use std::ops::{Add, Mul};
 
 use super::menu::BASELINE;
@@ -119,6 +120,20 @@ fn weighted_mean(rows: &[Row], value: impl Fn(usize) -> f64) -> f64 {
     total / rows.iter().map(|row| row.weight).sum::<f64>()
 }
 
+/// Each action that is chosen at all, with its share of the weights.
+pub(super) fn shares(chosen: &[usize], weights: impl Iterator<Item = f64>) -> Vec<(usize, f64)> {
+    let mut sums = BTreeMap::<usize, f64>::new();
+    chosen.iter().zip(weights).for_each(|(&arm, weight)| *sums.entry(arm).or_default() += weight);
+    let total: f64 = sums.values().sum();
+    sums.into_iter().map(|(arm, sum)| (arm, sum / total)).collect()
+}
+
+/// An action for each row, and for each fold the shares in which its member gives them to all units.
+pub(super) struct Choice {
+    pub actions: Vec<usize>,
+    pub shares: Vec<Vec<(usize, f64)>>,
+}
+
 impl Judge {
     /// `is_learned` unless the ranking to judge was made elsewhere, whose scores are then those of the average.
     pub(super) fn new(units: &Units, changes: &[Change], payoff: &Payoff, is_learned: bool) -> Result<Self> {
@@ -181,12 +196,8 @@ impl Judge {
             term(&score, &row.action, 1.0)
         };
         regressions.iter().for_each(|scores| notes.merge(&scores.notes));
-        let mut strata = Strata::new(units, rows.iter().map(|row| row.unit));
-        if !is_learned {
-            strata.members = vec![(0..rows.len()).collect()];
-        }
         Ok(Self {
-            strata,
+            strata: Strata::new(units, rows.iter().map(|row| row.unit)),
             taken: rows.iter().map(taken).collect(),
             sign: payoff.sign,
             rows,
@@ -197,17 +208,9 @@ impl Judge {
         })
     }
 
-    /// Each action that some of these rows get, with its share of them.
-    fn shares(&self, chosen: &[usize], rows: impl Iterator<Item = usize>) -> Vec<(usize, f64)> {
-        let mut weights = vec![0.0; self.arms.len()];
-        rows.for_each(|at| weights[chosen[at]] += self.rows[at].weight);
-        let total: f64 = weights.iter().sum();
-        weights.iter().map(|weight| weight / total).enumerate().filter(|(_, share)| *share > 0.0).collect()
-    }
-
     /// Adds what the regression knows better of doses that are given in the shares of `chosen`.
     fn scores(&self, chosen: &[usize], terms: impl Iterator<Item = (Term, Support)>) -> Scores {
-        let mut doses = self.shares(chosen, 0..self.rows.len());
+        let mut doses = shares(chosen, self.rows.iter().map(|row| row.weight));
         doses.retain(|&(arm, _)| !self.arms[arm].to_regression.is_empty());
         let score = |(at, (term, support)): (usize, (Term, Support))| {
             doses
@@ -230,11 +233,10 @@ impl Judge {
         self.scores(chosen, chosen.iter().enumerate().map(|(at, &arm)| self.arms[arm].terms[at]))
     }
 
-    /// The same actions, given to as many rows of each fold at random.
-    pub(super) fn at_random(&self, chosen: &[usize]) -> Scores {
+    /// The same actions, given to as many units at random.
+    pub(super) fn at_random(&self, Choice { actions: chosen, shares }: &Choice) -> Scores {
         let mut terms = vec![(Term::default(), Support::AMPLE); chosen.len()];
-        for members in &self.strata.members {
-            let shares = self.shares(chosen, members.iter().copied());
+        for (members, shares) in self.strata.members.iter().zip(shares) {
             for &at in members {
                 // The shares are estimated too, by the actions that were chosen.
                 let start = Term::known(self.arms[chosen[at]].mean);
@@ -265,26 +267,24 @@ impl Judge {
         let plain = |at: usize| term(at, BASELINE).score(self.arms[BASELINE].terms[at].1);
         let (base, mut ranked) =
             (Vec::from_iter((0..ranking.len()).map(plain)), vec![Score::plain(0.0); ranking.len()]);
-        for members in &self.strata.members {
-            let mut order = members.clone();
-            order.sort_by(|&a, &b| ranking[a].1.total_cmp(&ranking[b].1));
-            let total: f64 = order.iter().map(|&at| self.rows[at].weight).sum();
-            let sums = |rows: &[usize]| {
-                let parts = rows.iter().map(|&at| (self.rows[at].weight / total, gain(at).value()));
-                parts.fold((0.0, 0.0), |sums, (share, gain)| (sums.0 + share, sums.1 + share * gain))
-            };
-            let (mean_gain, mut below, mut places, mut area) = (sums(&order).1, (0.0, 0.0), Vec::new(), 0.0);
-            for tied in order.chunk_by(|&a, &b| ranking[a].1 == ranking[b].1) {
-                let (share, gained) = sums(tied);
-                let place = below.0 + 0.5 * share - 0.5;
-                // A row also moves the quantiles of the rows above it.
-                places.extend(tied.iter().map(|&at| (at, place, 0.5 * mean_gain - below.1 - 0.5 * gained)));
-                (below, area) = ((below.0 + share, below.1 + gained), area + place * gained);
-            }
-            for (at, place, on_others) in places {
-                let term = term(at, BASELINE) + gain(at) * place + Term::known(on_others - area);
-                ranked[at] = term.score(self.arms[ranking[at].0].terms[at].1);
-            }
+        let mut order = Vec::from_iter(0..ranking.len());
+        order.sort_by(|&a, &b| ranking[a].1.total_cmp(&ranking[b].1));
+        let total: f64 = order.iter().map(|&at| self.rows[at].weight).sum();
+        let sums = |rows: &[usize]| {
+            let parts = rows.iter().map(|&at| (self.rows[at].weight / total, gain(at).value()));
+            parts.fold((0.0, 0.0), |sums, (share, gain)| (sums.0 + share, sums.1 + share * gain))
+        };
+        let (mean_gain, mut below, mut places, mut area) = (sums(&order).1, (0.0, 0.0), Vec::new(), 0.0);
+        for tied in order.chunk_by(|&a, &b| ranking[a].1 == ranking[b].1) {
+            let (share, gained) = sums(tied);
+            let place = below.0 + 0.5 * share - 0.5;
+            // A row also moves the quantiles of the rows above it.
+            places.extend(tied.iter().map(|&at| (at, place, 0.5 * mean_gain - below.1 - 0.5 * gained)));
+            (below, area) = ((below.0 + share, below.1 + gained), area + place * gained);
+        }
+        for (at, place, on_others) in places {
+            let term = term(at, BASELINE) + gain(at) * place + Term::known(on_others - area);
+            ranked[at] = term.score(self.arms[ranking[at].0].terms[at].1);
         }
         [base, ranked].map(|rows| Scores { rows, ..Scores::default() })
     }

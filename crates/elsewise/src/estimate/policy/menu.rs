@@ -22,7 +22,6 @@ pub(super) struct Offer {
     pub is_allowed: bool,
 }
 
-#[derive(Clone)]
 pub(super) struct Menu {
     pub arms: usize,
     /// One unit after another.
@@ -33,14 +32,12 @@ pub(super) struct Menu {
 
 /// A move of one unit to a dearer action.
 struct Step {
-    /// The unit's position among those that share the budget.
-    at: usize,
+    unit: usize,
     arm: usize,
     spent: f64,
     priority: f64,
 }
 
-/// A budget for some of the units.
 #[derive(Clone, Copy)]
 pub(super) struct Limit {
     pub most: f64,
@@ -96,17 +93,20 @@ impl Menu {
         &self.offers[unit * self.arms..][..self.arms]
     }
 
+    pub(super) fn units(&self) -> std::ops::Range<usize> {
+        0..self.weights.len()
+    }
+
     pub(super) fn weight_of(&self, units: &[usize]) -> f64 {
         units.iter().map(|&unit| self.weights[unit]).sum()
     }
 
-    /// Some units get their part of an amount.
-    pub(super) fn limit(&self, budget: Budget, units: &[usize]) -> Limit {
-        let (counts_units, for_each) = match budget {
-            Budget::Share(share) => (true, share),
-            Budget::Amount(amount) => (false, amount / self.weights.iter().sum::<f64>()),
+    pub(super) fn limit(&self, budget: Budget) -> Limit {
+        let (counts_units, most) = match budget {
+            Budget::Share(share) => (true, share * self.weights.iter().sum::<f64>()),
+            Budget::Amount(amount) => (false, amount),
         };
-        Limit { most: for_each * self.weight_of(units) * (1.0 + 1e-12), counts_units }
+        Limit { most: most * (1.0 + 1e-12), counts_units }
     }
 
     /// Of the actions that `is_open`, the first with the greatest gain.
@@ -115,10 +115,10 @@ impl Menu {
         open.rev().max_by(|a, b| a.1.gain.total_cmp(&b.1.gain)).map(|(arm, _)| arm)
     }
 
-    /// The one action that is best for all these units together, of those that enough of them are allowed.
-    pub(super) fn best_single(&self, units: &[usize]) -> usize {
+    /// The one action that is best for all units together, of those that enough of them are allowed.
+    pub(super) fn best_single(&self) -> usize {
         let total = |arm: usize, of: fn(&Offer) -> f64| -> f64 {
-            units.iter().map(|&unit| self.weights[unit] * of(&self.of(unit)[arm])).sum()
+            self.units().map(|unit| self.weights[unit] * of(&self.of(unit)[arm])).sum()
         };
         let allowed = Vec::from_iter((0..self.arms).map(|arm| total(arm, |offer| offer.is_allowed.into())));
         let enough = 0.8 * allowed.iter().copied().fold(0.0, f64::max);
@@ -130,13 +130,13 @@ impl Menu {
 
     /// The actions that gain most. Under a limit, each unit climbs the upper hull of its gains against their prices,
     /// and the steepest steps of all units are taken first (Sverdrup, Wu, Athey and Wager).
-    pub(super) fn by_gain(&self, units: &[usize], limit: Option<Limit>) -> Vec<usize> {
+    pub(super) fn by_gain(&self, limit: Option<Limit>) -> Vec<usize> {
         let Some(limit) = limit else {
-            let best = |&unit: &usize| self.best(unit, |_, offer| offer.is_allowed).unwrap_or(BASELINE);
-            return units.iter().map(best).collect();
+            let best = |unit: usize| self.best(unit, |_, offer| offer.is_allowed).unwrap_or(BASELINE);
+            return self.units().map(best).collect();
         };
         let (mut chosen, mut steps) = (Vec::new(), Vec::new());
-        for (at, &unit) in units.iter().enumerate() {
+        for unit in self.units() {
             let offers = self.of(unit);
             let is_free = |arm: usize, offer: &Offer| {
                 arm == BASELINE || (offer.is_allowed && limit.price(arm, offer) == 0.0)
@@ -148,7 +148,7 @@ impl Menu {
                     let price = limit.price(arm, offer) - limit.price(from, &offers[from]);
                     let priority = ((offer.gain - offers[from].gain) / price).min(ceiling);
                     (offer.is_allowed && price > 0.0 && priority > 0.0).then_some(Step {
-                        at,
+                        unit,
                         arm,
                         spent: price * self.weights[unit],
                         priority,
@@ -160,41 +160,34 @@ impl Menu {
                 steps.push(step);
             }
         }
-        spend(steps, chosen, units, limit.most)
+        spend(steps, chosen, limit.most)
     }
 
     /// Each unit's action of `ranking` in the order of their priorities, while the limit lasts. With no limit, all
     /// whose priority is above zero.
-    pub(super) fn by_rank(
-        &self,
-        units: &[usize],
-        ranking: &[(usize, f64)],
-        limit: Option<Limit>,
-    ) -> Vec<usize> {
-        let step = |(at, &unit): (usize, &usize)| {
+    pub(super) fn by_rank(&self, ranking: &[(usize, f64)], limit: Option<Limit>) -> Vec<usize> {
+        let step = |unit: usize| {
             let (arm, priority) = ranking[unit];
             let price = limit.map_or(0.0, |limit| limit.price(arm, &self.of(unit)[arm]));
             (limit.is_some() || priority > 0.0).then_some(Step {
-                at,
+                unit,
                 arm,
                 spent: price * self.weights[unit],
                 priority,
             })
         };
-        let steps = units.iter().enumerate().filter_map(step).collect();
-        spend(steps, vec![BASELINE; units.len()], units, limit.map_or(0.0, |limit| limit.most))
+        let steps = self.units().filter_map(step).collect();
+        spend(steps, vec![BASELINE; ranking.len()], limit.map_or(0.0, |limit| limit.most))
     }
 }
 
-fn spend(mut steps: Vec<Step>, mut chosen: Vec<usize>, units: &[usize], mut left: f64) -> Vec<usize> {
+fn spend(mut steps: Vec<Step>, mut chosen: Vec<usize>, mut left: f64) -> Vec<usize> {
     // The sort is stable, so a unit's steps stay in their order.
-    steps.sort_by(|a, b| {
-        b.priority.total_cmp(&a.priority).then_with(|| lot(units[a.at]).cmp(&lot(units[b.at])))
-    });
+    steps.sort_by(|a, b| b.priority.total_cmp(&a.priority).then_with(|| lot(a.unit).cmp(&lot(b.unit))));
     for step in steps {
         left -= step.spent;
         if left >= 0.0 || step.spent == 0.0 {
-            chosen[step.at] = step.arm;
+            chosen[step.unit] = step.arm;
         }
     }
     chosen

@@ -1,7 +1,7 @@
 //! Whom to treat, and what it will earn.
 //!
-//! The whole model chooses, from the evidence alone. To judge that, the same choice is made again inside each fold by
-//! the member that never read it, and the rows' scores say what it earned.
+//! The whole model chooses, from the evidence alone. To judge that, each member makes the same choice for the whole
+//! table, and the scores of the fold that it never read say what that earned.
 
 mod judge;
 mod menu;
@@ -36,8 +36,9 @@ pub(crate) struct Chooser<'a> {
     goal: &'a Goal,
     changes: Vec<Change>,
     menu: Menu,
-    /// With the menu of the members that never read each row.
-    judge: Option<(Judge, Menu)>,
+    judge: Option<Judge>,
+    /// For each of the judge's strata, the menu of the member that never read it. New rows have none of their own.
+    held_out: Vec<Option<Menu>>,
     notes: Notes,
 }
 
@@ -81,14 +82,18 @@ impl<'a> Chooser<'a> {
         }
         let menu_of = |units: &Units| Menu::new(units, (&changes, is_asked.as_deref()), (goal, &payoff));
         let (menu, obstacle) = (menu_of(&units.in_folds(vec![None; units.len()]))?, obstacle(units));
-        let held_out =
-            || if units.folds.iter().any(Option::is_some) { menu_of(units) } else { Ok(menu.clone()) };
-        let judge = obstacle
-            .is_none()
-            .then(|| Ok((Judge::new(units, &changes, &payoff, is_learned)?, held_out()?)))
-            .transpose()?;
+        let judge =
+            obstacle.is_none().then(|| Judge::new(units, &changes, &payoff, is_learned)).transpose()?;
+        let of_stratum = |judge: &Judge, members: &Vec<usize>| {
+            let fold = units.folds[judge.rows[members[0]].unit];
+            fold.map(|_| menu_of(&units.in_folds(vec![fold; units.len()]))).transpose()
+        };
+        let held_out = judge
+            .iter()
+            .flat_map(|judge| judge.strata.members.iter().map(move |members| of_stratum(judge, members)));
+        let held_out = held_out.collect::<Result<_>>()?;
         let mut notes = Notes::from_iter(obstacle);
-        if let Some((judge, _)) = &judge {
+        if let Some(judge) = &judge {
             notes.merge(&judge.notes);
             let text =
                 "actions are chosen by a quantile of the payoff, but the value and the gains are of its mean";
@@ -97,7 +102,7 @@ impl<'a> Chooser<'a> {
                     .then(|| Note::new(NoteKind::Explanation, text)),
             );
         }
-        Ok(Self { units, goal, changes, menu, judge, notes })
+        Ok(Self { units, goal, changes, menu, judge, held_out, notes })
     }
 
     fn name(&self, arm: usize) -> String {
@@ -155,7 +160,7 @@ impl<'a> Chooser<'a> {
         let bins = targeting.depth.map_or(Vec::new(), |_| Bins::of_evidence(self.units));
         let plan = Plan { targeting: targeting.checked(self.goal)?, scores, bins };
         let ranking = plan.ranking(menu);
-        let (chosen, tree) = plan.choose(menu, &ranking, &all);
+        let (chosen, tree) = plan.choose(menu, &ranking);
         let mut policy = Policy {
             payoff: self.goal.payoff_in_words(&self.units.model.roles().outcome),
             minimize: self.goal.minimize,
@@ -163,15 +168,14 @@ impl<'a> Chooser<'a> {
             cost: all.iter().map(|&unit| menu.weights[unit] * menu.of(unit)[chosen[unit]].cost).sum::<f64>()
                 + 0.0,
             rule: tree.map(|tree| self.rule(&tree, &plan.bins)),
-            best_single: self.name(menu.best_single(&all)),
+            best_single: self.name(menu.best_single()),
             units: self.table(&chosen, &ranking)?,
             warnings: self.notes.clone(),
             ..Policy::default()
         };
-        if let Some((judge, held_out)) = &self.judge {
-            // With no training rows, what is judged is the very choice that was made.
-            let made = (judge.strata.trained == 0.0).then_some(&chosen[..]);
-            Trial { judge, menu: held_out, plan: &plan, made }.judge(&mut policy);
+        if let Some(judge) = &self.judge {
+            let menus = self.held_out.iter().map(|held_out| held_out.as_ref().unwrap_or(menu)).collect();
+            Trial { judge, menus, plan: &plan }.judge(&mut policy);
         }
         Ok(policy)
     }
@@ -179,7 +183,7 @@ impl<'a> Chooser<'a> {
 
 /// The warning, if scores seem to have been made from the outcomes.
 fn hindsight(chooser: &Chooser, name: &str, scores: &[f64]) -> Result<Option<Note>> {
-    let Some((judge, _)) = &chooser.judge else { return Ok(None) };
+    let Some(judge) = &chooser.judge else { return Ok(None) };
     let (ranges, mut separation) =
         (Ranges::new(scores.to_vec(), RANGES_OF_A_SCORE)?.labels(scores), Separation::default());
     let actions = &chooser.units.model.encoding().actions;

@@ -28,24 +28,19 @@ impl Plan<'_> {
                 priority.filter(|one| !one.is_nan()).map_or(f64::NEG_INFINITY, |one| one + 0.0),
             )
         };
-        (0..menu.weights.len()).map(of_unit).collect()
+        menu.units().map(of_unit).collect()
     }
 
-    /// An action for each of some units, which share their part of the budget.
-    pub(super) fn choose(
-        &self,
-        menu: &Menu,
-        ranking: &[(usize, f64)],
-        units: &[usize],
-    ) -> (Vec<usize>, Option<Tree>) {
-        let limit = self.targeting.budget.map(|budget| menu.limit(budget, units));
+    /// An action for each unit.
+    pub(super) fn choose(&self, menu: &Menu, ranking: &[(usize, f64)]) -> (Vec<usize>, Option<Tree>) {
+        let limit = self.targeting.budget.map(|budget| menu.limit(budget));
         match self.targeting.depth {
             Some(depth) => {
-                let tree = Tree::new(menu, &self.bins, units, depth, limit);
-                (units.iter().map(|&unit| tree.action(&self.bins, unit)).collect(), Some(tree))
+                let tree = Tree::new(menu, &self.bins, depth, limit);
+                (menu.units().map(|unit| tree.action(&self.bins, unit)).collect(), Some(tree))
             }
-            None if self.scores.is_some() => (menu.by_rank(units, ranking, limit), None),
-            None => (menu.by_gain(units, limit), None),
+            None if self.scores.is_some() => (menu.by_rank(ranking, limit), None),
+            None => (menu.by_gain(limit), None),
         }
     }
 }

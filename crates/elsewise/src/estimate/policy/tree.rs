@@ -157,14 +157,8 @@ fn axes(menu: &Menu, bins: &[Bins], sample: &[usize]) -> Vec<Axis> {
 
 impl Tree {
     /// Under a limit, actions are charged the least price for what they take of it at which the tree keeps to it.
-    pub(super) fn new(
-        menu: &Menu,
-        bins: &[Bins],
-        units: &[usize],
-        depth: usize,
-        limit: Option<Limit>,
-    ) -> Self {
-        let mut sample = units.to_vec();
+    pub(super) fn new(menu: &Menu, bins: &[Bins], depth: usize, limit: Option<Limit>) -> Self {
+        let mut sample = Vec::from_iter(menu.units());
         sample.sort_by_key(|&unit| lot(unit));
         sample.truncate(MOST_UNITS);
         let (axes, all) = (axes(menu, bins, &sample), Vec::from_iter(0..sample.len()));
@@ -186,7 +180,7 @@ impl Tree {
         };
         let is_affordable = |tree: &Self| {
             let spent: f64 =
-                units.iter().map(|&unit| menu.weights[unit] * price(unit, tree.action(bins, unit))).sum();
+                menu.units().map(|unit| menu.weights[unit] * price(unit, tree.action(bins, unit))).sum();
             limit.is_none_or(|limit| spent <= limit.most)
         };
         let free = grow(0.0);

@@ -1,31 +1,38 @@
 //! One plan before the judge: its value, its gains and its Qini curve.
 
-use super::judge::Judge;
+use super::judge::{Choice, Judge, shares};
 use super::menu::{BASELINE, Menu};
 use super::plan::Plan;
 use super::{Budget, BudgetPoint, Policy};
 use crate::estimate::strata::instability;
 use crate::estimate::{Measured, Scores};
+use crate::numeric::summary::ranks;
 
 const POINTS_OF_THE_CURVE: usize = 10;
 
 pub(super) struct Trial<'a> {
     pub judge: &'a Judge,
-    pub menu: &'a Menu,
+    /// For each of the judge's strata, the menu of all units by the members that never read it.
+    pub menus: Vec<&'a Menu>,
     pub plan: &'a Plan<'a>,
-    /// Each unit's action, if it need not be chosen again.
-    pub made: Option<&'a [usize]>,
 }
 
 impl Trial<'_> {
-    /// An action for each row, from a choice among the units of each fold.
-    fn in_each_fold(&self, choose: impl Fn(&[usize]) -> Vec<usize>) -> Vec<usize> {
-        let mut chosen = vec![BASELINE; self.judge.rows.len()];
-        for members in &self.judge.strata.members {
-            let units = Vec::from_iter(members.iter().map(|&at| self.judge.rows[at].unit));
-            members.iter().zip(choose(&units)).for_each(|(&at, arm)| chosen[at] = arm);
+    /// For each row, what its own stratum says of its unit.
+    fn of_rows<T: Clone + Default>(&self, of_units: &[Vec<T>]) -> Vec<T> {
+        let mut of_rows = vec![T::default(); self.judge.rows.len()];
+        for (members, of_units) in self.judge.strata.members.iter().zip(of_units) {
+            members.iter().for_each(|&at| of_rows[at] = of_units[self.judge.rows[at].unit].clone());
         }
-        chosen
+        of_rows
+    }
+
+    /// `choose` gives every unit an action, from the menu of one stratum.
+    fn choice(&self, choose: impl Fn(usize, &Menu) -> Vec<usize>) -> Choice {
+        let chosen =
+            Vec::from_iter(self.menus.iter().enumerate().map(|(stratum, menu)| choose(stratum, menu)));
+        let shares = |chosen: &Vec<usize>| shares(chosen, self.menus[0].weights.iter().copied());
+        Choice { actions: self.of_rows(&chosen), shares: chosen.iter().map(shares).collect() }
     }
 
     /// Allows for the folds' teaching each other. The part of a variance that comes from matching actions to units is as
@@ -36,7 +43,7 @@ impl Trial<'_> {
         of_matching: Option<Measured>,
         of_the_level: Option<Measured>,
     ) -> Option<Measured> {
-        let is_given = self.plan.scores.is_some() && self.menu.arms == 2;
+        let is_given = self.plan.scores.is_some() && self.menus[0].arms == 2;
         let (found, trained) = (found?, if is_given { 0.0 } else { self.judge.strata.trained });
         let matched =
             of_matching.map_or(1.0, |part| (part.standard_error / found.standard_error).powi(2).min(1.0));
@@ -46,37 +53,34 @@ impl Trial<'_> {
     }
 
     pub(super) fn judge(&self, policy: &mut Policy) {
-        let Self { judge, menu, plan, made } = *self;
-        let ranking = plan.ranking(menu);
-        let chosen = self.in_each_fold(|units| match made {
-            Some(made) => units.iter().map(|&unit| made[unit]).collect(),
-            None => plan.choose(menu, &ranking, units).0,
-        });
-        let baseline = judge.of_choice(&vec![BASELINE; chosen.len()]);
+        let Self { judge, menus, plan } = self;
+        let rankings = Vec::from_iter(menus.iter().map(|menu| plan.ranking(menu)));
+        let chosen = self.choice(|stratum, menu| plan.choose(menu, &rankings[stratum]).0);
+        let baseline = judge.of_choice(&vec![BASELINE; judge.rows.len()]);
         let over = |other: Scores, scores: &Scores, of_matching: Option<Measured>| {
             let gain = judge.gain([other, scores.clone()]);
             self.widened(gain, of_matching, gain)
         };
         let of_matching =
-            |chosen: &[usize], scores: &Scores| judge.gain([judge.at_random(chosen), scores.clone()]);
+            |chosen: &Choice, scores: &Scores| judge.gain([judge.at_random(chosen), scores.clone()]);
 
-        let scores = judge.of_choice(&chosen);
+        let scores = judge.of_choice(&chosen.actions);
         let (matching, (value, average)) = (of_matching(&chosen, &scores), judge.value(scores.clone()));
-        let single = self.in_each_fold(|units| vec![menu.best_single(units); units.len()]);
+        let single = self.choice(|_, menu| vec![menu.best_single(); menu.units().len()]);
         policy.gain_over_random = self.widened(matching, matching, None);
         policy.gain_over_baseline = over(baseline.clone(), &scores, matching);
         policy.gain_over_current = over(judge.as_taken(), &scores, matching);
-        policy.gain_over_best_single = over(judge.of_choice(&single), &scores, matching);
+        policy.gain_over_best_single = over(judge.of_choice(&single.actions), &scores, matching);
         policy.value = self.widened(value, matching, policy.gain_over_current);
         policy.judged_rows = average.units;
         policy.warnings.merge(&average.warnings);
 
         let point = |point: usize| {
             let budget = point as f64 / POINTS_OF_THE_CURVE as f64;
-            let chosen = self.in_each_fold(|units| {
-                menu.by_rank(units, &ranking, Some(menu.limit(Budget::Share(budget), units)))
+            let chosen = self.choice(|stratum, menu| {
+                menu.by_rank(&rankings[stratum], Some(menu.limit(Budget::Share(budget))))
             });
-            let scores = judge.of_choice(&chosen);
+            let scores = judge.of_choice(&chosen.actions);
             let matching = of_matching(&chosen, &scores);
             BudgetPoint {
                 budget,
@@ -85,7 +89,12 @@ impl Trial<'_> {
             }
         };
         policy.curve = (1..=POINTS_OF_THE_CURVE).map(point).collect();
-        let area = judge.gain(judge.qini(&Vec::from_iter(judge.rows.iter().map(|row| ranking[row.unit]))));
+        // Members differ in their levels, so only their ranks can be pooled.
+        let ranked = |ranking: &Vec<(usize, f64)>| {
+            let (arms, priorities): (Vec<usize>, Vec<f64>) = ranking.iter().copied().unzip();
+            arms.into_iter().zip(ranks(&priorities)).collect()
+        };
+        let area = judge.gain(judge.qini(&self.of_rows(&Vec::from_iter(rankings.iter().map(ranked)))));
         policy.qini = self.widened(area, area, None);
     }
 }
