@@ -1,7 +1,6 @@
 //! For whom it works and what to do, in plain words.
 
-use elsewise::internal::findings::Advice;
-use elsewise::{Allotment, Heterogeneity, Measured, Policy};
+use elsewise::{Allotment, Heterogeneity, Measured, NoteKind, Policy};
 
 use super::Analysis;
 use super::wording::{SweepWording, capitalised};
@@ -38,54 +37,57 @@ impl Analysis {
     }
 
     pub(super) fn aim(&self, policy: &Policy) -> String {
-        let (direction, other) =
-            if policy.minimize { ("lower", "") } else { ("higher", " If lower is better, ask to minimize.") };
+        let direction = if policy.minimize { "lower" } else { "higher" };
+        let other = if policy.minimize || policy.payoff != self.outcome {
+            ""
+        } else {
+            " If lower is better, ask to minimize."
+        };
         let chance = if self.is_binary() && policy.payoff == self.outcome { "chance of " } else { "" };
         format!("The aim is a {direction} {chance}{}.{other}", policy.payoff.trim_start_matches("the "))
     }
 
     /// What to do, which never goes beyond what the rows have shown.
-    pub(super) fn recommendation(&self, Advice { policy, is_limited, .. }: &Advice) -> String {
+    pub(super) fn recommendation(&self, policy: &Policy) -> String {
         let is_clear = |gain: Option<Measured>| gain.is_some_and(|gain| gain.interval.0 > 0.0);
         let given = |Allotment { action, share, .. }: &Allotment| format!("{action} to {}", percent(*share));
-        let used = policy.actions.iter().skip((*is_limited).into()).filter(|action| action.units > 0);
-        let shares = used.map(given).collect::<Vec<_>>().join(", ");
-        let baseline = &policy.actions[0].action;
-        match policy.gain_over_baseline {
-            _ if policy.value.is_none() => {
-                "This table cannot tell what a policy would earn, so none is advised.".into()
+        let (baseline, is_limited) = (&policy.actions[0].action, policy.budget.is_some());
+        let used = policy.actions.iter().skip(is_limited.into()).filter(|action| action.units > 0);
+        let (shares, matches) =
+            (used.map(given).collect::<Vec<_>>().join(", "), is_clear(policy.gain_over_random));
+        let [figure, interval] = self.gain_figures(policy, policy.best_single_over_baseline);
+        let whom = if policy.notes().iter().any(|note| note.kind == NoteKind::Support) {
+            "all that are in its support"
+        } else {
+            "all"
+        };
+        match policy.value {
+            None => "This table cannot tell what a policy would earn, so none is advised.".into(),
+            _ if !is_limited && matches && is_clear(policy.gain_over_best_single) => {
+                format!("Choose unit by unit: give {shares}.")
             }
-            _ if shares.is_empty() => format!("Keep {baseline} for all: the model expects nothing better."),
-            gain if !is_clear(gain) && !is_clear(policy.gain_over_best_single) => {
-                format!("No policy is shown to do better than {baseline} for all.")
-            }
-            _ if *is_limited && is_clear(policy.gain_over_random) => {
-                format!("Spend the budget by the model's ranking: give {shares}.")
-            }
-            _ if *is_limited => {
-                format!("Give {shares}. The model's ranking is not shown to beat a random choice of them.")
-            }
-            _ if is_clear(policy.gain_over_best_single) => format!("Choose unit by unit: give {shares}."),
-            _ if policy.best_single == *baseline => {
-                format!("Choosing unit by unit beats {baseline} for all: give {shares}.")
-            }
-            _ => format!(
-                "Give {} to all. Choosing unit by unit is not shown to do better.",
+            _ if !is_limited && is_clear(policy.best_single_over_baseline) => format!(
+                "Give {} to {whom}. That gains {figure} a unit ({interval}), and choosing unit by unit is not shown to do better.",
                 policy.best_single
             ),
+            _ if !is_clear(policy.gain_over_baseline) => {
+                format!("No policy is shown to do better than {baseline} for all.")
+            }
+            _ if matches => format!("Follow the model's ranking: give {shares}."),
+            _ => format!("Give {shares}. The model's choice of them is not shown to beat a random one."),
         }
     }
 
-    /// What a policy earns over the baseline, for each unit and for the rows together.
-    pub(super) fn earnings(&self, name: &str, policy: &Policy, rows: usize) -> Option<String> {
+    /// What a policy earns over the baseline, for each unit and for all of them together.
+    pub(super) fn earnings(&self, name: &str, policy: &Policy) -> Option<String> {
         let (gain, [figure, interval]) =
             (policy.gain_over_baseline?, self.gain_figures(policy, policy.gain_over_baseline));
-        let total = Digits::of((gain.interval.1 - gain.interval.0) * rows as f64 / 2.0, 2)
-            .show(gain.estimate * rows as f64);
+        let total = Digits::of((gain.interval.1 - gain.interval.0) * policy.population / 2.0, 2)
+            .show(gain.estimate * policy.population);
         Some(format!(
             "Against {} for all, {name} gains {figure} a unit (95% confidence interval {interval}), or about {total} over {} such units.",
             policy.actions[0].action,
-            count(rows)
+            count(policy.population.round() as usize)
         ))
     }
 }

@@ -107,20 +107,20 @@ impl Analysis {
     }
 
     fn advice_lines(&self) -> Vec<String> {
-        let Some(advice @ Advice { policy, by_rule, rows, .. }) = &self.policy else { return Vec::new() };
+        let Some(Advice { policy, by_rule, .. }) = &self.policy else { return Vec::new() };
         let mut lines =
-            vec!["What to do".into(), item(&format!("{} {}", self.recommendation(advice), self.aim(policy)))];
+            vec!["What to do".into(), item(&format!("{} {}", self.recommendation(policy), self.aim(policy)))];
         lines.extend(alerts(&self.further_warnings(&policy.notes())));
-        lines.extend(self.earnings("the model's policy", policy, *rows).map(|sentence| item(&sentence)));
+        lines.extend(self.earnings("the model's policy", policy).map(|sentence| item(&sentence)));
         if by_rule
             .gain_over_best_single
-            .filter(|_| !advice.is_limited)
+            .filter(|_| policy.budget.is_none())
             .or(by_rule.gain_over_random)
             .is_some_and(|gain| gain.interval.0 > 0.0)
         {
             let leaves = by_rule.rule.iter().flatten();
             lines.extend(leaves.map(|leaf| item(&format!("If {}: {}.", leaf.when, leaf.allotment.action))));
-            lines.extend(self.earnings("such a rule", by_rule, *rows).map(|sentence| item(&sentence)));
+            lines.extend(self.earnings("such a rule", by_rule).map(|sentence| item(&sentence)));
         }
         lines
     }

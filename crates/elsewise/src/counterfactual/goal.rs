@@ -108,6 +108,10 @@ impl Payoff {
         })
     }
 
+    pub(crate) fn is_the_outcome(&self) -> bool {
+        self.revenue.is_none() && self.costs.is_empty()
+    }
+
     pub(crate) fn cost(&self, action: &[f64]) -> f64 {
         let charged = |cost: &Cost| {
             cost.amount

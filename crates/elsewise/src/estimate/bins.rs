@@ -9,6 +9,8 @@ use crate::data::{Coding, Standardisation};
 use crate::numeric::summary::sorted;
 
 const MOST_BINS: usize = 32;
+/// With the rest, they fill a mask.
+const MOST_CATEGORIES: usize = 63;
 /// Cuts are found among so many units.
 const MOST_SORTED: usize = 20_000;
 
@@ -98,7 +100,7 @@ impl Bins {
             Coding::Categories(all) => {
                 let mut codes = Vec::from_iter(0..all.names.len());
                 codes.sort_by(|&a, &b| all.shares[b].total_cmp(&all.shares[a]));
-                codes.truncate(MOST_BINS);
+                codes.truncate(MOST_CATEGORIES);
                 codes.sort_unstable();
                 Kind::Categories(codes.iter().map(|&code| (all.names[code].clone(), code as f32)).collect())
             }
@@ -127,6 +129,10 @@ impl Bins {
             Kind::Numbers(cuts) => cuts.len() + 2,
             Kind::Categories(all) => all.len() + 1,
         }
+    }
+
+    pub(super) fn holds(&self, mask: Mask, unit: usize) -> bool {
+        mask >> self.of_units[unit] & 1 == 1
     }
 
     pub(super) fn is_numeric(&self) -> bool {
@@ -180,6 +186,11 @@ impl fmt::Display for Condition {
         };
         let values = self.ranges.iter().map(range).chain(self.categories.iter().map(category));
         let values: Vec<String> = values.chain(self.or_blank.then(|| "blank".into())).collect();
-        write!(f, "{} is {}{}", self.column, if self.except { "not " } else { "" }, values.join(" or "))
+        let negation = match values.len() {
+            _ if !self.except => "",
+            1 => "not ",
+            _ => "none of ",
+        };
+        write!(f, "{} is {}{}", self.column, negation, values.join(if self.except { ", " } else { " or " }))
     }
 }

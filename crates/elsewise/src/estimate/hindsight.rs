@@ -32,7 +32,7 @@ struct Case {
 
 /// A fair sample of the rows.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Separation(Vec<Case>);
+pub(crate) struct Separation(Vec<Case>);
 
 /// The sum of squares that groups explain of one arm's ranks, the most that they could, and what chance explains
 /// for each degree of freedom, with the number of those.
@@ -57,11 +57,23 @@ fn explained(cases: &[&Case], measure: usize) -> [f64; 4] {
 
 impl Separation {
     pub(super) fn add(&mut self, row: &Row, arm: usize, group: Key) {
-        let Some(outcome) = row.outcome else { return };
-        let (effect, part) =
-            (row.asked[row.asked.len() - 1].0 - row.asked[0].0, IN_THE_EFFECT * row.residual());
-        let values = [row.residual(), outcome, effect + part, effect - part];
-        self.0.push(Case { lot: Key(0).with(row.number as u64), arm, group, values });
+        let effect = row.asked[row.asked.len() - 1].0 - row.asked[0].0;
+        row.outcome
+            .into_iter()
+            .for_each(|outcome| self.add_case(row.number, arm, group, [outcome, row.residual(), effect]));
+    }
+
+    /// The last three are the outcome, the residual and the predicted effect.
+    pub(crate) fn add_case(
+        &mut self,
+        number: usize,
+        arm: usize,
+        group: Key,
+        [outcome, residual, effect]: [f64; 3],
+    ) {
+        let values =
+            [residual, outcome, effect + IN_THE_EFFECT * residual, effect - IN_THE_EFFECT * residual];
+        self.0.push(Case { lot: Key(0).with(number as u64), arm, group, values });
         if self.0.len() == 2 * MOST_KEPT {
             self.0.sort_unstable_by_key(|case| case.lot);
             self.0.truncate(MOST_KEPT);
@@ -69,7 +81,7 @@ impl Separation {
     }
 
     /// `subject` names the column.
-    pub(super) fn note(&self, subject: &str) -> Option<Note> {
+    pub(crate) fn note(&self, subject: &str) -> Option<Note> {
         let mut arms = BTreeMap::<usize, Vec<&Case>>::new();
         self.0.iter().for_each(|case| arms.entry(case.arm).or_default().push(case));
         let separation = |measures: &[usize]| {

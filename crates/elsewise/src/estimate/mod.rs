@@ -39,6 +39,7 @@ pub use bins::Condition;
 pub(crate) use curve::Curve;
 pub(crate) use errors::mean_error;
 pub use heterogeneity::{Direction, Driver, Heterogeneity};
+pub(crate) use hindsight::Separation;
 pub(crate) use overlap::GOOD_OVERLAP;
 pub(crate) use policy::Chooser;
 pub use policy::{Allotment, Budget, BudgetPoint, Leaf, Policy, Targeting};

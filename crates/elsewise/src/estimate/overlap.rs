@@ -69,7 +69,7 @@ impl Support {
         }
     }
 
-    fn and(self, other: Self) -> Self {
+    pub(super) fn and(self, other: Self) -> Self {
         Self {
             is_ample: self.is_ample && other.is_ample,
             absence: self.absence.max(other.absence),

@@ -80,7 +80,7 @@ impl Measured {
         })
     }
 
-    /// In units that are `factor` times as small, which is positive.
+    /// In units that are `factor` times as small, which is not negative.
     pub(super) fn scaled(self, factor: f64) -> Self {
         let Self { estimate, interval: (low, high), standard_error } = self;
         Self {
@@ -88,6 +88,12 @@ impl Measured {
             interval: (factor * low, factor * high),
             standard_error: factor * standard_error,
         }
+    }
+
+    pub(super) fn within(self, (least, greatest): (f64, f64)) -> Self {
+        let [estimate, low, high] =
+            [self.estimate, self.interval.0, self.interval.1].map(|one| one.clamp(least, greatest));
+        Self { estimate, interval: (low, high), ..self }
     }
 
     /// With a variance that is larger by this share.

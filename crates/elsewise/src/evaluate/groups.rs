@@ -9,9 +9,10 @@ use super::metrics::{Metrics, RowMetrics};
 use crate::counterfactual::{Questions, Units};
 use crate::data::Design;
 use crate::error::{Result, refuse};
-use crate::estimate::{MOST_GROUPS, Measured, group_order, mean_error};
-use crate::numeric::rounded;
+use crate::estimate::{MOST_GROUPS, Measured, Separation, group_order, mean_error};
+use crate::notes::Notes;
 use crate::numeric::summary::mean;
+use crate::numeric::{Key, rounded};
 use crate::table::Column;
 
 /// The scores of one group.
@@ -39,6 +40,7 @@ impl GroupScores {
         design: &Design,
         scores: &[Option<RowMetrics>],
         outcomes: &[f64],
+        notes: &mut Notes,
     ) -> Result<Vec<Self>> {
         let mut members = BTreeMap::<String, Vec<usize>>::new();
         for unit in (0..units.len()).filter(|&unit| scores[unit].is_some()) {
@@ -51,7 +53,13 @@ impl GroupScores {
             units.map_questions(&units.resolve(&Questions::own())?, false, |posterior, question| {
                 posterior.distribution(question).map_or(f64::NAN, |law| law.centre())
             })?;
-        let ids = units.id_keys();
+        let (ids, mut separation) = (units.id_keys(), Separation::default());
+        for (unit, group) in
+            members.iter().flat_map(|(group, members)| members.iter().map(move |&unit| (unit, group)))
+        {
+            separation.add_case(unit, 0, Key(0).with_text(group), [0.0, outcomes[unit] - centres[unit], 0.0]);
+        }
+        notes.extend(separation.note("the grouping column"));
         let of_group = |(group, members): (String, Vec<usize>)| {
             let of = |values: &[f64]| mean(&Vec::from_iter(members.iter().map(|&unit| values[unit])));
             let case = |&unit: &usize| {

@@ -184,7 +184,14 @@ impl Model {
         notes.add(Note::on_rows(NoteKind::RowsLeftOut, scores.len() - predict.rows, unseen));
 
         let of_groups = |groups: Column| {
-            GroupScores::of(&groups, &units, &Design::read(&table, self.roles())?, &scores, &outcomes)
+            GroupScores::of(
+                &groups,
+                &units,
+                &Design::read(&table, self.roles())?,
+                &scores,
+                &outcomes,
+                &mut notes,
+            )
         };
         let groups = groups.map(of_groups).transpose()?;
 

@@ -6,7 +6,7 @@ use super::sample::scattered;
 use super::sweep::{Contrast, Sweep, ask};
 use crate::counterfactual::{Goal, Questions, Units};
 use crate::error::Result;
-use crate::estimate::{Chooser, Heterogeneity, Policy, Targeting};
+use crate::estimate::{Budget, Chooser, Heterogeneity, Policy, Targeting};
 use crate::table::Table;
 
 /// Rows times actions that a policy is made for and judged on.
@@ -38,8 +38,6 @@ pub struct Advice {
     pub policy: Policy,
     /// The same choice by a small tree.
     pub by_rule: Policy,
-    /// Whether it has a budget.
-    pub is_limited: bool,
 }
 
 impl Advice {
@@ -60,13 +58,16 @@ impl Advice {
 
         let sample = units.model.abduct(&table.take(&rows), &Default::default(), &units.runtime)?;
         let sample = sample.in_folds(rows.iter().map(|&row| units.folds[row]).collect());
+        let mut targeting = targeting.checked(goal)?;
+        if let Some(Budget::Amount(amount)) = &mut targeting.budget {
+            *amount *= rows.len() as f64 / units.len() as f64;
+        }
         let chooser = Chooser::new(&sample, &questions, goal)?;
         Ok(Some(Self {
             rows: rows.len(),
-            policy: chooser.policy(Targeting { depth: None, ..*targeting }, None)?,
+            policy: chooser.policy(Targeting { depth: None, ..targeting }, None)?,
             by_rule: chooser
-                .policy(Targeting { depth: targeting.depth.or(Some(USUAL_DEPTH)), ..*targeting }, None)?,
-            is_limited: targeting.budget.is_some(),
+                .policy(Targeting { depth: targeting.depth.or(Some(USUAL_DEPTH)), ..targeting }, None)?,
         }))
     }
 }

@@ -130,6 +130,35 @@ fn a_tree_is_the_rule_that_it_prints_and_keeps_to_its_budget() {
 }
 
 #[test]
+fn a_leaf_that_passes_the_budget_is_treated_by_lot_and_lack_of_support_is_no_skill() {
+    let table = simulate(1200, 1, ["x", "kind", "a", "y"], |rng| {
+        let (x, kind) = (rng.uniform(), rng.coin(0.5));
+        let a = rng.coin(if x < 0.3 { 0.0 } else { 0.5 });
+        [x, kind, a, 2.0 * a * kind + 0.5 * rng.normal()]
+    });
+    let units = studied(&table, |_| ()).1;
+    let found = policy(&units, "a=0,1", |goal, t| {
+        (goal.allow_unsupported, t.budget, t.depth) = (true, Some(Budget::Share(0.1)), Some(1))
+    })
+    .unwrap();
+    let earned = mean(&zip(&numbers(&found.units, "a"), &numbers(&table, "kind"), |a, kind| 2.0 * a * kind));
+    assert!(
+        earned > 0.18
+            && found.rule.unwrap().iter().any(|leaf| leaf.part < 1.0 && leaf.when.contains("by lot"))
+    );
+
+    let outcomes =
+        zip(&numbers(&table, "a"), &numbers(&step_and_slope(1200, 1), "x"), |a, noise| 2.0 * a + noise);
+    let found =
+        policy(&studied(&with_column(&table, "y", Column::Numbers(outcomes)), |_| ()).1, "a=0,1", |_, _| ())
+            .unwrap();
+    assert!(found.best_single == "a = 1" && says(&found.notes(), "have no choice"));
+    [found.qini, found.gain_over_random, found.gain_over_best_single]
+        .into_iter()
+        .for_each(|gain| assert_finds(gain, 0.0));
+}
+
+#[test]
 fn an_amount_buys_the_most_gain_for_its_cost() {
     let table = simulate(3000, 1, ["x", "a", "y"], |rng| {
         let (x, a) = (rng.uniform(), (3.0 * rng.uniform()).floor());

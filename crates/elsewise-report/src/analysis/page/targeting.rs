@@ -101,18 +101,18 @@ impl Analysis {
     }
 
     pub(super) fn what_to_do(&self, advice: &Advice) -> Markup {
-        let Advice { policy, by_rule, rows, .. } = advice;
+        let Advice { policy, by_rule, .. } = advice;
         html! {
-            p.answer { (self.recommendation(advice)) " " small { (self.aim(policy)) } }
+            p.answer { (self.recommendation(policy)) " " small { (self.aim(policy)) } }
             (alerts(&self.further_warnings(&policy.notes())))
             @if policy.value.is_some() {
                 p {
                     "The model's policy chooses each unit's action from its evidence alone, and " code { "elsewise policy" } " lists them. "
-                    (self.earnings("it", policy, *rows).unwrap_or_default())
+                    (self.earnings("it", policy).unwrap_or_default())
                 }
                 (self.gains(policy))
                 @if policy.curve.iter().any(|point| point.gain.is_some()) { (part("qini", "How far down the ranking to go", &self.qini(policy))) }
-                (part("rule", "A rule that a person can apply", &self.rule(by_rule, *rows)))
+                (part("rule", "A rule that a person can apply", &self.rule(by_rule, &self.further_warnings(&policy.notes()))))
             }
         }
     }
@@ -144,9 +144,10 @@ impl Analysis {
         let heights = Axis::covering(heights).in_hundredths(self.is_in_points(policy).then_some(""));
         let mut plot = Plot::new(Axis::between(0.0, 1.0).in_hundredths(Some("%")), heights);
         plot.estimates(Tone::Average, &points);
-        if let Some(&(_, Some((of_all, _)))) = points.last() {
-            plot.dashes(Tone::Muted, [(0.0, 0.0), (1.0, of_all)]);
-        }
+        let at_random = policy.curve.iter().filter_map(|point| {
+            Some((point.budget, point.gain?.estimate - point.gain_over_random?.estimate))
+        });
+        plot.dashes(Tone::Muted, [(0.0, 0.0)].into_iter().chain(at_random));
         let [area, interval] = self.gain_figures(policy, policy.qini);
         html! {
             p {
@@ -159,8 +160,9 @@ impl Analysis {
         }
     }
 
-    fn rule(&self, policy: &Policy, rows: usize) -> Markup {
+    fn rule(&self, policy: &Policy, told: &[elsewise::Note]) -> Markup {
         html! {
+            (alerts(&self.further_warnings(&policy.notes()).into_iter().filter(|note| !told.contains(note)).collect::<Vec<_>>()))
             table.rule-table {
                 thead { tr { th { "When" } th { "Give" } th.figure { "Units" } } }
                 tbody {
@@ -169,7 +171,7 @@ impl Analysis {
                     }
                 }
             }
-            p { (self.earnings("such a rule", policy, rows).unwrap_or_default()) " " (policy.verdict()) }
+            p { (self.earnings("such a rule", policy).unwrap_or_default()) " " (policy.verdict()) }
         }
     }
 }

@@ -74,12 +74,17 @@ impl Additive<'_> {
             let sum_above = |of: &dyn Fn(usize) -> f64| {
                 (0..own.len()).filter(is_higher).map(|bin| masses[bin] * of(bin)).sum::<f64>()
             };
+            // A column's curve and its step may share the credit, but many weak pairs do not add up.
+            let is_absent: f64 = parts()
+                .filter(|(term, _)| term.kind != Kind::Pair)
+                .map(|(_, part)| 1.0 - part.presence())
+                .product();
+            let is_found = likeliest.is_some() || is_absent < 1.0 - CLEAR.0;
             let share = sum_above(&|_| 1.0);
             Driver {
                 name: own.name.clone(),
                 importance: alone + paired,
-                is_clear: units_differ
-                    && parts().map(|(_, part)| 1.0 - part.presence()).product::<f64>() < 1.0 - CLEAR.0,
+                is_clear: units_differ && is_found,
                 direction: if likeliest.is_some() && paired > 2.0 * alone {
                     Direction::Interacts
                 } else {

@@ -87,7 +87,7 @@ impl Heterogeneity {
             Strata::new(units, rows.iter().map(|row| row.unit)),
         );
         warnings.merge(&average.warnings);
-        let obstacle = obstacle(units, &average, &strata);
+        let obstacle = obstacle(units, changes, &average, &strata);
         let mut found = Self {
             p_value: None,
             average,
@@ -178,11 +178,22 @@ impl Heterogeneity {
 }
 
 /// Why the rows cannot tell units apart, if they cannot.
-fn obstacle(units: &Units, average: &AverageEffect, strata: &Strata) -> Option<Note> {
+fn obstacle(
+    units: &Units,
+    [from, to]: &[Change; 2],
+    average: &AverageEffect,
+    strata: &Strata,
+) -> Option<Note> {
+    let is_set_at_one_end = |column: usize| from.fixed(column).is_some() != to.fixed(column).is_some();
     let (kind, text) = if !units.model.roles().within.is_empty() {
         (
             NoteKind::Design,
             "fixed effects tell the average inside the levels, and not whose effect is larger: compare groups of levels with `effect`",
+        )
+    } else if from.columns().chain(to.columns()).any(is_set_at_one_end) {
+        (
+            NoteKind::Design,
+            "between a unit's own action and a fixed one, effects differ just because those actions do: to test for more, compare two values or take a step",
         )
     } else if !units.model.training().cross_fitted && strata.trained > 0.0 {
         (
@@ -251,6 +262,11 @@ impl Units {
         let (changes, (units, doubt)) = (contrast(&self.model, from, to)?, self.in_training_folds());
         if changes[0].setting(&self.model) == changes[1].setting(&self.model) {
             refuse!("the two actions are the same, so there is no effect: set different ones");
+        }
+        if self.records.is_none() {
+            refuse!(
+                "a test of effects needs each unit's action and outcome: for new units, `effect` gives them from the evidence alone"
+            );
         }
         let (mut found, analysis) = Heterogeneity::new(&units, &changes)?;
         found.warnings.extend(doubt);

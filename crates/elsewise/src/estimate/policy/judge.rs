@@ -90,6 +90,8 @@ pub(super) struct Judge {
     /// Scores are of the payoff over this, so that one event is as large as it is in the outcome.
     size: f64,
     sign: f64,
+    /// The least and the greatest mean payoff.
+    pub bounds: (f64, f64),
     pub notes: Notes,
 }
 
@@ -125,12 +127,14 @@ pub(super) fn shares(chosen: &[usize], weights: impl Iterator<Item = f64>) -> Ve
     let mut sums = BTreeMap::<usize, f64>::new();
     chosen.iter().zip(weights).for_each(|(&arm, weight)| *sums.entry(arm).or_default() += weight);
     let total: f64 = sums.values().sum();
-    sums.into_iter().map(|(arm, sum)| (arm, sum / total)).collect()
+    sums.into_iter().map(|(arm, sum)| (arm, sum / total.max(f64::MIN_POSITIVE))).collect()
 }
 
-/// An action for each row, and for each fold the shares in which its member gives them to all units.
+/// An action for each row, and for each fold the shares in which its member gives them to the units that have a choice.
 pub(super) struct Choice {
     pub actions: Vec<usize>,
+    /// For each row, whether it is such a unit.
+    pub is_open: Vec<bool>,
     pub shares: Vec<Vec<(usize, f64)>>,
 }
 
@@ -200,6 +204,11 @@ impl Judge {
             strata: Strata::new(units, rows.iter().map(|row| row.unit)),
             taken: rows.iter().map(taken).collect(),
             sign: payoff.sign,
+            bounds: if is_a_chance || payoff.is_the_outcome() {
+                reading.scale.bounds()
+            } else {
+                (f64::MIN, f64::MAX)
+            },
             rows,
             arms,
             reading: Reading::of_a_plain_mean(reading.scale),
@@ -234,10 +243,10 @@ impl Judge {
     }
 
     /// The same actions, given to as many units at random.
-    pub(super) fn at_random(&self, Choice { actions: chosen, shares }: &Choice) -> Scores {
-        let mut terms = vec![(Term::default(), Support::AMPLE); chosen.len()];
+    pub(super) fn at_random(&self, Choice { actions: chosen, is_open, shares }: &Choice) -> Scores {
+        let mut terms = Vec::from_iter(chosen.iter().enumerate().map(|(at, &arm)| self.arms[arm].terms[at]));
         for (members, shares) in self.strata.members.iter().zip(shares) {
-            for &at in members {
+            for &at in members.iter().filter(|&&at| is_open[at]) {
                 // The shares are estimated too, by the actions that were chosen.
                 let start = Term::known(self.arms[chosen[at]].mean);
                 let part = |arm: &Arm| arm.terms[at].0 + Term::known(-arm.mean);
@@ -260,33 +269,36 @@ impl Judge {
 
     /// Two means whose difference is the area between the Qini curve and its chord: the mean of Γ·(F − ½), where Γ is
     /// a row's score of its gain and F its quantile in the ranking (Yadlowsky, Fleming, Shah, Brunskill and Wager).
-    /// `ranking` has each row's action and priority.
+    /// `ranking` has each row's action and priority. A row whose action is the baseline has no place in it.
     pub(super) fn qini(&self, ranking: &[(usize, f64)]) -> [Scores; 2] {
         let term = |at: usize, arm: usize| self.arms[arm].terms[at].0;
         let gain = |at: usize| term(at, ranking[at].0) + term(at, BASELINE) * -1.0;
-        let plain = |at: usize| term(at, BASELINE).score(self.arms[BASELINE].terms[at].1);
-        let (base, mut ranked) =
-            (Vec::from_iter((0..ranking.len()).map(plain)), vec![Score::plain(0.0); ranking.len()]);
-        let mut order = Vec::from_iter(0..ranking.len());
+        let mut order = Vec::from_iter((0..ranking.len()).filter(|&at| ranking[at].0 != BASELINE));
         order.sort_by(|&a, &b| ranking[a].1.total_cmp(&ranking[b].1));
-        let total: f64 = order.iter().map(|&at| self.rows[at].weight).sum();
+        let total: f64 = self.rows.iter().map(|row| row.weight).sum();
         let sums = |rows: &[usize]| {
             let parts = rows.iter().map(|&at| (self.rows[at].weight / total, gain(at).value()));
             parts.fold((0.0, 0.0), |sums, (share, gain)| (sums.0 + share, sums.1 + share * gain))
         };
-        let (mean_gain, mut below, mut places, mut area) = (sums(&order).1, (0.0, 0.0), Vec::new(), 0.0);
+        let (all, mut below, mut area) = (sums(&order), (0.0, 0.0), 0.0);
+        let mut parts = vec![Term::default(); ranking.len()];
         for tied in order.chunk_by(|&a, &b| ranking[a].1 == ranking[b].1) {
             let (share, gained) = sums(tied);
-            let place = below.0 + 0.5 * share - 0.5;
+            let place = below.0 + 0.5 * (share - all.0);
             // A row also moves the quantiles of the rows above it.
-            places.extend(tied.iter().map(|&at| (at, place, 0.5 * mean_gain - below.1 - 0.5 * gained)));
+            let on_others = Term::known(0.5 * (all.1 - gained) - below.1);
+            tied.iter().for_each(|&at| parts[at] = gain(at) * place + on_others);
             (below, area) = ((below.0 + share, below.1 + gained), area + place * gained);
         }
-        for (at, place, on_others) in places {
-            let term = term(at, BASELINE) + gain(at) * place + Term::known(on_others - area);
-            ranked[at] = term.score(self.arms[ranking[at].0].terms[at].1);
-        }
-        [base, ranked].map(|rows| Scores { rows, ..Scores::default() })
+        // Both means rest on the rows as they were taken, so that only their difference needs support.
+        let score = |at: usize| {
+            let support = |arm: usize| {
+                if ranking[at].0 == BASELINE { Support::AMPLE } else { self.arms[arm].terms[at].1 }
+            };
+            (self.taken[at] + parts[at] + Term::known(-area))
+                .score(support(BASELINE).and(support(ranking[at].0)))
+        };
+        [self.as_taken(), Scores { rows: (0..ranking.len()).map(score).collect(), ..Scores::default() }]
     }
 
     fn average(&self, ends: &[Scores]) -> (Option<Measured>, AverageEffect) {
@@ -305,7 +317,10 @@ impl Judge {
         if self.sign < 0.0 {
             ends.reverse();
         }
-        self.average(&ends).0
+        let is_rounding = |gain: &Measured| {
+            gain.estimate.abs() + gain.standard_error < 1e-12 * self.size * self.reading.scale.spread
+        };
+        self.average(&ends).0.map(|gain| if is_rounding(&gain) { gain.scaled(0.0) } else { gain })
     }
 }
 
@@ -338,10 +353,11 @@ mod tests {
             rows: numbers().map(row).collect(),
             strata: Strata { members: vec![(0..2000).collect()], trained: 0.0 },
             arms: vec![arm(&|_| 0.0), arm(&gain)],
-            taken: Vec::new(),
+            taken: vec![Term { weight: 1.0, ..Term::default() }; 2000],
             reading: Reading::of_a_plain_mean(OutcomeScale { lowest: None, highest: None, ..CHANCE }),
             size: 1.0,
             sign: 1.0,
+            bounds: (f64::MIN, f64::MAX),
             notes: Notes::default(),
         };
         judge.gain(judge.qini(&numbers().map(|row| (1, priority(row))).collect::<Vec<_>>())).unwrap()

@@ -115,17 +115,27 @@ impl Menu {
         open.rev().max_by(|a, b| a.1.gain.total_cmp(&b.1.gain)).map(|(arm, _)| arm)
     }
 
-    /// The one action that is best for all units together, of those that enough of them are allowed.
+    /// Whether two actions or more are allowed.
+    pub(super) fn has_a_choice(&self, unit: usize) -> bool {
+        self.of(unit).iter().filter(|offer| offer.is_allowed).count() > 1
+    }
+
+    /// One action for each unit that is allowed it, and for the others the first that they are.
+    pub(super) fn for_all(&self, arm: usize) -> Vec<usize> {
+        let first = |unit: usize| self.of(unit).iter().position(|offer| offer.is_allowed).unwrap_or(BASELINE);
+        self.units().map(|unit| if self.of(unit)[arm].is_allowed { arm } else { first(unit) }).collect()
+    }
+
+    /// The action that gains most in that way.
     pub(super) fn best_single(&self) -> usize {
-        let total = |arm: usize, of: fn(&Offer) -> f64| -> f64 {
-            self.units().map(|unit| self.weights[unit] * of(&self.of(unit)[arm])).sum()
+        let gain = |arm: usize| -> f64 {
+            self.units()
+                .zip(self.for_all(arm))
+                .map(|(unit, arm)| self.weights[unit] * self.of(unit)[arm].gain)
+                .sum()
         };
-        let allowed = Vec::from_iter((0..self.arms).map(|arm| total(arm, |offer| offer.is_allowed.into())));
-        let enough = 0.8 * allowed.iter().copied().fold(0.0, f64::max);
-        let gains = (0..self.arms)
-            .filter(|&arm| allowed[arm] >= enough)
-            .map(|arm| (arm, total(arm, |offer| offer.gain)));
-        gains.rev().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(BASELINE, |(arm, _)| arm)
+        let gains = (0..self.arms).rev().map(|arm| (arm, gain(arm)));
+        gains.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(BASELINE, |(arm, _)| arm)
     }
 
     /// The actions that gain most. Under a limit, each unit climbs the upper hull of its gains against their prices,

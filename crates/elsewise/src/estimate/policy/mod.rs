@@ -118,22 +118,23 @@ impl<'a> Chooser<'a> {
         Allotment { action: self.name(arm), units: units.len(), share: share + 0.0 }
     }
 
-    fn rule(&self, tree: &Tree, bins: &[Bins]) -> Vec<Leaf> {
+    fn rule(&self, tree: &Tree, bins: &[Bins], chosen: &[usize]) -> Vec<Leaf> {
         let leaf = |(arm, path): (usize, Vec<(usize, Mask)>)| {
             let conditions = Vec::from_iter(path.iter().map(|&(column, mask)| bins[column].condition(mask)));
-            let when = conditions.iter().map(ToString::to_string).collect::<Vec<_>>().join(", and ");
-            let is_in =
-                |unit: usize| path.iter().all(|&(column, mask)| mask >> bins[column].of_units[unit] & 1 == 1);
-            Leaf {
-                when: if when.is_empty() { "always".into() } else { when },
-                conditions,
-                allotment: self.allotment(arm, is_in),
-            }
+            let is_in = |unit: usize| path.iter().all(|&(column, mask)| bins[column].holds(mask, unit));
+            let (allotment, all) =
+                (self.allotment(arm, |unit| is_in(unit) && chosen[unit] == arm), self.allotment(arm, is_in));
+            let part = if allotment.units < all.units { allotment.share / all.share } else { 1.0 };
+            let lottery =
+                (part < 1.0).then(|| format!("drawn by lot, with a chance of {:.1}%", 100.0 * part));
+            let when =
+                conditions.iter().map(ToString::to_string).chain(lottery).collect::<Vec<_>>().join(", and ");
+            Leaf { when: if when.is_empty() { "always".into() } else { when }, conditions, part, allotment }
         };
         tree.leaves(Vec::new()).into_iter().map(leaf).collect()
     }
 
-    fn table(&self, chosen: &[usize], ranking: &[(usize, f64)]) -> Result<Table> {
+    fn table(&self, chosen: &[usize], ranking: &[(usize, f64)], notes: &mut Notes) -> Result<Table> {
         let (units, offers) =
             (self.units, || chosen.iter().enumerate().map(|(unit, &arm)| self.menu.of(unit)[arm]));
         let action = |(unit, &arm): (usize, &usize)| {
@@ -149,9 +150,19 @@ impl<'a> Chooser<'a> {
             ("priority".into(), Column::Numbers(priorities.collect())),
             in_support,
         ]);
-        Ok(units
-            .identified(&Vec::from_iter(0..units.len()), columns)?
-            .with_notes(Notes::from_iter([outside])))
+        let stranded = Note::new(
+            NoteKind::Support,
+            "have no choice, since at most one of their actions is in support (`allow_unsupported` considers the others)",
+        );
+        let is_stranded = |&unit: &usize| {
+            !self.menu.has_a_choice(unit)
+                && self.menu.of(unit).iter().filter(|offer| offer.is_possible).count() > 1
+        };
+        notes.extend([
+            outside,
+            stranded.counting(self.menu.units().filter(is_stranded).count(), "unit", Some(units.len())),
+        ]);
+        units.identified(&Vec::from_iter(0..units.len()), columns)
     }
 
     /// `scores` rank the units in the model's place.
@@ -161,21 +172,32 @@ impl<'a> Chooser<'a> {
         let plan = Plan { targeting: targeting.checked(self.goal)?, scores, bins };
         let ranking = plan.ranking(menu);
         let (chosen, tree) = plan.choose(menu, &ranking);
+        let (single, mut warnings) = (menu.best_single(), self.notes.clone());
+        if let Some(Budget::Amount(amount @ ..=1.0)) = plan.targeting.budget {
+            let text = format!(
+                "a `budget` of {amount} is an amount of the costs: for a share of the units, write it as 20%"
+            );
+            warnings.add(Note::new(NoteKind::Guess, text));
+        }
         let mut policy = Policy {
+            budget: plan.targeting.budget,
+            population: menu.weights.iter().sum(),
             payoff: self.goal.payoff_in_words(&self.units.model.roles().outcome),
             minimize: self.goal.minimize,
             actions: (0..menu.arms).map(|arm| self.allotment(arm, |unit| chosen[unit] == arm)).collect(),
             cost: all.iter().map(|&unit| menu.weights[unit] * menu.of(unit)[chosen[unit]].cost).sum::<f64>()
                 + 0.0,
-            rule: tree.map(|tree| self.rule(&tree, &plan.bins)),
-            best_single: self.name(menu.best_single()),
-            units: self.table(&chosen, &ranking)?,
-            warnings: self.notes.clone(),
+            rule: tree.map(|tree| self.rule(&tree, &plan.bins, &chosen)),
+            best_single: self.name(single),
+            units: self.table(&chosen, &ranking, &mut warnings)?,
+            warnings,
             ..Policy::default()
         };
         if let Some(judge) = &self.judge {
             let menus = self.held_out.iter().map(|held_out| held_out.as_ref().unwrap_or(menu)).collect();
-            Trial { judge, menus, plan: &plan }.judge(&mut policy);
+            // One action for all owes next to nothing to any fold, and is judged as it is.
+            let for_all = chosen.iter().all(|&arm| arm == chosen[0]).then(|| chosen[0]);
+            Trial { judge, menus, plan: &plan, for_all, single }.judge(&mut policy);
         }
         Ok(policy)
     }

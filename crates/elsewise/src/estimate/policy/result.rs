@@ -4,8 +4,9 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::Budget;
 use crate::estimate::{Condition, Measured};
-use crate::notes::Notes;
+use crate::notes::{NoteKind, Notes};
 use crate::numeric::rounded;
 use crate::table::Table;
 
@@ -29,7 +30,9 @@ pub struct Leaf {
     pub when: String,
     /// A unit must meet them all.
     pub conditions: Vec<Condition>,
-    /// What such units get, and how many they are.
+    /// The share of such units that get the action. If a budget makes it less than one, the rest get the baseline.
+    pub part: f64,
+    /// The action, and how many get it.
     #[serde(flatten)]
     pub allotment: Allotment,
 }
@@ -57,6 +60,10 @@ pub struct Policy {
     pub payoff: String,
     /// Whether lower is better.
     pub minimize: bool,
+    /// What it had to keep to.
+    pub budget: Option<Budget>,
+    /// The number of units, or the sum of their weights. Times a gain, it gives the total.
+    pub population: f64,
     /// Every candidate, from the baseline on.
     pub actions: Vec<Allotment>,
     /// What the actions cost in all, beyond the baseline.
@@ -73,8 +80,10 @@ pub struct Policy {
     pub gain_over_current: Option<Measured>,
     /// Against `best_single` for all, whatever the budget.
     pub gain_over_best_single: Option<Measured>,
-    /// The one action that the model would give to all units.
+    /// The one action that the model would give to all units that are in its support.
     pub best_single: String,
+    /// What that gains against the baseline for all.
+    pub best_single_over_baseline: Option<Measured>,
     /// The Qini curve.
     pub curve: Vec<BudgetPoint>,
     /// The area between that curve and its chord.
@@ -117,7 +126,12 @@ impl Policy {
                 "It makes no choice among the units."
             }
             None => "The table cannot tell whether choosing by unit helps.",
+            _ if self.warnings.iter().any(|note| note.kind == NoteKind::Hindsight) => {
+                "Its score seems to use the outcomes, so these figures do not hold."
+            }
+            Some(gain) if gain.interval.1 < 0.0 => "It chooses worse than chance would.",
             gain if !is_clear(gain) => "There is no evidence that it chooses better than chance would.",
+            _ if self.budget.is_some() => "It spends the budget better than chance would.",
             _ if is_clear(self.gain_over_best_single) => {
                 "Choosing by unit beats both chance and one action for all."
             }
@@ -129,12 +143,7 @@ impl Policy {
 impl fmt::Display for Policy {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let aim = if self.minimize { "lowest" } else { "highest" };
-        write!(
-            f,
-            "A policy for the {aim} {}, from the evidence alone. {}",
-            self.payoff.trim_start_matches("the "),
-            self.verdict()
-        )?;
+        write!(f, "A policy for the {aim} {}. {}", self.payoff.trim_start_matches("the "), self.verdict())?;
         let line = |Allotment { action, units, share }: &Allotment| {
             format!("{action}: {units} ({:.1}%)", 100.0 * share)
         };
@@ -154,7 +163,7 @@ impl fmt::Display for Policy {
             |found: Option<Measured>| found.map_or("the table cannot tell".into(), |found| found.to_string());
         write!(
             f,
-            "\n\nWhat it earns for each unit, with 95% confidence intervals, judged on {} rows",
+            "\n\nWhat it earns for each unit, with 95% confidence intervals, by the outcomes of {} of them",
             self.judged_rows
         )?;
         write!(f, "\n  value: {}", figure(self.value))?;

@@ -6,6 +6,7 @@
 use super::menu::{BASELINE, Limit, Menu};
 use crate::estimate::bins::{Bins, Mask};
 use crate::estimate::strata::lot;
+use crate::numeric::Key;
 
 /// A tree is grown on so many units, and on the columns along which their gains differ most.
 const MOST_UNITS: usize = 8000;
@@ -13,11 +14,15 @@ const MOST_COLUMNS: usize = 10;
 /// A split must bring this share of all that choosing unit by unit would.
 const WORTH_A_SPLIT: f64 = 0.015;
 /// Halvings of the range in which the price of a budget lies.
-const HALVINGS: usize = 12;
+const HALVINGS: usize = 10;
+/// A rule with no lottery is preferred if it gains this share of what one with a lottery does.
+const NEARLY_AS_GOOD: f64 = 0.93;
 
 #[derive(Debug, Clone)]
 pub(super) enum Tree {
     Leaf(usize),
+    /// The action for the units whose lot is below this one, and the baseline for the others.
+    Lottery(usize, Key),
     /// The units whose bin is in the mask take the first branch.
     Split {
         column: usize,
@@ -156,7 +161,8 @@ fn axes(menu: &Menu, bins: &[Bins], sample: &[usize]) -> Vec<Axis> {
 }
 
 impl Tree {
-    /// Under a limit, actions are charged the least price for what they take of it at which the tree keeps to it.
+    /// Under a limit, actions are charged for what they take of it, at prices that close in on the least at which the
+    /// tree keeps to it. Of those trees, each trimmed to the limit, the one that gains most is kept.
     pub(super) fn new(menu: &Menu, bins: &[Bins], depth: usize, limit: Option<Limit>) -> Self {
         let mut sample = Vec::from_iter(menu.units());
         sample.sort_by_key(|&unit| lot(unit));
@@ -164,12 +170,16 @@ impl Tree {
         let (axes, all) = (axes(menu, bins, &sample), Vec::from_iter(0..sample.len()));
         let price =
             |unit: usize, arm: usize| limit.map_or(0.0, |limit| limit.price(arm, &menu.of(unit)[arm]));
+        // An action that is not allowed loses as much as allowed ones gain, so that it is split off.
+        let allowed = || sample.iter().flat_map(|&unit| &menu.of(unit)[1..]).filter(|offer| offer.is_allowed);
+        let usual = allowed().map(|offer| offer.gain.abs()).sum::<f64>() / allowed().count().max(1) as f64;
+        let gain = |unit: usize, arm: usize| match menu.of(unit)[arm] {
+            offer if offer.is_allowed || arm == BASELINE => offer.gain,
+            offer => offer.gain.min(0.0) - usual,
+        };
         let grow = |charge: f64| {
-            let reward = |unit: usize, arm: usize| {
-                let offer = menu.of(unit)[arm];
-                let gain = if offer.is_allowed { offer.gain } else { offer.gain.min(0.0) };
-                menu.weights[unit] * (gain - charge * price(unit, arm))
-            };
+            let reward =
+                |unit: usize, arm: usize| menu.weights[unit] * (gain(unit, arm) - charge * price(unit, arm));
             let rewards =
                 sample.iter().flat_map(|&unit| (0..menu.arms).map(move |arm| reward(unit, arm))).collect();
             let grower = Grower { axes: &axes, arms: menu.arms, rewards, penalty: 0.0 };
@@ -178,38 +188,87 @@ impl Tree {
             let rounding = 1e-9 * grower.rewards.iter().map(|reward| reward.abs()).sum::<f64>();
             Grower { penalty: WORTH_A_SPLIT * (most - alone) + rounding, ..grower }.grow(&all, depth)
         };
-        let is_affordable = |tree: &Self| {
-            let spent: f64 =
-                menu.units().map(|unit| menu.weights[unit] * price(unit, tree.action(bins, unit))).sum();
-            limit.is_none_or(|limit| spent <= limit.most)
-        };
         let free = grow(0.0);
-        if is_affordable(&free) {
-            return free;
-        }
-        let offers = sample
-            .iter()
-            .flat_map(|&unit| (0..menu.arms).map(move |arm| menu.of(unit)[arm].gain / price(unit, arm)));
+        let Some(limit) = limit else { return free };
+        let offers =
+            sample.iter().flat_map(|&unit| (0..menu.arms).map(move |arm| gain(unit, arm) / price(unit, arm)));
         let mut charges = Vec::from_iter(offers.filter(|charge| charge.is_finite() && *charge > 0.0));
         charges.sort_by(f64::total_cmp);
-        let (mut range, mut kept) = (&charges[..], Self::Leaf(BASELINE));
-        for _ in 0..HALVINGS {
+        let (mut range, mut tree, mut best) = (&charges[..], free, (0.0, Self::Leaf(BASELINE)));
+        for round in 0..=HALVINGS {
+            let is_whole = tree.trim(menu, bins, limit);
+            let gained: f64 =
+                menu.units().map(|unit| menu.weights[unit] * gain(unit, tree.action(bins, unit))).sum();
+            let merit = if is_whole { gained } else { NEARLY_AS_GOOD * gained };
+            if merit > best.0 {
+                best = (merit, tree);
+            }
+            range = match (round, is_whole) {
+                (0, true) => &[],
+                (0, false) => range,
+                (_, true) => &range[..range.len() / 2],
+                (_, false) => &range[range.len() / 2 + 1..],
+            };
             let Some(&charge) = range.get(range.len() / 2) else { break };
-            let tree = grow(charge);
-            if is_affordable(&tree) {
-                (range, kept) = (&range[..range.len() / 2], tree);
-            } else {
-                range = &range[range.len() / 2 + 1..];
+            tree = grow(charge);
+        }
+        best.1
+    }
+
+    /// Keeps the leaves that gain most for their price, and of the last a part by lot. True if all were kept whole.
+    fn trim(&mut self, menu: &Menu, bins: &[Bins], limit: Limit) -> bool {
+        let mut units = Vec::from_iter(menu.units());
+        units.sort_by_key(|&unit| lot(unit));
+        let mut leaves = self.leaves_of(bins, units);
+        let price = |unit: usize, arm: usize| menu.weights[unit] * limit.price(arm, &menu.of(unit)[arm]);
+        let rate = |(_, arm, units): &(&mut Self, usize, Vec<usize>)| {
+            let gain: f64 = units.iter().map(|&unit| menu.weights[unit] * menu.of(unit)[*arm].gain).sum();
+            gain / units.iter().map(|&unit| price(unit, *arm)).sum::<f64>().max(f64::MIN_POSITIVE)
+        };
+        leaves.sort_by(|a, b| rate(b).total_cmp(&rate(a)));
+        let mut left = limit.most;
+        for (leaf, arm, units) in leaves {
+            let is_beyond = |&unit: &usize| {
+                left -= price(unit, arm);
+                left < 0.0 && price(unit, arm) > 0.0
+            };
+            match units.iter().position(is_beyond) {
+                None => {}
+                Some(0) => *leaf = Self::Leaf(BASELINE),
+                Some(first) => *leaf = Self::Lottery(arm, lot(units[first])),
             }
         }
-        kept
+        left >= 0.0
+    }
+
+    /// Each leaf with its action and its units.
+    fn leaves_of(&mut self, bins: &[Bins], units: Vec<usize>) -> Vec<(&mut Self, usize, Vec<usize>)> {
+        match self {
+            &mut (Self::Leaf(arm) | Self::Lottery(arm, _)) => vec![(self, arm, units)],
+            Self::Split { column, mask, branches } => {
+                let sides: (Vec<_>, Vec<_>) =
+                    units.iter().partition(|&&unit| bins[*column].holds(*mask, unit));
+                branches
+                    .iter_mut()
+                    .zip(<[_; 2]>::from(sides))
+                    .flat_map(|(branch, side)| branch.leaves_of(bins, side))
+                    .collect()
+            }
+        }
     }
 
     pub(super) fn action(&self, bins: &[Bins], unit: usize) -> usize {
         match self {
             Self::Leaf(arm) => *arm,
+            Self::Lottery(arm, beyond) => {
+                if lot(unit) < *beyond {
+                    *arm
+                } else {
+                    BASELINE
+                }
+            }
             Self::Split { column, mask, branches } => {
-                branches[usize::from(mask >> bins[*column].of_units[unit] & 1 == 0)].action(bins, unit)
+                branches[usize::from(!bins[*column].holds(*mask, unit))].action(bins, unit)
             }
         }
     }
@@ -217,7 +276,7 @@ impl Tree {
     /// Each leaf's action, with the bins that lead to it in each column that is asked on the way.
     pub(super) fn leaves(&self, path: Vec<(usize, Mask)>) -> Vec<(usize, Vec<(usize, Mask)>)> {
         match self {
-            Self::Leaf(arm) => vec![(*arm, path)],
+            Self::Leaf(arm) | Self::Lottery(arm, _) => vec![(*arm, path)],
             Self::Split { column, mask, branches } => {
                 let narrowed = |mask: Mask| {
                     let mut path = path.clone();

@@ -15,6 +15,10 @@ pub(super) struct Trial<'a> {
     /// For each of the judge's strata, the menu of all units by the members that never read it.
     pub menus: Vec<&'a Menu>,
     pub plan: &'a Plan<'a>,
+    /// The whole model's action for every unit, if they all get the same.
+    pub for_all: Option<usize>,
+    /// Its best single action.
+    pub single: usize,
 }
 
 impl Trial<'_> {
@@ -31,8 +35,25 @@ impl Trial<'_> {
     fn choice(&self, choose: impl Fn(usize, &Menu) -> Vec<usize>) -> Choice {
         let chosen =
             Vec::from_iter(self.menus.iter().enumerate().map(|(stratum, menu)| choose(stratum, menu)));
-        let shares = |chosen: &Vec<usize>| shares(chosen, self.menus[0].weights.iter().copied());
-        Choice { actions: self.of_rows(&chosen), shares: chosen.iter().map(shares).collect() }
+        let is_open = |menu: &&Menu| {
+            Vec::from_iter(menu.units().map(|unit| self.plan.scores.is_some() || menu.has_a_choice(unit)))
+        };
+        let are_open = Vec::from_iter(self.menus.iter().map(is_open));
+        let shares = |(chosen, is_open): (&Vec<usize>, &Vec<bool>)| {
+            shares(
+                chosen,
+                self.menus[0]
+                    .weights
+                    .iter()
+                    .zip(is_open)
+                    .map(|(weight, &is_open)| weight * f64::from(is_open)),
+            )
+        };
+        Choice {
+            actions: self.of_rows(&chosen),
+            is_open: self.of_rows(&are_open),
+            shares: chosen.iter().zip(&are_open).map(shares).collect(),
+        }
     }
 
     /// Allows for the folds' teaching each other. The part of a variance that comes from matching actions to units is as
@@ -46,16 +67,19 @@ impl Trial<'_> {
         let is_given = self.plan.scores.is_some() && self.menus[0].arms == 2;
         let (found, trained) = (found?, if is_given { 0.0 } else { self.judge.strata.trained });
         let matched =
-            of_matching.map_or(1.0, |part| (part.standard_error / found.standard_error).powi(2).min(1.0));
+            of_matching.map_or(0.0, |part| (part.standard_error / found.standard_error).powi(2).min(1.0));
         let [matching, level] =
             [of_matching, of_the_level].map(|part| instability(part.map_or(0.0, |part| part.z_score())));
         Some(found.widened(trained * (matched * matching + (1.0 - matched) * level)))
     }
 
     pub(super) fn judge(&self, policy: &mut Policy) {
-        let Self { judge, menus, plan } = self;
+        let Self { judge, menus, plan, for_all, single } = self;
         let rankings = Vec::from_iter(menus.iter().map(|menu| plan.ranking(menu)));
-        let chosen = self.choice(|stratum, menu| plan.choose(menu, &rankings[stratum]).0);
+        let chosen = self.choice(|stratum, menu| {
+            for_all
+                .map_or_else(|| plan.choose(menu, &rankings[stratum]).0, |arm| vec![arm; menu.units().len()])
+        });
         let baseline = judge.of_choice(&vec![BASELINE; judge.rows.len()]);
         let over = |other: Scores, scores: &Scores, of_matching: Option<Measured>| {
             let gain = judge.gain([other, scores.clone()]);
@@ -66,12 +90,14 @@ impl Trial<'_> {
 
         let scores = judge.of_choice(&chosen.actions);
         let (matching, (value, average)) = (of_matching(&chosen, &scores), judge.value(scores.clone()));
-        let single = self.choice(|_, menu| vec![menu.best_single(); menu.units().len()]);
+        let single = judge.of_choice(&self.choice(|_, menu| menu.for_all(*single)).actions);
         policy.gain_over_random = self.widened(matching, matching, None);
         policy.gain_over_baseline = over(baseline.clone(), &scores, matching);
         policy.gain_over_current = over(judge.as_taken(), &scores, matching);
-        policy.gain_over_best_single = over(judge.of_choice(&single.actions), &scores, matching);
-        policy.value = self.widened(value, matching, policy.gain_over_current);
+        policy.best_single_over_baseline = over(baseline.clone(), &single, None);
+        policy.gain_over_best_single = over(single, &scores, matching);
+        policy.value =
+            self.widened(value, matching, policy.gain_over_current).map(|value| value.within(judge.bounds));
         policy.judged_rows = average.units;
         policy.warnings.merge(&average.warnings);
 
