@@ -5,7 +5,7 @@
 >>> units.whatif({"price": [5, 10]})
 
 One record per unit cannot tell how a unit's outcomes move together. That coupling is declared in `abduct`,
-never learned.
+and is learned only from units that were measured more than once.
 """
 
 from importlib import import_module

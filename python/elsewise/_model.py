@@ -86,13 +86,15 @@ class UnitModel(Parameters):
         reach: float | None = None,
         repeat: bool = False,
         noise_free: bool = False,
+        all_records: bool = False,
+        any_coupling: bool = False,
         particles: int | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> Units:
         """Each unit's posterior, given its evidence, the action it got and the outcome seen.
 
         One record per unit cannot tell how much of its residual would follow it to another action. The
-        shares declare that. Those left out are the model's: its contract, its calibration, or the default.
+        shares declare that. Those left out are the model's: its contract, its repeats, or the default.
 
         Parameters
         ----------
@@ -110,6 +112,11 @@ class UnitModel(Parameters):
             At the action taken, ask about a new event rather than the one seen.
         noise_free : bool
             Ask about the structural outcome, without the fresh noise of a record.
+        all_records : bool
+            Rows with one id are one unit, whose answers use all of them. Its evidence, its own action and its
+            index label are those of its last row.
+        any_coupling : bool
+            Quantile columns that hold whatever share is carried from the record.
         particles : int
             Samples of a unit state that the model cannot integrate exactly.
         sample_weight : column
@@ -117,7 +124,7 @@ class UnitModel(Parameters):
             column of that name, or the weights of the fit if these are its records.
         """
         frame = self._records(X, y, sample_weight)
-        coupling = to_json(shared=shared, noise=noise, reach=reach, repeat=repeat, noise_free=noise_free)
+        coupling = to_json(shared=shared, noise=noise, reach=reach, repeat=repeat, noise_free=noise_free, all_records=all_records, any_coupling=any_coupling)
         return self._units(frame, coupling, particles, with_records=True)
 
     def prior(
@@ -128,13 +135,14 @@ class UnitModel(Parameters):
         noise: float | None = None,
         reach: float | None = None,
         noise_free: bool = False,
+        any_coupling: bool = False,
         particles: int | None = None,
     ) -> Units:
         """Like `abduct`, but from the evidence alone: for units that have no record yet.
 
         The shares then matter only to joint draws, effects and `noise_free`.
         """
-        coupling = to_json(shared=shared, noise=noise, reach=reach, noise_free=noise_free)
+        coupling = to_json(shared=shared, noise=noise, reach=reach, noise_free=noise_free, any_coupling=any_coupling)
         return self._units(self._frame(X), coupling, particles, with_records=False)
 
     def evaluate(
@@ -147,6 +155,7 @@ class UnitModel(Parameters):
         reach: float | None = None,
         by: Any = None,
         ranges: int | None = None,
+        horizon: float | None = None,
     ) -> Result:
         """Proper scores (`nll`, `crps`) and `coverage`. The shares matter only where ids repeat.
 
@@ -155,7 +164,7 @@ class UnitModel(Parameters):
         table = self._read(self._records(X, y))
         groups = None if by is None else _grouping.groups(by, ranges, table)[0]
         coupling = to_json(shared=shared, noise=noise, reach=reach)
-        evaluation = Result(*self._model.evaluate(table, groups, coupling, _options.threads(self.n_jobs)))
+        evaluation = Result(*self._up_to(horizon).evaluate(table, groups, coupling, _options.threads(self.n_jobs)))
         _notes.tell(_notes.typed(evaluation.typed_notes))
         return evaluation
 
@@ -172,6 +181,7 @@ class UnitModel(Parameters):
         noise_free: bool = False,
         among: str = "all",
         ratio: bool = False,
+        horizon: float | None = None,
         sample_weight: ArrayLike | None = None,
         minimize: bool = False,
         revenue: Name | None = None,
@@ -195,7 +205,7 @@ class UnitModel(Parameters):
         goal = Goal(minimize, revenue, unit_cost, cost, by_quantile, chance_above, allow_unsupported)
         averaging, targeting = to_json(among=among, ratio=ratio), _goals.targeting(budget, depth)
         brief = (coupling, averaging, goal.to_json(records.names), targeting)
-        report = Report(*self._model.report(table, asked, brief, threads))
+        report = Report(*self._up_to(horizon).report(table, asked, brief, threads))
         _notes.tell(_notes.typed(report.warnings))
         return report
 
@@ -235,7 +245,7 @@ class UnitModel(Parameters):
             context=roles["context"] or None,
             **{
                 role: roles[role]
-                for role in ("cluster", "within", "randomised", "propensity")
+                for role in ("cluster", "within", "randomised", "propensity", "observed")
                 if role in roles
             },
             random_state=training["seed"],
@@ -244,6 +254,9 @@ class UnitModel(Parameters):
         estimator._model, estimator._columns = model, None
         estimator.notes_ = _notes.lines(_notes.typed(training["typed_notes"]))
         return estimator
+
+    def _up_to(self, horizon: float | None) -> _native.Model:
+        return self._model if horizon is None else self._model.with_horizon(horizon)
 
     def _frame(self, X: Table) -> Frame:
         """Columns are matched by name if both tables have names, and otherwise by position."""

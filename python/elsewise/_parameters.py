@@ -40,6 +40,8 @@ DOCUMENTATION = """
         Every unit had the same chances of each action.
     propensity : float or column
         The known chance of the second of two treatments, or a column with that of the action each row got.
+    observed : column
+        1 where the outcome was seen, and 0 where it is only known to lie beyond that value: a censored time.
     model : str
         "auto", which chooses by held-out likelihood, or "direct", "function-generator", "evidence-only",
         "additive", "bilinear", "varying", "low-rank", "types", "nonlinear", "unit", "latent" or "gp".
@@ -106,7 +108,7 @@ DOCUMENTATION = """
 
 _NOT_SETTINGS = {
     *("action", "evidence", "ignore", "id", "context"),
-    *("cluster", "within", "randomised", "propensity"),
+    *("cluster", "within", "randomised", "propensity", "observed"),
     *("text", "number", "blank", "decimal", "dates"),
     *("loading", "obs_noise", "random_state", "n_jobs", "verbose"),
 }
@@ -134,6 +136,7 @@ class Parameters(BaseEstimator):
         within: Names = None,
         randomised: bool = False,
         propensity: float | Name | None = None,
+        observed: Name | None = None,
         model: str = "auto",
         abduction: str | None = None,
         event: str | None = None,
@@ -175,6 +178,7 @@ class Parameters(BaseEstimator):
         self.within = within
         self.randomised = randomised
         self.propensity = propensity
+        self.observed = observed
         self.model = model
         self.abduction = abduction
         self.event = event
@@ -247,6 +251,7 @@ class Parameters(BaseEstimator):
             weight=weight,
             cluster=one(self.cluster),
             within=resolved(self.within),
+            observed=one(self.observed),
             randomised=self.randomised,
             propensity=self.propensity
             if isinstance(self.propensity, float | np.floating)

@@ -65,7 +65,7 @@ class Units:
         _notes.tell(notes)
 
     def __len__(self) -> int:
-        return self._rows
+        return len(self._native.rows())
 
     def __repr__(self) -> str:
         return f"<Units: {len(self)}, with the coupling {self.coupling}>"
@@ -115,6 +115,7 @@ class Units:
         *,
         among: str = "all",
         ratio: bool = False,
+        horizon: float | None = None,
         propensity: Any = None,
         outcome: Any = None,
     ) -> Result:
@@ -132,11 +133,13 @@ class Units:
             "overlap" (those that could have got either).
         ratio : bool
             The ratio of the two means, in place of their difference.
+        horizon : float
+            Average the outcome cut here: for a time, the restricted mean. Censored times have a default.
         propensity, outcome : scikit-learn estimators
             Cross-fitted in place of the model's own. `propensity` is a classifier, or for a dose a regressor.
             They see the evidence as standardised numbers and indicators.
         """
-        averages = self._averages(
+        averages = self._up_to(horizon)._averages(
             (from_, to), (None, None), _options.to_json(among=among, ratio=ratio), propensity, outcome
         )
         if not averages:
@@ -152,6 +155,7 @@ class Units:
         ranges: int | None = None,
         among: str = "all",
         ratio: bool = False,
+        horizon: float | None = None,
         propensity: Any = None,
         outcome: Any = None,
     ) -> dict[str, Result]:
@@ -163,36 +167,36 @@ class Units:
         if name is not None:
             self._model.check_grouping(name)
         averaging = _options.to_json(among=among, ratio=ratio)
-        effects = self._averages((from_, to), (groups, name), averaging, propensity, outcome)
+        effects = self._up_to(horizon)._averages((from_, to), (groups, name), averaging, propensity, outcome)
         return {effect.group: effect for effect in effects if effect.group is not None}
 
-    def dose_response(self, questions: Grid, *, among: str = "all", elasticity: bool = False) -> Table:
+    def dose_response(self, questions: Grid, *, among: str = "all", elasticity: bool = False, horizon: float | None = None) -> Table:
         """The average outcome if all units got each action of a grid, with a 95% confidence interval.
 
         `elasticity` adds the percent change of that average for 1% of the action.
         """
         self._check_settings("averages")
         averaging = _options.to_json(among=among, elasticity=elasticity)
-        columns, notes = self._native.dose_response(self._grid(questions), averaging)
+        columns, notes = self._up_to(horizon)._native.dose_response(self._grid(questions), averaging)
         _notes.tell(notes)
         return self._origin.table(dict(columns))
 
-    def balance(self, from_: Grid, to: Grid, *, among: str = "all") -> UnitsResult:
+    def balance(self, from_: Grid, to: Grid, *, among: str = "all", horizon: float | None = None) -> UnitsResult:
         """Standardised mean differences in `columns`, before the average's weights and after.
 
         `units` has each row's `propensity` of the second action, its `weight`, and its `score`.
         """
         self._check_settings("averages")
-        return self._with_units(*self._native.balance(self._ends(from_, to), _options.to_json(among=among)))
+        return self._with_units(*self._up_to(horizon)._native.balance(self._ends(from_, to), _options.to_json(among=among)))
 
-    def heterogeneity(self, from_: Grid, to: Grid) -> UnitsResult:
+    def heterogeneity(self, from_: Grid, to: Grid, *, horizon: float | None = None) -> UnitsResult:
         """Whether the effect differs between units: a `p_value`, the `drivers`, and fifths in `groups`.
 
         `units` has each unit's conditional average effect, `cate`, from its evidence alone, with a 95%
         confidence interval from `ci_low` to `ci_high`.
         """
         self._check_settings("averages")
-        return self._with_units(*self._native.heterogeneity(self._ends(from_, to)))
+        return self._with_units(*self._up_to(horizon)._native.heterogeneity(self._ends(from_, to)))
 
     def policy(
         self,
@@ -201,6 +205,7 @@ class Units:
         budget: Budget = None,
         depth: int | None = None,
         score: Any = None,
+        horizon: float | None = None,
         minimize: bool = False,
         revenue: Name | None = None,
         unit_cost: float | None = None,
@@ -234,7 +239,7 @@ class Units:
             values, name = _grouping.named_cells(score, self._table, "score")
             scores = _native.Table([(name or "score", values)])
         self._check_settings("averages")
-        return self._with_units(*self._native.policy(self._asked(questions), limits, scores))
+        return self._with_units(*self._up_to(horizon)._native.policy(self._asked(questions), limits, scores))
 
     def sensitivity(
         self,
@@ -244,6 +249,7 @@ class Units:
         among: str = "all",
         strength: float | None = None,
         benchmark: Names = None,
+        horizon: float | None = None,
     ) -> Result:
         """How strong a hidden confounder must be to explain the average away: the `robustness_value`.
 
@@ -253,7 +259,7 @@ class Units:
         self._check_settings("averages")
         names = [_options.column_name(name, self._columns) for name in listed(benchmark)]
         confounding = _options.to_json(among=among, strength=strength, benchmarks=names)
-        document, notes = self._native.sensitivity(self._ends(from_, to), confounding)
+        document, notes = self._up_to(horizon)._native.sensitivity(self._ends(from_, to), confounding)
         _notes.tell(notes)
         return Result(*document)
 
@@ -305,7 +311,7 @@ class Units:
     def explain(self) -> Explanation:
         """Each unit's location, scale and slopes from its evidence alone, and the spectrum of the slopes."""
         columns, spectrum = self._native.explain()
-        return Explanation(self._answers(columns, np.arange(len(self)), []), spectrum)
+        return Explanation(self._answers(columns, self._native.rows(), []), spectrum)
 
     def _centres(self) -> NDArray[np.float64]:
         columns, _, notes = self._native.answer(self._grid(None), [])
@@ -334,6 +340,12 @@ class Units:
         _notes.tell(notes)
         return [Result(*average) for average in averages]
 
+    def _up_to(self, horizon: float | None) -> "Units":
+        units = copy.copy(self)
+        if horizon is not None:
+            units._native = self._native.with_horizon(horizon)
+        return units
+
     def _with_units(self, document: tuple[str, str], columns: Named, notes: list[Note]) -> UnitsResult:
         return UnitsResult(*document, self._answers(columns, np.arange(len(self)), notes))
 
@@ -344,7 +356,7 @@ class Units:
         _notes.tell(self._native.unused_settings(json.dumps(purpose)))
 
     def _grid(self, settings: Grid | None) -> _native.Questions:
-        return _questions.grid(settings, self._columns, len(self))
+        return _questions.grid(settings, self._columns, self._rows)
 
     def _asked(self, questions: Questions) -> _native.Questions:
         if questions is None or isinstance(questions, Mapping):
@@ -361,8 +373,8 @@ class Units:
         """The unit of each question in a table that does not name them."""
         ours, theirs = self._origin.index, queries.origin.index
         if ours is None or theirs is None or ours.equals(theirs):
-            if queries.rows == len(self):
-                return np.arange(len(self))
+            if queries.rows == self._rows:
+                return np.arange(self._rows)
         elif ours.is_unique and (positions := ours.get_indexer(theirs)).min(initial=0) >= 0:
             return np.asarray(positions, dtype=np.int64)
         raise ValueError(

@@ -7,7 +7,7 @@ use crate::{Kind, Levels};
 
 /// The columns of the design that hold numbers.
 fn measures(roles: &Roles) -> impl Iterator<Item = &String> {
-    roles.weight.iter().chain(roles.propensity_column())
+    roles.weight.iter().chain(roles.propensity_column()).chain(&roles.observed)
 }
 
 /// Those that name groups of rows.
@@ -60,6 +60,7 @@ pub fn units(names: &[String], model: &Model, with_records: bool) -> Vec<(String
     let actions = model.action_columns().into_iter().filter(|action| with_records || is_there(&action.name));
     let inputs = model.evidence_columns().into_iter().chain(actions).map(with_kind);
     let mut columns: Vec<_> = id.chain(inputs).chain(outcome).collect();
+    add(&mut columns, names, roles.observed.iter().filter(|_| with_records).map(|name| (name, Kind::Number)));
     add(&mut columns, names, roles.within.iter().map(|name| (name, Kind::Id)));
     columns
 }

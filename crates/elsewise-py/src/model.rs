@@ -76,6 +76,10 @@ impl Model {
         self.0.with_particles(particles).map(Self).map_err(raised)
     }
 
+    fn with_horizon(&self, horizon: f64) -> PyResult<Self> {
+        self.0.with_horizon(horizon).map(Self).map_err(raised)
+    }
+
     fn evaluate(
         &self,
         py: Python<'_>,

@@ -66,6 +66,17 @@ impl Units {
         Some(&names[find_name(names, self.model.get().0.roles().id.as_ref()?).ok()?])
     }
 
+    /// The row of the table that stands for each unit.
+    fn rows<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        integers(py, &Vec::from_iter(self.units.table_rows().into_iter().map(|row| row as i64)))
+    }
+
+    /// The same records under a horizon.
+    fn with_horizon(&self, py: Python<'_>, horizon: f64) -> PyResult<Self> {
+        let model = Py::new(py, Model(self.model.get().0.with_horizon(horizon).map_err(raised)?))?;
+        Self::new(py, model, self.table.clone_ref(py), self.with_records, self.coupling.clone(), self.threads)
+    }
+
     fn remarks(&self) -> Told {
         told(self.units.remarks())
     }
@@ -272,15 +283,16 @@ impl Units {
 
     /// A grid gives every unit as many rows. A list names its units, and is refused if an id is not unique.
     fn owners(&self, answers: &elsewise::Table, asked: &Questions) -> Vec<i64> {
-        let (rows, units) = (0..answers.rows(), 0..self.units.len());
+        let (rows, units) = (0..answers.rows(), self.units.table_rows());
         let ids = self.id_column().and_then(|name| self.table.get().0.column(name).ok());
         match (&answers.columns()[0], ids, &asked.0) {
             (Column::Integers(numbers), None, _) => numbers.iter().map(|number| number - 1).collect(),
             (owners, Some(ids), Asked::Listed(_)) => {
-                let positions: HashMap<_, _> = units.map(|unit| (ids.text(unit), unit as i64)).collect();
+                let positions: HashMap<_, _> =
+                    units.iter().map(|&unit| (ids.text(unit), unit as i64)).collect();
                 rows.map(|row| positions[&owners.text(row)]).collect()
             }
-            _ => rows.map(|row| (row / (answers.rows() / units.len())) as i64).collect(),
+            _ => rows.map(|row| units[row / (answers.rows() / units.len())] as i64).collect(),
         }
     }
 }

@@ -13,8 +13,8 @@ use super::fit::fit_aloud;
 use crate::console::Console;
 use crate::files::{about, print, rendered, start_file};
 use crate::flags::{
-    AnswerFlags, AverageFlags, CouplingFlags, GoalFlags, ReadFlags, SettingFlags, TargetingFlags,
-    TrainingTable,
+    AnswerFlags, AverageFlags, CouplingFlags, GoalFlags, HorizonFlag, ReadFlags, SettingFlags,
+    TargetingFlags, TrainingTable,
 };
 use crate::stream::{Answers, chunk_rows};
 
@@ -32,6 +32,8 @@ pub struct Analyze {
     quantiles: Vec<f64>,
     #[command(flatten)]
     averaging: AverageFlags,
+    #[command(flatten)]
+    horizon: HorizonFlag,
     /// Print the findings as JSON
     #[arg(long)]
     json: bool,
@@ -67,7 +69,13 @@ impl Analyze {
         let mut answers = Answers::create(&answers_path, [&training.table])?;
         let mut report_file = start_file(&report_path, [&training.table])?;
 
-        let model = fit_aloud(&training.name(), &table, &roles, &self.settings.settings(), console)?;
+        let model = self.horizon.apply(fit_aloud(
+            &training.name(),
+            &table,
+            &roles,
+            &self.settings.settings(),
+            console,
+        )?)?;
         let questions = if self.set.is_empty() { default_questions(&model, &table)? } else { asked };
         let coupling = self.coupling.coupling();
         console.tell("coupling", model.coupling(&coupling)?);

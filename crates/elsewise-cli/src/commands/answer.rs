@@ -5,7 +5,7 @@ use elsewise::Result;
 use elsewise::internal::Purpose;
 
 use crate::console::Console;
-use crate::flags::{AnswerFlags, CouplingFlags, QuestionFlags, ReadFlags, Records};
+use crate::flags::{AnswerFlags, QuestionFlags, ReadFlags, Records, UnitFlags};
 use crate::stream::{Answers, ModelAndTable, UnitStream};
 
 #[derive(Args)]
@@ -13,7 +13,7 @@ pub struct Answer {
     #[command(flatten)]
     questions: QuestionFlags,
     #[command(flatten)]
-    coupling: CouplingFlags,
+    coupling: UnitFlags,
     #[command(flatten)]
     answers: AnswerFlags,
     /// Give this many joint draws of each unit's response, in place of summaries

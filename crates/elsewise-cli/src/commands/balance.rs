@@ -5,7 +5,7 @@ use elsewise::{Coupling, Result};
 
 use crate::console::Console;
 use crate::files::about;
-use crate::flags::{AmongFlag, EndFlags, ReadFlags};
+use crate::flags::{AmongFlag, EndFlags, HorizonFlag, ReadFlags};
 use crate::stream::{FindingFlags, ModelAndTable};
 
 #[derive(Args)]
@@ -14,6 +14,8 @@ pub struct Balance {
     ends: EndFlags,
     #[command(flatten)]
     population: AmongFlag,
+    #[command(flatten)]
+    horizon: HorizonFlag,
     #[command(flatten)]
     output: FindingFlags,
     #[command(flatten)]
@@ -28,7 +30,7 @@ impl Balance {
     pub fn run(self) -> Result<()> {
         let Self { inputs, console, .. } = &self;
         let output = self.output.start(inputs.paths())?;
-        let ((from, to), model) = (self.ends.questions()?, inputs.model(console)?);
+        let ((from, to), model) = (self.ends.questions()?, self.horizon.apply(inputs.model(console)?)?);
         let (name, table) = inputs.population(&model, &self.reading, console)?;
         let units = model.abduct(&table, &Coupling::default(), &console.runtime()?).map_err(about(name))?;
         let balance = units.balance(&from, &to, self.population.among)?;

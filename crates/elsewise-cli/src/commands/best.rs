@@ -6,7 +6,7 @@ use elsewise::internal::Purpose;
 
 use super::assumption;
 use crate::console::Console;
-use crate::flags::{AnswerFlags, CouplingFlags, GoalFlags, QuestionFlags, ReadFlags, RecordsFlag};
+use crate::flags::{AnswerFlags, GoalFlags, QuestionFlags, ReadFlags, RecordsFlag, UnitFlags};
 use crate::stream::{Answers, ModelAndTable, UnitStream};
 
 #[derive(Args)]
@@ -18,7 +18,7 @@ pub struct Best {
     #[command(flatten)]
     goal: GoalFlags,
     #[command(flatten)]
-    coupling: CouplingFlags,
+    coupling: UnitFlags,
     #[command(flatten)]
     answers: AnswerFlags,
     #[command(flatten)]

@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use super::assumption;
 use crate::console::Console;
 use crate::files::{about, print};
-use crate::flags::{AmongFlag, ReadFlags};
+use crate::flags::{AmongFlag, HorizonFlag, ReadFlags};
 use crate::stream::{Answers, ModelAndTable};
 
 #[derive(Args)]
@@ -21,6 +21,8 @@ pub struct Curve {
     set: Vec<String>,
     #[command(flatten)]
     population: AmongFlag,
+    #[command(flatten)]
+    horizon: HorizonFlag,
     /// Also give the percent change of the outcome for 1% of the action
     #[arg(long)]
     elasticity: bool,
@@ -43,7 +45,7 @@ impl Curve {
         let Self { inputs, console, .. } = &self;
         let is_a_table = !self.json || self.out.as_os_str() != "-";
         let answers = is_a_table.then(|| Answers::create(&self.out, inputs.paths())).transpose()?;
-        let (model, asked) = (inputs.model(console)?, Questions::parse(&self.set)?);
+        let (model, asked) = (self.horizon.apply(inputs.model(console)?)?, Questions::parse(&self.set)?);
         let (name, table) = inputs.population(&model, &self.reading, console)?;
         let questions = if self.set.is_empty() { default_questions(&model, &table)? } else { asked };
         let units = model.abduct(&table, &Coupling::default(), &console.runtime()?).map_err(about(name))?;

@@ -5,13 +5,15 @@ use std::path::Path;
 
 use clap::Args;
 use elsewise::internal::{AverageEffects, Purpose, Supplied};
-use elsewise::{AverageEffect, Averaging, Error, Result, Setting};
+use elsewise::{AverageEffect, Averaging, Coupling, Error, Result, Setting};
 use serde::Serialize;
 
 use super::assumption;
 use crate::console::{Console, say};
 use crate::files::{print, rendered};
-use crate::flags::{AnswerFlags, AverageFlags, CouplingFlags, EndFlags, ReadFlags, Records, RecordsFlag};
+use crate::flags::{
+    AnswerFlags, AverageFlags, EndFlags, HorizonFlag, ReadFlags, Records, RecordsFlag, UnitFlags,
+};
 use crate::stream::{Answers, Asking, ModelAndTable, UnitStream};
 
 #[derive(Args)]
@@ -28,6 +30,8 @@ pub struct Effect {
     by: Option<String>,
     #[command(flatten)]
     averaging: AverageFlags,
+    #[command(flatten)]
+    horizon: HorizonFlag,
     /// Print only the average effect. The units' own effects then need --out
     #[arg(long, conflicts_with = "evidence_only")]
     average: bool,
@@ -35,7 +39,7 @@ pub struct Effect {
     #[arg(long, conflicts_with = "evidence_only")]
     json: bool,
     #[command(flatten)]
-    coupling: CouplingFlags,
+    coupling: UnitFlags,
     #[command(flatten)]
     answers: AnswerFlags,
     #[command(flatten)]
@@ -64,8 +68,8 @@ impl Effect {
         let answers = (to_a_file || !average_is_asked).then(|| Answers::create(out, inputs.paths()));
         let mut answers = answers.transpose()?;
         let ((from, to), model, averaging) =
-            (self.ends.questions()?, inputs.model(console)?, self.averaging.averaging());
-        let is_named = self.by.is_some() || averaging != Averaging::default();
+            (self.ends.questions()?, self.horizon.apply(inputs.model(console)?)?, self.averaging.averaging());
+        let is_named = self.by.is_some() || averaging != Averaging::default() || self.horizon.is_given();
         let records = if average_is_asked || is_named { Records::Used } else { self.records.wanted() };
         let (selection, grouping) =
             self.reading.population(&inputs.table, &model, records, self.by.as_deref())?;
@@ -78,7 +82,7 @@ impl Effect {
             .check_settings(purpose, self.answers.given().chain(self.minimize.then_some(Setting::Minimize)));
         let has_records = stream.has_records();
         if self.records.wanted() == Records::Unused && is_named {
-            return Err(Error::Input("--among and --ratio are about the average, which needs the records: leave out --evidence-only".into()));
+            return Err(Error::Input("--among, --ratio and --horizon are about the average, which needs the records: leave out --evidence-only".into()));
         }
         // The errors of an average are clustered by id.
         stream.keep_ids_together = has_records;
@@ -89,7 +93,14 @@ impl Effect {
         stream.for_each(Asking::Grid(to.clone()), 2 * AnswerFlags::cells(quantiles), |chunk| {
             if let Some(averages) = &mut averages {
                 let groups = grouping.as_ref().map(|grouping| grouping.groups(chunk.table)).transpose()?;
-                averages.add(chunk.units, groups.as_deref(), &Supplied::default())?;
+                // An average takes each row on its own.
+                let by_row = || model.abduct(chunk.table, &Coupling::default(), &console.runtime()?);
+                let by_row = self.coupling.coupling().all_records.then(by_row).transpose()?;
+                averages.add(
+                    by_row.as_ref().unwrap_or(chunk.units),
+                    groups.as_deref(),
+                    &Supplied::default(),
+                )?;
             }
             let Some(answers) = &mut answers else { return Ok(()) };
             answers.write(&chunk.units.effect(&from, &to, quantiles, self.minimize)?)
@@ -127,7 +138,9 @@ impl fmt::Display for Averages {
             writeln!(
                 f,
                 "The average effect on {} of going from {from} to {to}{ratio}{among}:",
-                self.outcome
+                self.averages[0]
+                    .horizon
+                    .map_or(self.outcome.clone(), |horizon| format!("{} (up to {horizon})", self.outcome))
             )?;
             for average in &self.averages {
                 match self.by.as_ref().filter(|_| average.group.is_some()) {

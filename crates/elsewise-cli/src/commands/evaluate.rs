@@ -5,7 +5,7 @@ use elsewise::Result;
 
 use crate::console::Console;
 use crate::files::{Document, about};
-use crate::flags::{ReadFlags, Records, ShareFlags};
+use crate::flags::{HorizonFlag, ReadFlags, Records, ShareFlags};
 use crate::stream::{ModelAndTable, whole};
 
 #[derive(Args)]
@@ -13,6 +13,8 @@ pub struct Evaluate {
     /// Also score within each value of a column, such as the action, or within N ranges of it
     #[arg(long, value_name = "COL[:N]")]
     by: Option<String>,
+    #[command(flatten)]
+    horizon: HorizonFlag,
     #[command(flatten)]
     document: Document,
     #[command(flatten)]
@@ -28,7 +30,8 @@ pub struct Evaluate {
 impl Evaluate {
     pub fn run(self) -> Result<()> {
         let document = self.document.start(self.inputs.paths())?;
-        let (model, coupling) = (self.inputs.model(&self.console)?, self.shares.coupling());
+        let (model, coupling) =
+            (self.horizon.apply(self.inputs.model(&self.console)?)?, self.shares.coupling());
         let in_force = model.coupling(&coupling)?;
         let (selection, grouping) =
             self.reading.population(&self.inputs.table, &model, Records::Used, self.by.as_deref())?;

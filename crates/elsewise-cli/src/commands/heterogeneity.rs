@@ -6,13 +6,15 @@ use elsewise::{Coupling, Result};
 use super::assumption;
 use crate::console::Console;
 use crate::files::about;
-use crate::flags::{EndFlags, ReadFlags};
+use crate::flags::{EndFlags, HorizonFlag, ReadFlags};
 use crate::stream::{FindingFlags, ModelAndTable};
 
 #[derive(Args)]
 pub struct Heterogeneity {
     #[command(flatten)]
     ends: EndFlags,
+    #[command(flatten)]
+    horizon: HorizonFlag,
     #[command(flatten)]
     output: FindingFlags,
     #[command(flatten)]
@@ -27,7 +29,7 @@ impl Heterogeneity {
     pub fn run(self) -> Result<()> {
         let Self { inputs, console, .. } = &self;
         let output = self.output.start(inputs.paths())?;
-        let ((from, to), model) = (self.ends.questions()?, inputs.model(console)?);
+        let ((from, to), model) = (self.ends.questions()?, self.horizon.apply(inputs.model(console)?)?);
         let (name, table) = inputs.population(&model, &self.reading, console)?;
         let units = model.abduct(&table, &Coupling::default(), &console.runtime()?).map_err(about(name))?;
         let found = units.heterogeneity(&from, &to)?;

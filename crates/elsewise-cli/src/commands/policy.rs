@@ -7,7 +7,7 @@ use elsewise_io::Kind;
 use super::assumption;
 use crate::console::Console;
 use crate::files::about;
-use crate::flags::{GoalFlags, QuestionFlags, ReadFlags, Records, TargetingFlags};
+use crate::flags::{GoalFlags, HorizonFlag, QuestionFlags, ReadFlags, Records, TargetingFlags};
 use crate::stream::{FindingFlags, ModelAndTable, missing_from_a_record, whole};
 
 #[derive(Args)]
@@ -19,6 +19,8 @@ pub struct Policy {
     /// Judge a ranking made elsewhere: a column whose highest values are treated first
     #[arg(long, value_name = "COL", conflicts_with = "depth")]
     score: Option<String>,
+    #[command(flatten)]
+    horizon: HorizonFlag,
     #[command(flatten)]
     goal: GoalFlags,
     #[command(flatten)]
@@ -35,7 +37,8 @@ impl Policy {
     pub fn run(self) -> Result<()> {
         let Self { inputs, console, reading, .. } = &self;
         let output = self.output.start(inputs.paths().into_iter().chain(&self.questions.queries))?;
-        let (model, goal, targeting) = (inputs.model(console)?, self.goal.goal(), self.targeting.targeting());
+        let (model, goal, targeting) =
+            (self.horizon.apply(inputs.model(console)?)?, self.goal.goal(), self.targeting.targeting());
         let score = self.score.as_deref().map(|name| (name, Kind::Number));
         let (name, table) =
             whole(reading.with_design(&inputs.table, &model, Records::IfThere, score)?, console)?;

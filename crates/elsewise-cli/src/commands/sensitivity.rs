@@ -6,7 +6,7 @@ use elsewise::{Confounding, Result};
 
 use crate::console::Console;
 use crate::files::{Document, about};
-use crate::flags::{AmongFlag, EndFlags, ReadFlags, names_in};
+use crate::flags::{AmongFlag, EndFlags, HorizonFlag, ReadFlags, names_in};
 use crate::stream::ModelAndTable;
 
 #[derive(Args)]
@@ -15,6 +15,8 @@ pub struct Sensitivity {
     ends: EndFlags,
     #[command(flatten)]
     population: AmongFlag,
+    #[command(flatten)]
+    horizon: HorizonFlag,
     /// Evidence to compare a confounder with. Each column costs a fit, and several one more for all together
     #[arg(long, value_name = "COL,…")]
     benchmark: Vec<String>,
@@ -35,7 +37,7 @@ impl Sensitivity {
     pub fn run(self) -> Result<()> {
         let Self { inputs, console, .. } = &self;
         let document = self.document.start(inputs.paths())?;
-        let ((from, to), model) = (self.ends.questions()?, inputs.model(console)?);
+        let ((from, to), model) = (self.ends.questions()?, self.horizon.apply(inputs.model(console)?)?);
         let (name, table) = inputs.population(&model, &self.reading, console)?;
         let (mut confounding, evidence) =
             (Confounding::default(), model.roles().evidence.as_deref().unwrap_or_default());

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use elsewise::internal::Ranges;
-use elsewise::{Among, Averaging, Column, Questions, Result, Table};
+use elsewise::{Among, Averaging, Column, Model, Questions, Result, Table};
 use elsewise_io::Selection;
 
 const ROWS_AT_ONCE: usize = 20_000;
@@ -32,6 +32,23 @@ pub struct AmongFlag {
     #[arg(long, value_name = "WHOM", default_value = "all")]
     #[arg(value_parser = PossibleValuesParser::new(["all", "treated", "untreated", "overlap"]).try_map(|name| name.parse::<Among>()))]
     pub among: Among,
+}
+
+#[derive(Args)]
+pub struct HorizonFlag {
+    /// Average the time cut at T [default: for censored times, about the time that a tenth of the training rows reached]
+    #[arg(long, value_name = "T", allow_negative_numbers = true)]
+    horizon: Option<f64>,
+}
+
+impl HorizonFlag {
+    pub fn apply(&self, model: Model) -> Result<Model> {
+        self.horizon.map_or(Ok(model.clone()), |horizon| model.with_horizon(horizon))
+    }
+
+    pub fn is_given(&self) -> bool {
+        self.horizon.is_some()
+    }
 }
 
 #[derive(Args)]

@@ -44,3 +44,23 @@ impl CouplingFlags {
         coupling
     }
 }
+
+#[derive(Args)]
+pub struct UnitFlags {
+    #[command(flatten)]
+    coupling: CouplingFlags,
+    /// Rows with one id are one unit, and its answer uses all of them
+    #[arg(long)]
+    all_records: bool,
+    /// Quantiles wide enough to hold whatever share, from nothing to everything, is carried from the record
+    #[arg(long)]
+    any_coupling: bool,
+}
+
+impl UnitFlags {
+    pub fn coupling(&self) -> Coupling {
+        let mut coupling = self.coupling.coupling();
+        (coupling.all_records, coupling.any_coupling) = (self.all_records, self.any_coupling);
+        coupling
+    }
+}

@@ -9,8 +9,8 @@ mod roles;
 mod settings;
 
 pub use answers::{AnswerFlags, QuestionFlags, RecordsFlag};
-pub use averages::{AmongFlag, AverageFlags, EndFlags, Grouping};
-pub use coupling::{CouplingFlags, ShareFlags};
+pub use averages::{AmongFlag, AverageFlags, EndFlags, Grouping, HorizonFlag};
+pub use coupling::{CouplingFlags, ShareFlags, UnitFlags};
 pub use goal::{GoalFlags, TargetingFlags};
 pub use reading::{ReadFlags, Records};
 pub use roles::{TrainingTable, names_in};

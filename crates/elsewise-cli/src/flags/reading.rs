@@ -77,7 +77,8 @@ fn of_units(file: &TableFile, model: &Model, records: Records) -> Vec<(String, K
     let (mut columns, outcome) =
         (wanted::units(file.names(), model, records == Records::Used), &model.roles().outcome);
     if records == Records::IfThere && file.find(outcome).is_ok() {
-        columns.push((outcome.clone(), Kind::Number));
+        let flag = model.roles().observed.iter().filter(|name| file.find(name).is_ok());
+        columns.extend([outcome].into_iter().chain(flag).map(|name| (name.clone(), Kind::Number)));
     }
     columns
 }

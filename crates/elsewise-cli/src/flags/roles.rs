@@ -38,6 +38,9 @@ struct DesignFlags {
     /// A column with the known chance of the action that each row got, or the chance of the second of two treatments
     #[arg(long, value_name = "P|COL")]
     propensity: Option<String>,
+    /// 1 where the outcome was seen, and 0 where it is only known to lie beyond that value: a censored time
+    #[arg(long, value_name = "COL")]
+    observed: Option<String>,
 }
 
 #[derive(Args)]
@@ -79,6 +82,7 @@ impl TrainingTable {
         roles.context = listed(&file, &flags.context)?;
         roles.id = flags.id.as_ref().map(one).transpose()?;
         roles.weight = design.weight.as_ref().map(one).transpose()?;
+        roles.observed = design.observed.as_ref().map(one).transpose()?;
         roles.cluster = design.cluster.as_ref().map(one).transpose()?;
         (roles.within, roles.randomised) = (listed(&file, &design.within)?, design.randomised);
         let propensity = |text: &String| match (one(text), text.parse()) {

@@ -56,7 +56,8 @@ pub fn chunk_rows(model: &Model, questions_a_unit: usize, cells_a_question: usiz
 /// The first column of the outcome and the actions that a table lacks.
 pub fn missing_from_a_record<'m>(model: &'m Model, names: &[String]) -> Option<&'m String> {
     let roles = model.roles();
-    let mut record = [&roles.outcome].into_iter().chain(&roles.actions).chain(&roles.context);
+    let mut record =
+        [&roles.outcome].into_iter().chain(&roles.actions).chain(&roles.context).chain(&roles.observed);
     record.find(|name| find_name(names, name).is_err())
 }
 
@@ -122,7 +123,8 @@ impl<'a> UnitStream<'a> {
         };
         let (id, name) = (self.id().map(str::to_owned), self.selection.name().to_owned());
         let mut chunk_rows = chunk_rows(model, questions_a_unit, cells_a_question);
-        let ids_matter = self.keep_ids_together || matches!(asking, Asking::Queries(_));
+        let ids_matter =
+            self.keep_ids_together || self.coupling.all_records || matches!(asking, Asking::Queries(_));
         if let Some(id) = id.as_deref().filter(|_| ids_matter && rows > chunk_rows)
             && ids::any_repeats(&mut self.selection, id, chunk_rows)?
         {

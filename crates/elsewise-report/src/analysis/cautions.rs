@@ -42,6 +42,9 @@ impl Analysis {
     fn score_name(&self) -> &'static str {
         match self.is_binary() {
             true => "mean squared error of the predicted chances, or Brier score,",
+            false if self.horizon.is_some() => {
+                "mean distance from a prediction's whole distribution to the outcome, or CRPS, up to the horizon"
+            }
             false => "mean distance from a prediction's whole distribution to the outcome, or CRPS,",
         }
     }

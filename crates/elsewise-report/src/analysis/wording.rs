@@ -58,11 +58,15 @@ impl SweepWording for Sweep {
 impl Analysis {
     /// The outcome, or the chance of it if it is 0 or 1.
     pub(super) fn quantity(&self) -> String {
-        if self.is_binary() { format!("the chance of {}", self.outcome) } else { self.outcome.clone() }
+        match self.horizon {
+            _ if self.is_binary() => format!("the chance of {}", self.outcome),
+            Some(horizon) => format!("{} (up to {horizon})", self.outcome),
+            None => self.outcome.clone(),
+        }
     }
 
     pub(super) fn average_title(&self) -> String {
-        format!("{} {}", if self.is_binary() { "The chance of" } else { "Average" }, self.outcome)
+        if self.is_binary() { capitalised(&self.quantity()) } else { format!("Average {}", self.quantity()) }
     }
 
     pub(super) fn subject(&self) -> String {

@@ -6,7 +6,7 @@ use super::support::support_column;
 use super::{Questions, Units};
 use crate::distribution::Distribution;
 use crate::error::{Result, refuse};
-use crate::notes::Notes;
+use crate::notes::{Note, NoteKind, Notes};
 use crate::table::{Column, Table};
 
 const MOST_LEVELS: usize = 1000;
@@ -52,7 +52,12 @@ impl Posterior<'_> {
         let Some(law) = self.distribution(question) else { return Vec::new() };
         let median = law.quantile(0.5);
         let mut numbers = vec![law.mean().unwrap_or(f64::NAN), median];
-        numbers.extend(levels.iter().map(|&level| law.quantile(level)));
+        numbers.extend(self.quantiles(
+            levels,
+            &law,
+            |other| self.distribution_under(question, other),
+            Distribution::quantile,
+        ));
         if self.units.records.is_some() {
             let extremes = Dependence::EXTREMES.map(|dependence| {
                 self.distribution_under(question, dependence).map_or(median, |law| law.quantile(0.5))
@@ -77,7 +82,19 @@ impl Units {
         let mut columns = number_columns(names, answers.iter().map(|(numbers, _)| numbers));
         let (in_support, outside) = support_column(answers.iter().map(|answer| answer.1).collect());
         columns.insert(2 + levels.len(), in_support);
-        Ok(self.labelled(&asked, columns)?.with_notes(Notes::from_iter([outside])))
+        Ok(self
+            .labelled(&asked, columns)?
+            .with_notes([outside].into_iter().chain(self.notes_on_answers()).collect()))
+    }
+
+    /// How to read the quantiles and the means of single units.
+    pub(super) fn notes_on_answers(&self) -> impl Iterator<Item = Note> {
+        let any = "the quantiles hold whatever share is carried from the record. The median, the mean and any chance still rest on the \
+                   coupling in force";
+        let tail = "times beyond the longest that training followed are extrapolated, so trust medians and quantiles short of that \
+                    more than means";
+        let notes = [(self.coupling.any_coupling, any), (self.model.censoring.is_some(), tail)];
+        notes.into_iter().filter(|note| note.0).map(|note| Note::new(NoteKind::Explanation, note.1))
     }
 
     pub(crate) fn answer_names(&self, levels: &[f64]) -> Result<Vec<String>> {

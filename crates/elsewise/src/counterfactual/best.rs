@@ -68,7 +68,7 @@ fn choose(posterior: &Posterior, payoff: &Payoff, goal: &Goal, levels: &[f64]) -
     }
 }
 
-fn notes(choices: &[Choice], outside: Note, hindsight: Option<Note>) -> Notes {
+fn notes(choices: &[Choice], outside: Note, of_the_units: impl Iterator<Item = Note>) -> Notes {
     let count = |holds: fn(&Choice) -> bool| choices.iter().filter(|choice| holds(choice)).count();
     let stranded = "had no candidate inside the support, and keep their own action (`allow_unsupported` \
                     considers the others)";
@@ -76,7 +76,7 @@ fn notes(choices: &[Choice], outside: Note, hindsight: Option<Note>) -> Notes {
     let flips = "flip as the coupling varies (flips is true); regret is the most that each would lose";
     let optimism = "gain is the model's own figure for the highest of several estimates, so it runs high and is no \
                     forecast of what acting on it would earn: `policy` measures that";
-    let mut notes = Notes::from_iter(hindsight);
+    let mut notes = Notes::from_iter(of_the_units);
     notes.extend([
         Note::new(NoteKind::Explanation, optimism),
         outside,
@@ -131,6 +131,10 @@ impl Units {
             units: choices.iter().map(|choice| choice.unit).collect(),
             actions: choices.iter().flat_map(|choice| &choice.action).copied().collect(),
         };
-        Ok(self.labelled(&chosen, columns)?.with_notes(notes(&choices, outside, self.hindsight())))
+        Ok(self.labelled(&chosen, columns)?.with_notes(notes(
+            &choices,
+            outside,
+            self.hindsight().into_iter().chain(self.notes_on_answers()),
+        )))
     }
 }

@@ -1,11 +1,15 @@
-//! Shares: a Gaussian copula on the normal scores of a unit's outcomes.
+//! A Gaussian copula, or a mixture of them, on the normal scores of a unit's outcomes.
 
+use std::borrow::Cow;
+use std::cell::{OnceCell, RefCell};
 use std::f64::consts::SQRT_2;
+use std::rc::Rc;
 
+use super::belief::{Asking, Belief};
 use super::posterior::{Dependence, Posterior};
-use super::units::Record;
-use crate::distribution::{Distribution, ScoreLaw, TruncatedNormal, gaussian};
-use crate::model::{ActionPosition, Shares};
+use super::units::Units;
+use crate::distribution::{Distribution, ScoreLaw, ScoreMixture, TruncatedNormal, gaussian};
+use crate::model::{ActionPosition, Kernel, Shares};
 use crate::numeric::{Factor, Stream, Tolerance, integrate};
 
 /// A lattice has this many points on each side of its centre, about which it is symmetric. Multiples of the
@@ -15,77 +19,128 @@ const LATTICE_RADIUS_OF_A_CORNER: i32 = 44;
 /// A normal law holds less than 1e-15 beyond this.
 const FURTHEST: f64 = 8.0;
 
-pub(super) struct Copula<'a>(pub &'a Posterior<'a>, pub Dependence);
+pub(super) struct Copula<'a> {
+    posterior: &'a Posterior<'a>,
+    asking: &'a Asking,
+    beliefs: Rc<[Belief]>,
+    dependence: Dependence,
+}
+
+/// Given a lone record's score T, two scores are `mean + carried · T + fresh · E`, and the two E have a correlation.
+struct Pair {
+    means: [f64; 2],
+    carried: [f64; 2],
+    fresh: [f64; 2],
+    correlation: f64,
+}
+
+/// The work that a unit's questions share.
+#[derive(Default)]
+pub(super) struct Shared {
+    asking: OnceCell<Asking>,
+    beliefs: RefCell<Vec<(Dependence, Rc<[Belief]>)>>,
+}
+
+fn kernels(units: &Units, dependence: Dependence) -> Cow<'_, [(f64, Kernel)]> {
+    let (shared, noise) = match dependence {
+        Dependence::InForce => return Cow::Borrowed(&units.kernels),
+        Dependence::Carried(share) => (share, 1.0 - share),
+        Dependence::Fading => (0.0, 0.0),
+    };
+    Cow::Owned(vec![(1.0, Kernel::Shares(Shares { shared, noise, ..units.coupling.shares() }, 0.0))])
+}
+
+impl Posterior<'_> {
+    fn asking(&self) -> Asking {
+        let (coupling, encoding) = (self.units.coupling, self.units.model.encoding());
+        let censored = |question: usize| {
+            self.very_event(question).filter(|record| record.is_censored).map(|record| record.score)
+        };
+        Asking {
+            positions: self.actions.iter().map(|action| ActionPosition::of(encoding, action)).collect(),
+            records: self.records.iter().map(|record| record.score).collect(),
+            taken: self.records.iter().map(|record| ActionPosition::of(encoding, &record.action)).collect(),
+            variances: vec![if coupling.noise_free { 1.0 - coupling.noise } else { 1.0 }; self.len()],
+            censored: (0..self.len()).map(censored).collect(),
+        }
+    }
+
+    pub(super) fn copula(&self, dependence: Dependence) -> Copula<'_> {
+        let (asking, mut known) =
+            (self.shared.asking.get_or_init(|| self.asking()), self.shared.beliefs.borrow_mut());
+        let beliefs = known.iter().find(|(of, _)| *of == dependence).map(|(_, beliefs)| beliefs.clone());
+        let beliefs = beliefs.unwrap_or_else(|| {
+            let beliefs: Rc<[Belief]> =
+                asking.beliefs(&kernels(self.units, dependence), self.units.coupling.noise_free).into();
+            known.push((dependence, beliefs.clone()));
+            beliefs
+        });
+        Copula { posterior: self, asking, beliefs, dependence }
+    }
+}
 
 impl Copula<'_> {
-    fn record(&self) -> Option<&Record> {
-        self.0.records.first()
-    }
-
-    fn place(&self, question: usize) -> ActionPosition {
-        ActionPosition::of(self.0.units.model.encoding(), self.0.actions[question])
-    }
-
-    fn correlation(&self, one: &ActionPosition, other: &ActionPosition) -> f64 {
-        let in_force = self.0.units.coupling.shares();
-        let shares = match self.1 {
-            Dependence::InForce => in_force,
-            Dependence::Nothing => Shares { shared: 0.0, noise: 1.0, ..in_force },
-            Dependence::Everything => Shares { shared: 1.0, noise: 0.0, ..in_force },
-            Dependence::Fading => Shares { shared: 0.0, noise: 0.0, ..in_force },
+    /// The belief at some level of their summed weights.
+    fn belief_at(&self, mut level: f64) -> usize {
+        let is_reached = |belief: &Belief| {
+            level -= belief.weight;
+            level < 0.0
         };
-        shares.correlation(one.squared_distance(other))
-    }
-
-    /// The covariance of a question's score with that of the record.
-    fn carried(&self, question: usize) -> f64 {
-        let taken = |record: &Record| ActionPosition::of(self.0.units.model.encoding(), &record.action);
-        self.record().map_or(0.0, |record| self.correlation(&self.place(question), &taken(record)))
-    }
-
-    fn variance(&self) -> f64 {
-        let coupling = self.0.units.coupling;
-        if coupling.noise_free { 1.0 - coupling.noise } else { 1.0 }
+        self.beliefs.iter().position(is_reached).unwrap_or(self.beliefs.len() - 1)
     }
 
     pub(super) fn distribution(&self, question: usize) -> Distribution {
-        let range = self.record().map(|record| record.score);
-        let score = ScoreLaw::given(range, self.carried(question), self.variance());
-        Distribution::new(self.0.priors[question].mixture.clone(), score, self.0.units.model.outcome_scale())
+        let laws = self.beliefs.iter().map(|belief| (belief.weight, belief.law(self.asking, question)));
+        let Posterior { priors, units, .. } = self.posterior;
+        Distribution::new(
+            priors[question].mixture.clone(),
+            ScoreMixture(laws.collect()),
+            units.model.outcome_scale(),
+        )
     }
 
     pub(super) fn draws(&self, questions: &[usize], count: usize, stream: &mut Stream) -> Vec<Vec<f64>> {
-        let carried: Vec<f64> = questions.iter().map(|&question| self.carried(question)).collect();
-        let places: Vec<ActionPosition> = questions.iter().map(|&question| self.place(question)).collect();
-        let given_record = Factor::new(questions.len(), |i, j| {
-            let before = if i == j { self.variance() } else { self.correlation(&places[i], &places[j]) };
-            before - carried[i] * carried[j]
-        });
-        let (mut draws, mut scores) = (vec![vec![0.0; count]; questions.len()], carried.clone());
+        let factor = |belief: &Belief| {
+            Factor::new(questions.len(), |i, j| belief.covariance(self.asking, questions[i], questions[j]))
+        };
+        let factors = Vec::from_iter(self.beliefs.iter().map(factor));
+        let (mut draws, mut scores) = (vec![vec![0.0; count]; questions.len()], vec![0.0; questions.len()]);
         for draw in 0..count {
-            let own = self.record().map_or(0.0, |record| record.score.quantile(stream.uniform()));
-            scores.iter_mut().zip(&carried).for_each(|(score, carried)| *score = carried * own);
-            given_record.add_draw(stream, &mut scores);
+            let at = if factors.len() > 1 { self.belief_at(stream.uniform()) } else { 0 };
+            let belief = &self.beliefs[at];
+            let own = belief.range.map_or(0.0, |range| range.quantile(stream.uniform()));
+            for (score, &question) in scores.iter_mut().zip(questions) {
+                *score = belief.mean(question) + belief.carried[question] * own;
+            }
+            factors[at].add_draw(stream, &mut scores);
             draws.iter_mut().zip(&scores).for_each(|(draws, &score)| draws[draw] = score);
         }
         self.recorded(questions, draws)
     }
 
-    /// Given the record's score T, two scores are `carried · T + fresh · E`, and the two E have this correlation.
-    fn pair(&self, questions: [usize; 2]) -> ([f64; 2], [f64; 2], f64) {
-        let carried = questions.map(|question| self.carried(question));
-        let fresh = carried.map(|carried| (self.variance() - carried * carried).max(0.0).sqrt());
-        let [one, other] = questions.map(|question| self.place(question));
+    fn pair(&self, belief: &Belief, questions: [usize; 2]) -> Pair {
+        let fresh =
+            questions.map(|question| belief.covariance(self.asking, question, question).max(0.0).sqrt());
         let (covariance, both) =
-            (self.correlation(&one, &other) - carried[0] * carried[1], fresh[0] * fresh[1]);
-        (carried, fresh, if both > 0.0 { (covariance / both).clamp(-1.0, 1.0) } else { 0.0 })
+            (belief.covariance(self.asking, questions[0], questions[1]), fresh[0] * fresh[1]);
+        Pair {
+            means: questions.map(|question| belief.mean(question)),
+            carried: questions.map(|question| belief.carried[question]),
+            fresh,
+            correlation: if both > 0.0 { (covariance / both).clamp(-1.0, 1.0) } else { 0.0 },
+        }
+    }
+
+    pub(super) fn chance_of_zero_and_one(&self, questions: [usize; 2]) -> f64 {
+        self.beliefs.iter().map(|belief| belief.weight * self.chance_under(belief, questions)).sum()
     }
 
     /// By quadrature, since a lattice cannot resolve a rare outcome.
-    pub(super) fn chance_of_zero_and_one(&self, questions: [usize; 2]) -> f64 {
-        let (carried, fresh, correlation) = self.pair(questions);
-        let zero = self.0.units.model.outcome_scale().observe(0.0);
-        let thresholds = questions.map(|question| self.0.priors[question].mixture.score_range(zero).high);
+    fn chance_under(&self, belief: &Belief, questions: [usize; 2]) -> f64 {
+        let Pair { means, carried, fresh, correlation } = self.pair(belief, questions);
+        let zero = self.posterior.units.model.outcome_scale().observe(0.0);
+        let thresholds =
+            [0, 1].map(|i| self.posterior.priors[questions[i]].mixture.score_range(zero).high - means[i]);
         let given = |own: f64| {
             let [below, above] = [0, 1].map(|i| {
                 ((thresholds[i] - carried[i] * own) / fresh[i].max(1e-12)).clamp(-FURTHEST, FURTHEST)
@@ -97,7 +152,7 @@ impl Copula<'_> {
             );
             gaussian::cdf(below) * if correlation < 0.0 { law.cdf(-above) } else { law.survival(above) }
         };
-        let Some(range) = self.record().map(|record| record.score).filter(|_| carried != [0.0; 2]) else {
+        let Some(range) = belief.range.filter(|_| carried != [0.0; 2]) else {
             return given(0.0);
         };
         // With little fresh noise the integrand all but jumps where the record alone reaches a threshold.
@@ -118,26 +173,32 @@ impl Copula<'_> {
 
     /// The joint law of the first two questions on a lattice, which is far more exact than as many draws.
     pub(super) fn even_pairs(&self) -> Vec<Vec<f64>> {
-        let (carried, fresh, correlation) = self.pair([0, 1]);
-        let (together, apart) = ((0.5 + 0.5 * correlation).sqrt(), (0.5 - 0.5 * correlation).sqrt());
+        let pairs = Vec::from_iter(self.beliefs.iter().map(|belief| self.pair(belief, [0, 1])));
         let mut scores = vec![Vec::new(), Vec::new()];
-        let radius = if self.1 == Dependence::InForce { LATTICE_RADIUS } else { LATTICE_RADIUS_OF_A_CORNER };
+        let is_fine = self.dependence == Dependence::InForce || self.posterior.units.coupling.any_coupling;
+        let radius = if is_fine { LATTICE_RADIUS } else { LATTICE_RADIUS_OF_A_CORNER };
         for point in (-radius..=radius).map(f64::from) {
             let level_of = |step: f64| (0.5 + point * step).rem_euclid(1.0);
+            let at = self.belief_at(level_of(7f64.sqrt()));
+            let Pair { means, carried, fresh, correlation } = pairs[at];
+            let (together, apart) = ((0.5 + 0.5 * correlation).sqrt(), (0.5 - 0.5 * correlation).sqrt());
             let gap = apart * gaussian::quantile(level_of(1.0 / f64::from(2 * radius + 1)));
             let level = together * gaussian::quantile(level_of(0.5 * (1.0 + 5f64.sqrt())));
-            let own = self.record().map_or(0.0, |record| record.score.quantile(level_of(SQRT_2)));
-            scores[0].push(carried[0] * own + fresh[0] * (level - gap));
-            scores[1].push(carried[1] * own + fresh[1] * (level + gap));
+            let own = self.beliefs[at].range.map_or(0.0, |range| range.quantile(level_of(SQRT_2)));
+            scores[0].push(means[0] + carried[0] * own + fresh[0] * (level - gap));
+            scores[1].push(means[1] + carried[1] * own + fresh[1] * (level + gap));
         }
         self.recorded(&[0, 1], scores)
     }
 
     /// Turns each question's normal scores into outcomes.
     fn recorded(&self, questions: &[usize], mut draws: Vec<Vec<f64>>) -> Vec<Vec<f64>> {
-        let outcome_scale = self.0.units.model.outcome_scale();
+        let outcome_scale = self.posterior.units.model.outcome_scale();
         for (draws, &question) in draws.iter_mut().zip(questions) {
-            self.0.priors[question].mixture.at_scores(draws);
+            // Beside other records, a censored one is only nearly an interval.
+            let least = self.asking.censored[question].map_or(f64::MIN, |score| score.low);
+            draws.iter_mut().for_each(|draw| *draw = draw.max(least));
+            self.posterior.priors[question].mixture.at_scores(draws);
             draws.iter_mut().for_each(|draw| *draw = outcome_scale.record(*draw));
         }
         draws

@@ -123,7 +123,12 @@ impl UnitEffect {
         Some(Self {
             mean: effect.has_mean.then(|| effect.centre()),
             median,
-            quantiles: levels.iter().map(|&level| effect.law.quantile(level)).collect(),
+            quantiles: posterior.quantiles(
+                levels,
+                &effect,
+                |other| Effect::new(posterior, other),
+                |one, level| one.law.quantile(level),
+            ),
             chances: effect.law.chances(),
             flips: least < 0.0 && greatest > 0.0,
             median_range: units.records.as_ref().map(|_| span(median, medians)),
@@ -194,6 +199,8 @@ impl Units {
                          coupling, and are no confidence interval of the average";
         let notes =
             self.hindsight().into_iter().chain([outside, Note::new(NoteKind::Explanation, quantiles)]);
-        Ok(self.identified(&(0..self.len()).collect::<Vec<_>>(), columns)?.with_notes(notes.collect()))
+        Ok(self
+            .identified(&(0..self.len()).collect::<Vec<_>>(), columns)?
+            .with_notes(notes.chain(self.notes_on_answers()).collect()))
     }
 }

@@ -1,6 +1,7 @@
 //! One unit's answers: its posterior under the coupling, and what is asked of it.
 
 mod answers;
+mod belief;
 mod best;
 mod copula;
 mod effect;
@@ -23,5 +24,6 @@ pub(crate) use posterior::Posterior;
 pub use questions::Questions;
 pub(crate) use questions::{Asked, contrast};
 pub(crate) use support::{ENOUGH_SUPPORT, LEAST_RELATIVE_CHANCE, in_support, support_column};
+pub(crate) use units::Record;
 pub use units::Units;
 pub use unused::Purpose;

@@ -1,9 +1,9 @@
 //! One unit's posterior at a set of actions, given its records: the one interface in front of both couplings.
 //!
-//! What-ifs, effects, best actions and draws all read it. A table gives a unit at most one record, and only
-//! `Copula` and `Process` rest on that.
+//! What-ifs, effects, best actions and draws all read it.
 
-use super::copula::Copula;
+use super::answers::span;
+use super::copula::Shared;
 use super::process::Process;
 use super::questions::Asked;
 use super::support::in_support;
@@ -21,35 +21,40 @@ const DRAWN_PAIRS: usize = 4096;
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Dependence {
     InForce,
-    Nothing,
-    Everything,
+    /// This share to every action.
+    Carried(f64),
     /// Everything to nearby actions, and nothing to distant ones.
     Fading,
 }
 
 impl Dependence {
     /// What bounds the answer about one action.
-    pub(crate) const EXTREMES: [Self; 2] = [Self::Nothing, Self::Everything];
+    pub(crate) const EXTREMES: [Self; 2] = [Self::Carried(0.0), Self::Carried(1.0)];
     /// The corners of the shares at the reach in force. Between two actions a record cancels at both extremes,
     /// and matters most when it fades.
-    pub(crate) const CORNERS: [Self; 3] = [Self::Nothing, Self::Everything, Self::Fading];
+    pub(crate) const CORNERS: [Self; 3] = [Self::Carried(0.0), Self::Carried(1.0), Self::Fading];
+
+    /// What a quantile must allow for if nothing is assumed. The shares are even in their angle, as a quantile nearly is.
+    pub(crate) fn any() -> impl Iterator<Item = Self> {
+        let share = |step: i32| Self::Carried((f64::from(step) * std::f64::consts::FRAC_PI_2 / 10.0).sin());
+        (0..=10).map(share).chain([Self::Fading])
+    }
 }
 
 pub(crate) struct Posterior<'a> {
     pub units: &'a Units,
     pub unit: usize,
     pub records: &'a [Record],
-    /// Each question's place among all that were asked.
-    pub positions: &'a [usize],
     pub actions: Vec<&'a [f64]>,
     pub(super) priors: &'a [Prediction],
     /// Empty unless support was asked for.
     pub class_chances: &'a [Vec<f64>],
     /// Present under a contract.
     process: Option<Process<'a>>,
+    pub(super) shared: Shared,
 }
 
-impl Posterior<'_> {
+impl<'a> Posterior<'a> {
     /// Runs the members once on all that some units are asked, and then visits each unit.
     /// A group holds the positions of one unit's questions.
     pub(super) fn each<T>(
@@ -91,11 +96,11 @@ impl Posterior<'_> {
                 units,
                 unit,
                 records,
-                positions: group,
                 actions: group.iter().map(action).collect(),
                 priors: &priors[own.clone()],
                 class_chances: chances.get(own.clone()).unwrap_or_default(),
                 process: by_bayes.then(|| Process::new(units, &priors[own], records, at_records)),
+                shared: Shared::default(),
             }))
         };
         groups.iter().map(visit_group).collect()
@@ -119,17 +124,48 @@ impl Posterior<'_> {
         self.units.model.encoding().chance_of(self.actions[question], &self.class_chances[question])
     }
 
-    /// The law of a recorded outcome, from the evidence alone.
+    /// The law that averages and policies are about: that of a recorded outcome from the evidence alone, cut at any horizon.
     pub(crate) fn ex_ante(&self, question: usize) -> Option<Distribution> {
         let mixture = self.prior_mixture(question)?.clone();
-        Some(Distribution::new(mixture, ScoreLaw::STANDARD, self.units.model.outcome_scale()))
+        Some(
+            Distribution::new(mixture, ScoreLaw::STANDARD, self.units.model.outcome_scale())
+                .cut(self.units.model.horizon()),
+        )
     }
 
-    /// The outcome seen, if the question is about that very event.
-    pub(crate) fn seen(&self, question: usize) -> Option<f64> {
+    /// The record of the very event that a question is about. Of several under that action, it is the last.
+    pub(super) fn very_event(&self, question: usize) -> Option<&'a Record> {
         let another_event = self.units.coupling.repeat || self.units.coupling.noise_free;
-        let record = self.records.iter().find(|record| *record.action == *self.actions[question])?;
-        (!another_event).then_some(record.outcome)
+        self.records
+            .iter()
+            .rfind(|record| *record.action == *self.actions[question])
+            .filter(|_| !another_event)
+    }
+
+    /// Its outcome, if that was seen.
+    pub(crate) fn seen(&self, question: usize) -> Option<f64> {
+        self.very_event(question).filter(|record| !record.is_censored).map(|record| record.outcome)
+    }
+
+    /// The quantiles of a law under the coupling in force. If any coupling is to be allowed for, each is moved outward as far
+    /// as it is under any of them.
+    pub(super) fn quantiles<T>(
+        &self,
+        levels: &[f64],
+        in_force: &T,
+        under: impl Fn(Dependence) -> Option<T>,
+        quantile: fn(&T, f64) -> f64,
+    ) -> Vec<f64> {
+        let others =
+            Vec::from_iter(Dependence::any().filter(|_| self.units.coupling.any_coupling).filter_map(under));
+        let outermost = |&level: &f64| {
+            let [least, greatest] = span(
+                quantile(in_force, level),
+                others.iter().filter(|_| level != 0.5).map(|law| quantile(law, level)),
+            );
+            if level < 0.5 { least } else { greatest }
+        };
+        levels.iter().map(outermost).collect()
     }
 
     pub(crate) fn distribution(&self, question: usize) -> Option<Distribution> {
@@ -141,13 +177,13 @@ impl Posterior<'_> {
         Some(match (self.seen(question), &self.process) {
             (Some(outcome), _) => Distribution::seen(mixture.clone(), outcome, outcome_scale),
             (None, Some(process)) if dependence == Dependence::InForce => process.distribution(question),
-            (None, _) => Copula(self, dependence).distribution(question),
+            (None, _) => self.copula(dependence).distribution(question),
         })
     }
 
     /// For a 0/1 outcome, the chance of a 0 at one question and a 1 at another. They must be unseen.
     pub(crate) fn chance_of_zero_and_one(&self, questions: [usize; 2], dependence: Dependence) -> f64 {
-        Copula(self, dependence).chance_of_zero_and_one(questions)
+        self.copula(dependence).chance_of_zero_and_one(questions)
     }
 
     /// Equally likely values of the first two questions, which must be different and unseen.
@@ -156,7 +192,7 @@ impl Posterior<'_> {
             Some(process) if dependence == Dependence::InForce => {
                 process.draws(&[0, 1], DRAWN_PAIRS, &mut self.stream(0))
             }
-            _ => Copula(self, dependence).even_pairs(),
+            _ => self.copula(dependence).even_pairs(),
         }
     }
 
@@ -177,7 +213,7 @@ impl Posterior<'_> {
             (0..self.len()).filter(|&q| first(q) == Some(q) && self.seen(q).is_none()).collect();
         let drawn = match &self.process {
             Some(process) => process.draws(&uncertain, count, stream),
-            None => Copula(self, Dependence::InForce).draws(&uncertain, count, stream),
+            None => self.copula(Dependence::InForce).draws(&uncertain, count, stream),
         };
         let of_question =
             |question: usize| match first(question).and_then(|first| uncertain.binary_search(&first).ok()) {

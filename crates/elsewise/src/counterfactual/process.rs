@@ -4,7 +4,9 @@
 //! The prior is a finite mixture of those, so the posterior is one too, with new weights.
 
 use super::units::{Record, Units};
-use crate::distribution::{Distribution, Mixture, Placement, ScoreLaw, Term, gaussian};
+use crate::distribution::{
+    Conditioned, Distribution, Mixture, Placement, Projected, ScoreLaw, Term, TruncatedNormal, gaussian,
+};
 use crate::model::{Prediction, ProcessPoint};
 use crate::numeric::summary::softmax;
 use crate::numeric::{Factor, Stream};
@@ -21,8 +23,10 @@ pub(super) struct Process<'a> {
     units: &'a Units,
     priors: &'a [Prediction],
     weights: Vec<f64>,
-    /// One for each term, or none without a record.
+    /// One for each term if there is one record, and otherwise none.
     innovations: Vec<Innovation<'a>>,
+    /// With several records: for each term, what they say of each question.
+    projected: Vec<Vec<Projected>>,
     obs_noise: f64,
 }
 
@@ -36,7 +40,11 @@ impl<'a> Process<'a> {
     ) -> Self {
         let obs_noise = units.model.description.spec.contract.map_or(0.0, |contract| contract.obs_noise);
         let weights = priors[0].mixture.terms.iter().map(|term| term.weight).collect();
-        let mut process = Self { units, priors, weights, innovations: Vec::new(), obs_noise };
+        let mut process =
+            Self { units, priors, weights, innovations: Vec::new(), projected: Vec::new(), obs_noise };
+        if records.len() > 1 {
+            return process.given_several(records, factual);
+        }
         let Some((&Record { outcome, .. }, factual)) = records.iter().zip(factual).next() else {
             return process;
         };
@@ -51,6 +59,33 @@ impl<'a> Process<'a> {
         }
         softmax(&mut process.weights);
         process
+    }
+
+    fn given_several(mut self, records: &[Record], factual: &'a [Prediction]) -> Self {
+        let (model, noise) = (&self.units.model, self.obs_noise.powi(2));
+        for term in 0..self.weights.len() {
+            let points = |all: &'a [Prediction]| {
+                Vec::from_iter(all.iter().map(|one| ProcessPoint::of(model, one, term)))
+            };
+            let (taken, width) = (points(factual), self.kernel_width(term));
+            let residual = |(record, at): (&Record, &ProcessPoint)| {
+                TruncatedNormal::at(model.outcome_scale().latent(record.outcome) - at.mean)
+            };
+            let covariance = |one: usize, other: usize| taken[one].covariance(taken[other], width);
+            let residuals = Vec::from_iter(records.iter().zip(&taken).map(residual));
+            let given = Conditioned::new(
+                &residuals,
+                covariance,
+                |one| (covariance(one, one) + noise).max(1e-12),
+                false,
+            );
+            let project =
+                |point: &ProcessPoint| given.project(|record| point.covariance(taken[record], width));
+            self.projected.push(points(self.priors).iter().map(project).collect());
+            self.weights[term] = self.weights[term].ln() + given.log_evidence;
+        }
+        softmax(&mut self.weights);
+        self
     }
 
     pub(super) fn effective_sample_size(&self) -> f64 {
@@ -77,6 +112,9 @@ impl<'a> Process<'a> {
                 let covariance = point.covariance(innovation.at, width);
                 location += covariance / innovation.variance * innovation.residual;
                 variance -= covariance * covariance / innovation.variance;
+            }
+            if let Some(projected) = self.projected.get(index).map(|all| &all[question]) {
+                (location, variance) = (location + projected.mean, projected.covariance(projected, variance));
             }
             Term {
                 weight,
@@ -131,6 +169,24 @@ impl<'a> Process<'a> {
             .iter()
             .map(|&question| ProcessPoint::of(&self.units.model, &self.priors[question], term));
         let points: Vec<ProcessPoint> = asked.chain(innovation.map(|innovation| innovation.at)).collect();
+        if let Some(all) = self.projected.get(term) {
+            let factor = Factor::new(questions.len(), |i, j| {
+                let before =
+                    points[i].covariance(points[j], width) + f64::from(i == j) * self.fresh_noise().powi(2);
+                all[questions[i]].covariance(&all[questions[j]], before)
+            });
+            for &(_, draw) in picks {
+                let mut values = Vec::from_iter(
+                    points.iter().zip(questions).map(|(point, &question)| point.mean + all[question].mean),
+                );
+                factor.add_draw(stream, &mut values);
+                draws
+                    .iter_mut()
+                    .zip(values)
+                    .for_each(|(draws, value)| draws[draw] = outcome_scale.record(value));
+            }
+            return;
+        }
         let linear = Factor::from_rows(&points.iter().map(|point| point.loadings).collect::<Vec<_>>());
         let smooth = Factor::new(points.len(), |i, j| points[i].smooth_covariance(points[j], width));
         let gain = |point: &ProcessPoint| {

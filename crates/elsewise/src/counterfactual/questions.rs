@@ -203,7 +203,7 @@ impl Units {
             match by_id.get(&*cells::canonical(&id)) {
                 Some(Some(unit)) => Ok(*unit),
                 Some(None) => refuse!(
-                    "row {number} of the queries: several units have {name} = '{id}'; keep one row for each unit"
+                    "row {number} of the queries: several units have {name} = '{id}'; keep one row for each unit, or join them with `all_records`"
                 ),
                 None => refuse!(
                     "row {number} of the queries: no unit has {name} = '{id}'; add the unit or drop the question"

@@ -2,10 +2,10 @@
 
 use super::posterior::Posterior;
 use super::questions::{Asked, Questions};
-use crate::data::{Design, LookAlikes, Rows, cells, fingerprint, unit_keys};
+use crate::data::{Design, LookAlikes, Rows, cells, fingerprint, read_censored, unit_keys};
 use crate::distribution::TruncatedNormal;
 use crate::error::{Result, refuse};
-use crate::model::{Coupling, CouplingInForce, Model};
+use crate::model::{Coupling, CouplingInForce, Kernel, Model};
 use crate::notes::{Note, NoteKind, Notes};
 use crate::numeric::Key;
 use crate::runtime::Runtime;
@@ -19,6 +19,8 @@ const TERMS_IN_A_JOB: usize = 8192;
 pub(crate) struct Record {
     pub action: Box<[f64]>,
     pub outcome: f64,
+    /// Whether the outcome is only known to lie beyond that.
+    pub is_censored: bool,
     /// What the outcome says of its normal score under the prior.
     pub score: TruncatedNormal,
 }
@@ -58,6 +60,9 @@ pub struct Units {
     pub(crate) design: Result<Design>,
     /// The number that the user knows the first row by.
     pub(crate) first_row: usize,
+    /// If rows were joined by their ids, each unit's last row. Otherwise empty.
+    pub(crate) table_rows: Vec<usize>,
+    pub(crate) kernels: Vec<(f64, Kernel)>,
     pub(crate) id_name: String,
     pub(crate) ids: Column,
     pub(super) keys: Vec<Key>,
@@ -96,6 +101,8 @@ impl Model {
         Ok(Units {
             model: self.clone(),
             runtime: runtime.clone(),
+            kernels: self.kernels(&coupling),
+            table_rows: Vec::new(),
             coupling,
             rows,
             own_actions,
@@ -116,11 +123,13 @@ impl Model {
     }
 
     /// Each unit's posterior, given its evidence, the action it got and the outcome seen: the ex-post belief.
-    /// A unit whose action or outcome is blank keeps its ex-ante belief.
+    /// A unit whose action or outcome is blank keeps its ex-ante belief. With [`Coupling::all_records`] there is one
+    /// unit for each id, in the order of their first rows.
     pub fn abduct(&self, table: &Table, coupling: &Coupling, runtime: &Runtime) -> Result<Units> {
         let (mut units, outcome_scale, name) =
             (self.predict(table, coupling, runtime)?, self.outcome_scale(), &self.roles().outcome);
-        let outcomes = cells::numbers(table, name)?;
+        let seen = read_censored(table, self.roles())?;
+        let outcomes = &seen.values;
         if let Some(row) =
             outcomes.iter().position(|&y| outcome_scale.is_binary() && !y.is_nan() && y != 0.0 && y != 1.0)
         {
@@ -133,12 +142,16 @@ impl Model {
         let records =
             units.map_questions(&units.resolve(&Questions::own())?, false, |posterior, question| {
                 let outcome = Some(outcomes[posterior.unit]).filter(|outcome| !outcome.is_nan())?;
-                let score = posterior.prior_mixture(question)?.score_range(outcome_scale.observe(outcome));
-                Some(Record { action: posterior.actions[question].into(), outcome, score })
+                let is_censored = seen.is_censored(posterior.unit);
+                let score = posterior
+                    .prior_mixture(question)?
+                    .score_range(outcome_scale.observe_if(outcome, is_censored));
+                Some(Record { action: posterior.actions[question].into(), outcome, is_censored, score })
             })?;
         let records = Records::new(records);
-        let incomplete =
-            "had a blank outcome, or a blank or unknown action: answered from the evidence alone";
+        let fate =
+            if coupling.all_records { "no record of their unit" } else { "answered from the evidence alone" };
+        let incomplete = format!("had a blank outcome, or a blank or unknown action: {fate}");
         units.notes.add(Note::on_rows(NoteKind::Cells, table.rows() - records.all.len(), incomplete));
         let is_impossible =
             |record: &&Record| outcome_scale.nearest_possible(record.outcome) != record.outcome;
@@ -147,11 +160,39 @@ impl Model {
             records.all.iter().filter(is_impossible).count(),
             format!("had a '{name}' that the model's outcome type and bounds rule out: taken as the nearest possible value"),
         ));
-        Ok(Units { records: Some(records), design: Design::read(table, self.roles()), ..units })
+        let units = Units { records: Some(records), design: Design::read(table, self.roles()), ..units };
+        if coupling.all_records { units.joined() } else { Ok(units) }
     }
 }
 
 impl Units {
+    /// One unit for each id, with the records of all its rows, and the evidence and the action of the last.
+    fn joined(self) -> Result<Self> {
+        if self.model.roles().id.as_ref() != Some(&self.id_name) {
+            refuse!("`all_records` joins the rows of one id: fit with `id`, and give this table that column");
+        }
+        let groups = cells::group_by_id(&self.ids);
+        let last = Vec::from_iter(groups.iter().map(|rows| rows[rows.len() - 1]));
+        Ok(Self {
+            rows: self.rows.take(&last),
+            own_actions: last.iter().flat_map(|&row| self.own_action(row)).copied().collect(),
+            folds: groups.iter().map(|rows| rows.iter().find_map(|&row| self.folds[row])).collect(),
+            records: Some(Records::new(
+                groups.iter().map(|rows| rows.iter().flat_map(|&row| self.records_of(row)).cloned()),
+            )),
+            ids: self.ids.take(&last),
+            keys: last.iter().map(|&row| self.keys[row]).collect(),
+            table_rows: last,
+            ..self.clone()
+        })
+    }
+
+    /// The position in the table of the row that stands for each unit.
+    #[doc(hidden)]
+    pub fn table_rows(&self) -> Vec<usize> {
+        if self.table_rows.is_empty() { (0..self.len()).collect() } else { self.table_rows.clone() }
+    }
+
     /// The number of units.
     pub fn len(&self) -> usize {
         self.rows.len()
@@ -277,7 +318,11 @@ impl Units {
     ) -> Result<Vec<T>> {
         let order = asked.by_unit();
         let groups: Vec<&[usize]> = order.chunk_by(|&a, &b| asked.units[a] == asked.units[b]).collect();
-        let terms_a_unit = self.model.outcome.terms() * order.len() / groups.len().max(1);
+        // Bayes' rule also runs the members at each record.
+        let records =
+            self.records.as_ref().filter(|_| self.coupling.contract.is_some() && !self.table_rows.is_empty());
+        let laws = order.len() + records.map_or(0, |records| records.all.len());
+        let terms_a_unit = self.model.outcome.terms() * laws / groups.len().max(1);
         let jobs: Vec<&[&[usize]]> =
             groups.chunks((TERMS_IN_A_JOB / terms_a_unit.max(1)).clamp(1, 256)).collect();
         let results =

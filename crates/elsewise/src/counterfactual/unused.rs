@@ -31,6 +31,8 @@ impl Coupling {
             (Setting::Reach, self.reach.is_some()),
             (Setting::Repeat, self.repeat),
             (Setting::NoiseFree, self.noise_free),
+            (Setting::AllRecords, self.all_records),
+            (Setting::AnyCoupling, self.any_coupling),
         ];
         settings.into_iter().filter_map(|(setting, is_given)| is_given.then_some(setting)).collect()
     }
@@ -40,10 +42,13 @@ impl Model {
     /// A warning for each of the `given` settings that has no effect on what is asked.
     #[doc(hidden)]
     pub fn unused_settings(&self, given: &[Setting], purpose: Purpose, with_records: bool) -> Notes {
-        use Setting::{Minimize, Noise, NoiseFree, Particles, Quantiles, Reach, Repeat, Seed, Shared};
+        use Setting::{
+            AllRecords, AnyCoupling, Minimize, Noise, NoiseFree, Particles, Quantiles, Reach, Repeat, Seed,
+            Shared,
+        };
         let is_marginal = purpose == Purpose::Answers && !with_records;
         let reason = |setting: Setting| match (setting, purpose) {
-            (Shared | Noise | Reach | Repeat | NoiseFree, Purpose::Averages) => {
+            (Shared | Noise | Reach | Repeat | NoiseFree | AllRecords | AnyCoupling, Purpose::Averages) => {
                 Some("an average does not rest on the coupling")
             }
             (Shared | Noise | Reach, Purpose::Scores) => Some("no id repeats, so no what-if can be scored"),
@@ -54,7 +59,9 @@ impl Model {
             {
                 Some("no unit's record is used")
             }
-            (Repeat, _) if !with_records => Some("no unit's record is used"),
+            (AnyCoupling, Purpose::Draws) => Some("draws follow the one coupling that is in force"),
+            (AnyCoupling, _) if is_marginal => Some("no unit's record is used"),
+            (Repeat | AllRecords, _) if !with_records => Some("no unit's record is used"),
             (Reach, _) if self.encoding().actions.iter().all(|action| action.range().is_none()) => {
                 Some("categories are not at any distance from each other")
             }

@@ -2,17 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use super::{Design, Encoding, Rows, cells, fingerprint, unit_keys};
+use super::{Design, Encoding, Outcomes, Rows, fingerprint, learn_scale, read_censored, unit_keys};
 use crate::distribution::{Observation, OutcomeScale};
 use crate::error::{Result, refuse};
 use crate::notes::{Note, NoteKind, Notes};
 use crate::numeric::Key;
 use crate::numeric::summary::mean;
-use crate::settings::Roles;
+use crate::settings::{OutcomeType, Roles, Settings};
 use crate::table::Table;
 
 /// In training, a known propensity makes no row count for more than this many.
 const HEAVIEST_INVERSE_PROPENSITY: f64 = 10.0;
+/// Whole times beyond this are taken to be continuous.
+const LONGEST_COUNTED_TIME: f64 = 60.0;
 
 /// The rows of a table that have an outcome, every action and a positive weight.
 pub(crate) struct CompleteRows<'t> {
@@ -20,6 +22,8 @@ pub(crate) struct CompleteRows<'t> {
     roles: &'t Roles,
     pub rows: Vec<usize>,
     pub outcomes: Vec<f64>,
+    /// For each of those. Empty if the study has no censoring.
+    pub censored: Vec<bool>,
     /// The rows that the design holds, but whose outcome is blank.
     pub lost: Vec<usize>,
     pub design: Design,
@@ -34,6 +38,8 @@ pub(crate) struct Dataset {
     /// The actions' own values, one row after another.
     actions: Vec<f64>,
     pub outcomes: Vec<f64>,
+    /// Empty if the study has no censoring.
+    pub censored: Vec<bool>,
     /// What each outcome says of the latent value. A count, a bound or a censored value gives an interval.
     pub observations: Vec<Observation>,
     /// With a mean of one. Known propensities are in them, so that the weighted rows are a randomised trial.
@@ -55,7 +61,8 @@ pub(crate) struct Part<'a> {
 
 impl<'t> CompleteRows<'t> {
     pub(crate) fn find(table: &'t Table, roles: &'t Roles, notes: &mut Notes) -> Result<Self> {
-        let outcomes = cells::numbers(table, &roles.outcome)?;
+        let all = read_censored(table, roles)?;
+        let outcomes = &all.values;
         let (design, mut rows) = (Design::read(table, roles)?, Vec::from_iter(0..table.rows()));
         let mut leave_out = |unusable: &dyn Fn(usize) -> bool, why: String| {
             let before = rows.len();
@@ -85,10 +92,12 @@ impl<'t> CompleteRows<'t> {
             let column = table.column(name)?;
             leave_out(&|row| column.is_blank(row), format!("a blank '{name}'"));
         }
+        let Outcomes { values, censored } = all.take(&rows);
         Ok(Self {
             table,
             roles,
-            outcomes: rows.iter().map(|&row| outcomes[row]).collect(),
+            outcomes: values,
+            censored,
             lost: (0..table.rows()).filter(|&row| outcomes[row].is_nan() && design.holds(row)).collect(),
             design,
             rows,
@@ -100,13 +109,55 @@ impl<'t> CompleteRows<'t> {
         self.table.row_number(self.rows[position])
     }
 
+    pub(crate) fn seen(&self) -> Outcomes {
+        Outcomes { values: self.outcomes.clone(), censored: self.censored.clone() }
+    }
+
+    /// The outcome's type, bounds and scale. The end of a study heaps times up, but is no bound.
+    pub(crate) fn scale(&self, settings: &Settings, notes: &mut Notes) -> Result<OutcomeScale> {
+        let (name, mut settings) = (&self.roles.outcome, settings.clone());
+        if let Some(flag) = &self.roles.observed {
+            if !self.censored.contains(&false) {
+                refuse!("'{flag}' is 0 in every row, so no outcome was seen: `observed` is 1 for an event");
+            }
+            let (least, greatest) =
+                self.outcomes.iter().fold((f64::MAX, f64::MIN), |ends, &y| (ends.0.min(y), ends.1.max(y)));
+            let are_steps =
+                greatest <= LONGEST_COUNTED_TIME && self.outcomes.iter().all(|y| y.fract() == 0.0);
+            if settings.outcome_type == Some(OutcomeType::Binary)
+                || (are_steps && (least, greatest) == (0.0, 1.0))
+            {
+                refuse!(
+                    "'{name}' is 0 or 1, so it cannot be censored: name the time as the outcome, and its flag as `observed`"
+                );
+            }
+            settings.outcome_type.get_or_insert(if are_steps {
+                OutcomeType::Count
+            } else {
+                OutcomeType::Continuous
+            });
+            settings
+                .bounds
+                .get_or_insert(((least >= 0.0 && settings.contract.is_none()).then_some(0.0), None));
+            let text = format!(
+                "are censored, since '{flag}' is 0: their '{name}' is only known to lie beyond its value"
+            );
+            notes.add(Note::on_rows(
+                NoteKind::Explanation,
+                self.censored.iter().filter(|&&one| one).count(),
+                text,
+            ));
+        }
+        learn_scale(name, &self.outcomes, |at| self.row_number(at), &settings, notes)
+    }
+
     pub(crate) fn encode(
         &self,
         encoding: Encoding,
         outcome_scale: OutcomeScale,
         notes: &mut Notes,
     ) -> Result<Dataset> {
-        self.dataset(&self.rows, self.outcomes.clone(), encoding, outcome_scale, notes)
+        self.dataset(&self.rows, self.seen(), encoding, outcome_scale, notes)
     }
 
     /// Some of the complete rows of `data`, and then about as large a part of the lost ones that have a known
@@ -120,14 +171,17 @@ impl<'t> CompleteRows<'t> {
         let is_taken = |row: &usize| Key(0).with(*row as u64).0 as f64 <= share * u64::MAX as f64;
         let lost = self.lost.iter().enumerate().filter(is_known).map(|(_, &row)| row).filter(is_taken);
         let rows: Vec<usize> = complete.iter().map(|&at| self.rows[at as usize]).chain(lost).collect();
-        let seen = (0..rows.len()).map(|at| f64::from(at < complete.len())).collect();
+        let seen = Outcomes {
+            values: (0..rows.len()).map(|at| f64::from(at < complete.len())).collect(),
+            censored: Vec::new(),
+        };
         self.dataset(&rows, seen, data.encoding.clone(), data.outcome_scale, &mut Notes::default())
     }
 
     fn dataset(
         &self,
         taken: &[usize],
-        outcomes: Vec<f64>,
+        outcomes: Outcomes,
         encoding: Encoding,
         outcome_scale: OutcomeScale,
         notes: &mut Notes,
@@ -148,8 +202,11 @@ impl<'t> CompleteRows<'t> {
             outcome_scale,
             rows,
             actions,
-            observations: outcomes.iter().map(|&y| outcome_scale.observe(y)).collect(),
-            outcomes,
+            observations: (0..taken.len())
+                .map(|at| outcome_scale.observe_if(outcomes.values[at], outcomes.is_censored(at)))
+                .collect(),
+            outcomes: outcomes.values,
+            censored: outcomes.censored,
             weights: weights.iter().map(|weight| ((weight / average) as f32).max(1e-12)).collect(),
             units: unit_keys(ids, taken),
             levels: design

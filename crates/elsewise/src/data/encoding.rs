@@ -189,8 +189,9 @@ impl Encoding {
             let unknown = || rows.iter().filter(|&&row| values[row].is_nan());
             let blank = unknown().filter(|&&row| cells.is_blank(row)).count();
             let mut tell = |rows: usize, what: String| notes.add(Note::on_rows(NoteKind::Cells, rows, what));
+            let guess = if variable.stand_ins().is_some() { "any of its usual values" } else { "average" };
             if !matches!(&variable.coding, Coding::Numbers(scale) if scale.had_blanks) {
-                tell(blank, format!("had a blank '{name}', which training never had: taken as average"));
+                tell(blank, format!("had a blank '{name}', which training never had: taken as {guess}"));
             }
             if let Coding::Numbers(scale) = &variable.coding {
                 let (least, greatest) = scale.range();
@@ -205,17 +206,18 @@ impl Encoding {
             tell(
                 unknown().count() - blank,
                 format!(
-                    "had a category of '{name}' that was unseen or too rare in training: taken as average"
+                    "had a category of '{name}' that was unseen or too rare in training: taken as {guess}"
                 ),
             );
         }
-        if let Some(whitening) = &self.whitening {
-            for position in 0..rows.len() {
-                let (evidence, components) = encoded.row_mut(position).split_at_mut(self.evidence.len());
-                whitening.project(evidence, components);
-            }
-        }
+        (0..rows.len()).for_each(|position| self.whiten(encoded.row_mut(position)));
         Ok(encoded)
+    }
+
+    /// Writes a row's whitened components, if it has any, from its evidence.
+    pub(crate) fn whiten(&self, row: &mut [f32]) {
+        let (evidence, components) = row.split_at_mut(self.evidence.len());
+        self.whitening.iter().for_each(|whitening| whitening.project(evidence, components));
     }
 
     /// The action values of the given rows, one row after another. A column that is missing is all NaN.

@@ -209,8 +209,7 @@ fn blocks(data: &Dataset, order: &[(Key, u32)], notes: &mut Notes) -> Vec<u32> {
         copied += set[1..].iter().filter(|&&row| unit.is_none() || data.unit(row as usize) != unit).count();
     }
 
-    let repeated = "repeat an earlier row's id: each unit's rows stay in one fold, and `calibrate` can estimate \
-                    the coupling from them";
+    let repeated = "repeat an earlier row's id: each unit's rows stay in one fold";
     notes.add(Note::on_rows(NoteKind::Explanation, repeats, repeated));
     if FEW_COPIES * copied > data.len() {
         let copies = "are identical copies of other rows: copies stay in one fold, but an average counts each as \

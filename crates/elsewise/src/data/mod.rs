@@ -2,6 +2,7 @@
 
 mod action;
 pub(crate) mod cells;
+mod censored;
 mod copies;
 mod dataset;
 mod design;
@@ -19,12 +20,14 @@ mod variable;
 mod whitening;
 
 pub(crate) use action::ActionVariable;
+pub(crate) use censored::{Outcomes, Scored, event_flag, read_censored};
 pub(crate) use dataset::{CompleteRows, Dataset, Part};
 pub(crate) use design::Design;
 pub(crate) use design_checks::check_design;
 pub(crate) use encoding::{Encoding, Rows};
 pub(crate) use folds::{FoldIndex, Folds, LookAlikes, fingerprint, unit_keys};
-pub(crate) use outcome::{learn_scale, outcome_type, resolution};
+use outcome::learn_scale;
+pub(crate) use outcome::{outcome_type, resolution};
 pub(crate) use roles::resolve_roles;
 pub(crate) use screening::screen_evidence;
-pub(crate) use variable::{Categories, Coding, Standardisation, Variable};
+pub(crate) use variable::{Categories, Coding, Standardisation, TYPICAL_VALUES, Variable};

@@ -35,6 +35,7 @@ pub(crate) fn resolve_roles(roles: &Roles, table: &Table) -> Result<Roles> {
         context: claim(&roles.context, "context")?,
         id: claim(roles.id.as_slice(), "id")?.pop(),
         weight: claim(roles.weight.as_slice(), "weight")?.pop(),
+        observed: claim(roles.observed.as_slice(), "observed")?.pop(),
         ignore: claim(&roles.ignore, "ignored")?,
         evidence: roles.evidence.as_ref().map(|evidence| claim(evidence, "evidence")).transpose()?,
         randomised: roles.randomised,
@@ -44,7 +45,7 @@ pub(crate) fn resolve_roles(roles: &Roles, table: &Table) -> Result<Roles> {
     let mut of_design = |name: &String, role: &'static str| {
         let position = find_name(names, name)?;
         match *role_of[position].get_or_insert(role) {
-            earlier @ ("outcome" | "action" | "context" | "weight" | "ignored") => {
+            earlier @ ("outcome" | "action" | "context" | "weight" | "observed" | "ignored") => {
                 refuse!("column '{name}' is named as both {earlier} and {role}: give it one role")
             }
             _ => Ok(names[position].clone()),

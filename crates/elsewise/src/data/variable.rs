@@ -15,6 +15,7 @@ const MOST_EMBEDDED: usize = 20_000;
 /// An embedding learned from fewer rows would only memorise them.
 const FEWEST_ROWS_TO_EMBED: usize = 3;
 const KNOTS: usize = 17;
+pub(crate) const TYPICAL_VALUES: usize = 12;
 /// Standardised values are cut here, so that a wild cell cannot overflow a network. Stored fingerprints rest on
 /// this limit, so it is part of the file format.
 const FURTHEST: f64 = 1e4;
@@ -40,6 +41,9 @@ pub(crate) struct Standardisation {
     /// Increasing, from the least value to the greatest: every value if there are few, else quantiles.
     pub knots: Vec<f64>,
     pub had_blanks: bool,
+    /// The values at evenly spaced levels, which the knots are not where values repeat. Format 1 has none.
+    #[serde(default)]
+    typical: Vec<f64>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -84,6 +88,26 @@ impl Variable {
         }
     }
 
+    /// Encoded values that are all equally typical of a column, unless training had rows without a value.
+    pub(crate) fn stand_ins(&self) -> Option<Vec<f32>> {
+        let values: Vec<f32> = match &self.coding {
+            Coding::Numbers(scale) if scale.had_blanks => return None,
+            Coding::Numbers(scale) => scale.typical.iter().map(|&value| scale.standardise(value)).collect(),
+            Coding::Categories(all) if all.shares.iter().sum::<f32>() < 0.999 => return None,
+            Coding::Categories(all) => {
+                let sums = all.shares.iter().scan(0.0, |sum, share| {
+                    *sum += share;
+                    Some(*sum)
+                });
+                let code = |at: usize| {
+                    sums.clone().take_while(|&sum| sum < (at as f32 + 0.5) / TYPICAL_VALUES as f32).count()
+                };
+                (0..TYPICAL_VALUES).map(|at| code(at) as f32).collect()
+            }
+        };
+        (values.len() == TYPICAL_VALUES).then_some(values)
+    }
+
     pub(crate) fn is_sound(&self) -> bool {
         match &self.coding {
             Coding::Numbers(scale) => {
@@ -97,10 +121,13 @@ impl Variable {
 impl Standardisation {
     fn learn(sorted: &[f64], had_blanks: bool) -> Self {
         if sorted.is_empty() {
-            return Self { centre: 0.0, spread: 1.0, knots: vec![0.0], had_blanks };
+            return Self { centre: 0.0, spread: 1.0, knots: vec![0.0], had_blanks, typical: Vec::new() };
         }
         let (centre, spread) = robust_centre_and_spread(sorted);
-        Self { centre, spread, knots: knots(sorted, KNOTS), had_blanks }
+        let typical = (0..TYPICAL_VALUES)
+            .map(|at| sorted[(2 * at + 1) * sorted.len() / (2 * TYPICAL_VALUES)])
+            .collect();
+        Self { centre, spread, knots: knots(sorted, KNOTS), had_blanks, typical }
     }
 
     /// The least and the greatest training value.

@@ -1,6 +1,6 @@
 //! The law of one unit's outcome under one action, in the outcome's own units.
 
-use super::{Mixture, Observation, OutcomeScale, ScoreLaw, gaussian};
+use super::{Mixture, Observation, OutcomeScale, ScoreLaw, ScoreMixture, gaussian};
 use crate::numeric::integrate_outward;
 
 /// Counts that spread over more values than this are integrated as if they were continuous.
@@ -12,20 +12,38 @@ pub struct Distribution {
     /// The law before the unit's record is taken into account.
     mixture: Mixture,
     /// The law of the outcome's normal score under that mixture.
-    score: ScoreLaw,
+    score: ScoreMixture,
     outcome_scale: OutcomeScale,
     certain: Option<f64>,
 }
 
 impl Distribution {
-    pub(crate) fn new(mixture: Mixture, score: ScoreLaw, outcome_scale: OutcomeScale) -> Self {
+    pub(crate) fn new(mixture: Mixture, score: impl Into<ScoreMixture>, outcome_scale: OutcomeScale) -> Self {
+        let score = score.into();
         let certain = score.is_certain().then(|| outcome_scale.record(mixture.at_score(score.quantile(0.5))));
         Self { mixture, score, outcome_scale, certain }
     }
 
     /// The answer at the very action taken.
     pub(crate) fn seen(mixture: Mixture, outcome: f64, outcome_scale: OutcomeScale) -> Self {
-        Self { mixture, score: ScoreLaw::STANDARD, outcome_scale, certain: Some(outcome) }
+        Self { mixture, score: ScoreLaw::STANDARD.into(), outcome_scale, certain: Some(outcome) }
+    }
+
+    /// The law of the outcome or the horizon, whichever is less.
+    pub(crate) fn cut(mut self, horizon: Option<f64>) -> Self {
+        self.outcome_scale = self.outcome_scale.cut(horizon);
+        self.certain = self.certain.map(|value| value.min(horizon.unwrap_or(value)));
+        self
+    }
+
+    /// The log of the chance of an outcome beyond a censored one.
+    pub(crate) fn log_survival(&self, y: f64) -> f64 {
+        let observation = self.outcome_scale.observe_beyond(y);
+        if self.score.is_standard() {
+            return self.mixture.log_likelihood(observation);
+        }
+        let range = self.mixture.score_range(observation);
+        self.score.log_mass(range.low, range.high)
     }
 
     /// The least value that the outcome stays at or below with probability `level`.
@@ -77,7 +95,7 @@ impl Distribution {
         }
         let observation = self.outcome_scale.observe(y);
         let before = self.mixture.log_likelihood(observation) + self.outcome_scale.log_jacobian(observation);
-        if self.score == ScoreLaw::STANDARD {
+        if self.score.is_standard() {
             return before;
         }
         let range = self.mixture.score_range(observation);
@@ -140,7 +158,7 @@ impl Distribution {
 
     /// Whether neither a record, nor rounding, nor a bound changes the mixture's law.
     fn is_the_mixture(&self) -> bool {
-        self.score == ScoreLaw::STANDARD && self.outcome_scale.is_plain()
+        self.score.is_standard() && self.outcome_scale.is_plain()
     }
 
     fn latent_quantile(&self, level: f64) -> f64 {
@@ -148,7 +166,7 @@ impl Distribution {
     }
 
     fn latent_cdf(&self, latent: f64) -> f64 {
-        if self.score == ScoreLaw::STANDARD {
+        if self.score.is_standard() {
             self.mixture.tails_and_density(latent).0.min(1.0)
         } else {
             self.score.cdf(self.mixture.score(latent))
@@ -156,7 +174,7 @@ impl Distribution {
     }
 
     fn latent_survival(&self, latent: f64) -> f64 {
-        if self.score == ScoreLaw::STANDARD {
+        if self.score.is_standard() {
             self.mixture.tails_and_density(latent).1
         } else {
             self.score.survival(self.mixture.score(latent))

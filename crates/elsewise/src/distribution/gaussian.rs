@@ -41,7 +41,7 @@ pub(crate) fn mass(low: f64, high: f64) -> f64 {
 }
 
 /// ln P(low < Z < high), also where that underflows.
-pub(super) fn log_mass(low: f64, high: f64) -> f64 {
+pub(crate) fn log_mass(low: f64, high: f64) -> f64 {
     let (near, far) = if low > 0.0 { (low, high) } else { (-high, -low) };
     if near < FAR || near.is_infinite() {
         return mass(low, high).ln();

@@ -3,6 +3,7 @@
 mod answer;
 mod cauchy;
 mod component;
+mod conditioning;
 mod convolution;
 mod crps;
 pub(crate) mod gaussian;
@@ -13,6 +14,7 @@ mod normal_laplace;
 mod outcome_scale;
 pub(crate) mod rank;
 mod score_law;
+mod score_mixture;
 mod shift;
 mod student_t;
 mod tail_table;
@@ -21,9 +23,11 @@ mod tests;
 
 pub use answer::Distribution;
 pub(crate) use component::{ComponentLaw, Likelihood, Placement};
+pub(crate) use conditioning::{Conditioned, Projected};
 pub(crate) use mixture::{Mixture, Term};
 pub(crate) use outcome_scale::{Observation, OutcomeScale};
 pub(crate) use score_law::{ScoreLaw, TruncatedNormal};
+pub(crate) use score_mixture::ScoreMixture;
 pub(crate) use student_t::StudentT;
 
 /// The logarithm of a function of `z`, with its slopes in `z` and in the law's shape parameter.

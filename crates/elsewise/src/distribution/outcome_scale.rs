@@ -62,6 +62,25 @@ impl OutcomeScale {
         if low == high { Observation::Exactly(low) } else { Observation::Between(low, high) }
     }
 
+    /// What a censored value says: the outcome lies beyond it, or at the highest that is possible.
+    pub(crate) fn observe_beyond(&self, y: f64) -> Observation {
+        match self.observe(y) {
+            Observation::Between(_, f64::INFINITY) => self.observe(y),
+            Observation::Exactly(high) | Observation::Between(_, high) => {
+                Observation::Between(high, f64::INFINITY)
+            }
+        }
+    }
+
+    pub(crate) fn observe_if(&self, y: f64, is_censored: bool) -> Observation {
+        if is_censored { self.observe_beyond(y) } else { self.observe(y) }
+    }
+
+    /// For the outcome or the horizon, whichever is less.
+    pub(crate) fn cut(self, horizon: Option<f64>) -> Self {
+        Self { highest: horizon.map(|horizon| horizon.min(self.bounds().1)).or(self.highest), ..self }
+    }
+
     /// What turns a likelihood of the latent value into one in the outcome's own units.
     pub(crate) fn log_jacobian(&self, observation: Observation) -> f64 {
         if matches!(observation, Observation::Exactly(_)) { -self.spread.ln() } else { 0.0 }

@@ -31,6 +31,18 @@ impl TruncatedNormal {
         (gaussian::density(self.low) - gaussian::density(self.high)) / gaussian::mass(self.low, self.high)
     }
 
+    /// The log of the interval's chance, and the mean and the variance inside it. It must be no point.
+    pub(crate) fn moments(self) -> (f64, f64, f64) {
+        let log_mass = gaussian::log_mass(self.low, self.high);
+        let [low, high] = [self.low, self.high].map(|end| match end.is_finite() {
+            true => [1.0, end].map(|factor| factor * (gaussian::log_density(end) - log_mass).exp()),
+            false => [0.0; 2],
+        });
+        let mean = (low[0] - high[0]).clamp(self.low, self.high);
+        let widest = (self.high - self.low).powi(2) / 12.0;
+        (log_mass, mean, (1.0 + low[1] - high[1] - mean * mean).clamp(0.0, widest.min(1.0)))
+    }
+
     pub(crate) fn is_point(self) -> bool {
         self.low == self.high
     }
@@ -71,11 +83,16 @@ impl ScoreLaw {
     /// A centred score of the given variance, whose covariance with the pinned one is `carried`.
     pub(crate) fn given(range: Option<TruncatedNormal>, carried: f64, variance: f64) -> Self {
         match range {
+            Some(range) if carried < 0.0 => Self::given(Some(range.mirrored()), -carried, variance),
             Some(range) if carried > 0.0 => {
                 Self { range, carried, fresh: (variance - carried * carried).max(0.0).sqrt() }
             }
             _ => Self { fresh: variance.max(0.0).sqrt(), ..Self::STANDARD },
         }
+    }
+
+    pub(crate) fn normal(mean: f64, variance: f64) -> Self {
+        Self { range: TruncatedNormal::at(mean), carried: 1.0, fresh: variance.max(0.0).sqrt() }
     }
 
     pub(crate) fn is_certain(&self) -> bool {

@@ -29,6 +29,12 @@ impl Mixture {
         })
     }
 
+    /// The mean of the values beyond `y`.
+    pub(crate) fn mean_beyond(&self, y: f64) -> f64 {
+        let (excess, chance) = self.excess(y);
+        y + if chance > 1e-9 { excess / chance } else { 0.0 }
+    }
+
     /// The working mean after a shift, and its slope.
     fn shifted_mean(&self, scale: &OutcomeScale, shift: f64) -> (f64, f64) {
         if scale.is_binary() {

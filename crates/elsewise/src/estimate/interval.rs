@@ -211,6 +211,7 @@ mod tests {
         let reading = Reading {
             scale,
             is_bounded: true,
+            horizon: None,
             normalised: true,
             variance,
             is_ratio,

@@ -20,6 +20,7 @@ mod policy;
 mod question;
 mod ranges;
 mod regression;
+mod restricted;
 mod result;
 mod rows;
 mod scores;

@@ -155,8 +155,9 @@ impl Overlap {
         let text = match method {
             Method::NoOverlap if !self.asked.is_seen() => format!(
                 "no overlap: for about {:.0}% of {population}, hardly any similar unit's outcome was seen, so the table \
-                 cannot tell this average. To speak for the others, leave such units out by their evidence",
-                100.0 * self.asked.lost / self.asked.all
+                 cannot tell this average. {}",
+                100.0 * self.asked.lost / self.asked.all,
+                if reading.horizon.is_some() { "Ask for an earlier `horizon`" } else { "To speak for the others, leave such units out by their evidence" }
             ),
             Method::NoOverlap if reading.among == Among::Overlap => {
                 "no overlap: hardly any unit could have got either action, so the table cannot tell this average, and \

@@ -187,8 +187,9 @@ impl Question {
             _ => Method::DoublyRobust,
         };
         Reading {
-            scale: self.model.outcome_scale(),
+            scale: self.model.outcome_scale().cut(self.model.horizon()),
             is_bounded: true,
+            horizon: self.model.horizon(),
             normalised: self.is_weighted && self.variance == Variance::Corrected,
             variance: self.variance,
             is_ratio,
@@ -228,10 +229,25 @@ impl Question {
                     lost outcomes, weights or the shape of a dose's curve: fit it again";
         let refit = (self.variance == Variance::FirstRelease).then(|| Note::new(NoteKind::Design, text));
         // Whoever asks may not have seen the fit.
-        let is_undeclared =
-            |note: &&Note| note.kind == NoteKind::Design && note.setting == Some(Setting::Cluster);
+        let is_undeclared = |note: &&Note| {
+            note.kind == NoteKind::Design
+                && matches!(note.setting, Some(Setting::Cluster | Setting::Observed))
+        };
+        let (outcome, is_censored) = (&self.model.roles().outcome, self.model.censoring.is_some());
+        let assumed = if is_censored {
+            ", and assume that the evidence and the action tell who is censored when"
+        } else {
+            ""
+        };
+        let cut = |horizon: f64| {
+            Note::new(
+                NoteKind::Explanation,
+                format!("averages are of '{outcome}' cut at the `horizon` {horizon}{assumed}"),
+            )
+        };
         refit
             .into_iter()
+            .chain(self.model.horizon().map(cut))
             .chain(self.model.training().typed_notes.iter().filter(is_undeclared).cloned())
             .collect()
     }

@@ -55,6 +55,9 @@ pub struct AverageEffect {
     pub among: Among,
     /// Whether it is the ratio of the two means, and not their difference.
     pub ratio: bool,
+    /// Where the outcome is cut, if it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub horizon: Option<f64>,
     pub(super) warnings: Notes,
 }
 

@@ -3,6 +3,7 @@
 use super::levels;
 use super::overlap::Support;
 use super::question::{Question, Within};
+use super::restricted::restricted_outcome;
 use super::scores::Variance;
 use crate::counterfactual::{Change, Posterior, Units};
 use crate::data::{Design, Rows};
@@ -14,6 +15,8 @@ use crate::numeric::summary::logistic;
 
 /// An outcome counts as at least this likely to be seen, relative to outcomes overall.
 const LEAST_RELATIVE_CHANCE_SEEN: f64 = 0.05;
+/// The chance of being followed to the horizon is judged against this, as that of being seen is against its share.
+const USUALLY_FOLLOWED: f64 = 0.4;
 
 /// A row of the population. Outcomes and means are standardised.
 #[derive(Debug, Clone, Default)]
@@ -25,7 +28,7 @@ pub(crate) struct Row {
     pub(super) weight: f64,
     pub(super) cluster: Option<Key>,
     pub(super) action: Box<[f64]>,
-    /// None if it was lost.
+    /// None if it was lost. Under a horizon it is cut, and a censored one has a stand-in.
     pub(super) outcome: Option<f64>,
     pub(super) chance_seen: f64,
     /// The model's mean under the row's own action.
@@ -101,6 +104,8 @@ struct Reader<'a> {
     ids: Vec<Option<Key>>,
     /// For each cell and then for the units' own actions, each unit's chance of being seen. Empty if all are.
     chances_seen: Vec<Vec<f64>>,
+    /// For each cell and then for the units' own actions, each unit's risk of being censored. Empty if none is.
+    risks: Vec<Vec<f64>>,
     /// For each changed column, if it has a model of its dose.
     expected_scores: Vec<Option<Vec<f64>>>,
     /// For fixed effects, each unit's mean under one action and in no level. Otherwise empty.
@@ -114,6 +119,11 @@ impl Question {
     pub(super) fn rows(&self, units: &Units, notes: &mut Notes) -> Result<Vec<Row>> {
         if units.records.is_none() {
             refuse!("an average needs each unit's action and outcome: give a table that has both");
+        }
+        if !units.table_rows.is_empty() {
+            refuse!(
+                "an average takes each row on its own, and its errors allow for ids: leave out `all_records`"
+            );
         }
         let (assignment, is_as_released) = (&self.model.assignment, self.variance == Variance::FirstRelease);
         let design =
@@ -159,6 +169,9 @@ impl Question {
             design,
             ids: units.id_keys(),
             chances_seen: seen.collect(),
+            risks: Vec::from_iter(self.model.censoring.iter().flat_map(|censoring| {
+                centres.iter().map(|change| censoring.risks(&changed_rows(units, change), &units.folds))
+            })),
             expected_scores,
             baselines: if self.within == Within::Nothing {
                 Vec::new()
@@ -194,7 +207,7 @@ impl Reader<'_> {
             weight: self.design.weight(unit),
             cluster: self.design.cluster(unit).or(id),
             action: posterior.actions[own].into(),
-            outcome: posterior.records.first().map(|record| scale.latent(record.outcome)),
+            outcome: self.outcome(posterior).map(|outcome| scale.latent(outcome)),
             chance_seen: self.chance_seen(own, unit),
             mean: mean(own)?,
             ..Row::default()
@@ -211,6 +224,8 @@ impl Reader<'_> {
             };
             let seen = cells.holding(action).and_then(|cell| self.chances_seen.get(cell));
             let relative = seen.map_or(1.0, |chances| chances[unit] / self.share_seen());
+            let followed = cells.holding(action).and_then(|cell| self.followed(cell, unit).pop());
+            let relative = relative.min(followed.map_or(1.0, |(_, chance)| chance / USUALLY_FOLLOWED));
             Some((mean(question)?, Support::new(is_in_support).seen(relative)))
         };
         row.asked = (0..changes.len()).map(asked).collect::<Option<_>>()?;
@@ -222,6 +237,26 @@ impl Reader<'_> {
             row.covariates = Some(Box::new(self.covariates(posterior, &row.chances, levels)?));
         }
         Some(row)
+    }
+
+    /// The times at which a unit may be censored under the action of a cell, with its chances of lasting beyond them.
+    fn followed(&self, cell: usize, unit: usize) -> Vec<(f64, f64)> {
+        let model = &self.question.model;
+        let known = model.censoring.as_ref().zip(model.horizon()).zip(self.risks.get(cell));
+        known.map_or(Vec::new(), |((censoring, horizon), risks)| {
+            censoring.followed(risks[unit], horizon).collect()
+        })
+    }
+
+    fn outcome(&self, posterior: &Posterior) -> Option<f64> {
+        let (record, own) = (posterior.records.first()?, self.question.cells.len());
+        let Some(horizon) = self.question.model.horizon() else { return Some(record.outcome) };
+        Some(restricted_outcome(
+            &posterior.ex_ante(own)?,
+            record,
+            &self.followed(own, posterior.unit),
+            horizon,
+        ))
     }
 
     fn share_seen(&self) -> f64 {

@@ -79,6 +79,7 @@ pub(super) struct Reading {
     pub scale: OutcomeScale,
     /// Whether the means are of the outcome itself. A payoff may leave its bounds.
     pub is_bounded: bool,
+    pub horizon: Option<f64>,
     /// Whether each mean's weights are scaled to the size of the population.
     pub normalised: bool,
     pub variance: Variance,
@@ -98,6 +99,7 @@ impl Reading {
         Self {
             scale,
             is_bounded: false,
+            horizon: None,
             normalised: false,
             variance: Variance::Corrected,
             is_ratio: false,

@@ -250,6 +250,7 @@ impl Model {
             let by_default = || Settings { seed: self.training().seed, ..Settings::default() };
             let model =
                 fit(table, &roles, &self.description.settings.clone().unwrap_or_else(by_default), runtime)?;
+            let model = model.amended(|description| description.horizon = self.horizon());
             Study::new(&model.abduct(table, &Coupling::default(), runtime)?, from, to, *among)
         };
         // Only fits on the same rows differ by the evidence alone.

@@ -93,7 +93,10 @@ impl Units {
             weights: rows.iter().map(|row| row.weight).collect(),
             outcomes: rows
                 .iter()
-                .map(|row| self.records_of(row.unit).first().map_or(f64::NAN, |record| record.outcome))
+                .map(|row| match self.model.horizon() {
+                    Some(_) => row.outcome.map_or(f64::NAN, |outcome| scale.centre + scale.spread * outcome),
+                    None => self.records_of(row.unit).first().map_or(f64::NAN, |record| record.outcome),
+                })
                 .collect(),
             actions: rows.iter().map(action).collect(),
             treatments: compared.map(|compared| (cells.len(), compared)),

@@ -309,6 +309,7 @@ impl Totals {
             method,
             among: reading.among,
             ratio: reading.is_ratio,
+            horizon: reading.horizon,
             warnings,
         }
     }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::metrics::{Metrics, RowMetrics};
 use crate::counterfactual::{Questions, Units};
-use crate::data::Design;
+use crate::data::{Design, Outcomes};
 use crate::error::{Result, refuse};
 use crate::estimate::{MOST_GROUPS, Measured, Separation, group_order, mean_error};
 use crate::notes::Notes;
@@ -39,7 +39,7 @@ impl GroupScores {
         units: &Units,
         design: &Design,
         scores: &[Option<RowMetrics>],
-        outcomes: &[f64],
+        outcomes: &Outcomes,
         notes: &mut Notes,
     ) -> Result<Vec<Self>> {
         let mut members = BTreeMap::<String, Vec<usize>>::new();
@@ -51,8 +51,18 @@ impl GroupScores {
         }
         let centres =
             units.map_questions(&units.resolve(&Questions::own())?, false, |posterior, question| {
-                posterior.distribution(question).map_or(f64::NAN, |law| law.centre())
+                posterior.ex_ante(question).map_or(f64::NAN, |law| law.centre())
             })?;
+        // Where times are censored, each group's errors are weighted by its own chances of being seen.
+        let mut stand_ins = outcomes.values.clone();
+        for members in members.values() {
+            let scored = outcomes.take(members).scored(units.model.horizon());
+            members
+                .iter()
+                .zip(scored)
+                .for_each(|(&unit, seen)| stand_ins[unit] = seen.stand_in(centres[unit]));
+        }
+        let outcomes = &stand_ins;
         let (ids, mut separation) = (units.id_keys(), Separation::default());
         for (unit, group) in
             members.iter().flat_map(|(group, members)| members.iter().map(move |&unit| (unit, group)))

@@ -5,8 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::GroupScores;
-use crate::counterfactual::{Asked, Purpose, Questions, Units};
-use crate::data::{CompleteRows, Design, cells};
+use crate::counterfactual::{Purpose, Questions, Units};
+use crate::data::{CompleteRows, Design, Outcomes, Scored, cells};
 use crate::distribution::{Distribution, rank};
 use crate::error::{Result, refuse};
 use crate::model::{Coupling, Model};
@@ -31,14 +31,19 @@ pub(crate) struct RowMetrics {
 }
 
 impl RowMetrics {
-    pub(crate) fn of(law: &Distribution, outcome: f64) -> Self {
+    pub(crate) fn of(law: Distribution, seen: &Scored) -> Self {
+        let (nll, rank) = match seen.is_censored {
+            true => (-law.log_survival(seen.value), (law.cdf(seen.value), 1.0)),
+            false => (-law.log_density(seen.value), (law.chance_below(seen.value), law.cdf(seen.value))),
+        };
+        let (law, outcome, weight) = (law.cut(seen.horizon), seen.cut(), seen.weight);
         Self {
-            nll: -law.log_density(outcome),
-            crps: law.crps(outcome),
+            nll,
+            crps: weight * law.crps(outcome),
             width: law.quantile(0.95) - law.quantile(0.05),
-            squared_error: law.mean().map(|mean| (mean - outcome).powi(2)),
-            absolute_error: (law.quantile(0.5) - outcome).abs(),
-            rank: (law.chance_below(outcome), law.cdf(outcome)),
+            squared_error: law.mean().map(|mean| weight * (mean - outcome).powi(2)),
+            absolute_error: weight * (law.quantile(0.5) - outcome).abs(),
+            rank,
         }
     }
 
@@ -116,28 +121,23 @@ pub struct Evaluation {
 impl Units {
     /// Scores each unit, under its own action, against an outcome, which is first moved to the nearest possible
     /// value. Units with no answer are skipped.
-    pub(crate) fn score(&self, outcomes: &[f64]) -> Result<Vec<Option<RowMetrics>>> {
-        self.score_asked(&self.resolve(&Questions::own())?, outcomes)
-    }
-
-    fn score_asked(&self, asked: &Asked, outcomes: &[f64]) -> Result<Vec<Option<RowMetrics>>> {
-        let outcome_scale = self.model.outcome_scale();
-        self.map_questions(asked, false, |posterior, question| {
-            Some(RowMetrics::of(
-                &posterior.distribution(question)?,
-                outcome_scale.nearest_possible(outcomes[posterior.positions[question]]),
-            ))
+    pub(crate) fn score(&self, outcomes: &Outcomes) -> Result<Vec<Option<RowMetrics>>> {
+        let (outcome_scale, scored) = (self.model.outcome_scale(), outcomes.scored(self.model.horizon()));
+        self.map_questions(&self.resolve(&Questions::own())?, false, |posterior, question| {
+            let seen = scored[posterior.unit];
+            let seen = Scored { value: outcome_scale.nearest_possible(seen.value), ..seen };
+            Some(RowMetrics::of(posterior.distribution(question)?, &seen))
         })
     }
 }
 
 impl Model {
     /// The rows of `table` that have an outcome and every action, and those outcomes.
-    pub(crate) fn complete_rows(&self, table: &Table, notes: &mut Notes) -> Result<(Table, Vec<f64>)> {
+    pub(crate) fn complete_rows(&self, table: &Table, notes: &mut Notes) -> Result<(Table, Outcomes)> {
         self.complete_positions(table, notes).map(|(rows, outcomes)| (table.take(&rows), outcomes))
     }
 
-    fn complete_positions(&self, table: &Table, notes: &mut Notes) -> Result<(Vec<usize>, Vec<f64>)> {
+    fn complete_positions(&self, table: &Table, notes: &mut Notes) -> Result<(Vec<usize>, Outcomes)> {
         // Reading the whole table first makes any error name the user's own row.
         self.encoding().encode(table, &[], &mut Notes::default())?;
         let roles = Roles { weight: None, ..self.roles().clone() };
@@ -145,7 +145,8 @@ impl Model {
         let impossible = records.outcomes.iter().filter(|&&y| self.outcome_scale().nearest_possible(y) != y);
         let text = "had an outcome that the model rules out: scored at the nearest possible value";
         notes.add(Note::on_rows(NoteKind::Cells, impossible.count(), text));
-        Ok((records.rows, records.outcomes))
+        let seen = records.seen();
+        Ok((records.rows, seen))
     }
 
     /// Scores the model on the complete rows of a table. The coupling matters only where ids repeat.
@@ -164,7 +165,13 @@ impl Model {
         if let Some(groups) = groups.filter(|groups| groups.rows() != table.rows()) {
             refuse!("the grouping column has {} rows, but the table has {}", groups.rows(), table.rows());
         }
-        let coupling = Coupling { repeat: true, noise_free: false, ..*coupling };
+        let coupling = Coupling {
+            repeat: true,
+            noise_free: false,
+            all_records: false,
+            any_coupling: false,
+            ..*coupling
+        };
         let mut notes = Notes::default();
         let (complete, outcomes) = self.complete_positions(table, &mut notes)?;
         let (table, groups) = (table.take(&complete), groups.map(|groups| groups.take(&complete)));
@@ -201,13 +208,18 @@ impl Model {
         let repeated: Vec<Vec<usize>> = of_ids.filter(|group: &Vec<usize>| group.len() > 1).collect();
         let (firsts, later): (Vec<usize>, Vec<usize>) =
             repeated.iter().flat_map(|group| group[1..].iter().map(|&row| (group[0], row))).unzip();
-        let later_outcomes: Vec<f64> = later.iter().map(|&row| outcomes[row]).collect();
         let later_units = self.predict(&table.take(&later), &coupling, runtime)?;
-        let asked = later_units.resolve(&Questions::own())?;
         let first_units = self.abduct(&table.take(&firsts), &coupling, runtime)?;
-        let given_first = later_units.with_records_of(first_units).score_asked(&asked, &later_outcomes)?;
+        let given_first = later_units.with_records_of(first_units).score(&outcomes.take(&later))?;
 
         notes.merge(units.remarks());
+        if let Some(horizon) = self.horizon() {
+            let text = format!(
+                "any censored row counts in the NLL and the coverage by its chance of lasting so long. The other scores are of the \
+                 time cut at the `horizon` {horizon}, with the rows that were seen weighted to stand for the others"
+            );
+            notes.add(Note::new(NoteKind::Explanation, text));
+        }
         if later.is_empty() {
             notes.merge(&self.unused_settings(&coupling.given(), Purpose::Scores, true));
         }

@@ -28,6 +28,8 @@ pub struct Fan {
     /// The unit's own value of the swept column.
     pub action: Option<String>,
     pub outcome: f64,
+    /// Whether the outcome is only known to lie beyond that.
+    pub is_censored: bool,
     /// The point of the sweep that is the unit's own action, if one is.
     #[serde(skip)]
     pub own_point: Option<usize>,
@@ -58,7 +60,7 @@ impl FanMaker<'_> {
         if rows.len() < PLACES.len() {
             rows = (0..records.len()).collect();
         }
-        let innovation = |row: usize| records.outcomes[row] - predicted[row];
+        let innovation = |row: usize| records.outcomes.values[row] - predicted[row];
         rows.sort_by(|&a, &b| innovation(a).total_cmp(&innovation(b)));
         let mut rows = PLACES.map(|place| along(&rows, place)).to_vec();
         rows.dedup();
@@ -78,7 +80,15 @@ impl FanMaker<'_> {
                     sweep.points.iter().position(|at| at.label == OWN || Some(&at.label) == action.as_ref())
                 }
             });
-            Fan { unit: chosen.name(row), action, outcome: chosen.outcomes[row], own_point, before, after }
+            Fan {
+                unit: chosen.name(row),
+                action,
+                outcome: chosen.outcomes.values[row],
+                is_censored: chosen.outcomes.is_censored(row),
+                own_point,
+                before,
+                after,
+            }
         };
         Ok(before.into_iter().zip(after).enumerate().map(fan).collect())
     }

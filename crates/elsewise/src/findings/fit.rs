@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::order::{mean, quantile, sorted};
 use super::sample::Sample;
 use crate::counterfactual::Questions;
+use crate::data::Scored;
 use crate::error::Result;
 use crate::evaluate::Metrics;
 use crate::model::{Coupling, Model};
@@ -31,7 +32,7 @@ pub struct Fit {
 pub(super) fn predictions(model: &Model, records: &Sample, runtime: &Runtime) -> Result<(Vec<f64>, bool)> {
     let units = model.predict(&records.table, &Coupling::default(), runtime)?;
     let centres = units.map_questions(&units.resolve(&Questions::own())?, false, |posterior, question| {
-        posterior.distribution(question).map_or((f64::NAN, true), |law| (law.centre(), law.has_mean()))
+        posterior.ex_ante(question).map_or((f64::NAN, true), |law| (law.centre(), law.has_mean()))
     })?;
     Ok((centres.iter().map(|centre| centre.0).collect(), centres[0].1))
 }
@@ -42,6 +43,9 @@ impl Fit {
         let mut rows: Vec<usize> = (0..records.len()).collect();
         rows.sort_by(|&a, &b| predicted[a].total_cmp(&predicted[b]));
         let groups = (rows.len() / SMALLEST_GROUP).clamp(1, MOST_GROUPS);
+        let seen = records.outcomes.scored(model.horizon());
+        let outcomes =
+            Vec::from_iter(seen.iter().zip(&predicted).map(|(one, &predicted)| one.stand_in(predicted)));
         let centre = |group: usize, of: &[f64]| {
             let members = &rows[group * rows.len() / groups..(group + 1) * rows.len() / groups];
             let values = members.iter().map(|&row| of[row]);
@@ -50,10 +54,10 @@ impl Fit {
         Ok(Self {
             scores: model.evaluate(&records.table, &Coupling::default(), runtime)?.predict,
             cross_fitted: model.training().cross_fitted,
-            baseline_crps: half_mean_gap(&sorted(records.outcomes.iter().copied())),
+            baseline_crps: half_mean_gap(seen),
             has_mean,
             reliability: (0..groups)
-                .map(|group| (centre(group, &predicted), centre(group, &records.outcomes)))
+                .map(|group| (centre(group, &predicted), centre(group, &outcomes)))
                 .collect(),
         })
     }
@@ -65,8 +69,12 @@ impl Fit {
 }
 
 /// Half the mean distance between two values, which is the mean CRPS of their own distribution.
-fn half_mean_gap(sorted: &[f64]) -> f64 {
-    let share_below = |gap: usize| (gap + 1) as f64 / sorted.len() as f64;
-    let gaps = sorted.windows(2).enumerate();
-    gaps.map(|(gap, pair)| (pair[1] - pair[0]) * share_below(gap) * (1.0 - share_below(gap))).sum()
+fn half_mean_gap(mut seen: Vec<Scored>) -> f64 {
+    seen.sort_by(|a, b| a.value.total_cmp(&b.value));
+    let (total, mut below) = (seen.iter().map(|one| one.weight).sum::<f64>(), 0.0);
+    let across = |pair: &[Scored]| {
+        below += pair[0].weight;
+        (pair[1].cut() - pair[0].cut()) * below / total * (1.0 - below / total)
+    };
+    seen.windows(2).map(across).sum()
 }

@@ -11,6 +11,7 @@ mod fit;
 mod headline;
 mod order;
 mod sample;
+mod survival;
 mod sweep;
 mod unit_effects;
 
@@ -22,6 +23,7 @@ pub use fit::Fit;
 pub use headline::Headline;
 use sample::Sample;
 use serde::Serialize;
+pub use survival::Survival;
 use sweep::Population;
 pub use sweep::{ActionValues, Contrast, OWN, Observed, Point, Sweep, is_supported, settings};
 pub use unit_effects::{Alternative, Spread, UnitEffects};
@@ -74,6 +76,9 @@ pub struct Findings {
     pub rows: usize,
     pub rows_left_out: usize,
     pub sweeps: Vec<Sweep>,
+    /// Where averages cut the outcome, and for censored times the curves of the first sweep.
+    pub horizon: Option<f64>,
+    pub survival: Vec<Survival>,
     /// The whole grid, if several columns vary.
     pub combinations: Vec<Point>,
     /// For each effect of the first sweep, or for its first if it has many.
@@ -134,6 +139,9 @@ impl Findings {
         let followed = records.at_most(if is_half_seen { MOST_FOLLOWED } else { MOST_INTEGRATED });
         let unit_effects =
             ends.map(|ends| UnitEffects::new(model, &followed.table, &ends, coupling, runtime));
+        let survival = sweeps.first().map(|sweep| {
+            Survival::along(sweep, &model.predict(&followed.table, coupling, runtime)?, &records)
+        });
         let is_binary = summary.outcome_type == OutcomeType::Binary;
         let (predicted, _) = fit::predictions(model, &followed, runtime)?;
         let maker = FanMaker { model, coupling: *coupling, runtime, is_binary };
@@ -161,6 +169,8 @@ impl Findings {
             rows: records.len(),
             rows_left_out: table.rows() - records.len(),
             combinations: if sweeps.len() > 1 { combinations(&axes, &sample)? } else { Vec::new() },
+            horizon: model.horizon(),
+            survival: survival.transpose()?.unwrap_or_default(),
             heterogeneity,
             policy: advice.flatten(),
             unit_effects: unit_effects.transpose()?,

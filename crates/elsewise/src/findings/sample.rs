@@ -1,5 +1,6 @@
 //! The complete rows of a table as the model reads them, and fixed samples of them.
 
+use crate::data::{Outcomes, read_censored};
 use crate::error::{Result, refuse};
 use crate::model::{Coupling, Model};
 use crate::runtime::Runtime;
@@ -23,14 +24,14 @@ pub(super) struct Sample {
     pub table: Table,
     /// The id and then each action, spelled as in the model's answers.
     labels: Table,
-    pub outcomes: Vec<f64>,
+    pub outcomes: Outcomes,
 }
 
 impl Sample {
     pub fn read(model: &Model, table: &Table, runtime: &Runtime) -> Result<Self> {
         let units = model.abduct(table, &Coupling::default(), runtime)?;
-        let outcome = |row: usize| Some((row, units.records_of(row).first()?.outcome));
-        let (complete, outcomes): (Vec<usize>, Vec<f64>) = (0..units.len()).filter_map(outcome).unzip();
+        let complete = Vec::from_iter((0..units.len()).filter(|&row| !units.records_of(row).is_empty()));
+        let outcomes = read_censored(table, model.roles())?.take(&complete);
         if complete.is_empty() {
             refuse!("no row has both an outcome and an action that the model knows");
         }
@@ -40,11 +41,11 @@ impl Sample {
     }
 
     pub fn len(&self) -> usize {
-        self.outcomes.len()
+        self.outcomes.values.len()
     }
 
     pub fn take(&self, rows: &[usize]) -> Self {
-        let outcomes = rows.iter().map(|&row| self.outcomes[row]).collect();
+        let outcomes = self.outcomes.take(rows);
         Self { table: self.table.take(rows), labels: self.labels.take(rows), outcomes }
     }
 
@@ -55,6 +56,13 @@ impl Sample {
     /// The action taken, in the model's action column at this position.
     pub fn action(&self, position: usize) -> &Column {
         &self.labels.columns()[1 + position]
+    }
+
+    /// The rows that got a treatment, in the action column at this position.
+    pub fn given(&self, position: usize, treatment: &str) -> Vec<usize> {
+        (0..self.len())
+            .filter(|&row| self.action(position).text(row).is_some_and(|own| own == treatment))
+            .collect()
     }
 
     /// Such as `seqn 233` or `row 12`.

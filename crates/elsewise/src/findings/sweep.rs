@@ -35,7 +35,7 @@ pub struct Point {
     pub interval: Option<(f64, f64)>,
     pub modelled: f64,
     pub supported: f64,
-    /// For a treatment, the rows that got it and their plain mean outcome.
+    /// For a treatment, the rows that got it and their plain mean outcome, which is Kaplan and Meier's for censored times.
     pub observed: Option<Observed>,
 }
 
@@ -188,10 +188,10 @@ impl Population<'_> {
     }
 
     fn observed(&self, position: usize, treatment: &str) -> Option<Observed> {
-        let taken = self.records.action(position);
-        let rows = (0..self.records.len()).filter(|&row| taken.text(row).is_some_and(|own| own == treatment));
-        let outcomes: Vec<f64> = rows.map(|row| self.records.outcomes[row]).collect();
-        (!outcomes.is_empty()).then(|| Observed { rows: outcomes.len(), mean: mean(outcomes) })
+        let seen =
+            self.records.outcomes.take(&self.records.given(position, treatment)).scored(self.model.horizon());
+        (!seen.is_empty())
+            .then(|| Observed { rows: seen.len(), mean: mean(seen.iter().map(|one| one.weight * one.cut())) })
     }
 
     /// All pairs start from one point.

@@ -5,7 +5,10 @@ use std::sync::Arc;
 use super::assignment::{Losses, wants_network};
 use super::file::FORMAT;
 use super::mean::MeanStages;
-use super::{AssignmentModel, Description, Model, OutcomeModel, Shares, Training, Tried, contract};
+use super::{
+    AssignmentModel, Censoring, Description, Model, OutcomeModel, Shares, Training, Tried, censoring,
+    contract,
+};
 use crate::crossfit::{CrossFit, Holdout, Plan, Selection, most_trials};
 use crate::data::{self, CompleteRows, Dataset, Encoding, Folds, Part};
 use crate::error::{Result, refuse};
@@ -13,12 +16,13 @@ use crate::learner::neural::family::{Network, Spec};
 use crate::learner::neural::{self, ClassLearner, NeuralLearner};
 use crate::notes::{Note, NoteKind, Notes};
 use crate::runtime::Runtime;
-use crate::settings::{Roles, Settings};
+use crate::settings::{EventLaw, Roles, Settings};
 use crate::table::Table;
 
 pub(crate) const FEWEST_ROWS: usize = 10;
 /// The folds of a model whose outcome is not cross-fitted. Its propensities still are.
 const USUAL_FOLDS: usize = 6;
+const COMPONENTS_OF_A_TIME: usize = 5;
 /// Propensities and the stages' few weights are settled by this many rows.
 const MOST_ROWS_AFTER_THE_NETWORKS: usize = 100_000;
 
@@ -120,6 +124,9 @@ fn fit_on(
         outcome_scale: data.outcome_scale,
         spec: first.spec.clone(),
         shares: Shares::DEFAULT,
+        repeats: None,
+        own_error: 0.0,
+        horizon: roles.observed.as_ref().map(|_| censoring::usual_horizon(&data)),
         kernel_widths: Vec::new(),
         blank_words: Vec::new(),
         training,
@@ -133,6 +140,7 @@ fn fit_on(
         outcome: Arc::new(OutcomeModel::new(networks)),
         assignment: Arc::new(assignment),
         stages: None,
+        censoring: roles.observed.as_ref().map(|_| Censoring::fit(&later).map(Arc::new)).transpose()?,
         folds: Arc::new(folds.index(&data)),
         format: FORMAT,
     };
@@ -140,7 +148,12 @@ fn fit_on(
         model.stages = MeanStages::fit(&model, &later)?.map(Arc::new);
         plan.meter.advance(1, 0);
     }
-    Ok(contract::complete(model, &data, &folds))
+    let own_error = model.own_error(&plan);
+    let model = model.amended(|description| description.own_error = own_error);
+    match settings.contract {
+        Some(_) => Ok(contract::complete(model, &data, &folds)),
+        None => model.with_coupling_of_repeats(&plan),
+    }
 }
 
 /// The table's complete rows, in an encoding that is learned from them.
@@ -159,13 +172,14 @@ fn read(
             rows.len()
         );
     }
-    let scale = data::learn_scale(&roles.outcome, outcomes, |at| complete.row_number(at), settings, notes)?;
+    let scale = complete.scale(settings, notes)?;
     let mut encoding = Encoding::learn(table, roles, rows, settings.whiten)?;
     if neural::may_whiten(settings) {
         encoding.try_whitening(table, rows)?;
     }
     for variable in encoding.own_evidence() {
         notes.extend(data::screen_evidence(table, variable, rows, outcomes)?);
+        notes.extend(data::event_flag(table, roles, &variable.name, rows, outcomes));
     }
     complete.encode(encoding, scale, notes)
 }
@@ -187,6 +201,14 @@ fn is_whitened_unasked(settings: &Settings, encoding: &Encoding) -> bool {
 fn candidates(data: &Dataset, settings: &Settings) -> Result<Vec<NeuralLearner>> {
     let (encoding, scale) = (&data.encoding, &data.outcome_scale);
     let resolution = data::resolution(&data.outcomes, scale);
+    // Times are skewed, and censored ones may have a plateau.
+    let of_times = Settings {
+        event: settings.event.or(Some(EventLaw::Mixture)),
+        event_components: settings.event_components.or(Some(COMPONENTS_OF_A_TIME)),
+        ..settings.clone()
+    };
+    let settings =
+        if data.censored.contains(&true) && neural::is_auto(settings) { &of_times } else { settings };
     let mut candidates = neural::candidates(settings, encoding, |settings| {
         Spec::new(settings, encoding, scale.spread, resolution)
     })?;
@@ -194,6 +216,11 @@ fn candidates(data: &Dataset, settings: &Settings) -> Result<Vec<NeuralLearner>>
         candidates.extend(candidates.clone().into_iter().map(NeuralLearner::on_raw_evidence));
     }
     let has_process = || Network::new(&candidates[0].spec, encoding, 2).process.is_some();
+    if settings.contract.is_some() && data.censored.contains(&true) && has_process() {
+        refuse!(
+            "this model takes a contract by Bayes' rule on outcomes that were seen: leave out the contract, or `observed`"
+        );
+    }
     if settings.contract.is_some() && !scale.is_plain() && has_process() {
         refuse!(
             "a contract describes a continuous outcome with no bounds: leave out the contract, or the outcome type and bounds"

@@ -3,6 +3,8 @@
 #[cfg(test)]
 mod allocation;
 mod assignment;
+mod blanks;
+mod censoring;
 mod coefficients;
 mod contract;
 mod coupling;
@@ -15,9 +17,10 @@ mod summary;
 use std::sync::Arc;
 
 pub(crate) use assignment::AssignmentModel;
+pub(crate) use censoring::Censoring;
 pub use coefficients::{Coefficients, Term};
 pub(crate) use contract::ProcessPoint;
-pub(crate) use coupling::{ActionPosition, Shares};
+pub(crate) use coupling::{ActionPosition, FEWEST_UNITS, Kernel, Place, Repeats, Series, Shares};
 pub use coupling::{Coupling, CouplingInForce, CouplingSource};
 pub(crate) use fit::FEWEST_ROWS;
 pub use fit::{fit, fit_with_validation};
@@ -30,7 +33,7 @@ use crate::distribution::{Mixture, OutcomeScale};
 use crate::error::{Result, refuse};
 use crate::learner::Predictor;
 use crate::learner::neural::family::Spec;
-use crate::notes::Notes;
+use crate::notes::{Note, Notes};
 use crate::settings::{Roles, Settings};
 
 /// One candidate of a fit.
@@ -66,6 +69,13 @@ pub struct Training {
     pub typed_notes: Notes,
 }
 
+impl Training {
+    fn tell(&mut self, note: Note) {
+        self.typed_notes.add(note);
+        self.notes = self.typed_notes.lines();
+    }
+}
+
 /// What a model knows besides its predictors.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Description {
@@ -76,6 +86,15 @@ pub(crate) struct Description {
     /// The network that was selected for the first member.
     pub spec: Spec,
     pub shares: Shares,
+    /// What repeats showed, of which the shares are then only a summary.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<Repeats>,
+    /// See [`Kernel::Shares`]. Format 1 has none.
+    #[serde(default)]
+    pub own_error: f64,
+    /// Averages are of the outcome cut here. A model of censored times always has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub horizon: Option<f64>,
     /// The width of each member's RBF kernel, where the model has one.
     pub kernel_widths: Vec<f64>,
     /// The words that stood for a blank in the training table's file.
@@ -95,6 +114,8 @@ pub struct Model {
     pub(crate) assignment: Arc<AssignmentModel>,
     /// Only the default model has them.
     stages: Option<Arc<mean::MeanStages>>,
+    /// Only a model of censored times has one.
+    pub(crate) censoring: Option<Arc<Censoring>>,
     pub(crate) folds: Arc<FoldIndex>,
     /// The format of the file that it was read from, or else the present one.
     format: u32,
@@ -125,6 +146,31 @@ impl Model {
         Self::assemble(description, parts, self.folds.clone(), self.format)
     }
 
+    /// The same model, whose averages, policies and censored scores are of the outcome cut at `horizon`. For a time,
+    /// that is the restricted mean survival time.
+    pub fn with_horizon(&self, horizon: f64) -> Result<Self> {
+        let scale = self.outcome_scale();
+        if scale.is_binary() {
+            refuse!("a `horizon` cuts a time, and '{}' is 0 or 1: leave it out", self.roles().outcome);
+        }
+        if !(horizon > scale.bounds().0 && horizon.is_finite())
+            || (scale.whole_numbers && horizon.fract() != 0.0)
+        {
+            let kind = if scale.whole_numbers { "whole" } else { "finite" };
+            refuse!(
+                "the `horizon` must be a {kind} number above the least possible '{}', not {horizon}",
+                self.roles().outcome
+            );
+        }
+        Ok(self.amended(|description| description.horizon = Some(horizon)))
+    }
+
+    /// Where averages cut the outcome. For censored times it is by default about the time that a tenth of the training
+    /// rows were followed to.
+    pub fn horizon(&self) -> Option<f64> {
+        self.description.horizon
+    }
+
     /// The same model, remembering the words that a reader took for blanks in its training table.
     #[must_use]
     #[doc(hidden)]
@@ -153,7 +199,11 @@ impl Model {
             description.training.epochs = only(&description.training.epochs, index);
             description.training.cross_fitted = false;
         });
-        let parts = file::Parts { members: only(&members, index), ..Default::default() };
+        let parts = file::Parts {
+            members: only(&members, index),
+            censoring: self.parts().censoring,
+            ..Default::default()
+        };
         Self::assemble(alone.description, parts, alone.folds, self.format)
     }
 
@@ -187,6 +237,15 @@ impl Model {
         folds: &[Option<u8>],
         with_process: bool,
     ) -> Vec<Prediction> {
+        let of_rows = |rows: &Rows, folds: &[Option<u8>]| self.predictions_as_read(rows, folds, with_process);
+        if self.is_of_the_first_release() {
+            of_rows(rows, folds)
+        } else {
+            blanks::pooled(self.encoding(), rows, folds, of_rows)
+        }
+    }
+
+    fn predictions_as_read(&self, rows: &Rows, folds: &[Option<u8>], with_process: bool) -> Vec<Prediction> {
         let mut predictions = self.outcome.predictions(rows, folds, with_process);
         if let Some(stages) = &self.stages {
             stages.apply(self, rows, folds, &mut predictions);

@@ -75,6 +75,10 @@ settings! {
     Budget = "budget",
     Depth = "depth",
     Score = "score",
+    Observed = "observed",
+    Horizon = "horizon",
+    AllRecords = "all_records",
+    AnyCoupling = "any_coupling",
 }
 
 impl fmt::Display for Setting {

@@ -4,15 +4,22 @@
 pub(crate) struct Factor {
     /// One after another.
     columns: Vec<f64>,
+    /// The item that each column was taken at.
+    pivots: Vec<usize>,
 }
 
 impl Factor {
     pub(crate) fn new(size: usize, covariance: impl Fn(usize, usize) -> f64) -> Self {
+        Self::of_rank(size, size, covariance)
+    }
+
+    /// With at most so many columns, which may leave some of each variance unexplained.
+    pub(crate) fn of_rank(size: usize, most: usize, covariance: impl Fn(usize, usize) -> f64) -> Self {
         let mut unexplained: Vec<f64> = (0..size).map(|i| covariance(i, i)).collect();
         let negligible = 1e-12 * unexplained.iter().copied().fold(0.0, f64::max);
-        let (mut columns, mut pivots) = (Vec::new(), vec![false; size]);
+        let (mut columns, mut pivots, mut order) = (Vec::new(), vec![false; size], Vec::new());
         while let Some(pivot) = (0..size)
-            .filter(|&i| unexplained[i] > negligible)
+            .filter(|&i| unexplained[i] > negligible && order.len() < most)
             .max_by(|&a, &b| unexplained[a].total_cmp(&unexplained[b]))
         {
             let start = columns.len();
@@ -29,8 +36,28 @@ impl Factor {
                 *left -= *entry * *entry;
             }
             (unexplained[pivot], pivots[pivot]) = (0.0, true);
+            order.push(pivot);
         }
-        Self { columns }
+        Self { columns, pivots: order }
+    }
+
+    pub(crate) fn rank(&self) -> usize {
+        self.pivots.len()
+    }
+
+    /// One item's entry in each column.
+    pub(crate) fn row(&self, item: usize) -> impl Iterator<Item = f64> {
+        self.columns.iter().skip(item).step_by((self.columns.len() / self.rank().max(1)).max(1)).copied()
+    }
+
+    /// The row that one more item would have, from its covariance with any of these.
+    pub(crate) fn row_of(&self, covariance: impl Fn(usize) -> f64) -> Vec<f64> {
+        let (mut row, size) = (Vec::with_capacity(self.rank()), self.columns.len() / self.rank().max(1));
+        for (column, &pivot) in self.pivots.iter().enumerate() {
+            let explained: f64 = self.row(pivot).zip(&row).map(|(entry, own)| entry * own).sum();
+            row.push((covariance(pivot) - explained) / self.columns[column * size + pivot]);
+        }
+        row
     }
 
     /// A factor that is already known, from its rows.
@@ -38,7 +65,7 @@ impl Factor {
         let rank = rows.first().map_or(0, |row| row.len());
         let mut columns = Vec::with_capacity(rank * rows.len());
         (0..rank).for_each(|column| columns.extend(rows.iter().map(|row| f64::from(row[column]))));
-        Self { columns }
+        Self { columns, pivots: Vec::new() }
     }
 
     /// Adds one centred Gaussian draw with this covariance to `values`.

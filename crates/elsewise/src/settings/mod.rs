@@ -37,6 +37,9 @@ pub struct Roles {
     /// The chances that the design gave each action.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub propensity: Option<Propensity>,
+    /// 1 where the outcome was seen, and 0 where it is only known to lie beyond that value, as a censored time does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed: Option<String>,
 }
 
 /// Propensities that are known.
@@ -87,7 +90,9 @@ impl Roles {
             (!self.within.is_empty()).then(|| format!("fixed effects of {}", self.within.join(" and ")));
         let clusters = self.cluster_column().map(|name| format!("errors clustered by {name}"));
         let weights = self.weight.as_ref().map(|name| format!("weighted by {name}"));
-        let parts: Vec<String> = [chances, within, clusters, weights].into_iter().flatten().collect();
+        let censored = self.observed.as_ref().map(|name| format!("censored where {name} is 0"));
+        let parts: Vec<String> =
+            [chances, within, clusters, weights, censored].into_iter().flatten().collect();
         (!parts.is_empty()).then(|| parts.join(", "))
     }
 }

@@ -3,6 +3,7 @@
 mod averages;
 mod checks;
 mod confounding;
+mod survival;
 mod targeting;
 mod units;
 
@@ -14,8 +15,8 @@ use super::wording::{SweepWording, capitalised};
 use crate::chart::Axis;
 use crate::number::{Digits, fine_percent, percent};
 use crate::page::{bullets, facts, headed, key_figures, part, section, tiles};
-use elsewise::Note;
 use elsewise::internal::findings::{Contrast, Sweep, UnitEffects};
+use elsewise::{CouplingSource, Note};
 
 /// With more evidence columns than this, the rest are only counted.
 const MOST_NAMED: usize = 40;
@@ -92,6 +93,7 @@ impl Analysis {
                     " The plain difference between the two groups, with no adjustment, is " (digits.signed(gap)) "."
                 }
             }
+            @if !self.survival.is_empty() { (part("survival", "Survival by action", &self.survival_curves())) }
         }
     }
 
@@ -111,7 +113,12 @@ impl Analysis {
                 "This part looks back: given the outcome that a unit had, what would it have had under another action? "
                 "That is hindsight, and no guide to whom to treat. " (self.coupling_meaning())
             }
-            p { (capitalised(&self.coupling.to_string())) ". If some units were measured more than once, " code { "elsewise calibrate" } " estimates it from them." }
+            p {
+                (capitalised(&self.coupling.to_string())) "."
+                @if self.coupling.source != CouplingSource::Calibrated {
+                    " If some units were measured more than once, " code { "elsewise calibrate" } " estimates it from them."
+                }
+            }
             (alerts(self.warnings_beside(Place::WhatIf)))
             (part("units", "What a unit's own record adds", &self.fan_charts(sweep)))
             (part("sensitivity", "How much rests on the coupling", &self.sensitivity(effects)))

@@ -118,7 +118,7 @@ impl Analysis {
                     (fan.unit) " "
                     small {
                         @if let Some(action) = action { (sweep.name()) " = " (action) ", " }
-                        (self.outcome) " = " (self.seen(fan.outcome))
+                        (self.outcome) (if fan.is_censored { " > " } else { " = " }) (self.seen(fan.outcome))
                     }
                 }
                 (plot.render(150, ["", sweep.name()]))
@@ -142,7 +142,14 @@ impl Analysis {
             let bars = [law.middle_90, law.middle_50].map(|ends| Mark::Bar(Tone::Unit, ends));
             let mut marks = if self.is_binary() { Vec::new() } else { bars.to_vec() };
             marks.extend([Mark::Rule(Tone::Unit, law.centre), Mark::Dot(Tone::Seen, fan.outcome)]);
-            Strip::new(&fan.unit, marks, vec![digits.show(law.centre), self.seen(fan.outcome)])
+            Strip::new(
+                &fan.unit,
+                marks,
+                vec![
+                    digits.show(law.centre),
+                    format!("{}{}", if fan.is_censored { "> " } else { "" }, self.seen(fan.outcome)),
+                ],
+            )
         };
         let law = if self.is_binary() {
             "the predicted chance"

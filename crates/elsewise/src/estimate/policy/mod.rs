@@ -43,7 +43,7 @@ pub(crate) struct Chooser<'a> {
 }
 
 /// Why the records cannot judge a policy, if they cannot.
-fn obstacle(units: &Units) -> Option<Note> {
+fn obstacle(units: &Units, goal: &Goal) -> Option<Note> {
     let model = &units.model;
     let (kind, text) = if (0..units.len()).all(|unit| units.records_of(unit).is_empty()) {
         (
@@ -55,6 +55,8 @@ fn obstacle(units: &Units) -> Option<Note> {
             NoteKind::Design,
             "fixed effects tell the average inside the levels, and not whose effect is larger, so the policy is not judged",
         )
+    } else if model.horizon().is_some() && matches!(goal.criterion, Criterion::ChanceAbove(_)) {
+        (NoteKind::Design, "with censored times or a `horizon`, only a goal of the mean is judged")
     } else if !model.training().cross_fitted && units.folds.iter().any(Option::is_some) {
         (
             NoteKind::NotCrossFitted,
@@ -73,6 +75,9 @@ impl<'a> Chooser<'a> {
     }
 
     fn with(units: &'a Units, questions: &Questions, goal: &'a Goal, is_learned: bool) -> Result<Self> {
+        if !units.table_rows.is_empty() {
+            refuse!("a policy uses no unit's records: leave out `all_records`");
+        }
         if units.model.encoding().actions.is_empty() {
             refuse!("this model has no action to choose: fit it with `action`");
         }
@@ -81,7 +86,7 @@ impl<'a> Chooser<'a> {
             refuse!("a policy needs at least two actions to choose from, of which the first is the baseline");
         }
         let menu_of = |units: &Units| Menu::new(units, (&changes, is_asked.as_deref()), (goal, &payoff));
-        let (menu, obstacle) = (menu_of(&units.in_folds(vec![None; units.len()]))?, obstacle(units));
+        let (menu, obstacle) = (menu_of(&units.in_folds(vec![None; units.len()]))?, obstacle(units, goal));
         let judge =
             obstacle.is_none().then(|| Judge::new(units, &changes, &payoff, is_learned)).transpose()?;
         let of_stratum = |judge: &Judge, members: &Vec<usize>| {

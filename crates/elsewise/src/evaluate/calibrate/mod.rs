@@ -13,14 +13,13 @@ use super::Estimate;
 use crate::counterfactual::Units;
 use crate::data::cells;
 use crate::error::{Result, refuse};
-use crate::model::{ActionPosition, Coupling, Model};
+use crate::model::{ActionPosition, Coupling, Description, FEWEST_UNITS, Model, Repeats, Series};
 use crate::notes::{Note, NoteKind, Notes};
 use crate::numeric::summary::{mean, standard_deviation};
 use crate::numeric::{Key, rounded};
 use crate::runtime::Runtime;
 use crate::table::Table;
 
-const FEWEST_UNITS: usize = 5;
 const MOST_PAIRS: usize = 20_000;
 /// A share whose interval is wider than this is called unsettled.
 const WIDEST_SETTLED: f64 = 0.4;
@@ -76,6 +75,21 @@ fn pairs_of(units: &Units) -> (Vec<Pair>, usize) {
     (pairs, count)
 }
 
+/// The records of each unit that has several, all in random order.
+fn series_of(units: &Units) -> Vec<Series> {
+    let (mut stream, encoding) = (Key(0).stream(), units.model.encoding());
+    let of_unit = |rows: Vec<usize>| {
+        let records = rows.into_iter().flat_map(|row| units.records_of(row));
+        Series::from_iter(records.map(|record| (ActionPosition::of(encoding, &record.action), record.score)))
+    };
+    let mut all = Vec::from_iter(
+        cells::group_by_id(&units.ids).into_iter().map(of_unit).filter(|series| series.len() > 1),
+    );
+    stream.shuffle(&mut all);
+    all.iter_mut().for_each(|series| stream.shuffle(series));
+    all
+}
+
 /// Whether the products of the pairs' scores are clearly negative on the whole, which no shares can describe.
 fn move_apart(pairs: &[Pair], units: usize) -> bool {
     let mut products = vec![0.0; units];
@@ -115,7 +129,7 @@ impl Calibration {
 
 impl Model {
     /// Estimates the shares from a table in which some ids have several rows, and returns the same model with
-    /// them as its coupling. What the table cannot settle stays near the default, and is said in the notes.
+    /// the coupling of those repeats, as a fit on them would have it. What the table cannot settle stays near the default, and is said in the notes.
     pub fn calibrate(&self, repeats: &Table, runtime: &Runtime) -> Result<(Self, Calibration)> {
         let Some(id) = &self.roles().id else {
             refuse!("this model has no id column, so repeats cannot be told: fit it with `id`");
@@ -151,7 +165,14 @@ impl Model {
         calibration.typed_notes = negative.into_iter().chain(calibration.limits(&bands)).collect();
         calibration.typed_notes.merge(&notes);
         calibration.notes = calibration.typed_notes.lines();
-        Ok((self.amended(|description| description.shares = profile.best), calibration))
+        // A model of the first release goes on answering by three shares.
+        let repeats = (!self.is_of_the_first_release())
+            .then(|| Repeats::learn(&series_of(&units), runtime))
+            .transpose()?;
+        let amend = |description: &mut Description| {
+            (description.shares, description.repeats) = (profile.best, repeats.map(|found| found.0))
+        };
+        Ok((self.amended(amend), calibration))
     }
 }
 

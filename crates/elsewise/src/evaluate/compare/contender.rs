@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::crossfit::{CrossFit, Holdout, Plan};
-use crate::data::{self, CompleteRows, Encoding, Folds};
+use crate::data::{self, CompleteRows, Encoding, Folds, Scored};
 use crate::distribution::{Distribution, ScoreLaw};
 use crate::error::{Error, Result, refuse};
 use crate::evaluate::metrics::RowMetrics;
@@ -77,7 +77,7 @@ impl Learner for WholeFit<'_> {
 }
 
 /// How a model fares on each row of a table that it never saw, unless it does not know the row's action.
-fn held_out_metrics(model: &Model, table: &Table, outcomes: &[f64]) -> Result<Vec<Option<RowMetrics>>> {
+fn held_out_metrics(model: &Model, table: &Table, outcomes: &[Scored]) -> Result<Vec<Option<RowMetrics>>> {
     let (encoding, all) = (model.encoding(), Vec::from_iter(0..table.rows()));
     let (rows, actions) = encoding.encode(table, &all, &mut Notes::default())?;
     let is_known = |&row: &usize| encoding.action_of(&actions, row).iter().all(|value| !value.is_nan());
@@ -88,7 +88,7 @@ fn held_out_metrics(model: &Model, table: &Table, outcomes: &[f64]) -> Result<Ve
         &all.into_iter().filter(is_known).collect::<Vec<_>>(),
         |row, mixture| {
             let law = Distribution::new(mixture.clone(), ScoreLaw::STANDARD, model.outcome_scale());
-            metrics[row] = Some(RowMetrics::of(&law, outcomes[row]));
+            metrics[row] = Some(RowMetrics::of(law, &outcomes[row]));
         },
     );
     Ok(metrics)
@@ -114,13 +114,7 @@ pub fn contend(
         );
     }
     // Likelihoods can be compared only if all models and folds take the outcome for the same kind of number.
-    let scale = data::learn_scale(
-        &roles.outcome,
-        &records.outcomes,
-        |at| records.row_number(at),
-        common,
-        &mut notes,
-    )?;
+    let scale = records.scale(common, &mut notes)?;
     settings.outcome_type = Some(data::outcome_type(&scale));
     settings.bounds = Some((scale.lowest, scale.highest));
     // The default's effect stage reads propensities, and no other model's scores do.
@@ -143,8 +137,9 @@ pub fn contend(
     };
     let models =
         CrossFit::fit(&WholeFit { table: &complete, roles: &roles, settings: &settings }, &plan)?.members;
+    let scored = records.seen().scored(models[0].horizon());
     let metrics = runtime.map(&models.iter().zip(&folds.rows).collect::<Vec<_>>(), |(model, rows)| {
-        let outcomes: Vec<f64> = rows.iter().map(|&row| data.outcomes[row as usize]).collect();
+        let outcomes = Vec::from_iter(rows.iter().map(|&row| scored[row as usize]));
         held_out_metrics(model, &complete.take(&positions(rows)), &outcomes)
     })?;
 

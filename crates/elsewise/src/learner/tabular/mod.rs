@@ -19,7 +19,7 @@ pub(crate) use trees::Boosting;
 
 use self::forest::Forest;
 use self::levels::LevelEffects;
-use self::linear::SparseLinear;
+pub(crate) use self::linear::SparseLinear;
 use self::trees::BoostedTrees;
 use super::{Array, Arrays, Job, Learner, Predictor, Split};
 use crate::data::Rows;

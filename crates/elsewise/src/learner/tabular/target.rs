@@ -7,6 +7,8 @@ use crate::numeric::summary::logistic;
 pub(crate) enum Link {
     Identity,
     Logit,
+    /// Of a Poisson count.
+    Log,
 }
 
 impl Link {
@@ -14,6 +16,7 @@ impl Link {
         match self {
             Self::Identity => linked,
             Self::Logit => logistic(linked),
+            Self::Log => linked.exp(),
         }
     }
 
@@ -22,6 +25,7 @@ impl Link {
         match self {
             Self::Identity => 1.0,
             Self::Logit => (logistic(linked) * logistic(-linked)).max(1e-6),
+            Self::Log => linked.exp().max(1e-6),
         }
     }
 }
@@ -36,13 +40,14 @@ pub(crate) struct Case {
 }
 
 impl Case {
-    /// Half the squared error, or the log loss.
+    /// Half the squared error, or the negative log-likelihood.
     pub(crate) fn loss(&self, link: Link, prediction: f64) -> f64 {
         let linked = self.offset + prediction;
         self.weight
             * match link {
                 Link::Identity => 0.5 * (self.value - linked).powi(2),
                 Link::Logit => linked.max(0.0) + (-linked.abs()).exp().ln_1p() - self.value * linked,
+                Link::Log => linked.exp() - self.value * linked,
             }
     }
 
@@ -80,6 +85,6 @@ pub(super) fn constant(link: Link, cases: &[Case]) -> f64 {
         |at: f64| weighted_mean(&cases.iter().map(|case| case.linearised(link, at)).collect::<Vec<_>>());
     match link {
         Link::Identity => step(0.0),
-        Link::Logit => (0..10).fold(0.0, |at, _| at + step(at).clamp(-1.5, 1.5)),
+        Link::Logit | Link::Log => (0..10).fold(0.0, |at, _| at + step(at).clamp(-1.5, 1.5)),
     }
 }

@@ -12,7 +12,7 @@ use crate::learner::neural::{Classifier, Member};
 use crate::learner::{Array, Arrays};
 use crate::model::assignment::{Losses, Stack};
 use crate::model::mean::MeanStages;
-use crate::model::{AssignmentModel, Description, Model, OutcomeModel};
+use crate::model::{AssignmentModel, Censoring, Description, Model, OutcomeModel};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct StoredMember {
@@ -31,6 +31,8 @@ pub(crate) struct Parts {
     pub propensities: Vec<Stack>,
     pub losses: Option<Losses>,
     pub stages: Option<MeanStages>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub censoring: Option<Censoring>,
 }
 
 impl Arrays for StoredMember {
@@ -48,6 +50,7 @@ impl Parts {
         self.propensities.arrays("propensities", visit);
         self.losses.arrays("losses", visit);
         self.stages.arrays("stages", visit);
+        self.censoring.arrays("censoring", visit);
         arrays
     }
 }
@@ -71,6 +74,7 @@ impl Model {
             propensities: self.assignment.stacks.clone(),
             losses: self.assignment.losses.clone(),
             stages: self.stages.as_deref().cloned(),
+            censoring: self.censoring.as_deref().cloned(),
         }
     }
 
@@ -110,11 +114,23 @@ impl Model {
             && networks.covers(count)
             && networks.members.iter().all(|member| process(member) == process(&networks.members[0]))
             && assignment.is_sound(encoding, count)
+            && description.repeats.as_ref().is_none_or(|repeats| repeats.is_sound())
+            && (0.0..=1.0).contains(&description.own_error)
+            && description.horizon.is_none_or(|horizon| horizon > lowest)
+            && parts.censoring.as_ref().is_none_or(|censoring| censoring.is_sound(encoding, count))
             && parts.stages.as_ref().is_none_or(|stages| stages.is_sound(encoding, count));
         if !consistent {
             refuse!("its weights do not fit its description");
         }
         let (outcome, assignment) = (Arc::new(OutcomeModel::new(networks)), Arc::new(assignment));
-        Ok(Self { description, outcome, assignment, stages: parts.stages.map(Arc::new), folds, format })
+        Ok(Self {
+            description,
+            outcome,
+            assignment,
+            stages: parts.stages.map(Arc::new),
+            censoring: parts.censoring.map(Arc::new),
+            folds,
+            format,
+        })
     }
 }

@@ -27,7 +27,7 @@ const MEDIAN_OF_A_NORMAL_RESIDUAL: f64 = 0.6745;
 pub(super) struct Record {
     /// The networks' working mean under the action that was taken.
     pub mean: f64,
-    /// On the standardised scale, or 0 or 1.
+    /// On the standardised scale, or 0 or 1. For a censored one, what the networks expect given that.
     outcome: f64,
     scale: f64,
     weight: f64,
@@ -53,7 +53,7 @@ impl Records<'_> {
     pub(super) fn case(&self, at: usize, mean: f64, offset: f64) -> Case {
         let Record { outcome, scale, weight, .. } = self.records[at];
         match self.link {
-            Link::Logit => Case { value: outcome, weight, offset },
+            Link::Logit | Link::Log => Case { value: outcome, weight, offset },
             Link::Identity => {
                 let wildest = WILDEST_RESIDUAL * scale;
                 let weight = weight / self.profiles[at].scale;
@@ -139,6 +139,8 @@ fn records<'a>(model: &Model, plan: &'a Plan<'a>, basis: Option<&Basis>) -> Resu
                 mean: mixture.working_mean(&data.outcome_scale),
                 outcome: if link == Link::Logit {
                     data.outcomes[row]
+                } else if data.censored.get(row) == Some(&true) {
+                    mixture.mean_beyond(data.outcome_scale.latent(data.outcomes[row]))
                 } else {
                     data.outcome_scale.latent(data.outcomes[row])
                 },

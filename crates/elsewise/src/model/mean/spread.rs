@@ -39,7 +39,7 @@ impl Widening {
             let at_step = |step: usize| {
                 let mut mixture = predictions[at].mixture.clone();
                 mixture.widen(scale, STEP.powi(step as i32));
-                covered(&mixture, scale.observe(data.outcomes[row]))
+                covered(&mixture, data.observations[row])
             };
             values.push(1.0);
             // Once it is held, it is taken to stay so.

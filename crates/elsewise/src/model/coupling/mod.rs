@@ -1,11 +1,19 @@
-//! How a unit's outcomes under different actions move together. One record per unit cannot tell: it is declared.
+//! How a unit's outcomes under different actions move together. One record per unit cannot tell: it is declared, or
+//! learned from repeats.
+
+mod fit;
+mod kernel;
+mod position;
+mod repeats;
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::kernel::{Kernel, Place};
+pub(crate) use self::position::ActionPosition;
+pub(crate) use self::repeats::{FEWEST_UNITS, Repeats, Series};
 use super::Model;
-use crate::data::{ActionVariable, Encoding};
 use crate::error::{Result, refuse};
 use crate::numeric::rounded;
 use crate::settings::Contract;
@@ -25,6 +33,12 @@ pub struct Coupling {
     pub repeat: bool,
     /// Asks about the structural outcome, without the fresh noise of a record.
     pub noise_free: bool,
+    /// Rows with one id are one unit, whose answers use all of them. Its evidence and its own action are its last row's.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub all_records: bool,
+    /// Quantile columns are wide enough to hold whatever share, from nothing to everything, is carried from the record.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub any_coupling: bool,
 }
 
 /// Where a coupling's numbers come from.
@@ -84,39 +98,6 @@ impl Shares {
     }
 }
 
-/// Where an action lies: for each column, its rank among the training values or its category.
-pub(crate) struct ActionPosition(Vec<Coordinate>);
-
-#[derive(PartialEq)]
-enum Coordinate {
-    Rank(f64),
-    Category(f64),
-}
-
-impl ActionPosition {
-    pub(crate) fn of(encoding: &Encoding, action: &[f64]) -> Self {
-        let coordinate = |(column, &value): (&ActionVariable, &f64)| {
-            column.rank(value).map_or(Coordinate::Category(value), Coordinate::Rank)
-        };
-        Self(encoding.actions.iter().zip(action).map(coordinate).collect())
-    }
-
-    /// The mean over the numeric columns; infinite if a category differs.
-    pub(crate) fn squared_distance(&self, other: &Self) -> f64 {
-        let (mut sum, mut numeric) = (0.0, 0.0);
-        for pair in self.0.iter().zip(&other.0) {
-            match pair {
-                (Coordinate::Rank(one), Coordinate::Rank(other)) => {
-                    (sum, numeric) = (sum + (one - other).powi(2), numeric + 1.0)
-                }
-                (one, other) if one != other => return f64::INFINITY,
-                _ => {}
-            }
-        }
-        sum / f64::max(numeric, 1.0)
-    }
-}
-
 /// The coupling that answers rest on.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -135,6 +116,9 @@ pub struct CouplingInForce {
     pub repeat: bool,
     /// See [`Coupling::noise_free`].
     pub noise_free: bool,
+    /// See [`Coupling::any_coupling`].
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub any_coupling: bool,
 }
 
 impl CouplingInForce {
@@ -175,7 +159,27 @@ impl Model {
         let by_bayes = source == CouplingSource::Contract && self.outcome.first().network.process.is_some();
         let contract =
             self.description.spec.contract.filter(|_| by_bayes).map(|contract| contract.scaled(spread));
-        CouplingInForce { shared, noise, reach, source, contract, repeat: false, noise_free: false }
+        CouplingInForce {
+            shared,
+            noise,
+            reach,
+            source,
+            contract,
+            repeat: false,
+            noise_free: false,
+            any_coupling: false,
+        }
+    }
+
+    /// The kernels of a coupling, each with its chance. Those of repeats hold the model's own error already.
+    pub(crate) fn kernels(&self, coupling: &CouplingInForce) -> Vec<(f64, Kernel)> {
+        match (&self.description.repeats, coupling.source) {
+            (Some(Repeats(all)), CouplingSource::Calibrated) => {
+                all.iter().map(|&(weight, one)| (weight, Kernel::Learned(one))).collect()
+            }
+            (None, CouplingSource::Calibrated) => vec![(1.0, Kernel::Shares(coupling.shares(), 0.0))],
+            _ => vec![(1.0, Kernel::Shares(coupling.shares(), self.description.own_error))],
+        }
     }
 
     /// The coupling that a question's answers would rest on.
@@ -183,8 +187,12 @@ impl Model {
         if asked.noise_free && self.outcome_scale().whole_numbers {
             refuse!("a binary or count outcome has no noise-free value: leave out `noise_free`");
         }
-        let own =
-            CouplingInForce { repeat: asked.repeat, noise_free: asked.noise_free, ..self.own_coupling() };
+        let own = CouplingInForce {
+            repeat: asked.repeat,
+            noise_free: asked.noise_free,
+            any_coupling: asked.any_coupling,
+            ..self.own_coupling()
+        };
         if asked.shared.or(asked.noise).or(asked.reach).is_none() {
             return Ok(own);
         }

@@ -1,0 +1,63 @@
+//! Survival curves by action.
+
+use serde::Serialize;
+
+use super::order::{mean, thinned};
+use super::sample::Sample;
+use super::sweep::{Point, Sweep, ask};
+use crate::counterfactual::Units;
+use crate::error::Result;
+
+const MOST_CURVES: usize = 4;
+const STEPS: usize = 40;
+
+/// The share of the units that last beyond each time.
+#[derive(Debug, Clone, Serialize)]
+pub struct Survival {
+    /// The action, as among the sweep's points.
+    pub label: String,
+    /// Even steps up to the horizon.
+    pub times: Vec<f64>,
+    /// By the model, if all units got the action.
+    pub predicted: Vec<f64>,
+    /// By Kaplan and Meier, among those that did. Empty for a dose.
+    pub observed: Vec<f64>,
+}
+
+impl Survival {
+    /// None unless times are censored. `units` are a sample of the `records`.
+    pub(super) fn along(sweep: &Sweep, units: &Units, records: &Sample) -> Result<Vec<Self>> {
+        let model = &units.model;
+        let Some(horizon) = model.horizon().filter(|_| model.censoring.is_some()) else {
+            return Ok(Vec::new());
+        };
+        let start = records.outcomes.values.iter().copied().fold(0.0, f64::min);
+        let times =
+            Vec::from_iter((0..=STEPS).map(|step| start + (horizon - start) * step as f64 / STEPS as f64));
+        let position =
+            model.action_columns().iter().position(|action| Some(&action.name) == sweep.action.as_ref());
+        let curve = |point: &Point| {
+            let laws = Vec::from_iter(units.distributions(&ask(&point.setting))?.into_iter().flatten());
+            let given =
+                position.zip(point.observed).map(|(position, _)| records.given(position, &point.label));
+            let steps = given.map(|rows| records.outcomes.take(&rows).survival(false));
+            let lasting = |steps: &Vec<(f64, f64)>, time: f64| {
+                steps.iter().rfind(|step| step.0 <= time).map_or(1.0, |step| step.1)
+            };
+            Ok(Self {
+                label: point.label.clone(),
+                predicted: times
+                    .iter()
+                    .map(|&time| mean(laws.iter().map(|law| 1.0 - law.cdf(time))))
+                    .collect(),
+                observed: steps
+                    .iter()
+                    .flat_map(|steps| times.iter().map(|&time| lasting(steps, time)))
+                    .collect(),
+                times: times.clone(),
+            })
+        };
+        let answered = Vec::from_iter(sweep.points.iter().filter(|point| point.interval.is_some()));
+        thinned(&answered, MOST_CURVES).into_iter().map(curve).collect()
+    }
+}
