@@ -31,7 +31,9 @@ MOST_HIDDEN_OF_A_FOLD = 1500
 
 
 def panel(table: pd.DataFrame, unit: str, action: str, outcome: str, *evidence: str) -> pd.DataFrame:
-    named = table.rename(columns={unit: "unit", action: "a", outcome: "y"})[["unit", "a", "y", *evidence]].dropna()
+    named = table.rename(columns={unit: "unit", action: "a", outcome: "y"})[
+        ["unit", "a", "y", *evidence]
+    ].dropna()
     named = named.assign(unit=pd.factorize(named.unit)[0])
     lots = np.random.default_rng(0).permutation(named.unit.max() + 1)[named.unit]
     return named.assign(unit=lots)[lots < MOST_UNITS].reset_index(drop=True)
@@ -39,7 +41,9 @@ def panel(table: pd.DataFrame, unit: str, action: str, outcome: str, *evidence: 
 
 def wages(_: Path) -> pd.DataFrame:
     table = data("plm", "Wages").assign(person=lambda t: t.index // 7, year=lambda t: t.index % 7)
-    return panel(table.assign(exp=table.exp - table.year), "person", "year", "lwage", "ed", "sex", "black", "exp")
+    return panel(
+        table.assign(exp=table.exp - table.year), "person", "year", "lwage", "ed", "sex", "black", "exp"
+    )
 
 
 def drinks(folder: Path) -> pd.DataFrame:
@@ -48,7 +52,10 @@ def drinks(folder: Path) -> pd.DataFrame:
 
 
 def cells(folder: Path) -> pd.DataFrame:
-    wide, evidence = pd.read_csv(folder / "panel_ccle_dose_response.csv").reset_index(), ["tissue", "compound", "target"]
+    wide, evidence = (
+        pd.read_csv(folder / "panel_ccle_dose_response.csv").reset_index(),
+        ["tissue", "compound", "target"],
+    )
     long = wide.melt(["index", *evidence], list(wide.filter(like="y_")), "dose", "growth")
     return panel(long.assign(dose=long.dose.str[2:-2].astype(float)), "index", "dose", "growth", *evidence)
 
@@ -57,7 +64,9 @@ PANELS: dict[str, Callable[[Path], pd.DataFrame]] = {
     "drinks": drinks,
     "cells": cells,
     "wages": wages,
-    "chicks": lambda _: panel(data("datasets", "ChickWeight").astype({"Diet": str}), "Chick", "Time", "weight", "Diet"),
+    "chicks": lambda _: panel(
+        data("datasets", "ChickWeight").astype({"Diet": str}), "Chick", "Time", "weight", "Diet"
+    ),
     "jaws": lambda _: panel(data("nlme", "Orthodont"), "Subject", "age", "distance", "Sex"),
     "cigarettes": lambda _: panel(data("plm", "Cigar"), "state", "year", "sales"),
     "sleep": lambda _: panel(data("lme4", "sleepstudy"), "Subject", "Days", "Reaction"),
@@ -79,17 +88,28 @@ def crps(quantiles: Floats, outcomes: Floats) -> Floats:
 def mixed(table: pd.DataFrame, is_new: NDArray[np.bool_], hidden: NDArray[np.intp], is_free: bool) -> Floats:
     """The quantiles of each hidden record, given its unit's others."""
     action = (table.a - table.a.mean()) / table.a.std()
-    curve = pd.get_dummies(table.a) if table.a.nunique() < 40 else pd.DataFrame({power: action**power for power in range(1, 5)})
+    curve = (
+        pd.get_dummies(table.a)
+        if table.a.nunique() < 40
+        else pd.DataFrame({power: action**power for power in range(1, 5)})
+    )
     evidence = pd.get_dummies(table.drop(columns=["unit", "a", "y"]).assign(one=1))
-    fixed, random = np.c_[evidence, curve if is_free else action].astype(float), np.c_[np.ones(len(table)), action]
+    fixed, random = (
+        np.c_[evidence, curve if is_free else action].astype(float),
+        np.c_[np.ones(len(table)), action],
+    )
     _, triangle, order = qr(fixed[~is_new], mode="economic", pivoting=True)
     fixed = fixed[:, order[np.abs(np.diag(triangle)) > 1e-7]]
     with warnings.catch_warnings(action="ignore"):
-        fit = MixedLM(table.y[~is_new], fixed[~is_new], table.unit[~is_new], random[~is_new]).fit(method=["lbfgs", "powell"])
+        fit = MixedLM(table.y[~is_new], fixed[~is_new], table.unit[~is_new], random[~is_new]).fit(
+            method=["lbfgs", "powell"]
+        )
     residuals, laws = table.y.to_numpy() - fixed @ np.asarray(fit.fe_params), []
     for row in hidden:
         own = np.flatnonzero(table.unit == table.unit[row])
-        precision = np.linalg.inv(random[own] @ np.asarray(fit.cov_re) @ random[own].T + fit.scale * np.eye(len(own)))
+        precision = np.linalg.inv(
+            random[own] @ np.asarray(fit.cov_re) @ random[own].T + fit.scale * np.eye(len(own))
+        )
         weights, weight = precision[own == row][0], precision[own == row, own == row][0]
         laws.append(table.y[row] - weights @ residuals[own] / weight + norm.ppf(LEVELS) / np.sqrt(weight))
     return np.array(laws)
@@ -105,12 +125,17 @@ def coverage(quantiles: Floats, outcomes: Floats) -> Floats:
 
 def fold(program: Program, table: pd.DataFrame, number: int) -> pd.DataFrame:
     rng, is_new = np.random.default_rng(number), (table.unit % FOLDS == number).to_numpy()
-    hidden = rng.permutation(np.flatnonzero(is_new & table.unit.duplicated(keep=False)))[:MOST_HIDDEN_OF_A_FOLD]
+    hidden = rng.permutation(np.flatnonzero(is_new & table.unit.duplicated(keep=False)))[
+        :MOST_HIDDEN_OF_A_FOLD
+    ]
     program.run("fit training --outcome y --action a --id unit --out model", training=table[~is_new])
     # Each hidden record gets a copy of its unit, under a new id.
     copies = pd.DataFrame({"unit": table.unit.to_numpy()[hidden], "hidden": hidden, "copy": -1 - hidden})
     shown = copies.merge(table.reset_index()).query("index != hidden").sample(frac=1, random_state=0)
-    shown, queries = shown.assign(unit=shown["copy"])[table.columns], pd.DataFrame({"unit": -1 - hidden, "a": table.a.to_numpy()[hidden]})
+    shown, queries = (
+        shown.assign(unit=shown["copy"])[table.columns],
+        pd.DataFrame({"unit": -1 - hidden, "a": table.a.to_numpy()[hidden]}),
+    )
     outcomes, scores = table.y.to_numpy()[hidden], {}
     for name, records in (("all", shown), ("one", shown.drop_duplicates("unit"))):
         call = f"whatif model shown --queries queries --all-records --repeat --quantiles {QUANTILES}"
@@ -130,7 +155,10 @@ def main() -> None:
         means = scores.mean()
         ours, theirs = means["all crps"], min(means["line"], means["curve"])
         ratios.append(ours / theirs)
-        print(f"{name:14}{len(scores):8}{ours:10.4g}{theirs:10.4g}{ours / theirs:7.2f}{means['all covers']:8.1%}{means['one covers']:10.1%}", flush=True)
+        print(
+            f"{name:14}{len(scores):8}{ours:10.4g}{theirs:10.4g}{ours / theirs:7.2f}{means['all covers']:8.1%}{means['one covers']:10.1%}",
+            flush=True,
+        )
     print(f"geometric mean of the ratios {np.exp(np.mean(np.log(ratios))):.3f}")
 
 

@@ -208,6 +208,18 @@ def events_in_villages(rng: Generator) -> Study:
     return Study(frame(x, a=a, y=y, village=village), 0.05, "--cluster village")
 
 
+def early_leavers(rng: Generator) -> Study:
+    """Weibull times, of which half are censored: sooner for the treated and the frail."""
+    x = rng.normal(size=(800, 3))
+    a = coins(rng, expit(0.6 * x[:, 0]))
+    time = np.exp(0.4 * a - 0.5 * x[:, 0]) * rng.weibull(1.5, 800)
+    left = np.minimum(rng.exponential(2.5 * np.exp(-0.6 * a - 0.4 * x[:, 0])), 2.5)
+    plain = np.exp(-0.5 * NORMAL) * np.random.default_rng(1).weibull(1.5, len(NORMAL))
+    truth = float(np.mean(np.minimum(np.exp(0.4) * plain, 1.5) - np.minimum(plain, 1.5)))
+    table = frame(x, a=a, y=np.minimum(time, left), seen=(time <= left).astype(int))
+    return Study(table, truth, "--observed seen", "--from a=0 --to a=1 --horizon 1.5")
+
+
 DESIGNS: list[Design] = [
     placebo,
     tiny_trial,
@@ -231,4 +243,5 @@ DESIGNS: list[Design] = [
     late_takeoff,
     doses_follow_need,
     uneven_spread,
+    early_leavers,
 ]

@@ -124,7 +124,15 @@ class UnitModel(Parameters):
             column of that name, or the weights of the fit if these are its records.
         """
         frame = self._records(X, y, sample_weight)
-        coupling = to_json(shared=shared, noise=noise, reach=reach, repeat=repeat, noise_free=noise_free, all_records=all_records, any_coupling=any_coupling)
+        coupling = to_json(
+            shared=shared,
+            noise=noise,
+            reach=reach,
+            repeat=repeat,
+            noise_free=noise_free,
+            all_records=all_records,
+            any_coupling=any_coupling,
+        )
         return self._units(frame, coupling, particles, with_records=True)
 
     def prior(
@@ -142,7 +150,9 @@ class UnitModel(Parameters):
 
         The shares then matter only to joint draws, effects and `noise_free`.
         """
-        coupling = to_json(shared=shared, noise=noise, reach=reach, noise_free=noise_free, any_coupling=any_coupling)
+        coupling = to_json(
+            shared=shared, noise=noise, reach=reach, noise_free=noise_free, any_coupling=any_coupling
+        )
         return self._units(self._frame(X), coupling, particles, with_records=False)
 
     def evaluate(
@@ -164,7 +174,9 @@ class UnitModel(Parameters):
         table = self._read(self._records(X, y))
         groups = None if by is None else _grouping.groups(by, ranges, table)[0]
         coupling = to_json(shared=shared, noise=noise, reach=reach)
-        evaluation = Result(*self._up_to(horizon).evaluate(table, groups, coupling, _options.threads(self.n_jobs)))
+        evaluation = Result(
+            *self._up_to(horizon).evaluate(table, groups, coupling, _options.threads(self.n_jobs))
+        )
         _notes.tell(_notes.typed(evaluation.typed_notes))
         return evaluation
 

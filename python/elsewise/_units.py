@@ -170,7 +170,9 @@ class Units:
         effects = self._up_to(horizon)._averages((from_, to), (groups, name), averaging, propensity, outcome)
         return {effect.group: effect for effect in effects if effect.group is not None}
 
-    def dose_response(self, questions: Grid, *, among: str = "all", elasticity: bool = False, horizon: float | None = None) -> Table:
+    def dose_response(
+        self, questions: Grid, *, among: str = "all", elasticity: bool = False, horizon: float | None = None
+    ) -> Table:
         """The average outcome if all units got each action of a grid, with a 95% confidence interval.
 
         `elasticity` adds the percent change of that average for 1% of the action.
@@ -181,13 +183,17 @@ class Units:
         _notes.tell(notes)
         return self._origin.table(dict(columns))
 
-    def balance(self, from_: Grid, to: Grid, *, among: str = "all", horizon: float | None = None) -> UnitsResult:
+    def balance(
+        self, from_: Grid, to: Grid, *, among: str = "all", horizon: float | None = None
+    ) -> UnitsResult:
         """Standardised mean differences in `columns`, before the average's weights and after.
 
         `units` has each row's `propensity` of the second action, its `weight`, and its `score`.
         """
         self._check_settings("averages")
-        return self._with_units(*self._up_to(horizon)._native.balance(self._ends(from_, to), _options.to_json(among=among)))
+        return self._with_units(
+            *self._up_to(horizon)._native.balance(self._ends(from_, to), _options.to_json(among=among))
+        )
 
     def heterogeneity(self, from_: Grid, to: Grid, *, horizon: float | None = None) -> UnitsResult:
         """Whether the effect differs between units: a `p_value`, the `drivers`, and fifths in `groups`.

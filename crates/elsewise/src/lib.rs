@@ -2,7 +2,7 @@
 //!
 //! Data flows one way: a [`Table`] is [`fit`] to a [`Model`], which abducts a table of [`Units`] once,
 //! and those answer [`Questions`]. One record per unit cannot identify how a unit's outcomes move
-//! together, so that [`Coupling`] is declared, never learned.
+//! together, so that [`Coupling`] is declared, and is learned only from units that were measured more than once.
 //!
 //! ```
 //! use elsewise::{Column, Coupling, Questions, Roles, Runtime, Settings, Table};

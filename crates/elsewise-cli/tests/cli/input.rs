@@ -107,7 +107,7 @@ fn a_repeated_id_is_said_and_stays_in_one_fold() {
     let sheet =
         shops(60).with("shop", |row| row / 2).with("size", |row| normal("size", row / 2)).without("town");
     let (folder, call) = fit(&sheet);
-    folder.run(&call).says(&["30 rows repeat", "calibrate"]);
+    folder.run(&call).says(&["30 rows repeat", "the coupling is estimated from 30 units"]);
     let medians = folder.run("predict m t.csv --set price=25").numbers("median");
     assert!(medians.chunks(2).all(|pair| pair[0] == pair[1]));
     let scores = folder.run("evaluate m t.csv --json").json();

@@ -49,3 +49,11 @@ store_study() {
 store_study stages --outcome sales
 store_study stages-binary --outcome sold_out
 store_study stages-within --outcome stock --within season
+store_study censored --outcome stock --observed sold_out
+
+# With a small count for an id, each unit has many rows.
+[ -e repeats.model ] || {
+    "$program" fit training.csv --outcome sales --action price --evidence size --id returns --model direct --width 4 \
+        --members 2 --epochs 30 --skip-overlap --quiet --out repeats.model
+    "$program" whatif repeats.model units.csv --set price=10,30 --quiet --out repeats.csv
+}

@@ -62,7 +62,11 @@ fn a_record_moves_its_units_fan_and_the_coupling_only_moves_single_units() {
         assert!(sign * (centre("after", 1 - own) - centre("before", 1 - own)) > 0.05);
     }
     let width = |index: usize| told.number(&format!("/unit_effects/sensitivity/{index}/typical_width"));
-    assert!(width(2) < 1e-6, "a unit that keeps its rank has a known effect");
+    assert!(
+        (0.01..0.3).contains(&(width(2) / width(0))),
+        "only the model's error is left, not {}",
+        width(2) / width(0)
+    );
     // Given a correlation ρ, a normal law keeps √(1 − ρ²) of its width.
     assert!((width(1) / width(0) - 0.75f64.sqrt()).abs() < 0.06);
 }

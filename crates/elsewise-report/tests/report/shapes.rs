@@ -114,3 +114,22 @@ fn figures_keep_their_digits_at_any_scale() {
         );
     }
 }
+
+#[test]
+fn censored_times_get_survival_curves_that_follow_kaplan_and_meier() {
+    let table = world(1200, |_, chance| f64::from(chance < 0.5), |x, a, noise| 2.0 + x + 0.5 * a + noise);
+    let (times, ends) = (numbers(&table, "y"), uniform(9, 1200));
+    let pairs = || times.iter().zip(ends.iter().map(|end| 1.0 + 5.0 * end));
+    let table = with(&table, "y", Column::Numbers(pairs().map(|(time, end)| time.min(end)).collect()));
+    let table = with(&table, "seen", Column::Flags(pairs().map(|(time, end)| *time <= end).collect()));
+    let mut roles = Roles::new("y", &["a"]);
+    roles.observed = Some("seen".into());
+    let told = Told::of(&elsewise::fit(&table, &roles, &quick(), &runtime()).unwrap(), &table, &[]);
+    assert_shows(&told.html, "Kaplan");
+    for (arm, step) in [0, 1].into_iter().flat_map(|arm| (0..=40).map(move |step| (arm, step))) {
+        let [predicted, observed] =
+            ["predicted", "observed"].map(|kind| told.number(&format!("/survival/{arm}/{kind}/{step}")));
+        assert!((predicted - observed).abs() < 0.06, "{arm} at {step}: {predicted} {observed}");
+    }
+    assert!(told.number("/survival/0/predicted/40") < 0.2);
+}

@@ -6,6 +6,7 @@ use super::support::support_column;
 use super::{Questions, Units};
 use crate::distribution::Distribution;
 use crate::error::{Result, refuse};
+use crate::model::{CouplingSource, Repeats};
 use crate::notes::{Note, NoteKind, Notes};
 use crate::table::{Column, Table};
 
@@ -91,10 +92,14 @@ impl Units {
     pub(super) fn notes_on_answers(&self) -> impl Iterator<Item = Note> {
         let any = "the quantiles hold whatever share is carried from the record. The median, the mean and any chance still rest on the \
                    coupling in force";
-        let tail = "times beyond the longest that training followed are extrapolated, so trust medians and quantiles short of that \
-                    more than means";
+        let tail = "each unit's answer is of its whole time, which no `horizon` cuts. Beyond the longest that training followed it is \
+                    extrapolated, so trust medians and quantiles short of that more than means";
         let notes = [(self.coupling.any_coupling, any), (self.model.censoring.is_some(), tail)];
-        notes.into_iter().filter(|note| note.0).map(|note| Note::new(NoteKind::Explanation, note.1))
+        let rests_on_repeats = self.records.is_some() && self.coupling.source == CouplingSource::Calibrated;
+        let repeats = self.model.description.repeats.as_ref().filter(|_| rests_on_repeats);
+        let notes =
+            notes.into_iter().filter(|note| note.0).map(|note| Note::new(NoteKind::Explanation, note.1));
+        notes.chain(repeats.into_iter().flat_map(Repeats::caveats))
     }
 
     pub(crate) fn answer_names(&self, levels: &[f64]) -> Result<Vec<String>> {

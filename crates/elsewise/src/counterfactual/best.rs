@@ -5,6 +5,7 @@ use super::goal::{Goal, Payoff};
 use super::posterior::{Dependence, Posterior};
 use super::support::support_column;
 use super::{Asked, Questions, Units};
+use crate::distribution::{Distribution, Mixture, ScoreLaw};
 use crate::error::{Result, refuse};
 use crate::notes::{Note, NoteKind, Notes};
 use crate::table::{Column, Table};
@@ -16,6 +17,22 @@ struct Choice {
     in_support: bool,
     candidates: usize,
     flips: bool,
+}
+
+/// The part of a choice's gain that is likely to be the model's own error. Costs are certain, and so is a record.
+fn optimism(posterior: &Posterior, payoff: &Payoff, best: usize, own: usize) -> f64 {
+    let exaggeration = posterior.units.model.description.own_error.exaggeration;
+    if exaggeration == 0.0 {
+        return 0.0;
+    }
+    let [chosen, taken] = [best, own].map(|question| {
+        let law = |mixture: &Mixture| {
+            Distribution::new(mixture.clone(), ScoreLaw::STANDARD, posterior.units.model.outcome_scale())
+        };
+        posterior.prior_mixture(question).map_or(f64::NAN, |mixture| law(mixture).centre())
+    });
+    let (slope, _) = payoff.line(posterior.actions[best]);
+    (exaggeration * payoff.sign * slope * (chosen - taken)).max(0.0)
 }
 
 /// The posterior's last question is the unit's own action, and the others are its candidates.
@@ -54,7 +71,7 @@ fn choose(posterior: &Posterior, payoff: &Payoff, goal: &Goal, levels: &[f64]) -
     if !numbers.is_empty() {
         numbers.extend([
             payoff.sign * merit(best, Dependence::InForce),
-            expected(best) - expected(own),
+            expected(best) - expected(own) - optimism(posterior, payoff, best, own),
             regret,
         ]);
     }
@@ -73,9 +90,9 @@ fn notes(choices: &[Choice], outside: Note, of_the_units: impl Iterator<Item = N
     let stranded = "had no candidate inside the support, and keep their own action (`allow_unsupported` \
                     considers the others)";
     let stranded = Note::new(NoteKind::Support, stranded);
-    let flips = "flip as the coupling varies (flips is true); regret is the most that each would lose";
-    let optimism = "gain is the model's own figure for the highest of several estimates, so it runs high and is no \
-                    forecast of what acting on it would earn: `policy` measures that";
+    let flips = "would flip as the coupling varies (flips is true); regret is the most that each would lose";
+    let optimism = "gain is the model's own figure, less an allowance for having picked the highest of several estimates. \
+                    It is no forecast of what acting on it would earn: `policy` measures that";
     let mut notes = Notes::from_iter(of_the_units);
     notes.extend([
         Note::new(NoteKind::Explanation, optimism),
@@ -97,7 +114,7 @@ impl Units {
     ///
     /// - `value`: the goal's criterion there;
     /// - `gain`: how much better the model thinks it than the action taken. The highest of several estimates runs
-    ///   high, so see [`Self::policy`] for what a choice earns;
+    ///   high, so the part that is likely to be the model's error is taken off. See [`Self::policy`] for what a choice earns;
     /// - `candidates`: how many actions were considered. With none in support, the unit keeps its own;
     /// - for abducted units, `flips`: whether another action would win if the record were all noise, all
     ///   shared or all fading, and `regret`: the most that the criterion would then lose by this choice.

@@ -47,15 +47,15 @@ fn kernels(units: &Units, dependence: Dependence) -> Cow<'_, [(f64, Kernel)]> {
         Dependence::Carried(share) => (share, 1.0 - share),
         Dependence::Fading => (0.0, 0.0),
     };
-    Cow::Owned(vec![(1.0, Kernel::Shares(Shares { shared, noise, ..units.coupling.shares() }, 0.0))])
+    let shares = Shares { shared, noise, ..units.coupling.shares() };
+    Cow::Owned(vec![(1.0, Kernel::Shares(shares, units.model.description.own_error.share))])
 }
 
 impl Posterior<'_> {
     fn asking(&self) -> Asking {
         let (coupling, encoding) = (self.units.coupling, self.units.model.encoding());
-        let censored = |question: usize| {
-            self.very_event(question).filter(|record| record.is_censored).map(|record| record.score)
-        };
+        let censored =
+            |question: usize| self.very_event(question).filter(|&record| self.records[record].is_censored);
         Asking {
             positions: self.actions.iter().map(|action| ActionPosition::of(encoding, action)).collect(),
             records: self.records.iter().map(|record| record.score).collect(),
@@ -94,7 +94,7 @@ impl Copula<'_> {
         let Posterior { priors, units, .. } = self.posterior;
         Distribution::new(
             priors[question].mixture.clone(),
-            ScoreMixture(laws.collect()),
+            ScoreMixture::of(laws.collect()),
             units.model.outcome_scale(),
         )
     }
@@ -113,7 +113,9 @@ impl Copula<'_> {
                 *score = belief.mean(question) + belief.carried[question] * own;
             }
             factors[at].add_draw(stream, &mut scores);
-            draws.iter_mut().zip(&scores).for_each(|(draws, &score)| draws[draw] = score);
+            for ((draws, &score), &question) in draws.iter_mut().zip(&scores).zip(questions) {
+                draws[draw] = belief.kept_beyond(self.asking, question, score);
+            }
         }
         self.recorded(questions, draws)
     }
@@ -185,8 +187,10 @@ impl Copula<'_> {
             let gap = apart * gaussian::quantile(level_of(1.0 / f64::from(2 * radius + 1)));
             let level = together * gaussian::quantile(level_of(0.5 * (1.0 + 5f64.sqrt())));
             let own = self.beliefs[at].range.map_or(0.0, |range| range.quantile(level_of(SQRT_2)));
-            scores[0].push(means[0] + carried[0] * own + fresh[0] * (level - gap));
-            scores[1].push(means[1] + carried[1] * own + fresh[1] * (level + gap));
+            for (question, error) in [level - gap, level + gap].into_iter().enumerate() {
+                let score = means[question] + carried[question] * own + fresh[question] * error;
+                scores[question].push(self.beliefs[at].kept_beyond(self.asking, question, score));
+            }
         }
         self.recorded(&[0, 1], scores)
     }
@@ -195,9 +199,6 @@ impl Copula<'_> {
     fn recorded(&self, questions: &[usize], mut draws: Vec<Vec<f64>>) -> Vec<Vec<f64>> {
         let outcome_scale = self.posterior.units.model.outcome_scale();
         for (draws, &question) in draws.iter_mut().zip(questions) {
-            // Beside other records, a censored one is only nearly an interval.
-            let least = self.asking.censored[question].map_or(f64::MIN, |score| score.low);
-            draws.iter_mut().for_each(|draw| *draw = draw.max(least));
             self.posterior.priors[question].mixture.at_scores(draws);
             draws.iter_mut().for_each(|draw| *draw = outcome_scale.record(*draw));
         }

@@ -67,21 +67,22 @@ impl<'a> Posterior<'a> {
         let (model, by_bayes) = (&units.model, units.coupling.contract.is_some());
         let action = |&question: &usize| model.encoding().action_of(&asked.actions, question);
         // Bayes' rule also needs the prior at each action taken, which go after the unit's questions.
-        let factual = |unit: usize| {
-            if by_bayes { units.records_of(unit) } else { &[] }.iter().map(|record| &*record.action)
-        };
+        let factual = |unit: usize| if by_bayes { units.records_of(unit) } else { &[] };
         let unit_of = |group: &[usize]| asked.units[group[0]];
-        let pairs: Vec<(usize, &[f64])> = (groups.iter())
-            .flat_map(|group| {
-                group.iter().map(action).chain(factual(unit_of(group))).map(|action| (unit_of(group), action))
-            })
-            .collect();
-        let mut rows = Rows::zeros(pairs.len(), units.rows.width())?;
-        for (row, &(unit, action)) in pairs.iter().enumerate() {
-            rows.row_mut(row).copy_from_slice(units.rows.row(unit));
-            model.encoding().write_action(action, rows.row_mut(row));
+        let mut cases: Vec<(usize, &[f32], &[f64])> = Vec::new();
+        for group in groups {
+            let (unit, row) = (unit_of(group), units.rows.row(unit_of(group)));
+            cases.extend(group.iter().map(|question| (unit, row, action(question))));
+            cases.extend(
+                factual(unit).iter().map(|one| (unit, one.row.as_deref().unwrap_or(row), &*one.action)),
+            );
         }
-        let folds: Vec<Option<u8>> = pairs.iter().map(|&(unit, _)| units.folds[unit]).collect();
+        let mut rows = Rows::zeros(cases.len(), units.rows.width())?;
+        for (at, &(_, row, action)) in cases.iter().enumerate() {
+            rows.row_mut(at).copy_from_slice(row);
+            model.encoding().write_action(action, rows.row_mut(at));
+        }
+        let folds: Vec<Option<u8>> = cases.iter().map(|&(unit, ..)| units.folds[unit]).collect();
         let priors = model.predictions(&rows, &folds, by_bayes);
         let chances =
             if with_support { model.assignment.chances(model.encoding(), &rows, &folds) } else { Vec::new() };
@@ -133,18 +134,20 @@ impl<'a> Posterior<'a> {
         )
     }
 
-    /// The record of the very event that a question is about. Of several under that action, it is the last.
-    pub(super) fn very_event(&self, question: usize) -> Option<&'a Record> {
+    /// The record of the very event that a question is about. Of several under that action and the unit's
+    /// evidence, it is the last.
+    pub(super) fn very_event(&self, question: usize) -> Option<usize> {
         let another_event = self.units.coupling.repeat || self.units.coupling.noise_free;
         self.records
             .iter()
-            .rfind(|record| *record.action == *self.actions[question])
+            .rposition(|record| record.row.is_none() && *record.action == *self.actions[question])
             .filter(|_| !another_event)
     }
 
     /// Its outcome, if that was seen.
     pub(crate) fn seen(&self, question: usize) -> Option<f64> {
-        self.very_event(question).filter(|record| !record.is_censored).map(|record| record.outcome)
+        let record = &self.records[self.very_event(question)?];
+        (!record.is_censored).then_some(record.outcome)
     }
 
     /// The quantiles of a law under the coupling in force. If any coupling is to be allowed for, each is moved outward as far

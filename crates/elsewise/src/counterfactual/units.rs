@@ -23,6 +23,8 @@ pub(crate) struct Record {
     pub is_censored: bool,
     /// What the outcome says of its normal score under the prior.
     pub score: TruncatedNormal,
+    /// The encoded row that it was taken in, if the evidence there was not the unit's.
+    pub row: Option<Box<[f32]>>,
 }
 
 /// The records of all units.
@@ -146,7 +148,13 @@ impl Model {
                 let score = posterior
                     .prior_mixture(question)?
                     .score_range(outcome_scale.observe_if(outcome, is_censored));
-                Some(Record { action: posterior.actions[question].into(), outcome, is_censored, score })
+                Some(Record {
+                    action: posterior.actions[question].into(),
+                    outcome,
+                    is_censored,
+                    score,
+                    row: None,
+                })
             })?;
         let records = Records::new(records);
         let fate =
@@ -177,14 +185,22 @@ impl Units {
             rows: self.rows.take(&last),
             own_actions: last.iter().flat_map(|&row| self.own_action(row)).copied().collect(),
             folds: groups.iter().map(|rows| rows.iter().find_map(|&row| self.folds[row])).collect(),
-            records: Some(Records::new(
-                groups.iter().map(|rows| rows.iter().flat_map(|&row| self.records_of(row)).cloned()),
-            )),
+            records: Some(Records::new(groups.iter().zip(&last).map(|(rows, &last)| {
+                Vec::from_iter(rows.iter().flat_map(|&row| self.records_for(row, self.rows.row(last))))
+            }))),
             ids: self.ids.take(&last),
             keys: last.iter().map(|&row| self.keys[row]).collect(),
             table_rows: last,
             ..self.clone()
         })
+    }
+
+    /// A unit's records, for one whose encoded row is now another.
+    fn records_for(&self, unit: usize, now: &[f32]) -> impl Iterator<Item = Record> {
+        let (then, columns) = (self.rows.row(unit), self.model.encoding().first_action());
+        let is_same = (0..columns).all(|at| then[at] == now[at] || then[at].is_nan() && now[at].is_nan());
+        let row = (!is_same).then(|| Box::from(then));
+        self.records_of(unit).iter().map(move |record| Record { row: row.clone(), ..record.clone() })
     }
 
     /// The position in the table of the row that stands for each unit.
@@ -222,7 +238,9 @@ impl Units {
 
     /// The same units, given the records that `earlier` holds of them, when their evidence may have been different.
     pub(crate) fn with_records_of(self, earlier: Self) -> Self {
-        Self { records: earlier.records, ..self }
+        let records =
+            Records::new((0..self.len()).map(|unit| earlier.records_for(unit, self.rows.row(unit))));
+        Self { records: Some(records), ..self }
     }
 
     /// The same units, each answered by the member of the given fold, or else by all.

@@ -10,12 +10,19 @@ use crate::table::Table;
 const FLAGS: &[&str] = &["event", "censor", "censored", "cens", "cnsr", "uncensored", "fustat", "delta"];
 const STATES: &[&str] = &[
     "status", "stat", "observed", "seen", "dead", "death", "died", "deceased", "fail", "failed", "failure",
-    "churn", "churned", "relapse", "relapsed", "arrest", "ended", "alive",
+    "churn", "churned", "relapse", "relapsed", "arrest", "ended", "alive", "ev", "evt",
 ];
 const TIMES: &[&str] = &[
     "time", "times", "futime", "days", "day", "weeks", "week", "months", "month", "years", "hours",
-    "duration", "tenure", "survival", "surv", "lifetime", "followup", "tte", "os", "pfs", "t", "y",
+    "duration", "tenure", "survival", "surv", "lifetime", "followup", "tte", "os", "pfs", "t", "y", "stime",
+    "rtime", "dtime", "survtime", "los", "lifespan",
 ];
+
+/// Outcomes that are no times, whatever stands beside them.
+const AMOUNTS: &[&str] =
+    &["revenue", "sales", "spend", "price", "cost", "profit", "amount", "score", "demand", "income"];
+/// Flags that are usually 1 where a time is censored.
+const REVERSED: &[&str] = &["censored", "cnsr", "alive"];
 
 /// One outcome as a score takes it.
 #[derive(Debug, Clone, Copy)]
@@ -120,6 +127,16 @@ fn has_a_word(name: &str, words: &[&str]) -> bool {
     spaced.split(|letter: char| !letter.is_alphabetic()).any(|word| words.contains(&word))
 }
 
+/// The warning, if the name of the flag says the opposite of what it is taken for.
+pub(super) fn reversed_flag(name: &str) -> Option<Note> {
+    let text = format!(
+        "'{name}' is taken to be 1 where the event was seen, though its name says the opposite. If 1 means censored, every \
+         answer is wrong: give `observed` a column with 0 and 1 swapped"
+    );
+    (has_a_word(name, REVERSED) && !has_a_word(name, &["not", "non"]))
+        .then(|| Note::new(NoteKind::Design, text))
+}
+
 /// The warning, if an evidence column looks like the event flag of a time. Random censoring leaves no trace in the numbers,
 /// so names count too. `outcomes` belong to `rows`.
 pub(crate) fn event_flag(
@@ -148,7 +165,10 @@ pub(crate) fn event_flag(
     let ends_together = longest >= 10
         && pairs[..longest].iter().all(|pair| pair.1 == ended)
         && 3 * longest >= pairs.iter().filter(|pair| pair.1 == ended).count();
-    let is_named = has_a_word(name, FLAGS) || has_a_word(name, STATES) && has_a_word(&roles.outcome, TIMES);
+    let is_named = match has_a_word(&roles.outcome, TIMES) {
+        true => has_a_word(name, FLAGS) || has_a_word(name, STATES),
+        false => has_a_word(name, FLAGS) && !has_a_word(&roles.outcome, AMOUNTS),
+    };
     let text = format!(
         "evidence '{name}' looks like the event flag of the time '{}'. If so, censored times are being taken for events, and \
          every effect is wrong: pass it to `observed`, with 1 for an event and 0 for a censored time",

@@ -147,6 +147,7 @@ impl<'t> CompleteRows<'t> {
                 self.censored.iter().filter(|&&one| one).count(),
                 text,
             ));
+            notes.extend(super::censored::reversed_flag(flag));
         }
         learn_scale(name, &self.outcomes, |at| self.row_number(at), &settings, notes)
     }

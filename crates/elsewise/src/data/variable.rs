@@ -124,9 +124,14 @@ impl Standardisation {
             return Self { centre: 0.0, spread: 1.0, knots: vec![0.0], had_blanks, typical: Vec::new() };
         }
         let (centre, spread) = robust_centre_and_spread(sorted);
-        let typical = (0..TYPICAL_VALUES)
-            .map(|at| sorted[(2 * at + 1) * sorted.len() / (2 * TYPICAL_VALUES)])
-            .collect();
+        // The middles of even slices have too little variance, so the outer two lie further out.
+        let level = |at: usize| match at {
+            0 => 0.03,
+            _ if at + 1 == TYPICAL_VALUES => 0.97,
+            _ => (at as f64 + 0.5) / TYPICAL_VALUES as f64,
+        };
+        let typical =
+            (0..TYPICAL_VALUES).map(|at| sorted[(level(at) * sorted.len() as f64) as usize]).collect();
         Self { centre, spread, knots: knots(sorted, KNOTS), had_blanks, typical }
     }
 

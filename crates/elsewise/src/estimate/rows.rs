@@ -226,7 +226,10 @@ impl Reader<'_> {
             let relative = seen.map_or(1.0, |chances| chances[unit] / self.share_seen());
             let followed = cells.holding(action).and_then(|cell| self.followed(cell, unit).pop());
             let relative = relative.min(followed.map_or(1.0, |(_, chance)| chance / USUALLY_FOLLOWED));
-            Some((mean(question)?, Support::new(is_in_support).seen(relative)))
+            let censoring = model.censoring.as_ref().zip(model.horizon());
+            let has_ended =
+                censoring.is_some_and(|(one, horizon)| one.ends_before(model.encoding(), action, horizon));
+            Some((mean(question)?, Support::new(is_in_support).seen(if has_ended { 0.0 } else { relative })))
         };
         row.asked = (0..changes.len()).map(asked).collect::<Option<_>>()?;
         if !is_weighted {

@@ -219,6 +219,14 @@ impl Model {
                  time cut at the `horizon` {horizon}, with the rows that were seen weighted to stand for the others"
             );
             notes.add(Note::new(NoteKind::Explanation, text));
+            let is_open = |row: &usize| {
+                outcomes.is_censored(*row)
+                    && scores[*row].is_some_and(|score| score.rank.0 < rank::INTERVAL.1)
+            };
+            let open = Some((0..scores.len()).filter(is_open).count()).filter(|open| 2 * open > predict.rows);
+            let text = "were censored before their intervals end, so the coverage is mostly the model's own word, and \
+                        says little of the times beyond the follow-up";
+            notes.add(Note::on_rows(NoteKind::Design, open.unwrap_or(0), text));
         }
         if later.is_empty() {
             notes.merge(&self.unused_settings(&coupling.given(), Purpose::Scores, true));

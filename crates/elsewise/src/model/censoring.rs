@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::crossfit::{CrossFit, Plan};
-use crate::data::{Dataset, Encoding, Rows};
+use crate::data::{ActionVariable, Dataset, Encoding, Outcomes, Rows};
 use crate::error::Result;
 use crate::learner::tabular::{Case, Link, SparseLinear, Tabular, Target};
 use crate::learner::{Array, Arrays};
@@ -16,6 +16,9 @@ const ROUNDS: usize = 3;
 const HIGHEST_HAZARD: f64 = 0.999;
 /// In nats.
 const FURTHEST_RISK: f64 = 4.0;
+/// Shares of a class's rows.
+const HARDLY_ANY: f64 = 0.04;
+const WELL_FOLLOWED: f64 = 0.15;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Censoring {
@@ -23,12 +26,34 @@ pub(crate) struct Censoring {
     steps: Vec<(f64, f64)>,
     /// The log of a row's relative risk, given its evidence and its action.
     risk: CrossFit<Tabular>,
+    /// For each class of each action column, when its follow-up ends. Proportional hazards cannot see that one arm's does.
+    ends: Vec<Vec<Option<f64>>>,
 }
 
-/// A round time that about a tenth of the rows were followed to.
+/// For each class of each action column, the time beyond which less than a share of its rows would be followed, unless
+/// hardly any lasts so long.
+fn ends_of_follow_up(data: &Dataset, share: f64) -> Vec<Vec<Option<f64>>> {
+    let all = Outcomes { values: data.outcomes.clone(), censored: data.censored.clone() };
+    let of_column = |(column, action): (usize, &ActionVariable)| {
+        let mut classes = vec![Vec::new(); action.classes.len()];
+        (0..data.len()).for_each(|row| classes[action.class(data.action(row)[column])].push(row));
+        let end = |rows: &Vec<usize>| {
+            let [followed, lasting] = [true, false].map(|of_censoring| all.take(rows).survival(of_censoring));
+            let (end, lasting) = followed.into_iter().zip(lasting).find(|(step, _)| step.1 < share)?;
+            (lasting.1 > HARDLY_ANY).then_some(end.0)
+        };
+        classes.iter().map(end).collect()
+    };
+    data.encoding.actions.iter().enumerate().map(of_column).collect()
+}
+
+/// A round time that about a tenth of the rows were followed to, and no later than some under each action were.
 pub(super) fn usual_horizon(data: &Dataset) -> f64 {
     let times = sorted(data.outcomes.clone());
-    let time = Some(quantile(&times, 0.9)).filter(|&time| time > times[0]).unwrap_or(times[times.len() - 1]);
+    let ends = ends_of_follow_up(data, WELL_FOLLOWED).into_iter().flatten().flatten();
+    let time = Some(ends.fold(quantile(&times, 0.9), f64::min))
+        .filter(|&time| time > times[0])
+        .unwrap_or(times[times.len() - 1]);
     let step = 10f64
         .powf(((time - times[0]).log10() - 1.0).floor())
         .max(f64::from(data.outcome_scale.whole_numbers));
@@ -91,6 +116,7 @@ impl Censoring {
             Ok(Self {
                 risk: CrossFit::fit(&SparseLinear(Target { link: Link::Log, cases: &cases, columns }), plan)?,
                 steps,
+                ends: Vec::new(),
             })
         };
         let mut censoring = fit(baseline(data, &order, &vec![1.0; data.len()]))?;
@@ -101,7 +127,13 @@ impl Censoring {
                 censoring = fit(censoring.steps)?;
             }
         }
-        Ok(censoring)
+        Ok(Self { ends: ends_of_follow_up(data, HARDLY_ANY), ..censoring })
+    }
+
+    /// Whether the follow-up under an action ended before the horizon.
+    pub(crate) fn ends_before(&self, encoding: &Encoding, action: &[f64], horizon: f64) -> bool {
+        let ends = encoding.actions.iter().zip(action).zip(&self.ends);
+        ends.filter_map(|((column, &value), ends)| *ends.get(column.class(value))?).any(|end| end < horizon)
     }
 
     /// Each row's risk of being censored, relative to the baseline.

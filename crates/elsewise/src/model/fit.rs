@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::assignment::{Losses, wants_network};
 use super::file::FORMAT;
 use super::mean::MeanStages;
+use super::own_error::OwnError;
 use super::{
     AssignmentModel, Censoring, Description, Model, OutcomeModel, Shares, Training, Tried, censoring,
     contract,
@@ -125,7 +126,7 @@ fn fit_on(
         spec: first.spec.clone(),
         shares: Shares::DEFAULT,
         repeats: None,
-        own_error: 0.0,
+        own_error: OwnError::default(),
         horizon: roles.observed.as_ref().map(|_| censoring::usual_horizon(&data)),
         kernel_widths: Vec::new(),
         blank_words: Vec::new(),
@@ -148,7 +149,7 @@ fn fit_on(
         model.stages = MeanStages::fit(&model, &later)?.map(Arc::new);
         plan.meter.advance(1, 0);
     }
-    let own_error = model.own_error(&plan);
+    let own_error = OwnError::of(&model, &plan);
     let model = model.amended(|description| description.own_error = own_error);
     match settings.contract {
         Some(_) => Ok(contract::complete(model, &data, &folds)),

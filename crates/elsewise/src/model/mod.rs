@@ -12,6 +12,7 @@ mod file;
 mod fit;
 mod mean;
 mod outcome;
+mod own_error;
 mod summary;
 
 use std::sync::Arc;
@@ -89,9 +90,8 @@ pub(crate) struct Description {
     /// What repeats showed, of which the shares are then only a summary.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repeats: Option<Repeats>,
-    /// See [`Kernel::Shares`]. Format 1 has none.
     #[serde(default)]
-    pub own_error: f64,
+    pub own_error: own_error::OwnError,
     /// Averages are of the outcome cut here. A model of censored times always has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub horizon: Option<f64>,

@@ -36,11 +36,16 @@ fn a_wholly_shared_state_keeps_the_rank() {
         laws(questions).into_iter().flatten().zip(outcomes).map(|(law, y)| law.cdf(y)).collect()
     };
     let units = abduct(&LINEAR, &table, &coupling(|c| (c.shared, c.repeat) = (Some(1.0), true)));
-    for questions in [set("a=0.05"), set("a=own"), set("a=0.95")] {
-        for column in COLUMNS {
-            let moved = ranks(&questions, answered(&units, &questions, column));
-            assert_all_near(&moved, &ranks(&Questions::own(), numbers(&table, "y")), 1e-7);
-        }
+    let own = ranks(&Questions::own(), numbers(&table, "y"));
+    for column in COLUMNS {
+        assert_all_near(&ranks(&Questions::own(), answered(&units, &Questions::own(), column)), &own, 1e-7);
+    }
+    // At another action, all that is left open is the model's own error.
+    for questions in [set("a=0.05"), set("a=0.95")] {
+        let [median, low, high] =
+            ["median", "q0.05", "q0.95"].map(|column| answered(&units, &questions, column));
+        assert_all_near(&ranks(&questions, median), &own, 0.01);
+        assert!((0.01..0.5).contains(&(mean(&high) - mean(&low))));
     }
 }
 

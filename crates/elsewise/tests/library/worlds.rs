@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use elsewise::{Event, Model, Table};
+use elsewise::{Column, Event, Model, Table};
 
 use crate::tools::*;
 
@@ -21,6 +21,24 @@ pub fn linear(rows: usize, seed: u64) -> Table {
 pub static LINEAR: LazyLock<Model> = LazyLock::new(|| {
     fit(&linear(6000, 1), &["a"], &settings(|s| (s.event, s.penalty) = (Some(Event::Gaussian), Some(1.0))))
 });
+
+/// Units with several rows each, under actions as in [`linear`]. `unit` makes one unit's response to its evidence and an action.
+pub fn panel<Response: Fn(&mut Rng, f64, f64) -> f64>(
+    units: usize,
+    records: usize,
+    seed: u64,
+    unit: impl Fn(&mut Rng) -> Response,
+) -> Table {
+    let mut rng = Rng::new(seed + 1000);
+    let all = Vec::from_iter((0..units).map(|_| (rng.between(-1.5, 1.5), unit(&mut rng))));
+    let mut owners = (0..).map(|row| &all[row / records]);
+    let table = simulate(units * records, seed, ["x", "a", "y"], |rng| {
+        let ((x, respond), a) = (owners.next().unwrap(), rng.uniform());
+        [*x, a, respond(rng, *x, a)]
+    });
+    let ids = (0..units * records).map(|row| -1 - (seed as i64 * 1_000_000 + (row / records) as i64));
+    with_column(&table, "id", Column::Integers(ids.collect()))
+}
 
 /// A 0/1 outcome from a probit model, whose unexplained part is `true_own` under both treatments.
 pub fn probit(rows: usize, seed: u64) -> Table {

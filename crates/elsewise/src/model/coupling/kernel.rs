@@ -27,7 +27,8 @@ pub(crate) struct Learned {
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Kernel {
-    /// With the share of the variance that is the model's own error at an action, which no unit carries to another.
+    /// With the share of the variance that is the model's own error at an action. No unit carries that to another action, so
+    /// it caps what is shared.
     Shares(Shares, f64),
     Learned(Learned),
 }
@@ -40,7 +41,7 @@ pub(crate) struct Place<'a> {
 }
 
 /// How much of the model's error two actions do not share.
-pub(super) fn unshared_error(squared_distance: f64) -> f64 {
+pub(in crate::model) fn unshared_error(squared_distance: f64) -> f64 {
     1.0 - (-0.5 * squared_distance / REACH_OF_ERRORS.powi(2)).exp()
 }
 
@@ -65,6 +66,20 @@ impl Learned {
 }
 
 impl Kernel {
+    /// The same, with a share of the variance given over to more noise.
+    pub(crate) fn noisier(self, share: f64) -> Self {
+        match self {
+            Self::Shares(shares, error) => {
+                let (shared, noise) = (shares.shared * (1.0 - share), share + shares.noise * (1.0 - share));
+                Self::Shares(Shares { shared, noise, ..shares }, error)
+            }
+            Self::Learned(learned) => {
+                let noise = learned.noise + share / (1.0 - share) * (1.0 + learned.fading);
+                Self::Learned(Learned { noise, ..learned })
+            }
+        }
+    }
+
     pub(crate) fn place<'a>(&self, position: &'a ActionPosition) -> Place<'a> {
         let Self::Learned(Learned { tilt, slope, fading, noise, trends, .. }) = *self else {
             return Place { position, loadings: [0.0; 3] };
@@ -84,9 +99,9 @@ impl Kernel {
     pub(crate) fn correlation(&self, one: &Place, other: &Place) -> f64 {
         let squared_distance = one.position.squared_distance(other.position);
         match self {
-            Self::Shares(shares, 0.0) => shares.correlation(squared_distance),
             Self::Shares(shares, error) => {
-                shares.correlation(squared_distance) * (1.0 - error * unshared_error(squared_distance))
+                shares.correlation(squared_distance)
+                    - (shares.shared + error - 1.0).max(0.0) * unshared_error(squared_distance)
             }
             Self::Learned(Learned { reach, power, .. }) => {
                 let closeness = (-(squared_distance / (reach * reach)).powf(0.5 * power) / power).exp();

@@ -10,6 +10,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::kernel::unshared_error;
 pub(crate) use self::kernel::{Kernel, Place};
 pub(crate) use self::position::ActionPosition;
 pub(crate) use self::repeats::{FEWEST_UNITS, Repeats, Series};
@@ -174,11 +175,11 @@ impl Model {
     /// The kernels of a coupling, each with its chance. Those of repeats hold the model's own error already.
     pub(crate) fn kernels(&self, coupling: &CouplingInForce) -> Vec<(f64, Kernel)> {
         match (&self.description.repeats, coupling.source) {
-            (Some(Repeats(all)), CouplingSource::Calibrated) => {
+            (Some(Repeats { kernels: all, .. }), CouplingSource::Calibrated) => {
                 all.iter().map(|&(weight, one)| (weight, Kernel::Learned(one))).collect()
             }
             (None, CouplingSource::Calibrated) => vec![(1.0, Kernel::Shares(coupling.shares(), 0.0))],
-            _ => vec![(1.0, Kernel::Shares(coupling.shares(), self.description.own_error))],
+            _ => vec![(1.0, Kernel::Shares(coupling.shares(), self.description.own_error.share))],
         }
     }
 

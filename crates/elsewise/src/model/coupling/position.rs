@@ -38,6 +38,11 @@ impl ActionPosition {
             / self.centred().count().max(1) as f64
     }
 
+    /// Whether there is an action, and both are the same one.
+    pub(super) fn stays_at(&self, other: &Self) -> bool {
+        !self.0.is_empty() && self.0 == other.0
+    }
+
     /// The mean over the numeric columns; infinite if a category differs.
     pub(crate) fn squared_distance(&self, other: &Self) -> f64 {
         let (mut sum, mut numeric) = (0.0, 0.0);

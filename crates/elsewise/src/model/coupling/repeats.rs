@@ -11,11 +11,14 @@ use super::kernel::{Kernel, Learned};
 use super::{ActionPosition, Shares};
 use crate::distribution::TruncatedNormal;
 use crate::error::Result;
+use crate::notes::{Note, NoteKind};
 use crate::numeric::Key;
 use crate::numeric::summary::{logistic, softmax};
 use crate::runtime::Runtime;
 
 pub(crate) const FEWEST_UNITS: usize = 5;
+/// With fewer, the law of the outcome and the coupling are both too unsure for intervals to cover.
+const ENOUGH_UNITS: usize = 20;
 const MOST_RECORDS: usize = 4000;
 /// A unit with more records is cut into random parts, which are taken to be independent.
 const RECORDS_AT_ONCE: usize = 12;
@@ -42,9 +45,14 @@ type Parameters = SVector<f64, 9>;
 /// One unit's records.
 pub(crate) type Series = Vec<(ActionPosition, TruncatedNormal)>;
 
-/// Kernels, each with its chance.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Repeats(pub Vec<(f64, Learned)>);
+pub(crate) struct Repeats {
+    /// Each with its chance.
+    pub kernels: Vec<(f64, Learned)>,
+    units: usize,
+    /// Whether there are actions, and too few units had different ones.
+    stays_at_one_action: bool,
+}
 
 fn kernel(parameters: &Parameters, degree: f64) -> Learned {
     let [tilt, slope, fading, noise, one, other, reach, power, unevenness] =
@@ -135,11 +143,25 @@ impl Repeats {
                 * inflation.sqrt();
             kernels.extend([at + error, at - error].map(|drawn| (0.5 * weight, kernel(&drawn, degree))));
         }
-        Ok((Self(kernels), kernel(&at, 0.0).shares()))
+        let stays = |unit: &&Series| unit.iter().all(|record| record.0.stays_at(&unit[0].0));
+        let stays_at_one_action = units.len() - units.iter().filter(stays).count() < FEWEST_UNITS;
+        Ok((Self { kernels, units: units.len(), stays_at_one_action }, kernel(&at, 0.0).shares()))
+    }
+
+    /// What the repeats leave open.
+    pub(crate) fn caveats(&self) -> impl Iterator<Item = Note> {
+        let few = format!(
+            "the coupling is estimated from only {} units, so intervals given a record may be too narrow: see `any_coupling`",
+            self.units
+        );
+        let stays = "hardly any unit was measured under different actions, so how much follows it to another is still \
+                     mostly assumed: declare it with `shared`, or see `any_coupling`";
+        let few = (self.units < ENOUGH_UNITS).then(|| Note::new(NoteKind::Misfit, few));
+        few.into_iter().chain(self.stays_at_one_action.then(|| Note::new(NoteKind::Explanation, stays)))
     }
 
     pub(in crate::model) fn is_sound(&self) -> bool {
-        (self.0.iter().map(|(weight, _)| weight).sum::<f64>() - 1.0).abs() < 1e-9
-            && self.0.iter().all(|(weight, kernel)| *weight > 0.0 && kernel.is_sound())
+        (self.kernels.iter().map(|(weight, _)| weight).sum::<f64>() - 1.0).abs() < 1e-9
+            && self.kernels.iter().all(|(weight, kernel)| *weight > 0.0 && kernel.is_sound())
     }
 }

@@ -115,7 +115,7 @@ impl Model {
             && networks.members.iter().all(|member| process(member) == process(&networks.members[0]))
             && assignment.is_sound(encoding, count)
             && description.repeats.as_ref().is_none_or(|repeats| repeats.is_sound())
-            && (0.0..=1.0).contains(&description.own_error)
+            && description.own_error.is_sound()
             && description.horizon.is_none_or(|horizon| horizon > lowest)
             && parts.censoring.as_ref().is_none_or(|censoring| censoring.is_sound(encoding, count))
             && parts.stages.as_ref().is_none_or(|stages| stages.is_sound(encoding, count));
