@@ -156,7 +156,8 @@ def main() -> None:
         ours, theirs = means["all crps"], min(means["line"], means["curve"])
         ratios.append(ours / theirs)
         print(
-            f"{name:14}{len(scores):8}{ours:10.4g}{theirs:10.4g}{ours / theirs:7.2f}{means['all covers']:8.1%}{means['one covers']:10.1%}",
+            f"{name:14}{len(scores):8}{ours:10.4g}{theirs:10.4g}{ours / theirs:7.2f}"
+            f"{means['all covers']:8.1%}{means['one covers']:10.1%}",
             flush=True,
         )
     print(f"geometric mean of the ratios {np.exp(np.mean(np.log(ratios))):.3f}")

@@ -1,4 +1,4 @@
-"""Simulated studies in which every unit's mean under every action is known. The action is `a`, the outcome `y`."""
+"""Simulated studies that know every unit's mean under every action. The action is `a`, the outcome `y`."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
