@@ -38,6 +38,8 @@ def cells(column: Column, name: str) -> Cells:
         return _array_cells(utc.dt.replace_time_zone(None).to_numpy(), name)
     if dtype.is_float() or dtype == nw.Duration:
         return _array_cells(column.to_numpy(), name)
+    if dtype in (nw.Int128, nw.UInt128):
+        return [spell(value, name) for value in values(column)]
     # With blanks, whole numbers come as floats, which would round a long id.
     if dtype.is_integer() and (
         not column.null_count() or not (np.abs(column.to_numpy()) >= _LARGEST_EXACT_FLOAT).any()

@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 
@@ -27,6 +28,10 @@ class UnitRegressor(RegressorMixin, UnitModel):
         A training row is answered by the member that never trained on it. A row with no action is NaN.
         """
         return self._centres(X)
+
+    def score(self, X: Table, y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """R², over the rows that have an outcome and an action."""
+        return float(r2_score(**self._scored(X, y, sample_weight)))
 
 
 class UnitClassifier(ClassifierMixin, UnitModel):
@@ -52,6 +57,11 @@ class UnitClassifier(ClassifierMixin, UnitModel):
             )
         return self.classes_[(chances > 0.5).astype(np.intp)]
 
+    def score(self, X: Table, y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy, over the rows that have an outcome and an action."""
+        rows = self._scored(X, y, sample_weight)
+        return float(accuracy_score(**rows | {"y_pred": rows["y_pred"] > 0.5}))
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
@@ -73,10 +83,25 @@ class UnitClassifier(ClassifierMixin, UnitModel):
             )
         if len(classes) < 2:
             raise ValueError("the outcome has one class or none, so there is nothing to learn")
+        if self.positive is not None:
+            if self.positive not in classes.tolist() or not any(map(str.isalpha, str(self.positive))):
+                raise ValueError(
+                    f"positive must name one of two words, but the classes are {classes.tolist()}"
+                )
+            classes = classes[np.argsort(classes == self.positive)]
         positions, weights = _positions(labels, classes), np.asarray(sample_weight)
         if weights.shape == positions.shape and any((weights[positions == at] == 0).all() for at in (0, 1)):
             raise ValueError("every row of one class has a weight of zero, so there is nothing to learn")
         return positions, self._settings(outcome_type="binary"), {"classes_": classes}
+
+    def _word_to_count(self) -> None:
+        """The reader is given positions among `classes_`."""
+
+    def _labelled(self, model: _native.Model) -> _native.Model:
+        if self.classes_.tolist() == [0, 1]:
+            return model
+        negative, positive = (spell(label, "y") or "" for label in self.classes_.tolist())
+        return model.with_labels(negative, positive)
 
     def _encoded(self, outcome: Column) -> Column:
         # The reader knows every spelling of 0 and 1, such as "yes".

@@ -7,7 +7,7 @@ from typing import Any, Self
 import joblib
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from elsewise import _goals, _grouping, _native, _notes, _options
 from elsewise._cells import Column, as_column, cells
@@ -48,7 +48,8 @@ class UnitModel(Parameters):
         for stale in ("feature_names_in_", "calibration_"):
             self.__dict__.pop(stale, None)
         self.__dict__.update(learned)
-        self._model = _native.Reader(self._spelling()).remembered_by(model)
+        model = _native.Reader(self._spelling()).remembered_by(self._labelled(model))
+        self._model = model if frame.is_named else model.with_unnamed_columns(len(frame.names))
         self._columns: list[str] | None = frame.names
         is_apart = sample_weight is not None and not isinstance(sample_weight, str)
         self._weights = (_digest(outcome), np.array(sample_weight)) if is_apart else None
@@ -67,6 +68,25 @@ class UnitModel(Parameters):
     ) -> tuple[Column, str, dict[str, object]]:
         """The outcome as numbers, the settings of the fit, and any attributes learned on the way."""
         return outcome, self._settings(), {}
+
+    def _labelled(self, model: _native.Model) -> _native.Model:
+        """The model, knowing what its outcome's numbers stand for."""
+        return model
+
+    def _scored(self, X: Table, y: Any, sample_weight: ArrayLike | None) -> dict[str, Any]:
+        """The arguments of a metric, for the rows that have both an outcome and an action."""
+        frame = self._frame(X)
+        outcomes = self._numbers(self._encoded(outcome_column(frame, y)[1]))
+        centres = self._centres(X)
+        check_consistent_length(outcomes, centres, sample_weight)
+        known = ~np.isnan(outcomes + centres)
+        weights = None if sample_weight is None else np.asarray(sample_weight)[known]
+        return {"y_true": outcomes[known], "y_pred": centres[known], "sample_weight": weights}
+
+    def _numbers(self, outcome: Column) -> NDArray[np.float64]:
+        """Outcomes as the fit reads them, with NaN for a blank."""
+        frame = Frame({self._model.outcome(): outcome}, len(outcome))
+        return np.array(_native.Reader(self._spelling()).outcomes(frame, self._model))
 
     def _encoded(self, outcome: Column) -> Column:
         """Outcomes at question time, as numbers."""
@@ -264,6 +284,8 @@ class UnitModel(Parameters):
             **{axis: summary[axis] for axis in axes if was_named},
         )
         estimator._model, estimator._columns = model, None
+        if (count := model.unnamed_columns()) is not None:
+            estimator.n_features_in_ = count
         estimator.notes_ = _notes.lines(_notes.typed(training["typed_notes"]))
         return estimator
 
@@ -274,13 +296,16 @@ class UnitModel(Parameters):
         """Columns are matched by name if both tables have names, and otherwise by position."""
         check_is_fitted(self)
         frame = Frame.of(X)
-        if self._columns is None or (frame.is_named and hasattr(self, "feature_names_in_")):
+        has_names = self._columns is None or hasattr(self, "feature_names_in_")
+        if (frame.is_named and has_names) or not hasattr(self, "n_features_in_"):
             return frame
         if len(frame.columns) != self.n_features_in_:
             raise ValueError(
                 f"X has {len(frame.columns)} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
             )
+        if self._columns is None:
+            return frame
         if frame.is_named != hasattr(self, "feature_names_in_") and frame.names != self._columns:
             _notes.warn(
                 "only one of X and the training table has column names, so they are matched by position"

@@ -54,6 +54,16 @@ def column_name(name: Name, names: list[str]) -> str:
     return names[name]
 
 
+def column_names(chosen: Names, names: list[str]) -> list[str]:
+    """Columns by name, by position, or by a mask with a truth value for each."""
+    items = listed(chosen)
+    if not items or not all(isinstance(item, bool | np.bool_) for item in items):
+        return [column_name(item, names) for item in items]
+    if len(items) != len(names):
+        raise ValueError(f"a mask of columns needs {len(names)} truth values, not {len(items)}")
+    return [name for name, is_chosen in zip(names, items, strict=True) if is_chosen]
+
+
 def seed(random_state: Seed) -> int:
     """A whole number is the command line's `--seed`. Anything else draws one, as in scikit-learn."""
     if isinstance(random_state, np.random.Generator):

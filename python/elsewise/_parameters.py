@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, column_or_1d
 
-from elsewise import _native, _options
+from elsewise import _native, _notes, _options
 from elsewise._cells import Column, as_column, spell
 from elsewise._frames import Frame
 from elsewise._notes import Note
@@ -40,6 +40,8 @@ DOCUMENTATION = """
         Every unit had the same chances of each action.
     propensity : float or column
         The known chance of the second of two treatments, or a column with that of the action each row got.
+    positive : str
+        For an outcome of two words, the one that counts as 1. A classifier takes the later one by default.
     observed : column
         1 where the outcome was seen, and 0 where it is only known to lie beyond that value: a censored time.
     model : str
@@ -109,7 +111,7 @@ DOCUMENTATION = """
 _NOT_SETTINGS = {
     *("action", "evidence", "ignore", "id", "context"),
     *("cluster", "within", "randomised", "propensity", "observed"),
-    *("text", "number", "blank", "decimal", "dates"),
+    *("text", "number", "blank", "decimal", "dates", "positive"),
     *("loading", "obs_noise", "random_state", "n_jobs", "verbose"),
 }
 
@@ -165,6 +167,7 @@ class Parameters(BaseEstimator):
         blank: str | float | Iterable[str | float] | None = None,
         decimal: str | None = None,
         dates: str | None = None,
+        positive: str | None = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -207,6 +210,7 @@ class Parameters(BaseEstimator):
         self.blank = blank
         self.decimal = decimal
         self.dates = dates
+        self.positive = positive
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -217,7 +221,9 @@ class Parameters(BaseEstimator):
         return tags
 
     def _settings(self, **fixed: object) -> str:
-        settings = {name: value for name, value in self.get_params().items() if name not in _NOT_SETTINGS}
+        # A subclass may fix some of these, and have parameters of its own.
+        names = [name for name in Parameters._get_param_names() if name not in _NOT_SETTINGS]
+        settings = {name: getattr(self, name) for name in names}
         settings["bounds"] = _options.bounds(self.bounds)
         settings["contract"] = _options.contract(self.loading, self.obs_noise)
         return to_json(**settings | fixed, seed=_options.seed(self.random_state))
@@ -226,11 +232,15 @@ class Parameters(BaseEstimator):
         blanks = [spell(word, "blank") or "" for word in listed(self.blank)]
         return to_json(blank=blanks, decimal=self.decimal, dates=self.dates)
 
+    def _word_to_count(self) -> str | None:
+        """The word that the reader is to take for 1."""
+        return self.positive
+
     def _training(
         self, frame: Frame, outcome: tuple[str, Column], sample_weight: ArrayLike | None
     ) -> Training:
         def resolved(names: Names) -> list[str]:
-            return [column_name(name, frame.names) for name in listed(names)]
+            return _options.column_names(names, frame.names)
 
         def one(name: Name | None) -> str | None:
             return None if name is None else column_name(name, frame.names)
@@ -258,8 +268,17 @@ class Parameters(BaseEstimator):
             else one(self.propensity),
         )
         text, number = resolved(self.text) + frame.categorical(), resolved(self.number)
-        (read, notes), roles = _native.Reader(self._spelling()).training(table, roles, text, number)
+        reader = _native.Reader(self._spelling())
+        (read, notes), roles = reader.training(table, roles, text, number, self._word_to_count())
         return Training(read, roles, notes)
+
+
+def _indexes_disagree(one: Any, other: Any) -> bool:
+    """One that merely counts the rows, as after `reset_index`, says nothing against other labels."""
+    if one is None or other is None or len(one) != len(other) or one.equals(other):
+        return False
+    counts_rows = any(index.tolist() == list(range(len(index))) for index in (one, other))
+    return not counts_rows or set(one) == set(other)
 
 
 def outcome_column(frame: Frame, y: Any) -> tuple[str, Column]:
@@ -272,6 +291,11 @@ def outcome_column(frame: Frame, y: Any) -> tuple[str, Column]:
     table = nw.from_native(y, eager_only=True, pass_through=True)
     is_lone = isinstance(table, nw.DataFrame) and len(table.columns) == 1
     column = table.get_column(table.columns[0]) if is_lone else as_column(y)
+    if isinstance(column, nw.Series) and _indexes_disagree(frame.origin.index, nw.maybe_get_index(column)):
+        _notes.warn(
+            "X and y have different indexes, and rows are matched by position: if the index names the units, "
+            "pass y.loc[X.index]"
+        )
     if not isinstance(column, nw.Series):
         return frame.unused_name("y"), column_or_1d(column, warn=True)
     return column.name if isinstance(column.name, str) and column.name else frame.unused_name("y"), column

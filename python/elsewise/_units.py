@@ -60,6 +60,13 @@ class Units:
         self._origin, self._columns, self._rows = frame.origin, frame.names, frame.rows
         self._id = self._native.id_column()
         self._ids = None if self._id is None else copy.deepcopy(frame.columns[self._id])
+        if (
+            isinstance(self._ids, nw.Series)
+            and self._ids.implementation.is_pyarrow()
+            and self._ids.dtype == nw.String
+        ):
+            # Arrow cannot take rows of a string view.
+            self._ids = self._ids.cast(nw.String)
         notes += self._native.remarks()
         self._notes = tuple(_notes.lines(notes))
         _notes.tell(notes)

@@ -43,7 +43,10 @@ fn model_bytes(path: &Path) -> std::io::Result<Vec<u8>> {
 /// Refuses an output that would replace one of the command's inputs.
 pub fn keep_inputs<'a>(out: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
     let Some(target) = fs::canonicalize(out).ok().filter(|target| target.is_file()) else { return Ok(()) };
-    match inputs.into_iter().find(|input| fs::canonicalize(input).is_ok_and(|input| input == target)) {
+    let resolved = |input: &Path| {
+        fs::canonicalize(if input == Path::new("-") { Path::new("/dev/stdin") } else { input })
+    };
+    match inputs.into_iter().find(|input| resolved(input).is_ok_and(|input| input == target)) {
         Some(input) => Err(Error::Input(format!(
             "writing {} would replace the input {}: choose another name",
             out.display(),

@@ -1,6 +1,6 @@
 //! Where the table is in its file: the header under any title, and the rows above any totals.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::ops::ControlFlow;
 
 use elsewise::{Note, NoteKind, Notes, Result};
@@ -48,9 +48,10 @@ impl Layout {
     pub fn find(source: &mut Source, options: &ReadOptions, notes: &mut Notes) -> Result<Self> {
         let (footer, short_rows) = (options.footer, options.short_rows);
         if let Source::Parquet(parquet) = source {
-            // pandas stores an index that has no name under this one.
-            let name =
-                |name: &String| if name.starts_with("__index_level_") { String::new() } else { tidy(name) };
+            // pandas and Dask store an index that has no name under these.
+            let is_an_index =
+                |name: &str| name.starts_with("__index_level_") || name == "__null_dask_index__";
+            let name = |name: &String| if is_an_index(name) { String::new() } else { tidy(name) };
             let names = parquet.names.iter().map(name).collect();
             return Ok(Self {
                 names,
@@ -76,8 +77,17 @@ impl Layout {
                 "took line {line} as the header and skipped those above (--header-line says otherwise)"
             )));
         }
-        let names: Vec<String> = header.cells().map(|cell| tidy(&cell.text())).collect();
+        let mut names: Vec<String> = header.cells().map(|cell| tidy(&cell.text())).collect();
         let data = &rows[at + 1..];
+        // Between commas, one cell too many may as well be a decimal comma.
+        if matches!(source, Source::Delimited(text) if text.delimiter != b',') && has_row_names(header, data)
+        {
+            names.insert(0, String::new());
+        }
+        let footer = footer.or_else(|| match source {
+            Source::Sheet(sheet) => sheet.declared_totals(notes),
+            _ => None,
+        });
         let is_nameless = |&column: &usize| {
             names.get(column).is_none_or(String::is_empty)
                 && data.iter().any(|row| row.cell(column).is_filled())
@@ -156,7 +166,7 @@ impl Layout {
             "complete the row; or pass --short-rows if the missing cells are blank, \
              or --footer N if the last N rows are not data"
         } else if width > named && (!widths.contains(&width) || row.filled_width() > named) {
-            "put quotes around a value that holds the delimiter, name every column, or pass --delimiter"
+            "put quotes around a value that holds the delimiter, name every column (R's row names too), or pass --delimiter"
         } else {
             return Ok(());
         };
@@ -166,6 +176,15 @@ impl Layout {
             counted(width, "cell")
         )
     }
+}
+
+/// R's `write.table` starts each row with a name of its own, and leaves that out of the header.
+fn has_row_names(header: &Row, data: &[Row]) -> bool {
+    let names: HashSet<_> = data.iter().map(|row| row.cell(0).text()).collect();
+    header.cell(0).is_filled()
+        && names.len() == data.len()
+        && data.iter().all(|row| row.width() == header.width() + 1)
+        && data.iter().any(|row| row.filled_width() > header.width())
 }
 
 fn tidy(name: &str) -> String {

@@ -30,7 +30,7 @@ pub fn interpret(
     let surveyed =
         columns.iter().zip(&surveys).map(|((name, kind, _), survey)| (&**name, kind.clone(), survey));
     let hints = Hints { point_is_usual: true, other_columns: Vec::new() };
-    let readings = decide(surveyed.collect(), options, &hints, &mut notes)?;
+    let (readings, spellings) = decide(surveyed.collect(), options, &hints, &mut notes)?;
 
     let mut converted = Vec::new();
     for ((name, _, column), reading) in columns.into_iter().zip(&readings) {
@@ -39,7 +39,7 @@ pub fn interpret(
         for_each_cell(&column, |_, cell| builder.push(cell))?;
         converted.push((name, builder.finish()?));
     }
-    Ok((Table::new(converted)?, notes))
+    Ok((Table::new(converted)?.with_spellings(spellings), notes))
 }
 
 fn for_each_cell(column: &Column, mut visit: impl FnMut(usize, Cell) -> Result<()>) -> Result<()> {

@@ -1,5 +1,8 @@
 //! What a caller can say about a table, so that it need not be guessed.
 
+use elsewise::Model;
+use elsewise::internal::{Notation, Spellings};
+
 /// How a table is written. Whatever is left out is guessed. Messages name each field as its flag.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
@@ -22,6 +25,22 @@ pub struct ReadOptions {
     pub blanks: Vec<String>,
     /// Whether a row may end early, its last cells being blank.
     pub short_rows: bool,
+    /// How the columns were written in a model's training table.
+    pub remembered: Spellings,
+}
+
+impl ReadOptions {
+    /// Reads a column of two words as 1 where it has this one, and as 0 where it has the other.
+    pub fn count_as_one(&mut self, column: &str, word: &str) {
+        self.remembered.entry(column.into()).or_default().notation = Notation::Labels(None, word.into());
+    }
+
+    /// The same, for a table that a model is asked about.
+    #[must_use]
+    pub fn for_model(mut self, model: &Model) -> Self {
+        self.blanks.extend_from_slice(model.blank_words());
+        Self { remembered: model.spellings().clone(), ..self }
+    }
 }
 
 /// The mark before the decimals. The other one may group thousands.

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use elsewise::internal::find_name;
+use elsewise::internal::{Spellings, find_name};
 use elsewise::{Error, Notes, Result, Table};
 
 use crate::cell::word;
@@ -32,6 +32,7 @@ pub struct Selection {
     file: TableFile,
     positions: Vec<usize>,
     readings: Vec<Reading>,
+    spellings: Spellings,
     rows: usize,
 }
 
@@ -84,6 +85,11 @@ impl TableFile {
         Ok(&self.names[self.index_of(name)?])
     }
 
+    /// See [`ReadOptions::count_as_one`].
+    pub fn count_as_one(&mut self, column: &str, word: &str) {
+        self.options.count_as_one(column, word);
+    }
+
     fn index_of(&self, name: &str) -> Result<usize> {
         find_name(&self.names, &word::normalised(name)).map_err(|error| {
             // The guesses about the header and the delimiter may be what hid the column.
@@ -110,11 +116,16 @@ impl TableFile {
                 kinds.push(kind);
             }
         }
-        let (rows, readings) = self.survey(&positions, kinds).map_err(|error| in_file(&self.name, error))?;
-        Ok(Selection { file: self, positions, readings, rows })
+        let (rows, (readings, spellings)) =
+            self.survey(&positions, kinds).map_err(|error| in_file(&self.name, error))?;
+        Ok(Selection { file: self, positions, readings, spellings, rows })
     }
 
-    fn survey(&mut self, positions: &[usize], kinds: Vec<Kind>) -> Result<(usize, Vec<Reading>)> {
+    fn survey(
+        &mut self,
+        positions: &[usize],
+        kinds: Vec<Kind>,
+    ) -> Result<(usize, (Vec<Reading>, Spellings))> {
         let mut surveys: Vec<Survey> = kinds.iter().map(|_| Survey::default()).collect();
         let mut rows = 0;
         let totals = self.layout.scan(&mut self.source, positions, &mut |row, place| {
@@ -127,6 +138,10 @@ impl TableFile {
             Ok(())
         })?;
         self.notes.extend(totals);
+        if let Source::Sheet(sheet) = &self.source {
+            let named = positions.iter().map(|&position| (position, self.layout.names[position].as_str()));
+            self.notes.extend(named.filter_map(|(position, name)| sheet.uncalculated(position, name)));
+        }
         if rows == 0 {
             refuse!("it has a header but no rows: a table needs a row for each unit");
         }
@@ -214,7 +229,7 @@ impl Selection {
             let names = self.positions.iter().map(|&position| layout.names[position].as_str());
             let columns = columns.into_iter().map(Builder::finish).collect::<Result<Vec<_>>>()?;
             let table = Table::new(names.zip(columns))?.after_rows(std::mem::replace(&mut done, place.row));
-            take(table).inspect_err(|_| caller_failed = true)
+            take(table.with_spellings(self.spellings.clone())).inspect_err(|_| caller_failed = true)
         });
         let outcome = scanned.and_then(|_| if done == total { Ok(()) } else { Err(changed()) });
         outcome.map_err(|error| if caller_failed { error } else { in_file(name, error) })

@@ -76,6 +76,18 @@ impl Model {
         self.0.with_particles(particles).map(Self).map_err(raised)
     }
 
+    fn with_labels(&self, negative: &str, positive: &str) -> Self {
+        Self(self.0.with_labels(negative, positive))
+    }
+
+    fn with_unnamed_columns(&self, count: usize) -> Self {
+        Self(self.0.with_unnamed_columns(count))
+    }
+
+    fn unnamed_columns(&self) -> Option<usize> {
+        self.0.unnamed_columns()
+    }
+
     fn with_horizon(&self, horizon: f64) -> PyResult<Self> {
         self.0.with_horizon(horizon).map(Self).map_err(raised)
     }

@@ -1,7 +1,7 @@
 //! From a caller's frame to a table, by the rules of the command line's reader.
 
-use elsewise::Roles;
 use elsewise::internal::find_name;
+use elsewise::{Column, Roles};
 use elsewise_io::{DateOrder, DecimalMark, Kind, ReadOptions, wanted};
 use pyo3::prelude::*;
 use serde::Deserialize;
@@ -79,10 +79,13 @@ impl Reader {
         roles: &str,
         text: Vec<String>,
         number: Vec<String>,
+        positive: Option<&str>,
     ) -> PyResult<(Read, String)> {
         let mut roles: Roles = json::read(roles)?;
         let columns = wanted::training(&frame.names, &mut roles, &text, &number);
-        Ok((self.read(&frame, columns, &[])?, json::write(&roles)?))
+        let mut reader = Self(self.0.clone());
+        positive.into_iter().for_each(|word| reader.0.count_as_one(&roles.outcome, word));
+        Ok((reader.read(&frame, columns, None)?, json::write(&roles)?))
     }
 
     /// The model, remembering this reader's words for a blank.
@@ -96,18 +99,23 @@ impl Reader {
         if with_records || model.0.roles().weight.is_some() {
             wanted::add_design(&mut columns, &frame.names, &model.0);
         }
-        self.read(&frame, columns, model.0.blank_words())
+        self.read(&frame, columns, Some(model))
+    }
+
+    fn outcomes(&self, frame: Frame<'_>, model: &Model) -> PyResult<Vec<f64>> {
+        let (Table(table), _) =
+            self.read(&frame, vec![(model.0.roles().outcome.clone(), Kind::Number)], Some(model))?;
+        Ok(if let [Column::Numbers(numbers)] = table.columns() { numbers.clone() } else { Vec::new() })
     }
 
     fn queries(&self, frame: Frame<'_>, model: &Model, id: &str) -> PyResult<Read> {
-        self.read(&frame, wanted::queries(&frame.names, &model.0, id), model.0.blank_words())
+        self.read(&frame, wanted::queries(&frame.names, &model.0, id), Some(model))
     }
 }
 
 impl Reader {
-    fn read(&self, frame: &Frame<'_>, wanted: Vec<(String, Kind)>, more_blanks: &[String]) -> PyResult<Read> {
-        let mut options = self.0.clone();
-        options.blanks.extend_from_slice(more_blanks);
+    fn read(&self, frame: &Frame<'_>, wanted: Vec<(String, Kind)>, model: Option<&Model>) -> PyResult<Read> {
+        let options = model.map(|model| &model.0).into_iter().fold(self.0.clone(), ReadOptions::for_model);
         let (py, rows, mut columns) = (frame.cells.py(), frame.rows, Vec::new());
         for (name, kind) in wanted {
             py.check_signals()?;

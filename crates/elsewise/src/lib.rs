@@ -31,6 +31,8 @@ mod notes;
 
 mod runtime;
 
+mod spelling;
+
 mod table;
 
 mod settings;
@@ -88,6 +90,7 @@ pub mod internal {
     pub use crate::learner::neural::engine::narrow;
     pub use crate::model::ColumnInfo;
     pub use crate::numeric::round_values;
+    pub use crate::spelling::{Convention, Notation, Spelling, Spellings};
     pub use crate::table::find_name;
 
     /// What `analyze` concludes.

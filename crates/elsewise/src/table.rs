@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::error::{Result, refuse};
 use crate::notes::Notes;
+use crate::spelling::Spellings;
 
 /// A text column that stores each distinct value once.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -124,6 +125,7 @@ pub struct Table {
     columns: Vec<Column>,
     rows_before: usize,
     notes: Notes,
+    pub(crate) spellings: Spellings,
 }
 
 /// Notes are about the cells, and no part of them.
@@ -174,6 +176,13 @@ impl Table {
         Self { rows_before, ..self }
     }
 
+    /// The same table, knowing how its file wrote it.
+    #[must_use]
+    #[doc(hidden)]
+    pub fn with_spellings(self, spellings: Spellings) -> Self {
+        Self { spellings, ..self }
+    }
+
     pub(crate) fn with_notes(self, notes: Notes) -> Self {
         Self { notes, ..self }
     }
@@ -212,7 +221,7 @@ impl Table {
     /// The given rows, in the given order.
     pub fn take(&self, rows: &[usize]) -> Self {
         let columns = self.columns.iter().map(|column| column.take(rows)).collect();
-        Self { names: self.names.clone(), columns, ..Self::default() }
+        Self { names: self.names.clone(), columns, spellings: self.spellings.clone(), ..Self::default() }
     }
 }
 
@@ -222,7 +231,7 @@ pub fn find_name(names: &[String], wanted: &str) -> Result<usize> {
     if let Some(exact) = names.iter().position(|name| name == wanted) {
         return Ok(exact);
     }
-    let folded = |name: &str| name.trim().to_lowercase();
+    let folded = |name: &str| name.trim().to_lowercase().replace(['\u{a0}', '\u{202f}'], " ");
     let target = folded(wanted);
     let mut alike = names.iter().enumerate().filter(|(_, name)| folded(name) == target);
     match (alike.next(), alike.next()) {

@@ -53,6 +53,8 @@ pub struct Effect {
 #[derive(Serialize)]
 struct Averages {
     outcome: String,
+    #[serde(skip)]
+    outcome_in_words: String,
     from: Vec<String>,
     to: Vec<String>,
     by: Option<String>,
@@ -117,7 +119,15 @@ impl Effect {
         }
         console.notes(&AverageEffect::notes_on_all(&averages));
         let (from, to) = (self.ends.from.clone(), self.ends.to.clone());
-        let averages = Averages { outcome, from, to, by, averages, assumption: assumption(&model) };
+        let averages = Averages {
+            outcome,
+            outcome_in_words: model.outcome_in_words(),
+            from,
+            to,
+            by,
+            averages,
+            assumption: assumption(&model),
+        };
         if average_is_asked || to_a_file {
             return print(rendered(&averages, self.json)?);
         }
@@ -138,9 +148,10 @@ impl fmt::Display for Averages {
             writeln!(
                 f,
                 "The average effect on {} of going from {from} to {to}{ratio}{among}:",
-                self.averages[0]
-                    .horizon
-                    .map_or(self.outcome.clone(), |horizon| format!("{} (up to {horizon})", self.outcome))
+                self.averages[0].horizon.map_or(self.outcome_in_words.clone(), |horizon| format!(
+                    "{} (up to {horizon})",
+                    self.outcome
+                ))
             )?;
             for average in &self.averages {
                 match self.by.as_ref().filter(|_| average.group.is_some()) {

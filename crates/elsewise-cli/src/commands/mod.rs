@@ -54,7 +54,7 @@ enum Command {
     /// Fit, answer for every row, and write the model, the answers and a report
     #[command(after_help = "Example:\n  \
         elsewise analyze shops.csv --outcome sales --action price --id shop --set price=5,10 --out shops")]
-    Analyze(analyze::Analyze),
+    Analyze(Box<analyze::Analyze>),
     /// Fit a model to one record per unit
     #[command(after_help = "Example:\n  \
         elsewise fit shops.csv --outcome sales --action price --id shop --out shops.model")]

@@ -98,7 +98,7 @@ fn select_population(
 }
 
 impl ReadFlags {
-    pub fn open(&self, path: &Path, more_blanks: &[String]) -> Result<TableFile> {
+    pub fn open(&self, path: &Path, model: Option<&Model>) -> Result<TableFile> {
         let mut options = ReadOptions::default();
         options.encoding.clone_from(&self.encoding);
         options.delimiter = self.delimiter;
@@ -113,14 +113,14 @@ impl ReadFlags {
         options.header_line = self.header_line;
         options.footer = self.footer;
         options.sheet.clone_from(&self.sheet);
-        options.blanks = [&self.blank[..], more_blanks].concat();
+        options.blanks.clone_from(&self.blank);
         options.short_rows = self.short_rows;
-        TableFile::open(path, &options)
+        TableFile::open(path, &model.into_iter().fold(options, ReadOptions::for_model))
     }
 
     /// The columns of a table of units, each as the kind that the model was trained on.
     pub fn units(&self, path: &Path, model: &Model, records: Records) -> Result<Selection> {
-        let file = self.open(path, model.blank_words())?;
+        let file = self.open(path, Some(model))?;
         let columns = of_units(&file, model, records);
         file.select(columns)
     }
@@ -133,7 +133,7 @@ impl ReadFlags {
         records: Records,
         more: Option<(&str, Kind)>,
     ) -> Result<Selection> {
-        select_population(self.open(path, model.blank_words())?, model, records, more)
+        select_population(self.open(path, Some(model))?, model, records, more)
     }
 
     /// The same with the column that `by` groups the units by.
@@ -144,7 +144,7 @@ impl ReadFlags {
         records: Records,
         by: Option<&str>,
     ) -> Result<(Selection, Option<Grouping>)> {
-        let file = self.open(path, model.blank_words())?;
+        let file = self.open(path, Some(model))?;
         let by = by.map(|by| Ranges::parse(by, |name| file.find(name).is_ok()));
         let column = by.map(|(name, count)| (name, if count.is_some() { Kind::Number } else { Kind::Text }));
         let mut selection = select_population(file, model, records, column)?;
@@ -154,7 +154,7 @@ impl ReadFlags {
 
     /// The columns of a table of questions: the id first, and whichever actions it sets.
     pub fn queries(&self, path: &Path, model: &Model, id: &str) -> Result<Selection> {
-        let file = self.open(path, model.blank_words())?;
+        let file = self.open(path, Some(model))?;
         let columns = wanted::queries(file.names(), model, id);
         file.select(columns)
     }

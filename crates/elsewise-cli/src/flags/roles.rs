@@ -49,6 +49,9 @@ struct RoleFlags {
     /// The number to answer about
     #[arg(long, value_name = "COL")]
     outcome: String,
+    /// For an outcome of two words: the one that counts as 1
+    #[arg(long, value_name = "LABEL")]
+    positive: Option<String>,
     /// What was set, and what a question changes. With none, the model is a plain regression
     #[arg(long, value_name = "COL,…")]
     action: Vec<String>,
@@ -75,7 +78,7 @@ struct RoleFlags {
 impl TrainingTable {
     /// Reads the columns that have a role. Ignored ones are not even parsed.
     pub fn read(&self, reading: &ReadFlags, console: &Console) -> Result<(Table, Roles)> {
-        let (file, flags, design) = (reading.open(&self.table, &[])?, &self.roles, &self.design);
+        let (mut file, flags, design) = (reading.open(&self.table, None)?, &self.roles, &self.design);
         let one = |name: &String| file.find(name).map(str::to_owned);
         let mut roles = Roles::new(&one(&flags.outcome)?, &[]);
         roles.actions = listed(&file, &flags.action)?;
@@ -95,6 +98,9 @@ impl TrainingTable {
         roles.ignore = listed(&file, &flags.ignore)?;
 
         let columns = wanted::training(file.names(), &mut roles, &text, &number);
+        if let Some(word) = &flags.positive {
+            file.count_as_one(&roles.outcome, word);
+        }
         let mut selection = file.select(columns)?;
         console.notes(&selection.notes());
         Ok((selection.read()?, roles))

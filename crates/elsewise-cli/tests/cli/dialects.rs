@@ -67,7 +67,8 @@ fn results(folder: &Folder, table: &str, input: &str) -> Vec<Vec<u8>> {
     let run = |call: String| folder.run(&format!("{call} {input}")).out.into_bytes();
     run(format!("fit {table} {ROLES} {QUICK} --out m"));
     vec![
-        folder.read("m"),
+        // The file itself also remembers how the table was spelt.
+        run("predict m clean.csv --set price=30".into()),
         run(format!("analyze {table} {ROLES} {QUICK} --out all")),
         folder.read("all/answers.csv"),
         run(format!("predict m {table}")),
@@ -140,7 +141,8 @@ fn what_is_ambiguous_names_the_flag_that_settles_it() {
             folder.refuses(&fit, &["t.csv", "row 1", "column 'x'", flag]);
         }
         folder.run(&format!("{fit} {flag}"));
-        folder.read("m")
+        // The model remembers the flag.
+        folder.run("predict m t.csv").numbers("median")
     };
     let with = |cell: fn(usize) -> String| shops(30).with("x", |row| cell(1 + row % 9));
     let iso = fitted(with(|day| format!("2024-10-0{day}")), "");

@@ -13,5 +13,6 @@ mod model_file;
 mod outcomes;
 mod rewrite;
 mod shops;
+mod spelling;
 mod stored;
 mod streaming;

@@ -9,6 +9,11 @@ pub(crate) fn is_missing(text: &str) -> bool {
     matches!(text, "NA" | "N/A" | "n/a" | "#N/A" | "<NA>" | "NaN" | "nan" | "NaT" | "NULL" | "null" | "\\N")
 }
 
+/// What a spreadsheet shows for a formula that failed.
+pub(crate) fn is_an_error(text: &str) -> bool {
+    matches!(text, "#REF!" | "#DIV/0!" | "#VALUE!" | "#NAME?" | "#NUM!" | "#NULL!" | "#SPILL!" | "#CALC!")
+}
+
 /// What stands for a missing number, but could be the name of a category.
 pub(crate) fn is_placeholder(text: &str) -> bool {
     matches!(text, "None" | "-" | "--" | "–" | "—" | "." | ".." | "?")

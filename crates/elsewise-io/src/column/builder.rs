@@ -55,6 +55,9 @@ impl<'a> Builder<'a> {
                 number::parse(text, *mark).map(|amount| amount.value)
             }
             (Reading::Dates(order), Cell::Text(text)) => date::parse(text, *order),
+            (Reading::Binary(labels), Cell::Text(text)) => {
+                labels.iter().position(|label| label == text).map(|at| at as f64)
+            }
             (Reading::Indicator, Cell::Text(text)) => word::truth(text).map(f64::from),
         };
         let means_blank = || word::is_missing(&cell.text()) || word::is_placeholder(&cell.text());

@@ -1,12 +1,17 @@
 //! Settles how each column is read, from the survey of all of them. A guess is said; a toss-up is refused.
 
+use elsewise::internal::{Convention, Notation, Spelling, Spellings, find_name};
 use elsewise::{Note, NoteKind, Notes, Result};
 
 use super::Levels;
+use super::binary::two_labels;
 use super::survey::{Example, MARKS, ORDERS, Rivals, Survey};
 use crate::message::guess;
 use crate::message::{counted, quoted, refuse};
 use crate::options::{DateOrder, DecimalMark, Kind, ReadOptions};
+
+const DECIMALS: [Convention; 2] = [Convention::DecimalPoint, Convention::DecimalComma];
+const DAYS: [Convention; 2] = [Convention::DayFirst, Convention::MonthFirst];
 
 /// How the cells of a column become values.
 #[derive(Debug, Clone)]
@@ -15,6 +20,8 @@ pub(crate) enum Reading {
     Dates(DateOrder),
     /// True and false as 1 and 0.
     Indicator,
+    /// Two words as 0 and 1.
+    Binary([String; 2]),
     Labels(Levels),
     /// As written. Only an id is kept even where it is one of the caller's words for a blank.
     Verbatim {
@@ -37,6 +44,9 @@ struct Dispute {
     told: Option<usize>,
     /// What all the columns that leave no doubt agree on.
     shown_elsewhere: Option<usize>,
+    conventions: [Convention; 2],
+    /// Whether those columns are written as they were in training, so that the others presumably are too.
+    is_as_remembered: bool,
 }
 
 struct Judge<'a> {
@@ -46,6 +56,9 @@ struct Judge<'a> {
     notes: &'a mut Notes,
     /// Guesses, each with the columns that it was made for.
     guesses: Vec<(String, Vec<String>)>,
+    /// Of the column in hand: what training showed, and what this table does.
+    remembered: Spelling,
+    found: Spelling,
 }
 
 pub(crate) fn decide(
@@ -53,29 +66,64 @@ pub(crate) fn decide(
     options: &ReadOptions,
     hints: &Hints,
     notes: &mut Notes,
-) -> Result<Vec<Reading>> {
+) -> Result<(Vec<Reading>, Spellings)> {
+    let remembered = |name: &str| {
+        let known = Vec::from_iter(options.remembered.keys().cloned());
+        let found = (!known.is_empty()).then(|| {
+            options
+                .remembered
+                .get(name)
+                .or_else(|| options.remembered.get(&known[find_name(&known, name).ok()?]))
+        });
+        found.flatten().cloned().unwrap_or_default()
+    };
+    let remembered = Vec::from_iter(columns.iter().map(|(name, ..)| remembered(name)));
+    let is_as_remembered = |conventions: [Convention; 2], cells: fn(&Survey) -> &Rivals| {
+        let agrees = |((_, _, survey), known): (&(&str, Kind, &Survey), &Spelling)| {
+            let vouched = (0..2).find(|&side| cells(survey).only[side].count > 0)?;
+            Some(known.convention? == conventions[vouched])
+        };
+        columns.iter().zip(&remembered).filter_map(agrees).reduce(|all, one| all && one) == Some(true)
+    };
     let surveys = || columns.iter().map(|(_, _, survey)| survey);
     let marks = Dispute {
         flags: ["`decimal=point`", "`decimal=comma`"],
         told: MARKS.iter().position(|&mark| Some(mark) == options.decimal),
         shown_elsewhere: agreed(surveys().map(|survey| &survey.numbers))
             .or_else(|| agreed(hints.other_columns.iter().map(|survey| &survey.numbers))),
+        conventions: DECIMALS,
+        is_as_remembered: is_as_remembered(DECIMALS, |survey| &survey.numbers),
     };
     let orders = Dispute {
         flags: ["`dates=day-first`", "`dates=month-first`"],
         told: ORDERS.iter().position(|&order| Some(order) == options.dates),
         shown_elsewhere: agreed(surveys().map(|survey| &survey.dates)),
+        conventions: DAYS,
+        is_as_remembered: is_as_remembered(DAYS, |survey| &survey.dates),
     };
-    let mut judge = Judge { marks, orders, hints, notes, guesses: Vec::new() };
-    let readings = columns.into_iter().map(|(name, kind, survey)| judge.column(&quoted(name), kind, survey));
-    let readings = readings.collect::<Result<_>>()?;
+    let mut judge = Judge {
+        marks,
+        orders,
+        hints,
+        notes,
+        guesses: Vec::new(),
+        remembered: Spelling::default(),
+        found: Spelling::default(),
+    };
+    let (mut readings, mut spellings) = (Vec::new(), Spellings::new());
+    for ((name, kind, survey), remembered) in columns.into_iter().zip(remembered) {
+        judge.remembered = remembered;
+        readings.push(judge.column(&quoted(name), kind, survey)?);
+        let found = std::mem::take(&mut judge.found);
+        spellings.extend((found != Spelling::default()).then(|| (name.to_owned(), found)));
+    }
     for (made, mut names) in judge.guesses {
         const SHOWN: usize = 6;
         let more = names.len().checked_sub(SHOWN + 1).map(|more| format!(" and {} more", more + 1));
         names.truncate(SHOWN);
         judge.notes.add(guess(format!("{}{}: {made}", names.join(", "), more.unwrap_or_default())));
     }
-    Ok(readings)
+    Ok((readings, spellings))
 }
 
 fn agreed<'a>(columns: impl Iterator<Item = &'a Rivals>) -> Option<usize> {
@@ -93,11 +141,22 @@ impl Judge<'_> {
         // Half is "a few stray words" in a table of four rows, and hardly ever a category in a long one.
         let most = |count: usize| count > 0 && 2 * count >= survey.filled;
         let numbers = if survey.other_units.count == 0 { survey.numbers.read } else { survey.plain };
+        if kind == Kind::Number
+            && let Some(labels) = two_labels(name, survey, &self.remembered.notation)?
+        {
+            self.found.notation = Notation::Labels(Some(labels[0].clone()), labels[1].clone());
+            return Ok(Reading::Binary(labels));
+        }
         let reading = match kind {
             Kind::Text | Kind::Id => return Ok(Reading::Verbatim { is_id: kind == Kind::Id }),
             Kind::Category(levels) => return Ok(Reading::Labels(levels)),
             Kind::Number if all_truths => Reading::Indicator,
             Kind::Number if survey.dates.read > survey.numbers.read => self.dates(name, survey, "")?,
+            Kind::Number if survey.numbers.read == 0 && survey.spellings.words().len() == 2 => self.numbers(
+                name,
+                survey,
+                ". If it is the outcome, name the word that counts as 1 with `positive`",
+            )?,
             Kind::Number => self.numbers(name, survey, "")?,
             // A column of nothing but F is more likely women than falsehoods.
             Kind::Infer if all_truths && (survey.truth_spelled_out || falses.min(trues) > 0) => {
@@ -133,6 +192,14 @@ impl Judge<'_> {
                         ),
                     ));
                 }
+                if let Some(Example { place, shown }) = &survey.errors.first {
+                    let cells = counted(survey.errors.count, "cell");
+                    let text = format!(
+                        "{place}, column {name}: {shown} is a spreadsheet's error ({cells}), and is read as a category: mend it, \
+                         or read it as blank with `blank` {shown}"
+                    );
+                    self.notes.add(Note::new(NoteKind::Cells, text));
+                }
                 return Ok(Reading::Labels(Levels::default()));
             }
         };
@@ -159,13 +226,20 @@ impl Judge<'_> {
                     first.place
                 );
             } else if unit == "%" {
+                self.found.notation = Notation::Percent;
                 self.guess(name, "percentages read as fractions, so 5% is 0.05");
             } else if !unit.is_empty() {
+                let leads = first.shown.find(unit) < first.shown.find(|letter: char| letter.is_numeric());
+                self.found.notation =
+                    if leads { Notation::Before(unit.clone()) } else { Notation::After(unit.clone()) };
                 self.guess(name, &format!("read as numbers of {} (`text` says otherwise)", quoted(unit)));
             }
         }
         let usual = (self.hints.point_is_usual && !survey.disputed_comma).then_some(0);
-        let side = self.marks.settle(name, &survey.numbers, usual, or_text)?;
+        let side = self.marks.settle(name, &survey.numbers, &self.remembered, usual, or_text)?;
+        // A plain table needs no memory, and so gives the same model file as typed columns do.
+        let is_plain = side == Some(0) && self.hints.point_is_usual && !survey.has_a_comma;
+        self.found.convention = side.filter(|_| !is_plain).map(|side| DECIMALS[side]);
         if self.marks.told.is_none() && side == Some(1) {
             self.guess(name, "read with a decimal comma (`decimal` says otherwise)");
         } else if self.marks.told.is_none() && survey.disputed_comma && survey.numbers.only[0].count == 0 {
@@ -181,7 +255,8 @@ impl Judge<'_> {
 
     fn dates(&mut self, name: &str, survey: &Survey, or_text: &str) -> Result<Reading> {
         check_strays(name, &survey.dates, "a date", or_text)?;
-        let side = self.orders.settle(name, &survey.dates, None, or_text)?;
+        let side = self.orders.settle(name, &survey.dates, &self.remembered, None, or_text)?;
+        self.found = Spelling { convention: side.map(|side| DAYS[side]), notation: Notation::Date };
         let order = match side.filter(|_| self.orders.told.is_none()) {
             Some(0) => ", day first (`dates` says otherwise)",
             Some(_) => ", month first (`dates` says otherwise)",
@@ -226,6 +301,7 @@ impl Dispute {
         &self,
         name: &str,
         cells: &Rivals,
+        remembered: &Spelling,
         usual: Option<usize>,
         or_text: &str,
     ) -> Result<Option<usize>> {
@@ -250,7 +326,9 @@ impl Dispute {
         let (None, Some(Example { place, shown })) = (vouched, &cells.disputed.first) else {
             return Ok(vouched);
         };
-        match self.told.or(self.shown_elsewhere).or(usual) {
+        let remembered = self.conventions.iter().position(|&one| Some(one) == remembered.convention);
+        let elsewhere = self.shown_elsewhere.filter(|_| !(self.is_as_remembered && remembered.is_some()));
+        match self.told.or(elsewhere).or(remembered).or(usual) {
             None => {
                 let [one, other] = self.flags;
                 refuse!("{place}, column {name}: {shown} can be read in two ways: pass {one} or {other}")

@@ -1,5 +1,6 @@
 //! From cells to a column: survey them, decide how they are to be read, and convert them.
 
+mod binary;
 mod builder;
 mod decide;
 mod levels;

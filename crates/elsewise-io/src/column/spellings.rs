@@ -23,6 +23,13 @@ pub(super) struct Spellings {
 }
 
 impl Spellings {
+    /// The first distinct texts, sorted.
+    pub fn words(&self) -> Vec<&str> {
+        let mut words = Vec::from_iter(self.seen.iter().map(String::as_str));
+        words.sort_unstable();
+        words
+    }
+
     pub fn observe(&mut self, text: &str, place: Place) {
         let is_watched =
             self.clash.is_none() && self.seen.len() < MOST_WATCHED && text.len() <= LONGEST_WATCHED;

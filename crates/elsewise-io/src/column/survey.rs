@@ -78,6 +78,7 @@ pub(crate) struct Survey {
     pub(super) numbers: Rivals,
     /// Whether a comma is among the marks in dispute.
     pub(super) disputed_comma: bool,
+    pub(super) has_a_comma: bool,
     pub(super) dates: Rivals,
     pub(super) doubtful_centuries: Tally,
     /// Words for false and for true.
@@ -87,6 +88,7 @@ pub(crate) struct Survey {
     /// Whether one of those is another word than true or false.
     pub(super) truth_respelled: bool,
     pub(super) spellings: Spellings,
+    pub(super) errors: Tally,
     pub(super) infinite: Tally,
     pub(super) codes: Tally,
     /// Numbers that cannot be names: those with no unit, money and percentages.
@@ -111,6 +113,7 @@ impl Survey {
                 let disputed = self.numbers.disputed.count;
                 let amount = self.numbers.read_with(cell, place, |side| number::parse(text, MARKS[side]));
                 self.disputed_comma |= self.numbers.disputed.count > disputed && text.contains(',');
+                self.has_a_comma |= text.contains(',');
                 amount
             }
             Cell::Number(value) => {
@@ -124,6 +127,9 @@ impl Survey {
                 let days = self.dates.read_with(cell, place, |side| date::parse(text, ORDERS[side]));
                 if days.is_some_and(|days| date::has_doubtful_century(text, days)) {
                     self.doubtful_centuries.add(cell, place);
+                }
+                if word::is_an_error(text) {
+                    self.errors.add(cell, place);
                 }
                 self.observe_word(text);
                 self.spellings.observe(text, place);

@@ -68,7 +68,17 @@ impl Delimited {
                 best = (delimiter, score);
             }
         }
-        best.0
+        if best.1 == 0 && self.is_split_by_spaces(from_line) { b' ' } else { best.0 }
+    }
+
+    /// As R's `write.table` does by default, perhaps with row names. Text with spaces in a single column is seldom so even.
+    fn is_split_by_spaces(&self, from_line: usize) -> bool {
+        let (rows, _) = sample(from_line, |visit| self.scan_with(b' ', visit));
+        let [header, first, ..] = &rows[..] else { return false };
+        header.width() > 1
+            && (header.width()..=header.width() + 1).contains(&first.width())
+            && first.filled().filter(|cell| cell.is_numeric()).count() > 1
+            && rows[1..].iter().all(|row| row.width() == first.width())
     }
 
     fn scan_with(&self, delimiter: u8, visit: &mut Visitor) -> Result<()> {

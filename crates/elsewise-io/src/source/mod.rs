@@ -1,6 +1,8 @@
 //! Where rows come from: the format of a file, told by its content, and a scan of its rows.
 
 mod delimited;
+mod features;
+mod foreign;
 mod parquet;
 mod row;
 mod text;
@@ -15,7 +17,7 @@ use elsewise::{Error, Notes, Result};
 
 pub(crate) use self::row::{Row, Visitor, is_padding};
 use self::{delimited::Delimited, parquet::Parquet, text::Text, xlsx::Sheet};
-use crate::message::{damaged, refuse};
+use crate::message::damaged;
 use crate::options::ReadOptions;
 
 /// A file whose rows can be scanned any number of times.
@@ -25,24 +27,11 @@ pub(crate) enum Source {
     Parquet(Parquet),
 }
 
-/// The first bytes of files that people mistake for a table that can be read, and what they are.
-const FOREIGN: &[(&[u8], &str)] = &[
-    (b"\xd0\xcf\x11\xe0", "an old or encrypted Excel file: save it as xlsx or CSV, with no password"),
-    (b"\x28\xb5\x2f\xfd", "packed with zstd: unpack it, or pipe it in and name the table '-'"),
-    (b"\xfd7zXZ", "packed with xz: unpack it, or pipe it in and name the table '-'"),
-    (b"BZh91AY", "packed with bzip2: unpack it, or pipe it in and name the table '-'"),
-    (b"ARROW1", "an Arrow file: save it as Parquet or CSV"),
-    (b"{\"", "JSON: save it as CSV or Parquet"),
-    (b"[{", "JSON: save it as CSV or Parquet"),
-];
-
 impl Source {
     pub fn open(file: File, options: &ReadOptions, notes: &mut Notes) -> Result<Self> {
         let mut magic = Vec::new();
-        rewound(&file)?.take(8).read_to_end(&mut magic).map_err(unreadable)?;
-        if let Some((_, what)) = FOREIGN.iter().find(|(start, _)| magic.starts_with(start)) {
-            refuse!("it is {what}");
-        }
+        rewound(&file)?.take(foreign::TELLING_BYTES).read_to_end(&mut magic).map_err(unreadable)?;
+        foreign::check(&magic)?;
         Ok(match magic.as_slice() {
             [b'P', b'K', 3, 4, ..] => {
                 Self::Sheet(Box::new(Sheet::open(file, options.sheet.as_deref(), notes)?))

@@ -9,7 +9,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
-use super::{rewound, unreadable};
+use super::{foreign, rewound, unreadable};
 use crate::limits;
 use crate::message::guess;
 use crate::message::{quoted, refuse};
@@ -66,6 +66,7 @@ impl Text {
         let (mut unicode, mut unbroken) = (None, 0);
         while read_block(&mut bytes, &mut block)? {
             if unpacked == 0 {
+                foreign::check(&block)?;
                 unicode = Encoding::for_bom(&block).map(|(encoding, _)| encoding).or_else(|| utf_16(&block));
                 if expect_text && unicode.is_none() && is_binary(&block) {
                     refuse!("it is not a table: give CSV or TSV (plain or gzipped), xlsx or Parquet");

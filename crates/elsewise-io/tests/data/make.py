@@ -12,6 +12,7 @@ import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from openpyxl.worksheet.table import Table
 
 HERE = Path(__file__).parent
 # The same table as CLEAN in tests/io/dialects.rs.
@@ -34,6 +35,23 @@ def workbook() -> None:
     for cell in ["ratio", 1, "#DIV/0!", 2]:
         errors.append([cell])
     book.save(HERE / "shops.xlsx")
+
+
+def features() -> None:
+    book = openpyxl.Workbook()
+    sheet = book.active
+    sheet.append(["Shops"])
+    sheet.append(["region", "sales", "hours", "twice", "plan"])
+    for line, (region, hours, plan) in enumerate(
+        [("north", 0.25, "a"), (None, 0.75, "#REF!"), (None, 1, "b"), ("south", 1.25, "a")], start=3
+    ):
+        sheet.append([region, line - 2, hours, f"=2*B{line}", plan])
+        sheet[f"C{line}"].number_format = "h:mm"
+    sheet.append(["Ergebnis", 10])
+    sheet.merge_cells("A1:E1")
+    sheet.merge_cells("A3:A5")
+    sheet.add_table(Table(displayName="Shops", ref="A2:E7", totalsRowCount=1))
+    book.save(HERE / "features.xlsx")
 
 
 def parquet() -> None:
@@ -61,4 +79,5 @@ def parquet() -> None:
 
 if __name__ == "__main__":
     workbook()
+    features()
     parquet()

@@ -3,8 +3,10 @@
 mod atomic;
 mod columns;
 mod dialects;
+mod foreign;
 mod properties;
 mod refusals;
+mod workbooks;
 mod writing;
 
 use std::io::Write;
@@ -30,8 +32,12 @@ fn read(bytes: impl AsRef<[u8]>) -> Table {
     read_with(bytes, &ReadOptions::default())
 }
 
+/// Its cells alone, without how they were spelt.
 fn read_with(bytes: impl AsRef<[u8]>, options: &ReadOptions) -> Table {
-    select(bytes, options).and_then(|mut selection| selection.read()).unwrap()
+    select(bytes, options)
+        .and_then(|mut selection| selection.read())
+        .unwrap()
+        .with_spellings(Default::default())
 }
 
 fn read_column(bytes: impl AsRef<[u8]>, name: &str, kind: Kind) -> Result<Column> {

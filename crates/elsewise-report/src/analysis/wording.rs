@@ -59,7 +59,10 @@ impl Analysis {
     /// The outcome, or the chance of it if it is 0 or 1.
     pub(super) fn quantity(&self) -> String {
         match self.horizon {
-            _ if self.is_binary() => format!("the chance of {}", self.outcome),
+            _ if self.is_binary() => match &self.positive {
+                Some(label) => format!("the chance of {} = {label}", self.outcome),
+                None => format!("the chance of {}", self.outcome),
+            },
             Some(horizon) => format!("{} (up to {horizon})", self.outcome),
             None => self.outcome.clone(),
         }

@@ -99,7 +99,7 @@ impl Units {
         let repeats = self.model.description.repeats.as_ref().filter(|_| rests_on_repeats);
         let notes =
             notes.into_iter().filter(|note| note.0).map(|note| Note::new(NoteKind::Explanation, note.1));
-        notes.chain(repeats.into_iter().flat_map(Repeats::caveats))
+        notes.chain(repeats.into_iter().flat_map(Repeats::caveats)).chain(self.model.note_on_labels())
     }
 
     pub(crate) fn answer_names(&self, levels: &[f64]) -> Result<Vec<String>> {

@@ -3,6 +3,7 @@
 use crate::data::ActionVariable;
 use crate::error::{Error, Result, refuse};
 use crate::model::Model;
+use crate::spelling::Notation;
 use crate::table::{find_name, listing};
 
 const LARGEST_GRID: usize = 10_000;
@@ -127,7 +128,9 @@ fn parse_steps(action: &ActionVariable, text: &str) -> Result<Vec<Step>> {
         return Ok(vec![if text == "own" { category.unwrap_or(Step::By(0.0)) } else { category? }]);
     }
     let (name, step) = (action.name(), text.strip_prefix("own").unwrap_or(text).trim());
-    if let Some(percent) = step.strip_suffix('%') {
+    // Where the table wrote percentages, one with no sign is a value.
+    let is_a_value = action.notation == Notation::Percent && step == text && !text.starts_with(['+', '-']);
+    if let Some(percent) = step.strip_suffix('%').filter(|_| !is_a_value) {
         if !percent.starts_with(['+', '-']) {
             refuse!(
                 "'{text}' is unclear for '{name}': write +{step} or -{step} for a step, or a plain number"

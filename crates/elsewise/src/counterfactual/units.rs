@@ -85,7 +85,12 @@ impl Model {
                 format!("had no id column '{name}': numbered by row, and not recognised as training rows");
             notes.add(Note::on_rows(NoteKind::Cells, all.len(), text));
         }
-        let ids = unit_keys(named.map(|(_, ids)| ids), &all);
+        let respelled = named.filter(|_| self.is_of_the_first_release()).map(|(_, ids)| {
+            Column::Labels(
+                all.iter().map(|&row| Some(cells::as_a_number(&ids.text(row)?).into_owned())).collect(),
+            )
+        });
+        let ids = unit_keys(respelled.as_ref().or(named.map(|(_, ids)| ids)), &all);
         let print = |&row: &usize| fingerprint(encoding, rows.row(row), ids.get(row).copied().flatten());
         let prints: Vec<Key> = all.iter().map(print).collect();
         let folds: Vec<Option<u8>> = prints.iter().map(|&print| self.folds.find(print)).collect();

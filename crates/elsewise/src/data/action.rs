@@ -6,6 +6,7 @@ use super::variable::knots;
 use super::{Coding, Variable, cells, dose};
 use crate::error::{Result, refuse};
 use crate::numeric::summary::{mean, sorted};
+use crate::spelling::Notation;
 use crate::table::{Column, Table, listing, nearest};
 
 /// Also a limit of the file format.
@@ -29,6 +30,9 @@ pub(crate) struct ActionVariable {
     #[serde(alias = "trodden")]
     pub supported_ranges: Vec<(f64, f64)>,
     pub discrete: bool,
+    /// How the table wrote its numbers.
+    #[serde(default, skip_serializing_if = "Notation::is_plain")]
+    pub notation: Notation,
 }
 
 impl ActionVariable {
@@ -67,7 +71,18 @@ impl ActionVariable {
         let (first, last) = (middle_rank(values[0]), middle_rank(values[values.len() - 1]));
         let rank = |value: f64| (value, (middle_rank(value) - first) / (last - first));
         let ranks = if numeric { knots(&values, RANK_KNOTS).into_iter().map(rank).collect() } else { vec![] };
-        Ok(Self { variable, ranks, classes, class_shares, class_centres, supported_ranges, discrete })
+        let notation =
+            table.spellings.get(name).map(|spelling| spelling.notation.clone()).unwrap_or_default();
+        Ok(Self {
+            variable,
+            ranks,
+            classes,
+            class_shares,
+            class_centres,
+            supported_ranges,
+            discrete,
+            notation,
+        })
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -115,7 +130,7 @@ impl ActionVariable {
     pub(crate) fn parse(&self, text: &str) -> Result<f64> {
         let name = self.name();
         match &self.variable.coding {
-            Coding::Numbers(_) => match cells::parse_number(text) {
+            Coding::Numbers(_) => match cells::parse_number(text).or_else(|| self.notation.parse(text)) {
                 Some(value) if value.abs() < 1e300 => Ok(value),
                 _ => refuse!("action '{name}' takes numbers, and '{text}' is not a finite number"),
             },
@@ -144,7 +159,12 @@ impl ActionVariable {
         }
     }
 
+    /// As the table wrote it.
     pub(crate) fn text(&self, value: f64) -> String {
+        self.notation.spell(value).unwrap_or_else(|| self.plain_text(value))
+    }
+
+    pub(crate) fn plain_text(&self, value: f64) -> String {
         self.column(std::iter::once(value)).text(0).unwrap_or_default().into_owned()
     }
 

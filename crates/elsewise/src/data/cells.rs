@@ -55,8 +55,14 @@ pub(crate) fn labels<'t>(table: &'t Table, name: &str) -> Result<Cow<'t, Labels>
 }
 
 /// One spelling for all the ways in which programs write the same value, such as `7` and `7.0`.
-/// Leading zeros and digits beyond f64 mark a code, which stays as it is.
+/// Leading zeros and digits beyond f64 mark a code, which stays as it is. So do decimals: `1.10` is not `1.1`.
 pub(crate) fn canonical(text: &str) -> Cow<'_, str> {
+    let has_decimals = text.parse::<f64>().is_ok_and(|number| number.fract() != 0.0);
+    if has_decimals { text.trim().into() } else { as_a_number(text) }
+}
+
+/// The same, but for the decimals. Models of format 1 know their training rows by this.
+pub(crate) fn as_a_number(text: &str) -> Cow<'_, str> {
     let text = text.trim();
     let is_code = text.len() > 15 || matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]);
     match text.parse::<f64>() {

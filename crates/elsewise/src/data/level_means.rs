@@ -71,7 +71,7 @@ impl LevelMeans {
                 action.classes.iter().skip(1).take(MOST_TREATMENTS).filter(|_| action.range().is_none())
             {
                 let (shares, _) = averaged(variable, &|value| f32::from(value == code))?;
-                means.push((format!("{name} = {}", action.text(code)), shares));
+                means.push((format!("{name} = {}", action.plain_text(code)), shares));
             }
         }
         let most =

@@ -16,6 +16,7 @@ mod roles;
 mod screening;
 #[cfg(test)]
 pub(crate) mod tests;
+mod traps;
 mod variable;
 mod whitening;
 
@@ -30,4 +31,5 @@ use outcome::learn_scale;
 pub(crate) use outcome::{outcome_type, resolution};
 pub(crate) use roles::resolve_roles;
 pub(crate) use screening::screen_evidence;
+pub(crate) use traps::traps;
 pub(crate) use variable::{Categories, Coding, Standardisation, TYPICAL_VALUES, Variable};

@@ -230,8 +230,8 @@ impl Question {
         let refit = (self.variance == Variance::FirstRelease).then(|| Note::new(NoteKind::Design, text));
         // Whoever asks may not have seen the fit.
         let is_undeclared = |note: &&Note| {
-            note.kind == NoteKind::Design
-                && matches!(note.setting, Some(Setting::Cluster | Setting::Observed))
+            let is_of_the_design = matches!(note.setting, Some(Setting::Cluster | Setting::Observed));
+            note.kind == NoteKind::Design && is_of_the_design || note.is_a_trap()
         };
         let (outcome, is_censored) = (&self.model.roles().outcome, self.model.censoring.is_some());
         let assumed = if is_censored {
@@ -248,6 +248,7 @@ impl Question {
         refit
             .into_iter()
             .chain(self.model.horizon().map(cut))
+            .chain(self.model.note_on_labels())
             .chain(self.model.training().typed_notes.iter().filter(is_undeclared).cloned())
             .collect()
     }

@@ -15,8 +15,10 @@ impl Findings {
     pub(super) fn cautions(&self, of_the_fit: &Notes) -> Notes {
         let mut notes = Notes::default();
         if let Some((_, main)) = self.main_effect() {
-            let (of_the_average, of_the_design) =
-                (main.asked.notes(), of_the_fit.iter().filter(|note| note.kind == NoteKind::Design));
+            let (of_the_average, of_the_design) = (
+                main.asked.notes(),
+                of_the_fit.iter().filter(|note| note.kind == NoteKind::Design || note.is_a_trap()),
+            );
             notes.extend(
                 of_the_average
                     .iter()

@@ -77,7 +77,10 @@ impl FanMaker<'_> {
                 None => Some(0),
                 Some(_) if !sweep.held.is_empty() => None,
                 Some(_) => {
-                    sweep.points.iter().position(|at| at.label == OWN || Some(&at.label) == action.as_ref())
+                    let is_taken = |label: &str| {
+                        position.is_some_and(|at| chosen.given(self.model, at, label).contains(&row))
+                    };
+                    sweep.points.iter().position(|at| at.label == OWN || is_taken(&at.label))
                 }
             });
             Fan {

@@ -60,6 +60,9 @@ pub struct Brief {
 pub struct Findings {
     pub headline: Headline,
     pub outcome: String,
+    /// The label that counts as 1, if the outcome had two.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub positive: Option<String>,
     pub outcome_type: OutcomeType,
     pub evidence: Vec<String>,
     /// The mechanism, its event law and its members, in words.
@@ -156,6 +159,7 @@ impl Findings {
             is_randomised: summary.roles.has_known_propensities(),
             has_fixed_effects: !summary.roles.within.is_empty(),
             outcome: summary.roles.outcome,
+            positive: model.labels().map(|[_, positive]| positive.into()),
             outcome_type: summary.outcome_type,
             evidence: summary.roles.evidence.unwrap_or_default(),
             model: format!(

@@ -58,8 +58,12 @@ impl Sample {
         &self.labels.columns()[1 + position]
     }
 
-    /// The rows that got a treatment, in the action column at this position.
-    pub fn given(&self, position: usize, treatment: &str) -> Vec<usize> {
+    /// The rows that got a treatment, as a user would type it, in the action column at this position.
+    pub fn given(&self, model: &Model, position: usize, treatment: &str) -> Vec<usize> {
+        let action = &model.encoding().actions[position];
+        let Ok(treatment) = action.parse(treatment).map(|value| action.plain_text(value)) else {
+            return Vec::new();
+        };
         (0..self.len())
             .filter(|&row| self.action(position).text(row).is_some_and(|own| own == treatment))
             .collect()

@@ -38,8 +38,9 @@ impl Survival {
             model.action_columns().iter().position(|action| Some(&action.name) == sweep.action.as_ref());
         let curve = |point: &Point| {
             let laws = Vec::from_iter(units.distributions(&ask(&point.setting))?.into_iter().flatten());
-            let given =
-                position.zip(point.observed).map(|(position, _)| records.given(position, &point.label));
+            let given = position
+                .zip(point.observed)
+                .map(|(position, _)| records.given(model, position, &point.label));
             let steps = given.map(|rows| records.outcomes.take(&rows).survival(false));
             let lasting = |steps: &Vec<(f64, f64)>, time: f64| {
                 steps.iter().rfind(|step| step.0 <= time).map_or(1.0, |step| step.1)

@@ -159,7 +159,11 @@ impl Population<'_> {
         let position = actions.iter().position(|action| action.name == column).unwrap_or(0);
         let is_numeric = actions[position].range.is_some();
         let mut values = values.to_vec();
-        let dose = |value: &String| value.parse::<f64>().ok().filter(|_| is_numeric);
+        let notation = &self.model.encoding().actions[position].notation;
+        let dose = |value: &String| {
+            let spelled = || notation.parse(value).filter(|_| !value.starts_with(OWN));
+            value.parse::<f64>().ok().or_else(spelled).filter(|_| is_numeric)
+        };
         let is_curve = values.len() >= FEWEST_DOSES && values.iter().all(|value| dose(value).is_some());
         if is_curve {
             values.sort_by(|a, b| dose(a).partial_cmp(&dose(b)).unwrap_or(std::cmp::Ordering::Equal));
@@ -188,8 +192,11 @@ impl Population<'_> {
     }
 
     fn observed(&self, position: usize, treatment: &str) -> Option<Observed> {
-        let seen =
-            self.records.outcomes.take(&self.records.given(position, treatment)).scored(self.model.horizon());
+        let seen = self
+            .records
+            .outcomes
+            .take(&self.records.given(self.model, position, treatment))
+            .scored(self.model.horizon());
         (!seen.is_empty())
             .then(|| Observed { rows: seen.len(), mean: mean(seen.iter().map(|one| one.weight * one.cut())) })
     }

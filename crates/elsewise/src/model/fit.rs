@@ -18,6 +18,7 @@ use crate::learner::neural::{self, ClassLearner, NeuralLearner};
 use crate::notes::{Note, NoteKind, Notes};
 use crate::runtime::Runtime;
 use crate::settings::{EventLaw, Roles, Settings};
+use crate::spelling;
 use crate::table::Table;
 
 pub(crate) const FEWEST_ROWS: usize = 10;
@@ -130,6 +131,8 @@ fn fit_on(
         horizon: roles.observed.as_ref().map(|_| censoring::usual_horizon(&data)),
         kernel_widths: Vec::new(),
         blank_words: Vec::new(),
+        spellings: spelling::for_later_tables(&table.spellings),
+        unnamed_columns: None,
         training,
         settings: Some(Settings {
             model: settings.model.filter(|_| !neural::is_auto(settings)),
@@ -150,7 +153,10 @@ fn fit_on(
         plan.meter.advance(1, 0);
     }
     let own_error = OwnError::of(&model, &plan);
-    let model = model.amended(|description| description.own_error = own_error);
+    let model = model.amended(|description| {
+        description.own_error = own_error;
+        model.note_on_labels().into_iter().for_each(|note| description.training.tell(note));
+    });
     match settings.contract {
         Some(_) => Ok(contract::complete(model, &data, &folds)),
         None => model.with_coupling_of_repeats(&plan),
@@ -182,6 +188,7 @@ fn read(
         notes.extend(data::screen_evidence(table, variable, rows, outcomes)?);
         notes.extend(data::event_flag(table, roles, &variable.name, rows, outcomes));
     }
+    notes.extend(data::traps(table, roles, &encoding, rows, outcomes)?);
     complete.encode(encoding, scale, notes)
 }
 

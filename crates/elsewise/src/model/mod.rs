@@ -13,6 +13,7 @@ mod fit;
 mod mean;
 mod outcome;
 mod own_error;
+mod remembered;
 mod summary;
 
 use std::sync::Arc;
@@ -36,6 +37,7 @@ use crate::learner::Predictor;
 use crate::learner::neural::family::Spec;
 use crate::notes::{Note, Notes};
 use crate::settings::{Roles, Settings};
+use crate::spelling::Spellings;
 
 /// One candidate of a fit.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -100,6 +102,12 @@ pub(crate) struct Description {
     /// The words that stood for a blank in the training table's file.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub blank_words: Vec<String>,
+    /// How that file wrote the columns.
+    #[serde(default, skip_serializing_if = "Spellings::is_empty")]
+    pub spellings: Spellings,
+    /// How many columns the training table had, if they were known only by position.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unnamed_columns: Option<usize>,
     pub training: Training,
     /// What the fit was asked for. Format 1 did not keep that.
     #[serde(default)]
@@ -169,19 +177,6 @@ impl Model {
     /// rows were followed to.
     pub fn horizon(&self) -> Option<f64> {
         self.description.horizon
-    }
-
-    /// The same model, remembering the words that a reader took for blanks in its training table.
-    #[must_use]
-    #[doc(hidden)]
-    pub fn with_blank_words(&self, words: &[String]) -> Self {
-        self.amended(|description| description.blank_words = words.to_vec())
-    }
-
-    /// What a reader must also take for blanks in the tables that this model is asked about.
-    #[doc(hidden)]
-    pub fn blank_words(&self) -> &[String] {
-        &self.description.blank_words
     }
 
     /// One network of the ensemble on its own, counted from zero. It is not cross-fitted.

@@ -97,6 +97,12 @@ impl Note {
         Self { count: Some(Count { count, noun: noun.into(), of }), ..self }
     }
 
+    /// Whether it warns of a column that may spoil every finding.
+    pub(crate) fn is_a_trap(&self) -> bool {
+        self.kind == NoteKind::Role
+            && matches!(self.setting, Some(Setting::Ignore | Setting::Text | Setting::Blank))
+    }
+
     pub(crate) fn no_effect(setting: Setting, because: &str) -> Self {
         Self::new(NoteKind::NoEffect, format!("{setting} has no effect, since {because}"))
     }

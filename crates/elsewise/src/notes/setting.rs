@@ -76,6 +76,7 @@ settings! {
     Depth = "depth",
     Score = "score",
     Observed = "observed",
+    Positive = "positive",
     Horizon = "horizon",
     AllRecords = "all_records",
     AnyCoupling = "any_coupling",

@@ -28,5 +28,6 @@ mod stages;
 mod support;
 mod survival;
 mod tools;
+mod traps;
 mod unanswerable;
 mod worlds;

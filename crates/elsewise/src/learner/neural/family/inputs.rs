@@ -46,8 +46,9 @@ fn action_terms(spec: &Spec, action: &ActionVariable, column: usize, query: Acti
         Coding::Numbers(scale) => scale,
     };
     if query == ActionBasis::Heads {
-        let head =
-            |&value: &f64| BasisTerm::indicator(name, &action.text(value), column, scale.standardise(value));
+        let head = |&value: &f64| {
+            BasisTerm::indicator(name, &action.plain_text(value), column, scale.standardise(value))
+        };
         return action.classes[1..].iter().map(head).collect();
     }
     let mut terms = vec![BasisTerm::number(name, column, scale)];

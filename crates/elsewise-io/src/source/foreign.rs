@@ -1,0 +1,51 @@
+//! Files that people mistake for a table that can be read, refused by name.
+
+use elsewise::Result;
+
+use crate::message::refuse;
+
+pub(super) const TELLING_BYTES: u64 = 512;
+
+const STATA: &str = "a Stata file: export it as CSV, or read it with pandas.read_stata";
+const SAS: &str = "a SAS file: export it as CSV, or read it with pandas.read_sas";
+const SPSS: &str = "an SPSS file: export it as CSV, or read it with pandas.read_spss";
+const R: &str = "a file of R's own: save the table with write.csv";
+
+/// Where each has which bytes, and what it is.
+const SIGNS: &[(usize, &[u8], &str)] = &[
+    (0, b"\xd0\xcf\x11\xe0", "an old or encrypted Excel file: save it as xlsx or CSV, with no password"),
+    (0, b"\x28\xb5\x2f\xfd", "packed with zstd: unpack it, or pipe it in and name the table '-'"),
+    (0, b"\xfd7zXZ", "packed with xz: unpack it, or pipe it in and name the table '-'"),
+    (4, b"1AY&SY", "packed with bzip2: unpack it, or pipe it in and name the table '-'"),
+    (0, b"BZh91AY", "packed with bzip2: unpack it, or pipe it in and name the table '-'"),
+    (0, b"7z\xbc\xaf", "a 7z archive: unpack it"),
+    (0, b"Rar!\x1a", "a RAR archive: unpack it"),
+    (257, b"ustar\0", "a tar archive: unpack it"),
+    (257, b"ustar  \0", "a tar archive: unpack it"),
+    (0, b"ARROW1", "an Arrow file: save it as Parquet or CSV"),
+    (0, b"SQLite format 3\0", "an SQLite database: export one table as CSV"),
+    (0, b"<stata_dta>", STATA),
+    (0, b"\x72\x02\x01\0", STATA),
+    (0, b"\x73\x02\x01\0", STATA),
+    (12, b"\xc2\xea\x81\x60", SAS),
+    (0, b"HEADER RECORD*******LIB", SAS),
+    (0, b"$FL2@(#)", SPSS),
+    (0, b"$FL3@(#)", SPSS),
+    (0, b"X\n\0\0\0", R),
+    (0, b"RDX2\n", R),
+    (0, b"RDX3\n", R),
+];
+
+/// `start` is the file's, or that of what its gzip holds.
+pub(super) fn check(start: &[u8]) -> Result<()> {
+    if let Some((.., what)) =
+        SIGNS.iter().find(|(at, sign, _)| start.get(*at..).is_some_and(|rest| rest.starts_with(sign)))
+    {
+        refuse!("it is {what}");
+    }
+    let marks = Vec::from_iter(start.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).take(2));
+    if matches!(marks[..], [b'{', b'"'] | [b'[', b'{']) {
+        refuse!("it is JSON: save it as CSV or Parquet");
+    }
+    Ok(())
+}

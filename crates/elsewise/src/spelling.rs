@@ -1,0 +1,94 @@
+//! How a table wrote its values, so that later tables and questions are read alike, and findings speak as it does.
+
+use std::collections::BTreeMap;
+
+use chrono::NaiveDate;
+use serde::{Deserialize, Serialize};
+
+/// For each column that has one, by name.
+pub type Spellings = BTreeMap<String, Spelling>;
+
+/// How one column was written.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Spelling {
+    /// Which of two readings its cells had, if that made a difference.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub convention: Option<Convention>,
+    /// What stood beside its numbers, or for them.
+    #[serde(skip_serializing_if = "Notation::is_plain")]
+    pub notation: Notation,
+}
+
+/// What settles `1.234` or `01/02/2024`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum Convention {
+    DecimalPoint,
+    DecimalComma,
+    DayFirst,
+    MonthFirst,
+}
+
+/// What a number looked like.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Notation {
+    /// A bare number.
+    #[default]
+    Plain,
+    /// `5%` for 0.05.
+    Percent,
+    /// `$5`.
+    Before(String),
+    /// `5 kg`.
+    After(String),
+    /// A date, for its days since 1970-01-01.
+    Date,
+    /// The words for 0 and for 1. A reader may be told only the second, and then finds the first.
+    Labels(Option<String>, String),
+}
+
+/// What a reader needs of them. Any other notation shows in the cells themselves.
+pub(crate) fn for_later_tables(spellings: &Spellings) -> Spellings {
+    let needed = |(name, Spelling { convention, notation }): (&String, &Spelling)| {
+        let notation =
+            if matches!(notation, Notation::Labels(..)) { notation.clone() } else { Notation::Plain };
+        let spelling = Spelling { convention: *convention, notation };
+        (spelling != Spelling::default()).then(|| (name.clone(), spelling))
+    };
+    spellings.iter().filter_map(needed).collect()
+}
+
+impl Notation {
+    pub(crate) fn is_plain(&self) -> bool {
+        *self == Self::Plain
+    }
+
+    /// The value of a text in this notation. A bare number is not in it.
+    pub(crate) fn parse(&self, text: &str) -> Option<f64> {
+        let text = text.trim();
+        match self {
+            // Dividing by a hundred would round once more.
+            Self::Percent => format!("{}e-2", text.strip_suffix('%')?.trim()).parse().ok(),
+            Self::Before(unit) | Self::After(unit) => {
+                text.contains(unit).then(|| text.replacen(unit, "", 1).replace(' ', "").parse().ok())?
+            }
+            Self::Date => Some(NaiveDate::parse_from_str(text, "%Y-%m-%d").ok()?.to_epoch_days().into()),
+            Self::Plain | Self::Labels(..) => None,
+        }
+    }
+
+    /// A text that gives the very same value back, as a question's value and not as a step.
+    pub(crate) fn spell(&self, value: f64) -> Option<String> {
+        let text = match self {
+            Self::Percent => format!("{}%", format!("{:.12e}", 100.0 * value).parse::<f64>().ok()?),
+            Self::Before(unit) => format!("{unit}{value}"),
+            Self::After(unit) => format!("{value} {unit}"),
+            Self::Date => NaiveDate::from_epoch_days(value as i32)?.to_string(),
+            Self::Plain | Self::Labels(..) => return None,
+        };
+        (!text.starts_with(['-', '+']) && self.parse(&text) == Some(value)).then_some(text)
+    }
+}
