@@ -83,6 +83,9 @@ impl Layout {
         if matches!(source, Source::Delimited(text) if text.delimiter != b',') && has_row_names(header, data)
         {
             names.insert(0, String::new());
+            let text = "the header is one cell short, so each row is taken to start with a row name, as R writes them; if it is \
+                        the last column that has no name, give it one";
+            notes.add(guess(text.into()));
         }
         let footer = footer.or_else(|| match source {
             Source::Sheet(sheet) => sheet.declared_totals(notes),
