@@ -25,7 +25,7 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": WIDTH, "height": 800}, device_scale_factor=2)
         page.goto((Path(folder) / "report.html").as_uri())
-        bottom = page.locator("#effects").evaluate("section => section.getBoundingClientRect().bottom")
+        bottom = page.locator("section").first.evaluate("section => section.getBoundingClientRect().bottom")
         page.screenshot(
             path=PICTURE, full_page=True, clip={"x": 0, "y": 0, "width": WIDTH, "height": bottom + 24}
         )
