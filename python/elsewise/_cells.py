@@ -1,20 +1,26 @@
-"""A caller's column as numbers or text. What the text means is left to the command line's reader."""
+"""A caller's column as Arrow values. What they mean is left to the command line's reader."""
 
+import contextlib
 import datetime
 from collections.abc import Collection
+from decimal import Decimal
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
-# A column as the library takes and gives it, and as the caller does.
+from elsewise import _native
+
+# A column as the library gives it, and as the caller does.
 Cells = NDArray[Any] | list[str | None]
 Named = list[tuple[str, Cells]]
 Column = nw.Series[Any] | NDArray[Any]
 
-_LARGEST_EXACT_FLOAT = 2**53
-_DAY = np.timedelta64(1, "D")
+# Python's own values that Arrow types without loss. Any other mixture is read as a file would spell it.
+_ALIKE: list[set[type]] = [{str}, {int, float}, {Decimal}, {datetime.timedelta}]
+_UNTYPED = (pa.ArrowException, TypeError, OverflowError)
 
 
 def as_column(values: Any) -> Column:
@@ -29,23 +35,49 @@ def as_array(values: Any) -> NDArray[Any]:
     return np.asarray(values)
 
 
+def arrow(column: Column, name: str) -> pa.Table:
+    """A table of that one column."""
+    array = _typed(column)
+    if array is None:
+        array = _from_objects(values(column), name)
+        if isinstance(column, nw.Series) and column.dtype in (nw.Categorical, nw.Enum):
+            array = array.dictionary_encode()
+    return pa.table([array], [""])
+
+
 def cells(column: Column, name: str) -> Cells:
-    if isinstance(column, np.ndarray):
-        return _array_cells(column, name)
-    dtype = column.dtype
-    if isinstance(dtype, nw.Datetime):
-        utc = column.dt.convert_time_zone("UTC") if dtype.time_zone else column
-        return _array_cells(utc.dt.replace_time_zone(None).to_numpy(), name)
-    if dtype.is_float() or dtype == nw.Duration:
-        return _array_cells(column.to_numpy(), name)
-    if dtype in (nw.Int128, nw.UInt128):
-        return [spell(value, name) for value in values(column)]
-    # With blanks, whole numbers come as floats, which would round a long id.
-    if dtype.is_integer() and (
-        not column.null_count() or not (np.abs(column.to_numpy()) >= _LARGEST_EXACT_FLOAT).any()
-    ):
-        return _array_cells(column.to_numpy(), name)
-    return [spell(value, name) for value in values(column)]
+    """Numbers or text, whichever its type says."""
+    return _native.as_given(name, arrow(column, name))
+
+
+def _typed(column: Column) -> pa.Array | None:
+    """None for Python objects, and for types that only their own library can spell."""
+    if isinstance(column, nw.Series):
+        foreign = nw.Int128, nw.UInt128, nw.Object
+        if column.dtype in foreign or column.dtype.is_nested():
+            return None
+    elif column.dtype == object:
+        return None
+    elif not column.dtype.isnative:
+        column = column.astype(column.dtype.newbyteorder())
+    try:
+        array = column.to_arrow() if isinstance(column, nw.Series) else pa.array(column, from_pandas=True)
+    except _UNTYPED:
+        return None
+    is_of_pandas = isinstance(column, nw.Series) and column.implementation.is_pandas_like()
+    kind = array.type.value_type if pa.types.is_dictionary(array.type) else array.type
+    # A category keeps the spelling that questions give it.
+    is_a_rich_category = kind != array.type and (pa.types.is_temporal(kind) or pa.types.is_decimal(kind))
+    is_of_pandas_alone = getattr(kind, "extension_name", "").startswith("pandas.")
+    return None if is_of_pandas and (is_a_rich_category or is_of_pandas_alone) else array
+
+
+def _from_objects(objects: list[Any], name: str) -> pa.Array:
+    types = set(map(type, objects)) - {type(None)}
+    if any(types <= alike for alike in _ALIKE):
+        with contextlib.suppress(*_UNTYPED):
+            return pa.array(objects, from_pandas=True)
+    return pa.array([spell(value, name) for value in objects], pa.large_string())
 
 
 def values(column: Column) -> list[Any]:
@@ -83,17 +115,3 @@ def _is_blank(value: object) -> bool:
     if isinstance(value, float | np.floating):
         return bool(np.isnan(value))
     return value is None or type(value).__name__ in ("NAType", "NaTType")
-
-
-def _array_cells(array: NDArray[Any], name: str) -> Cells:
-    kind = array.dtype.kind
-    if kind == "f":
-        return np.require(array, np.float32 if array.itemsize == 4 else np.float64, ["C", "A"])
-    if kind == "i" or (kind == "u" and array.max(initial=0) <= np.iinfo(np.int64).max):
-        return np.require(array, np.int64, ["C", "A"])
-    if kind == "m":
-        return np.asarray(array / _DAY, np.float64)
-    if kind == "M":
-        moments = np.datetime_as_string(array.astype("datetime64[us]"), unit="auto").tolist()
-        return [None if moment == "NaT" else moment for moment in moments]
-    return [spell(value, name) for value in (array.astype(str) if kind == "S" else array).tolist()]

@@ -1,15 +1,16 @@
 """Tables of any kind in, and the same kind out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import narwhals.stable.v2 as nw
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 from sklearn.utils import check_array
 
-from elsewise._cells import Cells, Column, as_array, as_column, cells
+from elsewise._cells import Cells, Column, arrow, as_array, as_column
 
 # A pandas, Polars or Arrow frame, a NumPy array, or a mapping from names to columns.
 Table = Any
@@ -68,6 +69,10 @@ class Frame:
     rows: int
     origin: Origin = Origin()
     is_named: bool = True
+    # The named levels of a pandas index, which a role may name though they are no columns.
+    levels: dict[str, Column] = field(default_factory=dict)
+    # Those, and any columns in which an Arrow table keeps its index.
+    indexes: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, table: Table, fewest_rows: int = 0) -> Self:
@@ -84,9 +89,9 @@ class Frame:
             is_named = any(isinstance(name, str) for name in data.columns)
             names = [str(name) if is_named else f"x{at}" for at, name in enumerate(data.columns)]
             origin = Origin(data.implementation, nw.maybe_get_index(data))
-            return cls(
-                dict(zip(names, map(data.get_column, data.columns), strict=True)), len(data), origin, is_named
-            )
+            columns: dict[str, Column] = dict(zip(names, map(data.get_column, data.columns), strict=True))
+            levels = {name: level for name, level in _levels(origin.index).items() if name not in columns}
+            return cls(columns, len(data), origin, is_named, levels, [*levels, *_stored_indexes(data)])
         if isinstance(table, list | tuple | np.ma.MaskedArray):
             table = as_array(table)
         array = check_array(table, dtype=None, ensure_all_finite=False, ensure_min_samples=fewest_rows)
@@ -96,16 +101,18 @@ class Frame:
     def names(self) -> list[str]:
         return list(self.columns)
 
-    def cells(self, name: str) -> Cells:
-        return cells(self.columns[name], name)
+    @property
+    def readable(self) -> list[str]:
+        return list(self.columns | self.levels)
 
-    def categorical(self) -> list[str]:
-        """The columns that the caller's own types declare to be categories."""
-        series = {name: column for name, column in self.columns.items() if isinstance(column, nw.Series)}
-        return [name for name, column in series.items() if column.dtype in (nw.Categorical, nw.Enum)]
+    def column(self, name: str) -> Column:
+        return self.columns[name] if name in self.columns else self.levels[name]
+
+    def arrow(self, name: str) -> pa.Table:
+        return arrow(self.column(name), name)
 
     def unused_name(self, name: str) -> str:
-        return name if name not in self.columns else self.unused_name(f"{name}_")
+        return name if name not in self.readable else self.unused_name(f"{name}_")
 
     def with_column(self, name: str, column: Column) -> Self:
         if column.shape != (self.rows,):
@@ -116,6 +123,20 @@ class Frame:
 
     def renamed(self, names: list[str]) -> Self:
         return replace(self, columns=dict(zip(names, self.columns.values(), strict=True)))
+
+
+def _levels(index: Any) -> dict[str, Column]:
+    names = [] if index is None else index.names
+    return {
+        name: as_column(index.get_level_values(at).to_series())
+        for at, name in enumerate(names)
+        if isinstance(name, str)
+    }
+
+
+def _stored_indexes(data: nw.DataFrame[Any]) -> list[str]:
+    described = data.to_native().schema.pandas_metadata if data.implementation.is_pyarrow() else None
+    return [name for name in (described or {}).get("index_columns", []) if name in data.columns]
 
 
 def _data_frame(table: Table) -> nw.DataFrame[Any] | None:

@@ -43,10 +43,10 @@ def listed(values: Any) -> list[Any]:
     return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
 
 
-def column_name(name: Name, names: list[str]) -> str:
-    """A column of `names`, in its own spelling."""
+def column_name(name: Name, names: list[str], levels: Iterable[str] = ()) -> str:
+    """A column of `names`, in its own spelling. The `levels` of an index have a name but no position."""
     if isinstance(name, str):
-        return _native.Reader.find(names, name)
+        return _native.Reader.find([*names, *levels], name)
     if not isinstance(name, numbers.Integral) or not -len(names) <= name < len(names):
         raise ValueError(
             f"there is no column {name!r}: give a name, or a position from 0 to {len(names) - 1}"
@@ -54,11 +54,11 @@ def column_name(name: Name, names: list[str]) -> str:
     return names[name]
 
 
-def column_names(chosen: Names, names: list[str]) -> list[str]:
+def column_names(chosen: Names, names: list[str], levels: Iterable[str] = ()) -> list[str]:
     """Columns by name, by position, or by a mask with a truth value for each."""
     items = listed(chosen)
     if not items or not all(isinstance(item, bool | np.bool_) for item in items):
-        return [column_name(item, names) for item in items]
+        return [column_name(item, names, levels) for item in items]
     if len(items) != len(names):
         raise ValueError(f"a mask of columns needs {len(names)} truth values, not {len(items)}")
     return [name for name, is_chosen in zip(names, items, strict=True) if is_chosen]

@@ -240,10 +240,10 @@ class Parameters(BaseEstimator):
         self, frame: Frame, outcome: tuple[str, Column], sample_weight: ArrayLike | None
     ) -> Training:
         def resolved(names: Names) -> list[str]:
-            return _options.column_names(names, frame.names)
+            return _options.column_names(names, frame.names, frame.levels)
 
         def one(name: Name | None) -> str | None:
-            return None if name is None else column_name(name, frame.names)
+            return None if name is None else column_name(name, frame.names, frame.levels)
 
         table, weight = frame.with_column(*outcome), None
         if isinstance(sample_weight, str):
@@ -267,7 +267,7 @@ class Parameters(BaseEstimator):
             if isinstance(self.propensity, float | np.floating)
             else one(self.propensity),
         )
-        text, number = resolved(self.text) + frame.categorical(), resolved(self.number)
+        text, number = resolved(self.text), resolved(self.number)
         reader = _native.Reader(self._spelling())
         (read, notes), roles = reader.training(table, roles, text, number, self._word_to_count())
         return Training(read, roles, notes)

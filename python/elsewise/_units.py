@@ -59,7 +59,8 @@ class Units:
         self._model, self._spelling = model, spelling
         self._origin, self._columns, self._rows = frame.origin, frame.names, frame.rows
         self._id = self._native.id_column()
-        self._ids = None if self._id is None else copy.deepcopy(frame.columns[self._id])
+        self._ids = None if self._id is None else copy.deepcopy(frame.column(self._id))
+        self._id_is_the_index = self._id in frame.levels
         if (
             isinstance(self._ids, nw.Series)
             and self._ids.implementation.is_pyarrow()
@@ -384,6 +385,8 @@ class Units:
 
     def _owners(self, queries: Frame) -> NDArray[np.int64]:
         """The unit of each question in a table that does not name them."""
+        if self._id_is_the_index and "row" in queries.columns:
+            return self._rows_named(queries.columns["row"])
         ours, theirs = self._origin.index, queries.origin.index
         if ours is None or theirs is None or ours.equals(theirs):
             if queries.rows == self._rows:
@@ -395,9 +398,19 @@ class Units:
             "index, or without an index one row for each unit"
         )
 
+    def _rows_named(self, rows: Column) -> NDArray[np.int64]:
+        numbers = np.asarray(rows)
+        if not np.isin(numbers, np.arange(self._rows) + 1).all():
+            raise ValueError(f"each query's 'row' must be a whole number from 1 to {self._rows}")
+        return numbers.astype(np.int64) - 1
+
     def _answers(self, named: Named, units: NDArray[np.int64], notes: list[Note]) -> Table:
         columns: dict[str, Cells | Column] = {name: _with_flags(column) for name, column in named}
-        if self._ids is not None:
+        if self._id_is_the_index:
+            # pandas cannot reset an index whose name is also a column's.
+            del columns[named[0][0]]
+            columns = {"row": units + 1, **columns}
+        elif self._ids is not None:
             ids = self._ids[units]
             columns[named[0][0]] = (
                 ids if self._origin.backend or not isinstance(ids, nw.Series) else ids.to_numpy()

@@ -10,6 +10,7 @@ mod commands;
 mod console;
 mod files;
 mod flags;
+mod memory;
 mod stream;
 
 use std::ffi::OsString;
@@ -24,8 +25,9 @@ use crate::commands::Program;
 /// Runs the program with the given arguments, the first of which is its own name, and gives the exit status:
 /// 0, or 2 for a wrong call or bad input, or 1 for anything else.
 ///
-/// It replaces the process's panic hook.
+/// It replaces the process's panic hook, and from then on the process ends if its memory runs out.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
+    memory::tell_when_it_runs_out();
     let program = match Program::try_parse_from(arguments) {
         Ok(program) => program,
         Err(help_or_fault) => {

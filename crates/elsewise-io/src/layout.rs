@@ -14,7 +14,7 @@ use crate::source::{Row, Source, sample};
 pub(crate) struct Layout {
     /// The name of each column, empty if it has none.
     pub names: Vec<String>,
-    /// Some rows from the top. Parquet has none, nor a header line.
+    /// Some rows from the top. A typed table has none, nor a header line.
     pub first_rows: Vec<Row>,
     header_line: Option<usize>,
     footer: Option<usize>,
@@ -47,12 +47,8 @@ impl std::fmt::Display for Place {
 impl Layout {
     pub fn find(source: &mut Source, options: &ReadOptions, notes: &mut Notes) -> Result<Self> {
         let (footer, short_rows) = (options.footer, options.short_rows);
-        if let Source::Parquet(parquet) = source {
-            // pandas and Dask store an index that has no name under these.
-            let is_an_index =
-                |name: &str| name.starts_with("__index_level_") || name == "__null_dask_index__";
-            let name = |name: &String| if is_an_index(name) { String::new() } else { tidy(name) };
-            let names = parquet.names.iter().map(name).collect();
+        if let Source::Columnar(table) = source {
+            let names = table.names().map(|name| tidy(name)).collect();
             return Ok(Self {
                 names,
                 first_rows: Vec::new(),

@@ -29,12 +29,13 @@ mod message;
 mod options;
 mod read;
 mod source;
+mod typed;
 pub mod wanted;
 mod write;
 
 pub use atomic::{AtomicFile, write_file, write_standard_output};
 pub use column::Levels;
-pub use memory::interpret;
+pub use memory::{TypedColumn, interpret};
 pub use options::{DateOrder, DecimalMark, Kind, ReadOptions};
 pub use read::{Selection, TableFile};
 pub use write::TableWriter;

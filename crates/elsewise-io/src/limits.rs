@@ -41,7 +41,7 @@ pub(crate) fn check_columns(columns: usize) -> Result<()> {
     Ok(())
 }
 
-/// The bytes of memory to be had, where the system tells: the lesser of the machine's and the container's.
+/// The bytes of memory to be had, where the system tells: the least of the machine's, the container's and the process's.
 pub(crate) fn available_memory() -> Option<u64> {
     let machine = fs::read_to_string("/proc/meminfo").ok().and_then(|info| {
         let line = info.lines().find_map(|line| line.strip_prefix("MemAvailable:"))?;
@@ -49,5 +49,8 @@ pub(crate) fn available_memory() -> Option<u64> {
     });
     let container =
         fs::read_to_string("/sys/fs/cgroup/memory.max").ok().and_then(|max| max.trim().parse().ok());
+    #[cfg(target_os = "linux")]
+    let container =
+        container.into_iter().chain(rustix::process::getrlimit(rustix::process::Resource::As).current);
     machine.into_iter().chain(container).min()
 }

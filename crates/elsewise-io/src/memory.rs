@@ -1,63 +1,112 @@
 //! Columns that are in memory already, read by the same rules as those of a file.
 
+use arrow_array::{Array, ArrayRef, RecordBatchReader};
+use arrow_schema::{DataType, FieldRef};
 use elsewise::{Column, Error, Notes, Result, Table};
 
 use crate::cell::Cell;
-use crate::column::{Builder, Hints, Survey, decide};
+use crate::column::{Builder, Hints, Reading, Survey, decide};
 use crate::layout::Place;
-use crate::options::{Kind, ReadOptions};
+use crate::message::{quoted, refuse};
+use crate::options::{DecimalMark, Kind, ReadOptions};
 use crate::source::is_padding;
+use crate::typed::{Asked, Declared, Decoder, Meaning};
 
-/// The table that a file with these cells would give, and what was guessed on the way.
-pub fn interpret(
-    columns: Vec<(String, Kind, Column)>,
-    rows: usize,
-    options: &ReadOptions,
-) -> Result<(Table, Notes)> {
-    let blanks = &options.blanks;
-    let mut surveys = Vec::new();
-    for (_, kind, column) in &columns {
-        let mut survey = Survey::default();
-        if matches!(kind, Kind::Infer | Kind::Number) {
-            for_each_cell(column, |row, cell| {
-                survey.observe(cell, Place::without_line(row + 1), blanks);
+const AS_TEXT: Reading = Reading::Verbatim { is_id: true };
+
+/// A named column of Arrow values.
+pub struct TypedColumn {
+    name: String,
+    field: FieldRef,
+    chunks: Vec<ArrayRef>,
+}
+
+impl TypedColumn {
+    /// The one column of some batches.
+    pub fn new(name: &str, batches: impl RecordBatchReader) -> Result<Self> {
+        let schema = batches.schema();
+        let [field] = &schema.fields()[..] else { refuse!("{} is not one column", quoted(name)) };
+        let chunks = batches
+            .map(|batch| Ok(batch?.column(0).clone()))
+            .collect::<std::result::Result<_, arrow_schema::ArrowError>>();
+        let chunks =
+            chunks.map_err(|cause| Error::Input(format!("cannot read column {}: {cause}", quoted(name))))?;
+        Ok(Self { name: name.into(), field: field.clone(), chunks })
+    }
+
+    /// Its numbers as numbers and all else as text, with nothing inferred from how that is written.
+    pub fn as_given(&self) -> Result<Column> {
+        let kind = self.field.data_type();
+        if matches!(Declared::of(&self.field).meaning, Meaning::Period(_)) {
+            return self.convert(Asked::Anything, &AS_TEXT, &[]);
+        }
+        let is_numeric = kind.is_numeric() || matches!(kind, DataType::Duration(_) | DataType::Interval(_));
+        let (mut integers, mut is_whole, mut is_exact) = (Vec::new(), kind.is_integer(), true);
+        if kind.is_integer() {
+            self.for_each_cell(Asked::Anything, |_, cell| {
+                let value = cell.text().parse::<i64>().ok();
+                is_whole &= value.is_some();
+                is_exact &= !cell.is_filled() || value.is_some_and(|value| value.unsigned_abs() < 1 << 53);
+                integers.extend(value);
                 Ok(())
             })?;
         }
-        surveys.push(survey);
+        if is_whole {
+            return Ok(Column::Integers(integers));
+        }
+        let reading = if is_numeric && is_exact { Reading::Numbers(DecimalMark::Point) } else { AS_TEXT };
+        self.convert(Asked::Anything, &reading, &[])
     }
-    let mut notes = Notes::default();
-    let surveyed =
-        columns.iter().zip(&surveys).map(|((name, kind, _), survey)| (&**name, kind.clone(), survey));
-    let hints = Hints { point_is_usual: true, other_columns: Vec::new() };
-    let (readings, spellings) = decide(surveyed.collect(), options, &hints, &mut notes)?;
 
-    let mut converted = Vec::new();
-    for ((name, _, column), reading) in columns.into_iter().zip(&readings) {
-        let mut builder = Builder::new(reading, blanks, rows)
-            .ok_or_else(|| Error::Failed(format!("there is no memory for {rows} rows of '{name}'")))?;
-        for_each_cell(&column, |_, cell| builder.push(cell))?;
-        converted.push((name, builder.finish()?));
+    fn convert(&self, asked: Asked, reading: &Reading, blanks: &[String]) -> Result<Column> {
+        let rows = self.chunks.iter().map(Array::len).sum();
+        let mut builder = Builder::new(reading, blanks, rows).ok_or_else(|| {
+            Error::Failed(format!("there is no memory for {rows} rows of {}", quoted(&self.name)))
+        })?;
+        self.for_each_cell(asked, |_, cell| builder.push(cell))?;
+        builder.finish()
     }
-    Ok((Table::new(converted)?.with_spellings(spellings), notes))
+
+    fn for_each_cell(&self, asked: Asked, mut visit: impl FnMut(usize, Cell) -> Result<()>) -> Result<()> {
+        let mut decoder = Decoder::new(&self.name, Declared::of(&self.field).meaning, asked);
+        let places = self.chunks.iter().flat_map(|chunk| (0..chunk.len()).map(move |at| (chunk, at)));
+        for (row, (chunk, at)) in (1..).zip(places) {
+            let cell = match decoder.cell(chunk, at, row)? {
+                Cell::Text(text) => match text.trim_matches(is_padding) {
+                    "" => Cell::Empty,
+                    text => Cell::Text(text),
+                },
+                cell => cell,
+            };
+            visit(row, cell)?;
+        }
+        Ok(())
+    }
 }
 
-fn for_each_cell(column: &Column, mut visit: impl FnMut(usize, Cell) -> Result<()>) -> Result<()> {
-    let mut digits = itoa::Buffer::new();
-    match column {
-        Column::Numbers(cells) => cells.iter().enumerate().try_for_each(|(row, &value)| {
-            visit(row, if value.is_nan() { Cell::Empty } else { Cell::Number(value) })
-        }),
-        // Spelled out, so that a long id keeps every digit.
-        Column::Integers(cells) => cells
-            .iter()
-            .enumerate()
-            .try_for_each(|(row, &value)| visit(row, Cell::Text(digits.format(value)))),
-        Column::Flags(cells) => (cells.iter().enumerate())
-            .try_for_each(|(row, &value)| visit(row, Cell::Text(if value { "true" } else { "false" }))),
-        Column::Labels(cells) => (0..cells.codes().len()).try_for_each(|row| {
-            let text = cells.get(row).unwrap_or_default().trim_matches(is_padding);
-            visit(row, if text.is_empty() { Cell::Empty } else { Cell::Text(text) })
-        }),
+/// The table that a Parquet file with these columns would give, and what was guessed on the way.
+pub fn interpret(columns: Vec<(TypedColumn, Kind)>, options: &ReadOptions) -> Result<(Table, Notes)> {
+    let (mut notes, mut surveyed) = (Notes::default(), Vec::new());
+    for (column, kind) in columns {
+        let (kind, asked, note) = Declared::of(&column.field).settle(&column.name, kind, options);
+        notes.extend(note);
+        let mut survey = Survey::default();
+        if matches!(kind, Kind::Infer | Kind::Number) {
+            column.for_each_cell(asked, |row, cell| {
+                survey.observe(cell, Place::without_line(row), &options.blanks);
+                Ok(())
+            })?;
+        }
+        surveyed.push((column, kind, asked, survey));
     }
+    let surveys = surveyed.iter().map(|(column, kind, _, survey)| (&*column.name, kind.clone(), survey));
+    let hints = Hints { point_is_usual: true, has_nulls: true, other_columns: Vec::new() };
+    let (readings, spellings) = decide(surveys.collect(), options, &hints, &mut notes)?;
+
+    let mut converted = Vec::new();
+    for ((column, _, asked, _), reading) in surveyed.into_iter().zip(&readings) {
+        let cells = column.convert(asked, reading, &options.blanks)?;
+        converted.push((column.name, cells));
+    }
+    Ok((Table::new(converted)?.with_spellings(spellings), notes))
 }

@@ -1,7 +1,7 @@
 //! What a caller can say about a table, so that it need not be guessed.
 
 use elsewise::Model;
-use elsewise::internal::{Notation, Spellings};
+use elsewise::internal::{Notation, Spelling, Spellings, find_name};
 
 /// How a table is written. Whatever is left out is guessed. Messages name each field as its flag.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -33,6 +33,14 @@ impl ReadOptions {
     /// Reads a column of two words as 1 where it has this one, and as 0 where it has the other.
     pub fn count_as_one(&mut self, column: &str, word: &str) {
         self.remembered.entry(column.into()).or_default().notation = Notation::Labels(None, word.into());
+    }
+
+    pub(crate) fn remembered_of(&self, name: &str) -> Spelling {
+        let alike = || {
+            let known = Vec::from_iter(self.remembered.keys().cloned());
+            self.remembered.get(known.get(find_name(&known, name).ok()?)?)
+        };
+        self.remembered.get(name).or_else(alike).cloned().unwrap_or_default()
     }
 
     /// The same, for a table that a model is asked about.

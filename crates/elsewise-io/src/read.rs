@@ -37,7 +37,8 @@ pub struct Selection {
 }
 
 impl TableFile {
-    /// Opens CSV or TSV (plain or gzipped), xlsx or Parquet, whatever its name. `-` is standard input.
+    /// Opens CSV or TSV (plain or gzipped), xlsx, Parquet or Arrow, whatever its name, or a folder of the last
+    /// two. `-` is standard input.
     pub fn open(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
         let path = path.as_ref();
         if path == Path::new("-") {
@@ -45,7 +46,7 @@ impl TableFile {
         }
         let name = path.display().to_string();
         if path.is_dir() {
-            refuse!("{name}: it is a folder; name a file in it");
+            return Self::from_source(name, options, |notes| Source::folder(path, notes));
         }
         let file = File::open(path).map_err(|cause| in_file(&name, unreadable(cause)))?;
         if path.is_file() {
@@ -67,8 +68,16 @@ impl TableFile {
     }
 
     fn from_file(name: String, file: File, options: &ReadOptions) -> Result<Self> {
+        Self::from_source(name, options, |notes| Source::open(file, options, notes))
+    }
+
+    fn from_source(
+        name: String,
+        options: &ReadOptions,
+        open: impl FnOnce(&mut Notes) -> Result<Source>,
+    ) -> Result<Self> {
         let mut notes = Notes::default();
-        let mut source = Source::open(file, options, &mut notes).map_err(|error| in_file(&name, error))?;
+        let mut source = open(&mut notes).map_err(|error| in_file(&name, error))?;
         let layout = Layout::find(&mut source, options, &mut notes).map_err(|error| in_file(&name, error))?;
         let (positions, names) =
             layout.names.iter().cloned().enumerate().filter(|(_, name)| !name.is_empty()).unzip();
@@ -78,6 +87,13 @@ impl TableFile {
     /// The names of the columns.
     pub fn names(&self) -> &[String] {
         &self.names
+    }
+
+    /// Those that were a frame's index.
+    pub fn indexes(&self) -> Vec<String> {
+        let Source::Columnar(table) = &self.source else { return Vec::new() };
+        let columns = self.names.iter().zip(&self.positions);
+        columns.filter(|(_, position)| table.is_an_index(**position)).map(|(name, _)| name.clone()).collect()
     }
 
     /// The file's own spelling of a column's name. The error suggests the nearest one.
@@ -113,7 +129,12 @@ impl TableFile {
             }
             if !positions.contains(&self.positions[index]) {
                 positions.push(self.positions[index]);
-                kinds.push(kind);
+                kinds.push(match &mut self.source {
+                    Source::Columnar(table) => {
+                        table.settle(self.positions[index], name, kind, &self.options, &mut self.notes)
+                    }
+                    _ => kind,
+                });
             }
         }
         let (rows, (readings, spellings)) =
@@ -163,7 +184,11 @@ impl TableFile {
             survey
         };
         let asked = self.positions.iter().take(if delimiter == b',' { 0 } else { MOST_WITNESSES });
-        Hints { point_is_usual: delimiter != b';', other_columns: asked.map(witness).collect() }
+        Hints {
+            point_is_usual: delimiter != b';',
+            has_nulls: matches!(self.source, Source::Columnar(_)),
+            other_columns: asked.map(witness).collect(),
+        }
     }
 }
 

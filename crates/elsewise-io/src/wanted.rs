@@ -1,8 +1,9 @@
 //! Which of a table's columns each job reads, and as what. The others are not even parsed.
 
 use elsewise::internal::{ColumnInfo, find_name};
-use elsewise::{Model, Roles};
+use elsewise::{Model, Notes, Roles};
 
+use crate::message::{guess, quoted};
 use crate::{Kind, Levels};
 
 /// The columns of the design that hold numbers.
@@ -17,12 +18,14 @@ fn levels(roles: &Roles) -> impl Iterator<Item = &String> {
 
 /// The columns that have a role, with `text` read as categories and `number` as numbers.
 /// All names must be in the table's own spelling. Ignored columns are dropped from `roles` too.
+/// Those that are a frame's `indexes` are read only if a role names them, and otherwise get a note.
 pub fn training(
     names: &[String],
+    indexes: &[String],
     roles: &mut Roles,
     text: &[String],
     number: &[String],
-) -> Vec<(String, Kind)> {
+) -> (Vec<(String, Kind)>, Notes) {
     let is_measure = |name: &String| *name == roles.outcome || measures(roles).any(|other| other == name);
     let is_id = |name: &String| {
         let is_evidence = roles.evidence.iter().flatten().any(|other| other == name);
@@ -43,12 +46,26 @@ pub fn training(
             Kind::Infer
         }
     };
-    let is_used =
-        |name: &&String| has_role(name) || (roles.evidence.is_none() && !roles.ignore.contains(name));
+    let is_by_default = |name: &String| {
+        roles.evidence.is_none() && !roles.ignore.contains(name) && !is_a_nameless_index(name)
+    };
+    let is_used = |name: &&String| has_role(name) || (is_by_default(name) && !indexes.contains(name));
     let columns = names.iter().filter(is_used).map(|name| (name.clone(), kind(name))).collect();
+    let left_out = |name: &String| {
+        guess(format!(
+            "{} is the frame's index, so it is no evidence (`id` names the units by it)",
+            quoted(name)
+        ))
+    };
+    let notes = indexes.iter().filter(|name| is_by_default(name) && !has_role(name)).map(left_out).collect();
     // Those left are contradictions, which the library words.
     roles.ignore = roles.ignore.iter().filter(|name| has_role(name)).cloned().collect();
-    columns
+    (columns, notes)
+}
+
+/// pandas and Dask store an index that has no name under these.
+fn is_a_nameless_index(name: &str) -> bool {
+    name.starts_with("__index_level_") || name == "__null_dask_index__"
 }
 
 /// The columns of a table of units, each as the kind that the model was trained on.

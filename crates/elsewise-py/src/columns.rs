@@ -1,32 +1,49 @@
-//! Columns to and from Python: NumPy arrays for numbers, and lists for text.
+//! Columns to and from Python. A caller's come as Arrow streams, and the library's own cross as NumPy arrays
+//! for numbers and lists for text.
 
+use arrow_array::ffi_stream::RecordBatchStreamReader;
 use elsewise::Column;
 use elsewise::internal::Ranges;
+use elsewise_io::TypedColumn;
 use pyo3::buffer::PyBuffer;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use pyo3::types::{PyByteArray, PyList, PyString};
+use pyo3::types::{PyByteArray, PyCapsule, PyList, PyString};
 
 use crate::work::raised;
 
 /// Each column under its name.
 pub type Named<'py> = Vec<(String, Bound<'py, PyAny>)>;
 
+/// The one column of a table that speaks Arrow's C stream interface.
+#[allow(unsafe_code)]
+pub fn typed(name: &str, table: &Bound<'_, PyAny>) -> PyResult<TypedColumn> {
+    let capsule = table.call_method0("__arrow_c_stream__")?.cast_into::<PyCapsule>()?;
+    let stream = capsule.pointer_checked(Some(c"arrow_array_stream"))?;
+    // SAFETY: a capsule of that name holds a stream. It is moved out, and the capsule is left a released one.
+    let batches = unsafe { RecordBatchStreamReader::from_raw(stream.as_ptr().cast()) }
+        .map_err(|cause| PyValueError::new_err(format!("cannot read column '{name}': {cause}")))?;
+    TypedColumn::new(name, batches).map_err(raised)
+}
+
+/// The same as numbers or text, whichever its type says.
+#[pyfunction]
+pub fn as_given<'py>(name: &str, table: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    cells(table.py(), &typed(name, table)?.as_given().map_err(raised)?)
+}
+
 #[derive(FromPyObject)]
 pub enum Cells {
     Doubles(PyBuffer<f64>),
-    Singles(PyBuffer<f32>),
     Integers(PyBuffer<i64>),
     Text(Vec<Option<PyBackedStr>>),
 }
 
 impl Cells {
     pub fn into_column(self, py: Python<'_>) -> PyResult<Column> {
-        // Through its shortest spelling, a 32-bit 0.1 is the 0.1 of the same table's file.
-        let widened = |value: f32| zmij::Buffer::new().format(value).parse().unwrap_or(f64::NAN);
         Ok(match self {
             Self::Doubles(cells) => Column::Numbers(cells.to_vec(py)?),
-            Self::Singles(cells) => Column::Numbers(cells.to_vec(py)?.into_iter().map(widened).collect()),
             Self::Integers(cells) => Column::Integers(cells.to_vec(py)?),
             Self::Text(cells) => Column::Labels(cells.into_iter().collect()),
         })

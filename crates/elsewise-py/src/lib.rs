@@ -29,7 +29,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         bench::{Run, plan, preflight},
-        columns::Table,
+        columns::{Table, as_given},
         compare::{comparison, contend, contenders},
         laws::Laws,
         main,

@@ -6,7 +6,7 @@ use elsewise_io::{DateOrder, DecimalMark, Kind, ReadOptions, wanted};
 use pyo3::prelude::*;
 use serde::Deserialize;
 
-use crate::columns::{Cells, Table};
+use crate::columns::{Table, typed};
 use crate::json;
 use crate::model::Model;
 use crate::notes::{Told, told};
@@ -37,9 +37,10 @@ enum Order {
 /// A frame whose columns are converted only if they are wanted.
 #[derive(FromPyObject)]
 struct Frame<'py> {
+    #[pyo3(attribute("readable"))]
     names: Vec<String>,
-    rows: usize,
-    cells: Bound<'py, PyAny>,
+    indexes: Vec<String>,
+    arrow: Bound<'py, PyAny>,
 }
 
 /// A table, and what was guessed about it.
@@ -82,10 +83,12 @@ impl Reader {
         positive: Option<&str>,
     ) -> PyResult<(Read, String)> {
         let mut roles: Roles = json::read(roles)?;
-        let columns = wanted::training(&frame.names, &mut roles, &text, &number);
+        let (columns, left_out) = wanted::training(&frame.names, &frame.indexes, &mut roles, &text, &number);
         let mut reader = Self(self.0.clone());
         positive.into_iter().for_each(|word| reader.0.count_as_one(&roles.outcome, word));
-        Ok((reader.read(&frame, columns, None)?, json::write(&roles)?))
+        let (table, mut notes) = reader.read(&frame, columns, None)?;
+        notes.extend(told(&left_out));
+        Ok(((table, notes), json::write(&roles)?))
     }
 
     /// The model, remembering this reader's words for a blank.
@@ -116,17 +119,13 @@ impl Reader {
 impl Reader {
     fn read(&self, frame: &Frame<'_>, wanted: Vec<(String, Kind)>, model: Option<&Model>) -> PyResult<Read> {
         let options = model.map(|model| &model.0).into_iter().fold(self.0.clone(), ReadOptions::for_model);
-        let (py, rows, mut columns) = (frame.cells.py(), frame.rows, Vec::new());
+        let (py, mut columns) = (frame.arrow.py(), Vec::new());
         for (name, kind) in wanted {
             py.check_signals()?;
             let name = &frame.names[find_name(&frame.names, &name).map_err(raised)?];
-            columns.push((
-                name.clone(),
-                kind,
-                frame.cells.call1((name,))?.extract::<Cells>()?.into_column(py)?,
-            ));
+            columns.push((typed(name, &frame.arrow.call1((name,))?)?, kind));
         }
-        let (table, notes) = py.detach(|| elsewise_io::interpret(columns, rows, &options)).map_err(raised)?;
+        let (table, notes) = py.detach(|| elsewise_io::interpret(columns, &options)).map_err(raised)?;
         Ok((Table(table), told(&notes)))
     }
 }

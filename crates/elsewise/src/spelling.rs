@@ -18,6 +18,9 @@ pub struct Spelling {
     /// What stood beside its numbers, or for them.
     #[serde(skip_serializing_if = "Notation::is_plain")]
     pub notation: Notation,
+    /// Whether a duration was a count of its file's unit of time, and not of days.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub counts_ticks: bool,
 }
 
 /// What settles `1.234` or `01/02/2024`.
@@ -52,10 +55,10 @@ pub enum Notation {
 
 /// What a reader needs of them. Any other notation shows in the cells themselves.
 pub(crate) fn for_later_tables(spellings: &Spellings) -> Spellings {
-    let needed = |(name, Spelling { convention, notation }): (&String, &Spelling)| {
+    let needed = |(name, Spelling { convention, notation, .. }): (&String, &Spelling)| {
         let notation =
             if matches!(notation, Notation::Labels(..)) { notation.clone() } else { Notation::Plain };
-        let spelling = Spelling { convention: *convention, notation };
+        let spelling = Spelling { convention: *convention, notation, counts_ticks: false };
         (spelling != Spelling::default()).then(|| (name.clone(), spelling))
     };
     spellings.iter().filter_map(needed).collect()

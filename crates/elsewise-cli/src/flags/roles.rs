@@ -11,7 +11,7 @@ use crate::console::Console;
 
 #[derive(Args)]
 pub struct TrainingTable {
-    /// One row for each unit: CSV, TSV, xlsx or Parquet. `-` is standard input
+    /// One row for each unit: CSV, TSV, xlsx, Parquet, Feather, or a partitioned folder. `-` is standard input
     #[arg(value_name = "TABLE", help_heading = None)]
     pub table: PathBuf,
     #[command(flatten)]
@@ -97,12 +97,13 @@ impl TrainingTable {
         let (text, number) = (listed(&file, &flags.text)?, listed(&file, &flags.number)?);
         roles.ignore = listed(&file, &flags.ignore)?;
 
-        let columns = wanted::training(file.names(), &mut roles, &text, &number);
+        let (columns, left_out) = wanted::training(file.names(), &file.indexes(), &mut roles, &text, &number);
         if let Some(word) = &flags.positive {
             file.count_as_one(&roles.outcome, word);
         }
         let mut selection = file.select(columns)?;
         console.notes(&selection.notes());
+        console.notes(&left_out);
         Ok((selection.read()?, roles))
     }
 

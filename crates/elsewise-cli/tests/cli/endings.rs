@@ -104,3 +104,14 @@ fn a_closed_standard_error_loses_no_answers() {
     let run = Run::ending_with(0, call, folder.command(call).stderr(closed).output().unwrap());
     assert_eq!(run.out, folder.run(call).out);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn memory_that_runs_out_is_told() {
+    let folder = folder_with_earlier_output();
+    let call = format!("fit shops.csv {ROLES} --model nonlinear --width 1024 --particles 1024 --threads 1");
+    let script = format!("ulimit -v 60000; exec \"$0\" {call} --out earlier.csv");
+    let output = Command::new("sh").args(["-c", &script, PROGRAM]).current_dir(folder.path("")).output();
+    Run::ending_with(1, &call, output.unwrap()).says(&["not enough memory", "--threads"]);
+    assert_untouched(&folder);
+}

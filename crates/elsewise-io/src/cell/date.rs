@@ -37,7 +37,7 @@ pub(crate) fn parse(text: &str, order: DateOrder) -> Option<f64> {
     let with_date = CERTAIN.iter().chain(ordered).chain(dotted).find_map(|format| {
         let (date, rest) = NaiveDate::parse_and_remainder(text, format).ok()?;
         // `%Y` also takes the 24 of 1/2/24, as the year 24.
-        if date.year() < 1000 {
+        if date.year() < 1000 && !text.contains(&format!("{:04}", date.year())) {
             return None;
         }
         let seconds = match rest {
@@ -48,6 +48,12 @@ pub(crate) fn parse(text: &str, order: DateOrder) -> Option<f64> {
     });
     // A time alone has no offset: 9:00-17:00 is a shift.
     with_date.or_else(|| Some(seconds(text).filter(|_| !text.contains(['+', '-']))? / SECONDS_A_DAY))
+}
+
+/// What the spellings of one moment share, if they start like 2024-01-31.
+pub(crate) fn iso_moment(text: &str) -> Option<u64> {
+    let is_iso = matches!(text.as_bytes(), [_, _, _, _, b'-', _, _, b'-', ..]);
+    is_iso.then(|| parse(text, DateOrder::DayFirst))?.map(f64::to_bits)
 }
 
 /// Whether a two-digit year was read as 2040 or later, where the century before is as likely.
@@ -94,6 +100,7 @@ mod tests {
         for text in evenings.into_iter().chain(["2024-01-31 13:00:00-05"]) {
             assert_eq!(parse(text, MonthFirst), Some(DAY + 0.75), "{text}");
         }
+        assert_eq!(parse("0001-01-01", DayFirst), Some(-719_162.0));
         assert_eq!(parse("06:00", DayFirst), Some(0.25));
     }
 

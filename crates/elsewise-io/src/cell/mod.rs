@@ -7,7 +7,7 @@ pub(crate) mod word;
 
 use std::borrow::Cow;
 
-/// A cell as its file holds it. Only true numbers have a variant of their own: workbooks and Parquet spell
+/// A cell as its file holds it. Only true numbers have a variant of their own: workbooks and typed tables spell
 /// out their dates, booleans and whole numbers, so that every format is read by the same rules.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Cell<'a> {

@@ -5,8 +5,11 @@ use std::borrow::Cow;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 /// What programs write for a missing value, in any column.
+pub(crate) const MISSING: [&str; 11] =
+    ["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N"];
+
 pub(crate) fn is_missing(text: &str) -> bool {
-    matches!(text, "NA" | "N/A" | "n/a" | "#N/A" | "<NA>" | "NaN" | "nan" | "NaT" | "NULL" | "null" | "\\N")
+    MISSING.contains(&text)
 }
 
 /// What a spreadsheet shows for a formula that failed.

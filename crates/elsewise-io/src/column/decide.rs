@@ -1,11 +1,12 @@
 //! Settles how each column is read, from the survey of all of them. A guess is said; a toss-up is refused.
 
-use elsewise::internal::{Convention, Notation, Spelling, Spellings, find_name};
+use elsewise::internal::{Convention, Notation, Spelling, Spellings};
 use elsewise::{Note, NoteKind, Notes, Result};
 
 use super::Levels;
 use super::binary::two_labels;
 use super::survey::{Example, MARKS, ORDERS, Rivals, Survey};
+use crate::cell::word;
 use crate::message::guess;
 use crate::message::{counted, quoted, refuse};
 use crate::options::{DateOrder, DecimalMark, Kind, ReadOptions};
@@ -33,6 +34,8 @@ pub(crate) enum Reading {
 pub(crate) struct Hints {
     /// Whether `1.234` needs no second thought, as it does in files from lands of the decimal comma.
     pub point_is_usual: bool,
+    /// Whether the format has a blank of its own, so that a word such as `NA` may be a category.
+    pub has_nulls: bool,
     /// The first rows of every column, if the file may come from such a land.
     pub other_columns: Vec<Survey>,
 }
@@ -67,17 +70,7 @@ pub(crate) fn decide(
     hints: &Hints,
     notes: &mut Notes,
 ) -> Result<(Vec<Reading>, Spellings)> {
-    let remembered = |name: &str| {
-        let known = Vec::from_iter(options.remembered.keys().cloned());
-        let found = (!known.is_empty()).then(|| {
-            options
-                .remembered
-                .get(name)
-                .or_else(|| options.remembered.get(&known[find_name(&known, name).ok()?]))
-        });
-        found.flatten().cloned().unwrap_or_default()
-    };
-    let remembered = Vec::from_iter(columns.iter().map(|(name, ..)| remembered(name)));
+    let remembered = Vec::from_iter(columns.iter().map(|(name, ..)| options.remembered_of(name)));
     let is_as_remembered = |conventions: [Convention; 2], cells: fn(&Survey) -> &Rivals| {
         let agrees = |((_, _, survey), known): (&(&str, Kind, &Survey), &Spelling)| {
             let vouched = (0..2).find(|&side| cells(survey).only[side].count > 0)?;
@@ -200,7 +193,7 @@ impl Judge<'_> {
                     );
                     self.notes.add(Note::new(NoteKind::Cells, text));
                 }
-                return Ok(Reading::Labels(Levels::default()));
+                return Ok(Reading::Labels(self.words_kept(name, survey)));
             }
         };
         if let Some(Example { shown, .. }) = &survey.placeholders.first {
@@ -209,6 +202,24 @@ impl Judge<'_> {
                 .add(guess(format!("{name}: {cells} such as {shown} read as blank (`text` keeps them)")));
         }
         Ok(reading)
+    }
+
+    /// The words for a blank that are categories here, because the column has true blanks besides.
+    fn words_kept(&mut self, name: &str, survey: &Survey) -> Levels {
+        let Some(Example { shown, .. }) =
+            survey.missing_words.first.as_ref().filter(|_| self.hints.has_nulls)
+        else {
+            return Levels::default();
+        };
+        if survey.has_an_empty_cell {
+            self.guess(
+                name,
+                &format!("{shown} is a category, since there are nulls besides (`blank` says otherwise)"),
+            );
+            return Levels::new(word::MISSING);
+        }
+        self.guess(name, &format!("the text {shown} is read as blank (`text` keeps it)"));
+        Levels::default()
     }
 
     fn numbers(&mut self, name: &str, survey: &Survey, or_text: &str) -> Result<Reading> {
@@ -256,7 +267,11 @@ impl Judge<'_> {
     fn dates(&mut self, name: &str, survey: &Survey, or_text: &str) -> Result<Reading> {
         check_strays(name, &survey.dates, "a date", or_text)?;
         let side = self.orders.settle(name, &survey.dates, &self.remembered, None, or_text)?;
-        self.found = Spelling { convention: side.map(|side| DAYS[side]), notation: Notation::Date };
+        self.found = Spelling {
+            convention: side.map(|side| DAYS[side]),
+            notation: Notation::Date,
+            ..Spelling::default()
+        };
         let order = match side.filter(|_| self.orders.told.is_none()) {
             Some(0) => ", day first (`dates` says otherwise)",
             Some(_) => ", month first (`dates` says otherwise)",

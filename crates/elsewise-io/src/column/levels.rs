@@ -1,15 +1,17 @@
 //! Matches the spelling of a category to the one that a model knows.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use crate::cell::word;
+use crate::cell::{date, word};
 
 /// The categories that a column is known to have.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Levels {
     known: HashSet<String>,
     boolean: bool,
+    /// Those that are dates, by their moment: programs differ in how they spell one.
+    moments: HashMap<u64, String>,
 }
 
 impl Levels {
@@ -17,7 +19,10 @@ impl Levels {
     pub fn new<S: Into<String>>(known: impl IntoIterator<Item = S>) -> Self {
         let known: HashSet<String> = known.into_iter().map(Into::into).collect();
         let boolean = !known.is_empty() && known.iter().all(|level| level == "true" || level == "false");
-        Self { known, boolean }
+        let mut dated =
+            Vec::from_iter(known.iter().filter_map(|level| Some((date::iso_moment(level)?, level.clone()))));
+        dated.sort();
+        Self { known, boolean, moments: dated.into_iter().collect() }
     }
 
     /// The label that a text stands for, or none if it is a word for a missing value. A known category is
@@ -28,6 +33,11 @@ impl Levels {
         }
         if word::is_missing(text) || (self.boolean && word::is_placeholder(text)) {
             return None;
+        }
+        if !self.moments.is_empty()
+            && let Some(level) = date::iso_moment(text).and_then(|moment| self.moments.get(&moment))
+        {
+            return Some(level.clone().into());
         }
         let number = (!self.known.is_empty()).then(|| text.parse::<f64>().ok()).flatten();
         let truth = match number {

@@ -74,6 +74,8 @@ impl Rivals {
 pub(crate) struct Survey {
     /// Cells that are neither empty nor a word for a missing value.
     pub(super) filled: usize,
+    pub(super) has_an_empty_cell: bool,
+    pub(super) missing_words: Tally,
     pub(super) placeholders: Tally,
     pub(super) numbers: Rivals,
     /// Whether a comma is among the marks in dispute.
@@ -100,9 +102,9 @@ pub(crate) struct Survey {
 impl Survey {
     pub fn observe(&mut self, cell: Cell, place: Place, blanks: &[String]) {
         let amount = match cell {
-            Cell::Empty => return,
+            Cell::Empty => return self.has_an_empty_cell = true,
             _ if cell.is_among(blanks) => return,
-            Cell::Text(text) if word::is_missing(text) => return,
+            Cell::Text(text) if word::is_missing(text) => return self.missing_words.add(cell, place),
             Cell::Text(text) => {
                 if !text.ends_with(|last: char| last.is_ascii_digit()) && word::is_placeholder(text) {
                     return self.placeholders.add(cell, place);

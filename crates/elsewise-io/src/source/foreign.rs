@@ -22,7 +22,7 @@ const SIGNS: &[(usize, &[u8], &str)] = &[
     (0, b"Rar!\x1a", "a RAR archive: unpack it"),
     (257, b"ustar\0", "a tar archive: unpack it"),
     (257, b"ustar  \0", "a tar archive: unpack it"),
-    (0, b"ARROW1", "an Arrow file: save it as Parquet or CSV"),
+    (0, b"FEA1\0", "a Feather file of version 1: save it as version 2, Parquet or CSV"),
     (0, b"SQLite format 3\0", "an SQLite database: export one table as CSV"),
     (0, b"<stata_dta>", STATA),
     (0, b"\x72\x02\x01\0", STATA),

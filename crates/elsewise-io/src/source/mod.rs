@@ -1,9 +1,9 @@
 //! Where rows come from: the format of a file, told by its content, and a scan of its rows.
 
+mod columnar;
 mod delimited;
 mod features;
 mod foreign;
-mod parquet;
 mod row;
 mod text;
 mod xlsx;
@@ -12,11 +12,13 @@ use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 
 use elsewise::{Error, Notes, Result};
 
+use self::columnar::{Columnar, Format};
 pub(crate) use self::row::{Row, Visitor, is_padding};
-use self::{delimited::Delimited, parquet::Parquet, text::Text, xlsx::Sheet};
+use self::{delimited::Delimited, text::Text, xlsx::Sheet};
 use crate::message::damaged;
 use crate::options::ReadOptions;
 
@@ -24,7 +26,7 @@ use crate::options::ReadOptions;
 pub(crate) enum Source {
     Delimited(Delimited),
     Sheet(Box<Sheet>),
-    Parquet(Parquet),
+    Columnar(Columnar),
 }
 
 impl Source {
@@ -36,10 +38,7 @@ impl Source {
             [b'P', b'K', 3, 4, ..] => {
                 Self::Sheet(Box::new(Sheet::open(file, options.sheet.as_deref(), notes)?))
             }
-            // A page header or the footer follows, whereas a column named PAR1 is followed by text.
-            [b'P', b'A', b'R', b'1', next, ..] if !next.is_ascii_graphic() && !next.is_ascii_whitespace() => {
-                Self::Parquet(Parquet::open(file)?)
-            }
+            start if Format::of(start).is_some() => Self::Columnar(Columnar::file(file)?),
             _ => {
                 let text =
                     Text::open(file, magic.starts_with(b"\x1f\x8b"), options.encoding.as_deref(), notes)?;
@@ -48,12 +47,16 @@ impl Source {
         })
     }
 
+    pub fn folder(path: &Path, notes: &mut Notes) -> Result<Self> {
+        Columnar::folder(path, notes).map(Self::Columnar)
+    }
+
     /// Visits the rows in order. Columns that are not `wanted` may be left empty.
     pub fn scan(&mut self, wanted: &[usize], visit: &mut Visitor) -> Result<()> {
         match self {
             Self::Delimited(text) => text.scan(visit),
             Self::Sheet(sheet) => sheet.scan(visit),
-            Self::Parquet(parquet) => parquet.scan(wanted, visit),
+            Self::Columnar(table) => table.scan(wanted, visit),
         }
     }
 }

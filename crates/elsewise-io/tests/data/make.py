@@ -1,6 +1,6 @@
 """Writes the workbooks and Parquet files beside it, as other programs write them.
 
-pip install pandas pyarrow openpyxl && python make.py
+pip install pandas pyarrow openpyxl duckdb fastparquet && python make.py
 """
 
 import uuid
@@ -8,6 +8,7 @@ from datetime import date, datetime, time
 from decimal import Decimal
 from pathlib import Path
 
+import duckdb
 import openpyxl
 import pandas as pd
 import pyarrow as pa
@@ -69,15 +70,28 @@ def parquet() -> None:
         "decimal": pa.array([Decimal("-12.34")], pa.decimal128(10, 2)),
         "day": pa.array([date(1970, 1, 11)]),
         "clock": pa.array([time(6)]),
+        "early": pa.array([datetime(1, 1, 1)], pa.timestamp("us")),
         "huge": pa.array([2**64 - 1], pa.uint64()),
         "uuid": pa.array([uuid.UUID(int=0xAB).bytes], pa.uuid()),
         "list": pa.array([[1, 2]]),
         "infinite": pa.array([float("inf")]),
     }
-    pq.write_table(pa.table(types), HERE / "types.parquet", store_schema=False)
+    pq.write_table(
+        pa.table(types), HERE / "types.parquet", store_schema=False, use_deprecated_int96_timestamps=True
+    )
+
+
+def other_writers() -> None:
+    spans = "(interval '1 month 2 days 6 hours', 'a'), (null, 'b')"
+    duckdb.sql(f"copy (from (values {spans}) t(wait, zone)) to '{HERE / 'duckdb.parquet'}'")
+    frame = pd.DataFrame({"wait": pd.to_timedelta([774, None], "h"), "zone": pd.Categorical([10, 20])})
+    frame.to_parquet(HERE / "fastparquet.parquet", engine="fastparquet")
+    clock = pa.array([30 * 3600 * 10**6, 6 * 3600 * 10**6]).view(pa.time64("us"))
+    pq.write_table(pa.table({"wait": clock}), HERE / "long-clock.parquet")
 
 
 if __name__ == "__main__":
     workbook()
     features()
     parquet()
+    other_writers()

@@ -106,6 +106,9 @@ fn a_model_dictates_the_spelling() {
     assert_eq!(booleans, Ok(labels(["true", "false", "true", ""])));
     let kept = column(&["yes", "NA", "2.0", "new"], known(&["yes", "no", "maybe", "NA", "2"]));
     assert_eq!(kept, Ok(labels(["yes", "NA", "2", "new"])));
+    let days =
+        column(&["2024-01-31", "2024-02-01 12:00:00"], known(&["2024-01-31 00:00:00", "2024-02-01T12:00"]));
+    assert_eq!(days, Ok(labels(["2024-01-31 00:00:00", "2024-02-01T12:00"])));
     assert_eq!(column(&["TRUE", "no"], Kind::Number), Ok(Column::Numbers(vec![1.0, 0.0])));
 }
 

@@ -142,8 +142,19 @@ fn the_types_of_parquet() {
     for (name, value) in [("decimal", -12.34), ("day", 10.0), ("clock", 0.25)] {
         assert_eq!(column(name, Kind::Infer), Ok(Column::Numbers(vec![value])));
     }
+    assert_eq!(column("early", Kind::Infer), Ok(Column::Numbers(vec![-719_162.0])));
     assert_eq!(column("huge", Kind::Text), Ok(labels(["18446744073709551615"])));
     assert_eq!(column("uuid", Kind::Text), Ok(labels(["00000000-0000-0000-0000-0000000000ab"])));
     assert_refused(column("list", Kind::Infer), &["'list'", "`ignore`"]);
     assert_refused(column("infinite", Kind::Infer), &["row 1", "is infinite"]);
+}
+
+#[test]
+fn durations_are_days_whoever_wrote_them() {
+    let column = |file, name| read_column(stored(file), name, Kind::Infer).unwrap();
+    for file in ["duckdb.parquet", "fastparquet.parquet"] {
+        assert_same(&column(file, "wait"), &Column::Numbers(vec![32.25, f64::NAN]));
+    }
+    assert_eq!(column("long-clock.parquet", "wait"), Column::Numbers(vec![1.25, 0.25]));
+    assert_eq!(column("fastparquet.parquet", "zone"), labels(["10", "20"]));
 }

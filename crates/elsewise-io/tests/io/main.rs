@@ -24,7 +24,9 @@ fn options(set: impl FnOnce(&mut ReadOptions)) -> ReadOptions {
 fn select(bytes: impl AsRef<[u8]>, options: &ReadOptions) -> Result<Selection> {
     let file = TableFile::from_reader("t.csv", bytes.as_ref(), options)?;
     let kind = |name: &str| if name == "id" { Kind::Id } else { Kind::Infer };
-    let columns: Vec<_> = file.names().iter().map(|name| (name.clone(), kind(name))).collect();
+    let indexes = file.indexes();
+    let names = file.names().iter().filter(|name| !indexes.contains(name));
+    let columns: Vec<_> = names.map(|name| (name.clone(), kind(name))).collect();
     file.select(columns)
 }
 

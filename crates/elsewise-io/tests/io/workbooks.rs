@@ -20,3 +20,12 @@ fn errors_and_formulas_with_no_value_are_told() {
     }
     assert!(!notes(stored("shops.xlsx")).contains("formulas"));
 }
+
+#[test]
+fn a_part_may_have_two_time_stamps() {
+    const TIME_IN_A_HEADER: usize = 10;
+    let mut bytes = stored("shops.xlsx");
+    let headers = Vec::from_iter(memchr::memmem::find_iter(&bytes, b"PK\x03\x04"));
+    headers.into_iter().for_each(|start| bytes[start + TIME_IN_A_HEADER] ^= 1);
+    assert_same(&read(bytes), &read(stored("shops.xlsx")));
+}

@@ -6,8 +6,10 @@ use safetensors::{SafeTensorError, SafeTensors};
 use super::parts::{Parts, StoredMember};
 use super::words;
 use crate::crossfit::CrossFit;
+use crate::data::{Coding, Variable};
 use crate::model::Description;
 use crate::notes::{Note, NoteKind, Notes};
+use crate::spelling::{Spelling, Spellings};
 
 /// All members share the description's network, and each has an assignment network or none has.
 pub(super) fn parts(description: &Description, tensors: &SafeTensors) -> Result<Parts, SafeTensorError> {
@@ -21,6 +23,19 @@ pub(super) fn parts(description: &Description, tensors: &SafeTensors) -> Result<
         CrossFit { members: rows("assignment")?, cross_fitted: description.training.cross_fitted };
     let classifier = Some(classifier).filter(|one| !one.members.is_empty());
     Ok(Parts { members: rows("members")?, classifier, ..Parts::default() })
+}
+
+/// Its durations were days if they came from Python, and counts of the file's unit if they came from Parquet.
+/// Only their size tells which.
+pub(super) fn spellings(description: &Description) -> Spellings {
+    /// All that 64 bits of nanoseconds hold.
+    const MOST_DAYS: f64 = 106_752.0;
+    let Description { encoding, outcome_scale, roles, .. } = description;
+    let is_large = |variable: &&Variable| matches!(&variable.coding, Coding::Numbers(scale) if scale.knots.iter().any(|knot| knot.abs() > MOST_DAYS));
+    let inputs = encoding.own_evidence().iter().chain(encoding.actions.iter().map(|action| &action.variable));
+    let outcome = (outcome_scale.centre.abs() + outcome_scale.spread > MOST_DAYS).then_some(&roles.outcome);
+    let names = inputs.filter(is_large).map(|variable| &variable.name).chain(outcome);
+    names.map(|name| (name.clone(), Spelling { counts_ticks: true, ..Spelling::default() })).collect()
 }
 
 /// Its notes are bare sentences, in the command line's spelling.

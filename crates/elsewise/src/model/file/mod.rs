@@ -139,6 +139,7 @@ fn decode(bytes: &[u8], json: &str) -> std::result::Result<Model, Box<dyn std::e
     }
     if format == 1 {
         parts = format_1::parts(&model, &tensors)?;
+        model.spellings = format_1::spellings(&model);
         model.training.typed_notes = format_1::typed(&model.training.notes);
     }
     let folds = FoldIndex {
