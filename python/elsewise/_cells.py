@@ -19,7 +19,7 @@ Named = list[tuple[str, Cells]]
 Column = nw.Series[Any] | NDArray[Any]
 
 # Python's own values that Arrow types without loss. Any other mixture is read as a file would spell it.
-_ALIKE: list[set[type]] = [{str}, {int, float}, {Decimal}, {datetime.timedelta}]
+_ALIKE: list[set[type]] = [{str}, {bytes}, {int, float}, {Decimal}, {datetime.timedelta}]
 _UNTYPED = (pa.ArrowException, TypeError, OverflowError)
 
 
@@ -42,7 +42,17 @@ def arrow(column: Column, name: str) -> pa.Table:
         array = _from_objects(values(column), name)
         if isinstance(column, nw.Series) and column.dtype in (nw.Categorical, nw.Enum):
             array = array.dictionary_encode()
-    return pa.table([array], [""])
+    return pa.table([array], pa.schema([pa.field("", array.type, metadata=_category_extension(array.type))]))
+
+
+def _category_extension(kind: pa.DataType) -> dict[str, str | bytes]:
+    """What categories such as periods mean. Arrow's C interface would drop it."""
+    if not pa.types.is_dictionary(kind) or not isinstance(kind.value_type, pa.ExtensionType):
+        return {}
+    return {
+        "ARROW:extension:name": kind.value_type.extension_name,
+        "ARROW:extension:metadata": kind.value_type.__arrow_ext_serialize__(),
+    }
 
 
 def cells(column: Column, name: str) -> Cells:

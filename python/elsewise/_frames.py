@@ -42,8 +42,10 @@ def _series(name: str, column: Cells | Column, backend: Any) -> nw.Series[Any]:
         return column
     if isinstance(column, list):
         if backend.is_pandas_like():
-            # A cast to text would spell a blank as "None" before pandas 3.
-            return nw.new_series(name, np.array(column, dtype=object), backend=backend)
+            # The type that this pandas gives to text, even with no rows to show it.
+            native = backend.to_native_namespace().Series
+            text: nw.Series[Any] = nw.from_native(native(column, dtype=native([""]).dtype), series_only=True)
+            return text.alias(name)
         return nw.new_series(name, column, nw.String, backend=backend)
     series = nw.new_series(name, column, backend=backend)
     return series.fill_nan(None) if column.dtype.kind == "f" and not backend.is_pandas_like() else series

@@ -406,6 +406,9 @@ class Units:
 
     def _answers(self, named: Named, units: NDArray[np.int64], notes: list[Note]) -> Table:
         columns: dict[str, Cells | Column] = {name: _with_flags(column) for name, column in named}
+        if not len(units):
+            # Dask takes the types of its answers from those for no rows.
+            columns |= {name: np.empty(0, bool) for name in self._model.truth_actions() if name in columns}
         if self._id_is_the_index:
             # pandas cannot reset an index whose name is also a column's.
             del columns[named[0][0]]

@@ -2,6 +2,7 @@
 
 import os
 
+import dask
 import dask.dataframe as dd
 import joblib
 import numpy as np
@@ -11,6 +12,7 @@ from distributed import Client, LocalCluster
 
 import elsewise
 from elsewise import bench
+from shops import QUICK
 
 
 @pytest.fixture(scope="module")
@@ -70,3 +72,18 @@ def test_answers_over_partitions(client, model, table):
     parts = dd.from_pandas(table, npartitions=4)
     answers = parts.map_partitions(answer, model, meta=answer(table.head(0), model)).compute()
     pd.testing.assert_frame_equal(answers, answer(table, model), check_dtype=False, check_exact=True)
+
+
+@pytest.mark.parametrize(
+    ("action", "asked"), [("price", [5, 10]), ("region", ["north", "east"]), ("parking", [True, False])]
+)
+def test_the_manuals_recipe_writes_answers_for_every_kind_of_action(action, asked, table, tmp_path):
+    def answer(part, model):
+        return model.abduct(part).whatif({action: asked})
+
+    model = elsewise.UnitRegressor(action, id="shop", **QUICK).fit(table, "sales")
+    with dask.config.set(scheduler="synchronous"):
+        parts = dd.from_pandas(table.reset_index(drop=True), npartitions=3)
+        parts.map_partitions(answer, model, meta=answer(parts.head(0), model)).to_parquet(tmp_path)
+    written, expected = pd.read_parquet(tmp_path), answer(table, model)
+    assert written[[action, "mean"]].to_numpy().tolist() == expected[[action, "mean"]].to_numpy().tolist()

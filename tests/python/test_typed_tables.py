@@ -136,6 +136,9 @@ def through_arrow(values):
         (pd.Series([Decimal("1.500"), Decimal("2")]), [1.5, 2]),
         (pd.Series([0.0, 2.0], dtype="Sparse[float]"), [0, 2]),
         (pd.Series(pd.cut([1, 20], [0, 10, 20])), ["(0, 10]", "(10, 20]"]),
+        (through_arrow(pd.cut([1, 20], [0, 10, 20])), ["(0, 10]", "(10, 20]"]),
+        (through_arrow(pd.Categorical(pd.PeriodIndex(["2024-02"], freq="M"))), ["2024-02"]),
+        (pd.Series([b"a", None]), ["a", None]),
         (pd.Series([10, 20], dtype="category"), ["10", "20"]),
         (pd.Series(["NA", "EU"]), [None, "EU"]),
         (pd.Series(["NA", "EU", None]), ["NA", "EU", None]),
@@ -169,6 +172,31 @@ def test_a_model_of_format_1_still_counts_durations_in_its_files_unit(tmp_path):
         assert "fit it again" in command("predict", path, table).stderr
         found = command_table("predict", path, table)["mean"]
         np.testing.assert_allclose(found, pd.read_csv(answers)["mean"], rtol=1e-3)
+
+
+def test_a_model_of_format_1_warns_of_durations_that_it_may_have_counted_in_seconds(tmp_path):
+    stored = Path(__file__).parents[1] / "released" / "durations"
+    table = pd.read_parquet(stored.with_suffix(".parquet"))
+    for unit, is_doubtful in [("s", True), ("us", False)]:
+        table.assign(dose=pd.Timedelta(days=1).as_unit(unit)).to_parquet(tmp_path / "table")
+        said = command("predict", stored.with_suffix(".model"), tmp_path / "table").stderr
+        assert ("'dose' are read as days, but" in said) == is_doubtful
+
+
+def test_text_that_is_not_utf8_is_refused():
+    with pytest.raises(ValueError, match="cannot read column 'x'"):
+        as_read(through_arrow(pa.array([b"\xff"]).view(pa.string())))
+
+
+def test_a_type_that_only_polars_has_is_refused_only_where_it_is_read(tmp_path):
+    frame = pl.from_pandas(plain_frame()).with_columns(key=pl.int_range(ROWS).cast(pl.Int128))
+    fit = ["fit", tmp_path / "table", *ROLES[:4], *QUICK_FLAGS, "--out", tmp_path / "model"]
+    frame.write_parquet(tmp_path / "table")
+    assert "'key' holds 128-bit whole numbers" in command(*fit, status=2).stderr
+    command(*fit, "--ignore", "key")
+    assert evidence_of(tmp_path / "model") == ["x"]
+    frame.write_ipc(tmp_path / "table")
+    assert "has a type that cannot be read" in command(*fit, status=2).stderr
 
 
 def plain_frame():

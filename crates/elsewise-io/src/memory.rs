@@ -27,7 +27,11 @@ impl TypedColumn {
         let schema = batches.schema();
         let [field] = &schema.fields()[..] else { refuse!("{} is not one column", quoted(name)) };
         let chunks = batches
-            .map(|batch| Ok(batch?.column(0).clone()))
+            // The C interface trusts its producer, and pyarrow lets text through that is not UTF-8.
+            .map(|batch| {
+                let chunk = batch?.column(0).clone();
+                chunk.to_data().validate_full().map(|()| chunk)
+            })
             .collect::<std::result::Result<_, arrow_schema::ArrowError>>();
         let chunks =
             chunks.map_err(|cause| Error::Input(format!("cannot read column {}: {cause}", quoted(name))))?;

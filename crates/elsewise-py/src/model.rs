@@ -63,6 +63,16 @@ impl Model {
         self.0.roles().weight.as_ref()
     }
 
+    /// The actions whose only categories are true and false.
+    fn truth_actions(&self) -> Vec<String> {
+        let are_truths = |names: &[String]| names.iter().all(|name| name == "true" || name == "false");
+        let actions = self.0.action_columns().into_iter();
+        actions
+            .filter(|action| action.categories.as_deref().is_some_and(are_truths))
+            .map(|action| action.name)
+            .collect()
+    }
+
     fn check_grouping(&self, name: &str) -> PyResult<()> {
         self.0.check_grouping(name).map_err(raised)
     }

@@ -90,7 +90,7 @@ pub mod internal {
     pub use crate::learner::neural::engine::narrow;
     pub use crate::model::ColumnInfo;
     pub use crate::numeric::round_values;
-    pub use crate::spelling::{Convention, Notation, Spelling, Spellings};
+    pub use crate::spelling::{Convention, Notation, Spelling, Spellings, Ticks};
     pub use crate::table::find_name;
 
     /// What `analyze` concludes.

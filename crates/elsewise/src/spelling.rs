@@ -18,9 +18,19 @@ pub struct Spelling {
     /// What stood beside its numbers, or for them.
     #[serde(skip_serializing_if = "Notation::is_plain")]
     pub notation: Notation,
-    /// Whether a duration was a count of its file's unit of time, and not of days.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub counts_ticks: bool,
+    /// Set where a duration may have been a count of its file's unit of time, and not of days.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ticks: Option<Ticks>,
+}
+
+/// How likely it is that a model's durations were counts of a file's unit of time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ticks {
+    /// They are too large for days.
+    Surely,
+    /// They may as well be days.
+    Perhaps,
 }
 
 /// What settles `1.234` or `01/02/2024`.
@@ -58,7 +68,7 @@ pub(crate) fn for_later_tables(spellings: &Spellings) -> Spellings {
     let needed = |(name, Spelling { convention, notation, .. }): (&String, &Spelling)| {
         let notation =
             if matches!(notation, Notation::Labels(..)) { notation.clone() } else { Notation::Plain };
-        let spelling = Spelling { convention: *convention, notation, counts_ticks: false };
+        let spelling = Spelling { convention: *convention, notation, ticks: None };
         (spelling != Spelling::default()).then(|| (name.clone(), spelling))
     };
     spellings.iter().filter_map(needed).collect()

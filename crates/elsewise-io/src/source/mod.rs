@@ -19,7 +19,7 @@ use elsewise::{Error, Notes, Result};
 use self::columnar::{Columnar, Format};
 pub(crate) use self::row::{Row, Visitor, is_padding};
 use self::{delimited::Delimited, text::Text, xlsx::Sheet};
-use crate::message::damaged;
+use crate::message::{damaged, refuse};
 use crate::options::ReadOptions;
 
 /// A file whose rows can be scanned any number of times.
@@ -106,7 +106,13 @@ fn guarded<T, E: std::fmt::Display>(
     call: impl FnOnce() -> std::result::Result<T, E>,
 ) -> Result<T> {
     match catch_unwind(AssertUnwindSafe(call)) {
-        Ok(outcome) => outcome.map_err(|cause| damaged(format, cause)),
+        Ok(Ok(value)) => Ok(value),
+        Ok(Err(cause)) if cause.to_string().ends_with("not supported") => {
+            refuse!(
+                "the {format} file has a type that cannot be read ({cause}): store that column in a plainer one"
+            )
+        }
+        Ok(Err(cause)) => Err(damaged(format, cause)),
         Err(_) => Err(damaged(format, "its parts contradict each other")),
     }
 }

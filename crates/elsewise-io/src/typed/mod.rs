@@ -4,7 +4,8 @@ mod pandas;
 mod value;
 
 use arrow_schema::extension::{EXTENSION_TYPE_METADATA_KEY, EXTENSION_TYPE_NAME_KEY};
-use arrow_schema::{DataType, Field};
+use arrow_schema::{DataType, Field, TimeUnit};
+use elsewise::internal::Ticks;
 use elsewise::{Note, NoteKind};
 
 use self::pandas::{Ends, Frequency};
@@ -23,6 +24,8 @@ pub(crate) enum Meaning {
     /// Parquet's months, days and milliseconds.
     PackedInterval,
     Uuid,
+    /// A 128-bit whole number, which Polars stores as bytes.
+    WideInteger,
     Period(Option<Frequency>),
     /// A pair of numbers, such as `pandas.cut` gives.
     Range(Ends),
@@ -32,7 +35,8 @@ pub(crate) enum Meaning {
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Declared {
     pub is_categorical: bool,
-    pub is_a_duration: bool,
+    /// The unit of a duration.
+    pub tick: Option<TimeUnit>,
     pub meaning: Meaning,
 }
 
@@ -44,7 +48,7 @@ pub(crate) enum Asked {
     Numbers,
     /// Categories that a model knows, perhaps by their full spelling.
     KnownLabels,
-    /// A duration as a count of its own unit.
+    /// A duration or a period as a count of its own unit.
     Ticks,
 }
 
@@ -59,7 +63,7 @@ impl Declared {
         };
         Self {
             is_categorical: matches!(field.data_type(), DataType::Dictionary(..)),
-            is_a_duration: matches!(field.data_type(), DataType::Duration(_)),
+            tick: if let DataType::Duration(unit) = field.data_type() { Some(*unit) } else { None },
             meaning,
         }
     }
@@ -68,17 +72,34 @@ impl Declared {
     pub fn settle(&self, name: &str, kind: Kind, options: &ReadOptions) -> (Kind, Asked, Option<Note>) {
         match kind {
             Kind::Infer if self.is_categorical => (Kind::Text, Asked::Anything, None),
-            Kind::Number if self.is_a_duration && options.remembered_of(name).counts_ticks => {
-                let text = format!(
-                    "the model learnt the durations of column {} as counts of a file's own unit of time, so this \
-                     table must have the same unit: fit it again, and they are read as days",
-                    quoted(name)
-                );
-                (kind, Asked::Ticks, Some(Note::new(NoteKind::Cells, text)))
+            Kind::Number => {
+                let (asked, warning) = self.as_numbers(&quoted(name), options.remembered_of(name).ticks);
+                (kind, asked, warning.map(|text| Note::new(NoteKind::Cells, text)))
             }
-            Kind::Number => (kind, Asked::Numbers, None),
             Kind::Category(_) => (kind, Asked::KnownLabels, None),
             _ => (kind, Asked::Anything, None),
+        }
+    }
+
+    fn as_numbers(&self, name: &str, ticks: Option<Ticks>) -> (Asked, Option<String>) {
+        match (ticks, self.tick) {
+            (Some(Ticks::Surely), Some(_)) => (
+                Asked::Ticks,
+                Some(format!(
+                    "the model learnt the durations of column {name} as counts of a file's own unit of time, so \
+                     this table must have the same unit: fit it again, and they are read as days"
+                )),
+            ),
+            // In finer units, counts that small would be a tenth of a second at most.
+            (Some(Ticks::Perhaps), Some(TimeUnit::Second | TimeUnit::Millisecond)) => (
+                Asked::Numbers,
+                Some(format!(
+                    "the durations of column {name} are read as days, but if the model was fitted on a Parquet \
+                     file, it learnt them as counts of that file's unit of time: then fit it again"
+                )),
+            ),
+            (Some(Ticks::Surely), None) if matches!(self.meaning, Meaning::Period(_)) => (Asked::Ticks, None),
+            _ => (Asked::Numbers, None),
         }
     }
 }

@@ -113,6 +113,7 @@ impl<'n> Decoder<'n> {
     /// As text, so that a long id keeps every digit.
     fn integer(&mut self, value: i128) -> Decoded<'_> {
         match self.meaning {
+            Meaning::Period(_) if self.asked == Asked::Ticks => self.spelled(value),
             Meaning::Period(Some(length))
                 if self.asked != Asked::Numbers || length.is_spelled_as_a_number() =>
             {
@@ -157,6 +158,7 @@ impl<'n> Decoder<'n> {
                 let rest = nanos(u32::from_le_bytes(millis).into(), TimeUnit::Millisecond);
                 Ok(interval(i32::from_le_bytes(months), i32::from_le_bytes(days), rest))
             }
+            (Meaning::WideInteger, _) => Err("128-bit whole numbers: store them with 64 bits or as text"),
             (Meaning::Uuid, _) => {
                 let dash = |at| if matches!(at, 4 | 6 | 8 | 10) { "-" } else { "" };
                 let digits = bytes.iter().enumerate().map(|(at, byte)| format!("{}{byte:02x}", dash(at)));

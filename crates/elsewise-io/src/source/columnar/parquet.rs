@@ -42,13 +42,22 @@ impl Parquet {
             metadata = guarded(FORMAT, || with_intervals_as_bytes(&file, &stored))?;
         }
         let metadata = Arc::new(metadata);
-        let typed =
-            guarded(FORMAT, || ArrowReaderMetadata::try_new(metadata.clone(), ArrowReaderOptions::new()))?;
+        let types = |as_stored| {
+            let options = ArrowReaderOptions::new().with_skip_arrow_metadata(as_stored);
+            guarded(FORMAT, || ArrowReaderMetadata::try_new(metadata.clone(), options))
+        };
+        // One type that Arrow lacks, as Polars' 128-bit numbers, spoils the writer's types for every column.
+        let written = types(false);
+        let has_a_foreign_type = written.is_err();
+        let typed = written.or_else(|_| types(true))?;
         let declare = |(field, stored): (&Arc<Field>, &TypePtr)| {
             let declared = Declared::of(field);
             let meaning = match stored.get_basic_info().logical_type_ref() {
                 Some(LogicalType::Uuid) => Meaning::Uuid,
                 _ if is_an_interval(stored) => Meaning::PackedInterval,
+                None if has_a_foreign_type && field.data_type() == &DataType::FixedSizeBinary(16) => {
+                    Meaning::WideInteger
+                }
                 _ => declared.meaning,
             };
             Declared { meaning, ..declared }

@@ -9,7 +9,7 @@ use crate::crossfit::CrossFit;
 use crate::data::{Coding, Variable};
 use crate::model::Description;
 use crate::notes::{Note, NoteKind, Notes};
-use crate::spelling::{Spelling, Spellings};
+use crate::spelling::{Spelling, Spellings, Ticks};
 
 /// All members share the description's network, and each has an assignment network or none has.
 pub(super) fn parts(description: &Description, tensors: &SafeTensors) -> Result<Parts, SafeTensorError> {
@@ -31,11 +31,18 @@ pub(super) fn spellings(description: &Description) -> Spellings {
     /// All that 64 bits of nanoseconds hold.
     const MOST_DAYS: f64 = 106_752.0;
     let Description { encoding, outcome_scale, roles, .. } = description;
-    let is_large = |variable: &&Variable| matches!(&variable.coding, Coding::Numbers(scale) if scale.knots.iter().any(|knot| knot.abs() > MOST_DAYS));
     let inputs = encoding.own_evidence().iter().chain(encoding.actions.iter().map(|action| &action.variable));
-    let outcome = (outcome_scale.centre.abs() + outcome_scale.spread > MOST_DAYS).then_some(&roles.outcome);
-    let names = inputs.filter(is_large).map(|variable| &variable.name).chain(outcome);
-    names.map(|name| (name.clone(), Spelling { counts_ticks: true, ..Spelling::default() })).collect()
+    let sizes = inputs.filter_map(|Variable { name, coding, .. }| match coding {
+        Coding::Numbers(scale) => {
+            Some((name, scale.knots.iter().fold(0.0, |size, knot| knot.abs().max(size))))
+        }
+        _ => None,
+    });
+    let spelling = |(name, size): (&String, f64)| {
+        let ticks = Some(if size > MOST_DAYS { Ticks::Surely } else { Ticks::Perhaps });
+        (name.clone(), Spelling { ticks, ..Spelling::default() })
+    };
+    sizes.chain([(&roles.outcome, outcome_scale.centre.abs() + outcome_scale.spread)]).map(spelling).collect()
 }
 
 /// Its notes are bare sentences, in the command line's spelling.
