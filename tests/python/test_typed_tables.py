@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.dataset
 import pyarrow.feather
 import pyarrow.parquet
 import pytest
@@ -271,8 +272,16 @@ def test_a_partitioned_folder_is_one_table(tmp_path):
         lambda path: pa.feather.write_feather(
             pa.table({"y": pa.Array.from_buffers(pa.null(), 2**30, [None])}), path, chunksize=2**30
         ),
+        lambda path: pa.dataset.write_dataset(
+            pa.table({"y": pa.Array.from_buffers(pa.null(), 2**28, [None])}),
+            path,
+            format="feather",
+            max_rows_per_file=2**26,
+            max_rows_per_group=2**26,
+            min_rows_per_group=2**26,
+        ),
     ],
-    ids=["zeros", "rows"],
+    ids=["zeros", "rows", "rows of all the parts"],
 )
 def test_a_small_file_that_unpacks_past_the_limit_is_refused(write, tmp_path):
     write(tmp_path / "table")

@@ -72,11 +72,14 @@ impl Columnar {
     }
 
     fn of(parts: Parts) -> Result<Self> {
-        let mut columns = IndexMap::new();
+        let (mut columns, mut rows, mut bytes) = (IndexMap::new(), 0_u64, 0);
         parts.for_each(|part| {
+            (rows, bytes) = (rows.saturating_add(part.rows), bytes + part.bytes);
             part.columns().for_each(|(name, column)| _ = columns.entry(name).or_insert(column));
             limits::check_columns(columns.len()).map(|()| true)
         })?;
+        // A run of any length takes a few bytes.
+        limits::check_unpacked(rows, bytes)?;
         Ok(Self { parts, columns })
     }
 

@@ -51,7 +51,8 @@ enum Origin {
 pub(super) struct Part {
     stored: Stored,
     schema: SchemaRef,
-    rows: u64,
+    pub rows: u64,
+    pub bytes: u64,
     frame: FrameDescription,
     columns: Vec<(String, Declared, Origin)>,
 }
@@ -74,8 +75,6 @@ impl Part {
                 "a folder is read as a table in Parquet or Arrow files, and this is neither: move it out, or name one file"
             ),
         };
-        // A run of any length takes a few bytes.
-        limits::check_unpacked(rows, bytes)?;
 
         let frame = FrameDescription::parse(schema.metadata().get("pandas"));
         let fields = schema.fields().iter().zip(declared).enumerate();
@@ -91,7 +90,7 @@ impl Part {
             }
         }
         columns.iter_mut().for_each(|(name, declared, _)| frame.complete(name, declared));
-        Ok(Self { stored, schema, rows, frame, columns })
+        Ok(Self { stored, schema, rows, bytes, frame, columns })
     }
 
     pub fn columns(&self) -> impl Iterator<Item = (String, Column)> {
