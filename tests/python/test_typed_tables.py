@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import sys
 import uuid
 from decimal import Decimal
 from pathlib import Path
@@ -287,3 +288,12 @@ def test_a_small_file_that_unpacks_past_the_limit_is_refused(write, tmp_path):
     write(tmp_path / "table")
     refusal = command("fit", tmp_path / "table", "--outcome", "y", "--out", tmp_path / "model", status=2)
     assert "unpacks to more than 128 MiB" in refusal.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells how much memory there is")
+def test_a_file_that_states_more_rows_than_memory_holds_is_refused_unread(tmp_path):
+    nulls = pa.Array.from_buffers(pa.null(), 10**8, [None])
+    table = pa.table({f"c{at}": nulls for at in range(15_000)})
+    pa.feather.write_feather(table, tmp_path / "table", chunksize=10**8)
+    refusal = command("fit", tmp_path / "table", "--outcome", "c0", "--out", tmp_path / "model", status=2)
+    assert "100000000 rows of 15000 columns need at least 6000000 MB" in refusal.stderr

@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use elsewise::Result;
+use elsewise::{Error, Result};
 
-use crate::message::refuse;
+use crate::message::{counted, refuse};
 
 pub(crate) const MIB: usize = 1 << 20;
 /// More than a spreadsheet holds.
@@ -41,8 +41,38 @@ pub(crate) fn check_columns(columns: usize) -> Result<()> {
     Ok(())
 }
 
+/// The memory that a table needs.
+pub(crate) struct Room {
+    pub rows: u64,
+    pub columns: usize,
+    pub bytes_a_row: usize,
+}
+
+impl Room {
+    pub fn check(&self) -> Result<()> {
+        const WORTH_ASKING: u64 = 64 * MIB as u64;
+        let bytes = self.bytes();
+        let fits = bytes < WORTH_ASKING || available_memory().is_none_or(|available| bytes <= available);
+        if fits { Ok(()) } else { Err(self.refusal()) }
+    }
+
+    pub fn refusal(&self) -> Error {
+        Error::Input(format!(
+            "{} rows of {} need at least {} MB, which is more memory than there is: \
+             use a sample of the rows, or fewer columns",
+            self.rows,
+            counted(self.columns, "column"),
+            self.bytes() / 1_000_000
+        ))
+    }
+
+    fn bytes(&self) -> u64 {
+        self.rows.saturating_mul(self.bytes_a_row as u64)
+    }
+}
+
 /// The bytes of memory to be had, where the system tells: the least of the machine's, the container's and the process's.
-pub(crate) fn available_memory() -> Option<u64> {
+fn available_memory() -> Option<u64> {
     let machine = fs::read_to_string("/proc/meminfo").ok().and_then(|info| {
         let line = info.lines().find_map(|line| line.strip_prefix("MemAvailable:"))?;
         line.split_whitespace().next()?.parse::<u64>().ok()?.checked_mul(1024)

@@ -10,7 +10,7 @@ use elsewise::{Error, Notes, Result, Table};
 use crate::cell::word;
 use crate::column::{Builder, Hints, Reading, Survey, changed, decide};
 use crate::layout::{Layout, Place};
-use crate::limits;
+use crate::limits::Room;
 use crate::message::{in_file, quoted, refuse};
 use crate::options::{Kind, ReadOptions};
 use crate::source::{Source, unreadable};
@@ -112,6 +112,13 @@ impl TableFile {
             let guesses: String = self.notes.iter().map(|note| format!("\n  {note}")).collect();
             Error::Input(format!("{}: {error}{guesses}", self.name))
         })
+    }
+
+    /// Refuses a file that states too many rows to hold so many columns in memory, before any row is read.
+    pub fn check_room(&self, columns: usize) -> Result<()> {
+        let Source::Columnar(table) = &self.source else { return Ok(()) };
+        let room = Room { rows: table.rows, columns, bytes_a_row: columns * size_of::<u32>() };
+        room.check().map_err(|error| in_file(&self.name, error))
     }
 
     /// Checks every cell of the given columns, and settles how each is read. Other columns are not parsed.
@@ -262,16 +269,9 @@ impl Selection {
 }
 
 fn builders<'a>(readings: &'a [Reading], blanks: &'a [String], rows: usize) -> Result<Vec<Builder<'a>>> {
-    const WORTH_ASKING: u64 = 64 * limits::MIB as u64;
-    let bytes = (rows as u64).saturating_mul(readings.iter().map(Reading::bytes_a_row).sum::<usize>() as u64);
-    let fits = bytes < WORTH_ASKING || limits::available_memory().is_none_or(|available| bytes <= available);
-    let builders = fits.then(|| readings.iter().map(|reading| Builder::new(reading, blanks, rows)).collect());
-    builders.flatten().ok_or_else(|| {
-        Error::Input(format!(
-            "{rows} rows of {} columns need {} MB, which is more memory than there is: \
-             use a sample of the rows, or fewer columns",
-            readings.len(),
-            bytes / 1_000_000
-        ))
-    })
+    let bytes_a_row = readings.iter().map(Reading::bytes_a_row).sum();
+    let room = Room { rows: rows as u64, columns: readings.len(), bytes_a_row };
+    room.check()?;
+    let builders = readings.iter().map(|reading| Builder::new(reading, blanks, rows));
+    builders.collect::<Option<_>>().ok_or_else(|| room.refusal())
 }

@@ -101,6 +101,7 @@ impl TrainingTable {
         if let Some(word) = &flags.positive {
             file.count_as_one(&roles.outcome, word);
         }
+        file.check_room(columns.len())?;
         let mut selection = file.select(columns)?;
         console.notes(&selection.notes());
         console.notes(&left_out);

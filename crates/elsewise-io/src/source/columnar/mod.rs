@@ -26,6 +26,8 @@ pub(crate) struct Columnar {
     parts: Parts,
     /// Of all the parts, each as the first that has it declares it.
     columns: IndexMap<String, Column>,
+    /// As the parts state them.
+    pub rows: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -80,7 +82,7 @@ impl Columnar {
         })?;
         // A run of any length takes a few bytes.
         limits::check_unpacked(rows, bytes)?;
-        Ok(Self { parts, columns })
+        Ok(Self { parts, columns, rows })
     }
 
     pub fn names(&self) -> impl Iterator<Item = &String> {
