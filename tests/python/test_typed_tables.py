@@ -185,6 +185,16 @@ def test_a_model_of_format_1_warns_of_durations_that_it_may_have_counted_in_seco
         assert ("'dose' are read as days, but" in said) == is_doubtful
 
 
+def test_a_model_of_format_1_still_counts_hourly_periods_in_hours(tmp_path):
+    stored = Path(__file__).parents[1] / "released" / "durations"
+    hours = pd.period_range("2024-01-01", periods=3, freq="h")
+    means = []
+    for wait in [hours, hours.asi8]:
+        pd.DataFrame({"wait": wait, "dose": 0.5}).to_parquet(tmp_path / "table")
+        means.append(command_table("predict", stored.with_suffix(".model"), tmp_path / "table")["mean"])
+    np.testing.assert_array_equal(*means)
+
+
 def test_text_that_is_not_utf8_is_refused():
     with pytest.raises(ValueError, match="cannot read column 'x'"):
         as_read(through_arrow(pa.array([b"\xff"]).view(pa.string())))
