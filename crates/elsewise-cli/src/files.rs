@@ -44,10 +44,10 @@ fn model_bytes(path: &Path) -> std::io::Result<Vec<u8>> {
 pub fn keep_inputs<'a>(out: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
     let inputs = Vec::from_iter(inputs);
     let home = std::path::absolute(out).ok().and_then(|out| fs::canonicalize(out.parent()?).ok());
-    let holds_it = |input: &&&PathBuf| {
+    let holds_it = |input: &Path| {
         fs::canonicalize(input).is_ok_and(|input| home.as_ref().is_some_and(|home| home.starts_with(input)))
     };
-    if let Some(folder) = inputs.iter().find(holds_it).filter(|_| out != Path::new("-")) {
+    if let Some(folder) = inputs.iter().find(|input| holds_it(input)).filter(|_| out != Path::new("-")) {
         let (out, folder) = (out.display(), folder.display());
         return Err(Error::Input(format!(
             "{out} would become a part of the table in {folder}: write it outside that folder"

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use elsewise::internal::Purpose;
 use elsewise::internal::findings::{Brief, Findings, default_questions};
 use elsewise::{Coupling, Roles, Setting, Settings};
+use elsewise_io::Levels;
 use elsewise_report::Analysis;
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
@@ -65,11 +66,9 @@ impl Model {
 
     /// The actions whose only categories are true and false.
     fn truth_actions(&self) -> Vec<String> {
-        let are_truths = |names: &[String]| names.iter().all(|name| name == "true" || name == "false");
         let actions = self.0.action_columns().into_iter();
         actions
-            .filter(|action| action.categories.as_deref().is_some_and(are_truths))
-            .map(|action| action.name)
+            .filter_map(|action| Levels::new(action.categories?).is_boolean().then_some(action.name))
             .collect()
     }
 

@@ -25,6 +25,11 @@ impl Levels {
         Self { known, boolean, moments: dated.into_iter().collect() }
     }
 
+    /// Whether the only categories are true and false.
+    pub fn is_boolean(&self) -> bool {
+        self.boolean
+    }
+
     /// The label that a text stands for, or none if it is a word for a missing value. A known category is
     /// itself; `Yes` and `1` are `true` if the column is boolean; `2.0` is `2` if that is known.
     pub fn label<'a>(&self, text: &'a str) -> Option<Cow<'a, str>> {
