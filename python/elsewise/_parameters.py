@@ -51,7 +51,8 @@ DOCUMENTATION = """
         The law of the unit state: "point", "cauchy", "gaussian", "full-covariance", "mixture",
         "cauchy-mixture", "flow" or "categorical".
     event : str
-        The law of the event noise: "cauchy", "gaussian", "laplace", "student-t" or "mixture".
+        The law of the event noise: "cauchy", "gaussian", "laplace", "student-t", "mixture", "flow" or
+        "implicit".
     event_scale : str
         "global" or "heteroscedastic".
     query : str
@@ -63,6 +64,9 @@ DOCUMENTATION = """
     latent_dim, components, event_components, width : int
         The size of the unit state; the number of types or of components in its law; the number of
         components in a mixture event law; the width of the hidden layers.
+    bends : int
+        The bends in each coordinate of the state, where "unit" or "varying" has several numeric actions.
+        With 0 the mean is nearly linear in the evidence. If left out, held-out rows choose.
     whiten : int
         Replaces the numeric evidence by this many whitened principal components.
     members : int
@@ -150,6 +154,7 @@ class Parameters(BaseEstimator):
         components: int | None = None,
         event_components: int | None = None,
         width: int | None = None,
+        bends: int | None = None,
         whiten: int | None = None,
         members: int | None = None,
         epochs: int | None = None,
@@ -193,6 +198,7 @@ class Parameters(BaseEstimator):
         self.components = components
         self.event_components = event_components
         self.width = width
+        self.bends = bends
         self.whiten = whiten
         self.members = members
         self.epochs = epochs

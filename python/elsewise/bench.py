@@ -61,9 +61,12 @@ class Rerun(NamedTuple):
     largest_change: float
 
 
-def preflight(seed: int = 1, *, size: str = "full") -> Result:
-    """Run the four gates on the world of a seed. `passed` tells whether all of them hold."""
-    return Result(*_native.preflight(_options.seed(seed), size))
+def preflight(seed: int = 1, *, size: str = "full", family: str | None = None) -> Result:
+    """Run the four gates on the world of a seed. `passed` tells whether all of them hold.
+
+    Naming a `family` ("first", "many-terms" or "few-terms") adds the fifth gate, `winnability`.
+    """
+    return Result(*_native.preflight(_options.seed(seed), size, json.dumps(family)))
 
 
 class Run:
@@ -83,8 +86,8 @@ class Run:
     def develop(cls, folder: _options.Path, size: str = "full", /, **plan: Any) -> Self:
         """Start a run on the public development seeds, or open the one in `folder` if its plan is the same.
 
-        `size` is "full", "small" or "tiny". Keywords change parts of that plan, as in ``worlds=2`` or
-        ``budget={"epochs": 5}``.
+        `size` is "full", "small" or "tiny". Keywords change parts of that plan, as in ``worlds=2``,
+        ``family="few-terms"`` or ``budget={"epochs": 5}``.
         """
         _native.Run.develop(folder, _options.to_json(**_merged(json.loads(_native.plan(size)), plan)))
         return cls(folder)
@@ -93,6 +96,11 @@ class Run:
         """Run the gates on a finished development run, and write the confirmatory protocol to `folder`."""
         self._native.freeze(folder, control_worlds)
         return type(self)(folder)
+
+    def seal(self, commit: str) -> Self:
+        """Derive the seeds of a frozen run from the full hash of the commit that published its protocol."""
+        self._native.seal(commit)
+        return self
 
     @property
     def protocol(self) -> dict[str, Any]:

@@ -36,11 +36,11 @@ pub use page::bench_html;
 pub use preflight::{Check, Figure, Preflight, preflight};
 pub use report::{Comparison, Criterion, LearnerFit, Report, Row, SweepPoint, Verdict};
 pub use run::{
-    Cell, Choices, DEVELOPMENT_SEEDS, Frozen, Plan, Protocol, PublicTables, Rerun, Rules, Run, Shard, Sight,
-    Submission, Terms, Threshold,
+    Cell, Choices, DEVELOPMENT_SEEDS, Frozen, Plan, Power, Protocol, PublicTables, RelativeRules, Rerun,
+    Rules, Run, Shard, Sight, Submission, Terms, Threshold,
 };
 pub use score::{Endpoint, Region, RegionScores, Score, Scores};
-pub use world::{Control, Size};
+pub use world::{Control, Family, Size};
 
 /// Returns early with an error that blames the input.
 macro_rules! refuse {

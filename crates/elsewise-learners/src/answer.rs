@@ -6,11 +6,6 @@ use elsewise::{Coupling, Model, Result, Runtime, Units};
 
 use crate::{QUERIES, Questions, Record, query_table, record_table};
 
-/// How far a marginal model's unexplained part carries, in ranks of the actions: a third of the typical
-/// distance between two actions, as in `gp` and `latent`. The contract says that only the shared state
-/// follows a unit everywhere, and the library's default reach would carry 40% of the rest as well.
-const REACH: f64 = 0.136;
-
 /// A fitted learner, read back from the bytes that were locked.
 #[derive(Debug, Clone)]
 pub struct Fitted(Model);
@@ -44,9 +39,6 @@ impl Fitted {
         let Self(model) = self;
         let mut coupling = Coupling::default();
         coupling.noise_free = true;
-        if model.coupling(&coupling)?.contract.is_none() {
-            coupling.reach = Some(REACH);
-        }
         let (records, first) = (&questions.records[units.clone()], units.start + 1);
         let unseen: Vec<Record> =
             records.iter().map(|seen| Record { outcome: f64::NAN, ..seen.clone() }).collect();

@@ -22,9 +22,16 @@ pub struct Budget {
     pub latent_dim: usize,
     /// The evidence is replaced by this many whitened principal components.
     pub whiten: usize,
+    /// The bends of each coordinate of the state, in a mean of two towers.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub bends: usize,
     /// In development each is fitted with one member, and the best by validation likelihood gets the whole
     /// ensemble. Freezing fixes each learner's.
     pub trials: Vec<Trial>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 /// One setting of the optimiser.
@@ -48,6 +55,7 @@ impl Budget {
             particles: 16,
             latent_dim: 64,
             whiten: 64,
+            bends: 0,
             trials: [12.0, 24.0, 48.0].map(|penalty| Trial { penalty, learning_rate: 1e-2 }).into(),
         }
     }

@@ -26,10 +26,25 @@ pub enum Learner {
     Unit,
     /// The candidate with its neural decoder.
     UnitNeural,
+    /// The candidate's fit, with the contract as shares of each variance.
+    #[serde(rename = "towers+shares")]
+    TowersShares,
+    /// The same fit, with a loading read from its own variance.
+    #[serde(rename = "towers+variance")]
+    TowersVariance,
+    /// The same fit, with an RBF kernel on the action's tower.
+    #[serde(rename = "towers+gp")]
+    TowersGp,
+    /// The same fit, with sampled states that go through the unit's tower.
+    #[serde(rename = "towers+latent")]
+    TowersLatent,
+    /// The same fit, with the covariance of other units' fitted means.
+    #[serde(rename = "towers+covariance")]
+    TowersCovariance,
 }
 
 impl Learner {
-    /// Every learner.
+    /// Every learner that has a fit of its own.
     pub const ALL: [Self; 7] =
         [Self::Plain, Self::Direct, Self::Varying, Self::Gp, Self::Latent, Self::Unit, Self::UnitNeural];
     /// The better of these by validation likelihood is the candidate.
@@ -37,9 +52,26 @@ impl Learner {
     /// The better of these by validation likelihood is a rival.
     pub const MARGINALS: [Self; 2] = [Self::Direct, Self::Varying];
 
+    /// The rivals that answer from the fit of `unit`. No entered model can have a name with a plus sign.
+    pub const ON_ONE_FIT: [Self; 5] = [
+        Self::TowersShares,
+        Self::TowersVariance,
+        Self::TowersGp,
+        Self::TowersLatent,
+        Self::TowersCovariance,
+    ];
+
+    /// The learner whose fit it answers from.
+    pub fn fitted_as(self) -> Self {
+        if Self::ON_ONE_FIT.contains(&self) { Self::Unit } else { self }
+    }
+
     /// Its name in cells and reports.
     pub fn name(self) -> &'static str {
-        ["plain", "direct", "varying", "gp", "latent", "unit", "unit-neural"][self as usize]
+        let own = ["plain", "direct", "varying", "gp", "latent", "unit", "unit-neural"];
+        let on_one_fit =
+            ["towers+shares", "towers+variance", "towers+gp", "towers+latent", "towers+covariance"];
+        [&own[..], &on_one_fit].concat()[self as usize]
     }
 
     pub(crate) fn is_sampled(self) -> bool {
@@ -59,7 +91,7 @@ impl Learner {
             Self::Varying => Mechanism::Varying,
             Self::Gp => Mechanism::Gp,
             Self::Latent => Mechanism::Latent,
-            Self::Unit | Self::UnitNeural => Mechanism::Unit,
+            _ => Mechanism::Unit,
         });
         settings.decoder = (self == Self::UnitNeural).then_some(Decoder::Neural);
         settings.event = Some(Event::Gaussian);
@@ -67,6 +99,7 @@ impl Learner {
         settings.contract = Some(contract);
         settings.skip_overlap = true;
         settings.width = Some(width);
+        settings.bends = Some(budget.bends);
         settings.latent_dim = Some(budget.latent_dim);
         settings.epochs = Some(budget.epochs);
         settings.samples = Some(budget.samples);

@@ -13,16 +13,22 @@
 
 mod answer;
 mod budget;
+mod coupling;
 mod fit;
 mod ineligible;
 mod learner;
+mod posterior;
 mod public;
+mod rival;
 
 pub use answer::{Answers, Fitted};
 pub use budget::{Budget, Trial};
+pub use coupling::{Population, means};
 pub use fit::FitSummary;
 pub use ineligible::{Shortcut, identity_shortcut, refuse_ineligible};
 pub use learner::Learner;
+pub use posterior::{Prior, draw_given_record};
 pub use public::{
     ACTIONS, Action, QUERIES, Questions, REGION_QUERIES, Record, Training, query_table, record_table,
 };
+pub use rival::Rival;

@@ -46,6 +46,13 @@ pub struct Questions {
     pub queries: Vec<[Action; QUERIES]>,
 }
 
+impl Questions {
+    /// A unit's queries, and last the action that it took.
+    pub fn actions(&self, unit: usize) -> Vec<Action> {
+        [&self.queries[unit][..], &[self.records[unit].action]].concat()
+    }
+}
+
 /// Records as columns: `unit` (counted from `first_unit`), `evidence1`…, `action1`… and `outcome`.
 pub fn record_table(records: &[Record], first_unit: usize) -> Result<Table> {
     let numbers = |cell: &dyn Fn(&Record) -> f64| Column::Numbers(records.iter().map(cell).collect());

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use elsewise::Error;
-use elsewise_bench::{Cell, Plan, Shard, Submission};
+use elsewise_bench::{Cell, Family, Plan, Shard, Submission};
 use pyo3::prelude::*;
 
 use crate::columns::{Named, named};
@@ -28,6 +28,10 @@ impl Run {
 
     fn freeze(&self, py: Python<'_>, folder: PathBuf, control_worlds: usize) -> PyResult<()> {
         run(py, Some(1), |_| self.0.freeze(folder, control_worlds).map(drop))
+    }
+
+    fn seal(&self, commit: &str) -> PyResult<()> {
+        self.0.seal(commit).map_err(raised)
     }
 
     fn protocol(&self) -> PyResult<String> {
@@ -110,7 +114,10 @@ fn sized(size: &str) -> PyResult<Plan> {
 }
 
 #[pyfunction]
-pub fn preflight(py: Python<'_>, seed: u64, size: &str) -> PyResult<Document> {
-    let size = sized(size)?.size;
-    json::document(&run(py, Some(1), |_| Ok(elsewise_bench::preflight(seed, &size)))?)
+pub fn preflight(py: Python<'_>, seed: u64, size: &str, family: &str) -> PyResult<Document> {
+    let (size, family): (_, Option<Family>) = (sized(size)?.size, json::read(family)?);
+    let gates = || {
+        family.map_or_else(|| elsewise_bench::preflight(seed, &size), |family| family.preflight(seed, &size))
+    };
+    json::document(&run(py, Some(1), |_| Ok(gates()))?)
 }

@@ -88,7 +88,7 @@ pub mod internal {
     pub use crate::estimate::{AverageEffects, Nuisances, Ranges, Supplied};
     pub use crate::evaluate::{Contender, contend};
     pub use crate::learner::neural::engine::narrow;
-    pub use crate::model::ColumnInfo;
+    pub use crate::model::{ColumnInfo, TowerPoint, TowerReader};
     pub use crate::numeric::round_values;
     pub use crate::spelling::{Convention, Notation, Spelling, Spellings, Ticks};
     pub use crate::table::find_name;

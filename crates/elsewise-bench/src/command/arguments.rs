@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand, ValueEnum};
 
 use crate::run::{Cell, Plan, Shard};
-use crate::world::Control;
+use crate::world::{Control, Family};
 
 /// The subcommands of the benchmark.
 #[derive(Debug, Subcommand)]
@@ -20,7 +20,12 @@ pub enum Command {
     /// Fix the confirmatory protocol from a finished development run; draws no seed
     #[command(after_help = "Example:\n  elsewise bench freeze out/development --out out/confirmatory")]
     Freeze(Freeze),
-    /// Do the cells of a run that are not done yet; a frozen run draws its seeds here, once
+    /// Derive the seeds of a frozen run from the commit that published its protocol
+    #[command(
+        after_help = "Example:\n  elsewise bench seal out/confirmatory --commit \"$(git rev-parse HEAD)\""
+    )]
+    Seal(Seal),
+    /// Do the cells of a run that are not done yet; a frozen run of the first family draws its seeds here, unless it is sealed
     #[command(after_help = "Example:\n  elsewise bench run out/confirmatory --shard 2/8")]
     Run(RunCells),
     /// Open the answers for the cells that are locked, and score them
@@ -105,6 +110,9 @@ pub struct Preflight {
     /// The seeds of the worlds [default: the five development seeds]
     #[arg(long = "seed", value_name = "N", value_delimiter = ',')]
     pub(super) seeds: Vec<u64>,
+    /// The kind of world. Naming one adds the fifth gate, winnability, which does not change the exit status
+    #[arg(long)]
+    pub(super) family: Option<Family>,
     /// How many units to use
     #[arg(long, default_value = "full")]
     pub(super) size: Scale,
@@ -119,6 +127,9 @@ pub struct Preflight {
 pub struct Develop {
     #[command(flatten)]
     pub(super) folder: Folder,
+    /// The kind of world, which also settles the learners and the rules [default: first]
+    #[arg(long)]
+    pub(super) family: Option<Family>,
     /// The sizes and the budget
     #[arg(long, default_value = "full")]
     pub(super) size: Scale,
@@ -147,6 +158,15 @@ pub struct Freeze {
     /// Run the negative controls on this many of the first worlds
     #[arg(long, value_name = "N", default_value_t = 3)]
     pub(super) control_worlds: usize,
+}
+
+#[derive(Debug, Args)]
+pub struct Seal {
+    #[command(flatten)]
+    pub(super) folder: Folder,
+    /// The full hash of the commit
+    #[arg(long, value_name = "HASH")]
+    pub(super) commit: String,
 }
 
 #[derive(Debug, Args)]

@@ -29,6 +29,10 @@ pub fn run(command: Command, out: &mut dyn Write) -> Result<bool> {
         Command::Rerun(asked) => rerun(&asked)?,
         Command::Develop(asked) => (develop(&asked)?, true),
         Command::Freeze(asked) => (freeze(&asked)?, true),
+        Command::Seal(asked) => {
+            Run::open(&asked.folder.path)?.seal(&asked.commit)?;
+            (String::new(), true)
+        }
         Command::Run(asked) => {
             jobs::run_cells(&Run::open(&asked.folder.path)?, &asked.part, &asked.work)?;
             (String::new(), true)
@@ -62,7 +66,8 @@ fn gates(asked: &arguments::Preflight) -> Result<(String, bool)> {
     let seeds = if asked.seeds.is_empty() { &DEVELOPMENT_SEEDS[..] } else { &asked.seeds };
     let worlds = asked.work.map(seeds, |&seed| {
         asked.work.say(format_args!("checking seed {seed}"));
-        preflight(seed, &asked.size.plan().size)
+        let size = asked.size.plan().size;
+        asked.family.map_or_else(|| preflight(seed, &size), |family| family.preflight(seed, &size))
     })?;
     let passed = worlds.iter().all(|world| world.passed);
     let text = if asked.json {
@@ -82,6 +87,7 @@ fn develop(asked: &arguments::Develop) -> Result<String> {
                 .map_err(|cause| Error::Input(format!("{} is no plan: {cause}", path.display())))?
         }
     };
+    plan.family = asked.family.unwrap_or(plan.family);
     plan.control_worlds = asked.control_worlds.unwrap_or(plan.control_worlds);
     let run = Run::develop(&asked.folder.path, &plan)?;
     if asked.plan_only {
@@ -95,7 +101,7 @@ fn develop(asked: &arguments::Develop) -> Result<String> {
 fn freeze(asked: &arguments::Freeze) -> Result<String> {
     let frozen = Run::open(&asked.folder.path)?.freeze(&asked.out, asked.control_worlds)?;
     Ok(format!(
-        "Protocol {} is frozen, with {} cells. Publish {} before `run` draws the seeds.\n",
+        "Protocol {} is frozen, with {} cells. Publish {} before `seal` or `run` gives it seeds.\n",
         frozen.protocol_digest(),
         frozen.protocol().cells().len(),
         asked.out.display()

@@ -28,6 +28,9 @@ pub struct Arguments {
     /// The sizes and the budget
     #[arg(long, default_value = "full")]
     size: Size,
+    /// Study all nine models under four noises, in worlds with light, heavy and Cauchy tails
+    #[arg(long)]
+    all_models: bool,
     /// Pair the models over the seeds 1 to N
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u64).range(1..=1000))]
     seeds: u64,
@@ -55,14 +58,14 @@ impl Arguments {
     }
 
     fn run_cells(&self) -> Result<Study> {
-        let plan = match self.size {
+        let mut plan = match self.size {
             Size::Full => Plan::full(),
             Size::Small => Plan::small(),
             Size::Tiny => Plan::tiny(),
         };
+        plan.all_models = self.all_models;
         let study = Study::start(&self.folder, plan)?;
-        let mut groups: Vec<Vec<Cell>> =
-            Study::cells(self.seeds).into_iter().map(|cell| vec![cell]).collect();
+        let mut groups: Vec<Vec<Cell>> = study.cells(self.seeds).into_iter().map(|cell| vec![cell]).collect();
         if let Some(shard) = self.shard {
             groups = shard.deal(groups).collect();
         }

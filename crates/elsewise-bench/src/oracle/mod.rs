@@ -3,8 +3,10 @@
 #[cfg(test)]
 mod tests;
 
+use elsewise::internal::TowerPoint;
 use elsewise_learners::{Action, QUERIES, Questions, Record};
 
+use crate::moments::Moments;
 use crate::world::{ActionSide, Belief, Hidden, StateSide, Stream, World};
 
 /// The cloud of normal numbers is this many times what one unit takes from it.
@@ -76,6 +78,48 @@ impl<'a> Oracle<'a> {
             Source { ..sources[at.min(sources.len() - 1)] }
         });
         (self.answer(unit, chosen, stream), total * total / squares)
+    }
+
+    /// The law of Y* given the evidence at each query and at the action taken, and the mean of φ(U).
+    pub fn marginals(&mut self, unit: usize) -> (Vec<TowerPoint>, Vec<f32>) {
+        self.scatter(unit, self.particles.len(), &mut Stream::new(self.world.seed, "marginals", unit));
+        let (response, count) = (&self.world.response, self.particles.len() as f64);
+        let point = |action: &Action| {
+            let side = response.action_side(action);
+            let means: Moments = self.particles.iter().map(|state| response.mean(state, &side)).collect();
+            let shared: f64 = self.particles.iter().map(|state| response.loading(state, &side).powi(2)).sum();
+            let basis = side.weights.iter().map(|&weight| weight as f32).collect();
+            TowerPoint { mean: means.mean(), variance: means.variance() + shared / count, basis }
+        };
+        let feature = |term: usize| {
+            (self.particles.iter().map(|state| state.features[term]).sum::<f64>() / count) as f32
+        };
+        (
+            self.questions.actions(unit).iter().map(point).collect(),
+            (0..self.world.recipe.terms).map(feature).collect(),
+        )
+    }
+
+    /// Two independent estimates of the mean at each query, given the evidence and perhaps the record.
+    pub fn two_means(&mut self, unit: usize, is_informed: bool) -> [[f64; QUERIES]; 2] {
+        self.scatter(unit, self.particles.len(), &mut Stream::new(self.world.seed, "two means", unit));
+        let response = &self.world.response;
+        let sides = self.questions.queries[unit].each_ref().map(|action| response.action_side(action));
+        let weighed: Vec<_> = self.weigh(&self.questions.records[unit]).collect();
+        let (one, other) = weighed.split_at(weighed.len() / 2);
+        [one, other].map(|half| {
+            let heaviest = half.iter().map(|(_, log)| *log).fold(f64::NEG_INFINITY, f64::max);
+            let (mut sums, mut total) = ([0.0; QUERIES], 0.0);
+            for (Source { state, shared_mean, .. }, log) in half {
+                let (weight, shared) =
+                    if is_informed { ((log - heaviest).exp(), *shared_mean) } else { (1.0, 0.0) };
+                for (sum, side) in sums.iter_mut().zip(&sides) {
+                    *sum += weight * (response.mean(state, side) + response.loading(state, side) * shared);
+                }
+                total += weight;
+            }
+            sums.map(|sum| sum / total)
+        })
     }
 
     /// The draws of one who is told U and R.

@@ -1,12 +1,12 @@
 use super::*;
 use crate::moments::Moments;
 use crate::score::Tally;
-use crate::world::{Control, Recipe};
+use crate::world::{Control, Family, Recipe};
 
 #[test]
 fn the_oracles_are_calibrated() {
     for control in [Control::Main, Control::Twin, Control::Uninformative, Control::WeakProxies] {
-        let world = World::new(11, control.recipe());
+        let world = World::new(11, control.recipe(Family::First));
         let (questions, sealed) = world.test(1500);
         let mut oracle = Oracle::new(&world, &questions, 32, 256);
         let (mut ex_ante, mut ex_post) = (Tally::default(), Tally::default());

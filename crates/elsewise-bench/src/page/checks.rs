@@ -59,7 +59,11 @@ pub(super) fn gates(report: &Report) -> Markup {
     let seeds: Vec<String> = preflights.iter().map(|preflight| format!("Seed {}", preflight.seed)).collect();
     let headings: Vec<&str> = ["", "Passes at"].into_iter().chain(seeds.iter().map(String::as_str)).collect();
     let gate = |(position, gate): (usize, &Check)| {
-        let on_seeds = || preflights.iter().map(move |preflight| preflight.gates.get(position));
+        let on_seeds = || {
+            preflights
+                .iter()
+                .map(move |preflight| preflight.gates.iter().chain(&preflight.winnability).nth(position))
+        };
         let row = |(row, figure): (usize, &Figure)| {
             let values =
                 on_seeds().map(|gate| gate.and_then(|gate| gate.figures.get(row)).map_or("–".into(), value));
@@ -69,7 +73,7 @@ pub(super) fn gates(report: &Report) -> Markup {
         folded(&gate.name, passed, &table(&headings, gate.figures.iter().enumerate().map(row)))
     };
     html! {
-        p { "Before the protocol was frozen, the world had to pass every gate on every development seed." }
-        @for one in first.gates.iter().enumerate() { (gate(one)) }
+        p { "Before the protocol was frozen, the world had to pass the four gates on every development seed." }
+        @for one in first.gates.iter().chain(&first.winnability).enumerate() { (gate(one)) }
     }
 }

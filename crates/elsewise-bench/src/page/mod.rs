@@ -32,13 +32,19 @@ pub fn bench_html(report: &Report) -> String {
 }
 
 fn is_confirmed(report: &Report) -> bool {
-    report.verdict.as_ref().is_some_and(|verdict| verdict.failed.is_empty())
+    report.verdict.as_ref().is_some_and(|verdict| verdict.result == "confirmed")
 }
 
 fn headline(report: &Report) -> &'static str {
     match (&report.verdict, &report.protocol.frozen) {
         _ if is_confirmed(report) => {
             "Confirmed: under the declared coupling, the candidate beat every rival."
+        }
+        (Some(verdict), _) if verdict.result == "equivalent" => {
+            "Equivalent: no coupling could win here, and the candidate is level with the best rival."
+        }
+        (Some(verdict), _) if verdict.result == "not_equivalent" => {
+            "No coupling could win here, and equivalence was not shown in every respect."
         }
         (Some(_), _) => "Not confirmed: the candidate did not meet all five criteria.",
         (None, Some(_)) => "No verdict: the run is not complete.",
@@ -50,7 +56,13 @@ fn opening(report: &Report) -> Markup {
     let tally =
         |passed: usize, all: usize| if all == 0 { "none yet".into() } else { format!("{passed} of {all}") };
     let passed = |checks: &[Check]| tally(checks.iter().filter(|check| check.passed).count(), checks.len());
-    let met = report.comparisons.iter().filter(|comparison| comparison.missed.is_empty()).count();
+    let met =
+        report.comparisons.iter().filter(|comparison| scores::meets_its_test(report, comparison)).count();
+    let test = if report.protocol.tests_equivalence() {
+        "rule out a loss by the threshold"
+    } else {
+        "meet the first four criteria"
+    };
     let verdict = report.verdict.as_ref().map_or("none", |verdict| verdict.result);
     html! {
         p.lead {
@@ -61,10 +73,11 @@ fn opening(report: &Report) -> Markup {
         @for problem in &report.problems { p.alert { (problem) } }
         (key_figures(&[
             ("Verdict", verdict.replace('_', " "), "only a complete run on sealed seeds gives one".into()),
-            ("Comparisons", tally(met, report.comparisons.len()), "meet the first four criteria".into()),
+            ("Comparisons", tally(met, report.comparisons.len()), test.into()),
             ("Controls", passed(&report.controls), "pass their rule".into()),
             ("Learners", passed(&report.soundness), "pass the checks of soundness".into()),
         ]))
+        @if let Some(reading) = report.verdict.as_ref().and_then(|verdict| verdict.reading.as_ref()) { p { (reading) } }
         @for criterion in report.verdict.iter().flat_map(|verdict| &verdict.failed) {
             p.alert {
                 b { "Criterion " (criterion.number) " fails. " } "It asks that " (criterion.demand) ". "
@@ -132,7 +145,7 @@ fn protocol(report: &Report) -> Markup {
         (*particles, "particle"),
     ];
     let (low, high) = contract.loading;
-    facts(&[
+    let mut lines = vec![
         (
             "Units",
             format!("{train} train, {validation} validation and {test} test, with {draws} joint draws each"),
@@ -148,5 +161,9 @@ fn protocol(report: &Report) -> Markup {
         ("Seeds", if seeds.is_empty() { "not drawn yet".into() } else { seeds.join(", ") }),
         ("Versions", format!("world {}, elsewise {}", protocol.world_version, protocol.software)),
         ("SHA-256", report.protocol_digest.clone()),
-    ])
+    ];
+    lines.extend((!protocol.plan.family.is_first()).then(|| ("Family", protocol.plan.family.to_string())));
+    lines.extend(report.sealed_by.iter().map(|commit| ("Sealed by", commit.clone())));
+    lines.extend(report.commits.iter().map(|commit| ("Run from", commit.clone())));
+    facts(&lines)
 }

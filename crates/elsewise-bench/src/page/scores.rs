@@ -94,32 +94,47 @@ fn region_table(rows: &[Row], region: Region) -> Markup {
     table(&headings, rows.iter().map(cells))
 }
 
-/// The paired t interval, which is symmetric about the mean.
-fn interval(comparison: &Comparison) -> Option<(f64, f64)> {
-    comparison.lower_bound.map(|low| (low, 2.0 * comparison.mean - low))
+pub(super) fn meets_its_test(report: &Report, comparison: &Comparison) -> bool {
+    if report.protocol.tests_equivalence() {
+        comparison.is_not_behind()
+    } else {
+        comparison.missed.is_empty()
+    }
 }
 
-fn delta_strip(comparison: &Comparison) -> Strip {
+fn delta_strip(report: &Report, comparison: &Comparison) -> Strip {
     let Comparison { threshold, deltas, mean, lower_bound, wins, missed, .. } = comparison;
-    let tone = if missed.is_empty() { Tone::Unit } else { Tone::Warning };
+    let (is_met, equivalence) = (meets_its_test(report, comparison), report.protocol.tests_equivalence());
+    let tone = if is_met { Tone::Unit } else { Tone::Warning };
     let mut marks = vec![Mark::Rule(Tone::Seen, threshold.least)];
-    marks.extend(Mark::estimate(tone, *mean, interval(comparison)));
+    marks.extend(equivalence.then(|| Mark::Rule(Tone::Seen, -threshold.least)));
+    marks.extend(Mark::estimate(tone, *mean, comparison.interval()));
     let missed: Vec<String> = missed.iter().map(u8::to_string).collect();
     let figures = vec![
         format!("{mean:.4}"),
         lower_bound.map_or("–".into(), |bound| format!("{bound:.4}")),
         format!("{wins}/{}", deltas.len()),
-        if missed.is_empty() { "none".into() } else { missed.join(", ") },
+        if is_met {
+            "none".into()
+        } else if equivalence {
+            "equivalence".into()
+        } else {
+            missed.join(", ")
+        },
     ];
+    let power = threshold.power.map(|power| if equivalence { power.equivalence } else { power.superiority });
+    let detail = power
+        .map_or(format!("headroom {:.3}", threshold.headroom), |power| format!("power {}", percent(power)));
     Strip::new(threshold.endpoint.to_string(), marks, figures)
-        .detailed(format!("threshold {:.4}, headroom {:.3}", threshold.least, threshold.headroom))
+        .detailed(format!("threshold {:.4}, {detail}", threshold.least))
 }
 
 pub(super) fn deltas(report: &Report) -> Markup {
     let (comparisons, rules) = (&report.comparisons, &report.protocol.rules);
+    let equivalence = report.protocol.tests_equivalence();
     let ends = |one: &Comparison| {
-        let (low, high) = interval(one).unwrap_or((one.mean, one.mean));
-        [0.0, low, high, one.threshold.least]
+        let (low, high) = one.interval().unwrap_or((one.mean, one.mean));
+        [if equivalence { -one.threshold.least } else { 0.0 }, low, high, one.threshold.least]
     };
     let axis = Axis::covering(comparisons.iter().flat_map(ends));
     html! {
@@ -127,10 +142,12 @@ pub(super) fn deltas(report: &Report) -> Markup {
             "Δ is the logarithm of a rival's score over the candidate's"
             @if let Some(choices) = &report.choices { " (" (choices.candidate) ")" }
             ", so 0.01 is a lead of about 1%. The intervals hold jointly at " (percent(rules.confidence)) ". "
-            "Each comparison needs (1) a mean above 0, (2) a lower bound above 0, (3) " (percent(rules.least_wins))
-            " of the worlds won, and (4) a mean above its threshold. Headroom is the ex-post oracle's lead over the ex-ante one."
+            @if equivalence { "No coupling could win in this family, so the test is of equivalence to the best rival: no interval may reach below minus its threshold, and one rival's must lie within it." } @else {
+                "Each comparison needs (1) a mean above 0, (2) a lower bound above 0, (3) " (percent(rules.least_wins))
+                " of the worlds won, and (4) a mean above its threshold. Headroom is the ex-post oracle's lead over the ex-ante one."
+            }
         }
-        (legend(&[(Tone::Unit, "meets all four"), (Tone::Warning, "misses one or more"), (Tone::Seen, "the practical threshold")]))
+        (legend(&[(Tone::Unit, "passes"), (Tone::Warning, "fails"), (Tone::Seen, "the practical threshold")]))
         @for against in comparisons.chunk_by(|a, b| a.rival == b.rival) {
             h3 { "Against " (against[0].rival) }
             (Strips {
@@ -138,7 +155,7 @@ pub(super) fn deltas(report: &Report) -> Markup {
                 headings: &["Score and region", "Mean Δ", "Lower bound", "Won", "Missed"],
                 axis: axis.clone(),
                 reference: Some(0.0),
-                rows: against.iter().map(delta_strip).collect(),
+                rows: against.iter().map(|one| delta_strip(report, one)).collect(),
             })
         }
     }

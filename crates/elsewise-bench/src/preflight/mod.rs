@@ -1,15 +1,16 @@
-//! The four gates that a world must pass before anything is confirmed on it.
+//! The four gates that a world must pass before anything is confirmed on it, and a fifth that says what can be.
 
 mod gates;
 mod rank;
 #[cfg(test)]
 mod tests;
+mod winnability;
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::world::{Control, Recipe, Size, World};
+use crate::world::{Control, Family, Size, World};
 
 /// The gates of one seed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -21,6 +22,9 @@ pub struct Preflight {
     pub passed: bool,
     /// The identifiability audit, oracle information, effective rank and the clairvoyant.
     pub gates: Vec<Check>,
+    /// Whether a coupling could win here. It blocks nothing, and is run only where a family is named.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub winnability: Option<Check>,
 }
 
 /// A gate or a negative control: figures that must all be within their limits.
@@ -49,17 +53,32 @@ pub struct Figure {
     pub at_most: Option<f64>,
 }
 
-/// Runs the four gates on the main world of a seed.
+/// Runs the four gates on the first run's world of a seed.
 pub fn preflight(seed: u64, size: &Size) -> Preflight {
-    let world = World::new(seed, Recipe::MAIN);
-    let (questions, sealed) = world.test(size.test);
-    let gates = vec![
-        gates::identifiability(&world, &World::new(seed, Control::Twin.recipe())),
-        gates::information(&world, &questions, &sealed, size),
-        rank::effective_rank(&world, &questions, &sealed),
-        gates::clairvoyance(&world, &questions, &sealed),
-    ];
-    Preflight { seed, passed: gates.iter().all(|gate| gate.passed), gates }
+    Family::First.four_gates(seed, size)
+}
+
+impl Family {
+    /// Runs all five gates on the main world of a seed.
+    pub fn preflight(self, seed: u64, size: &Size) -> Preflight {
+        let world = World::new(seed, Control::Main.recipe(self));
+        let (questions, sealed) = world.test(size.test);
+        let winnability = Some(winnability::winnability(&world, &questions, &sealed, size));
+        Preflight { winnability, ..self.four_gates(seed, size) }
+    }
+
+    fn four_gates(self, seed: u64, size: &Size) -> Preflight {
+        let [world, twin] =
+            [Control::Main, Control::Twin].map(|control| World::new(seed, control.recipe(self)));
+        let (questions, sealed) = world.test(size.test);
+        let gates = vec![
+            gates::identifiability(&world, &twin),
+            gates::information(&world, &questions, &sealed, size),
+            rank::effective_rank(&world, &questions, &sealed),
+            gates::clairvoyance(&world, &questions, &sealed),
+        ];
+        Preflight { seed, passed: gates.iter().all(|gate| gate.passed), gates, winnability: None }
+    }
 }
 
 impl Check {
@@ -95,7 +114,7 @@ pub(crate) fn pass_or_fail(passed: bool) -> &'static str {
 impl fmt::Display for Preflight {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(formatter, "Seed {}: {}", self.seed, pass_or_fail(self.passed))?;
-        self.gates.iter().try_for_each(|gate| write!(formatter, "{gate}"))
+        self.gates.iter().chain(&self.winnability).try_for_each(|gate| write!(formatter, "{gate}"))
     }
 }
 

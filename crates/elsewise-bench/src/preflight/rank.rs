@@ -43,7 +43,32 @@ pub(super) fn effective_rank(world: &World, questions: &Questions, sealed: &Seal
             median("energy of the top four directions", |spectrum| spectrum.top_four).at_most(0.5),
         ]);
     }
+    if world.recipe.is_curved && world.recipe.terms < QUERIES {
+        // A low rank is the point of such a world, so it is only reported.
+        figures.iter_mut().for_each(|figure| (figure.at_least, figure.at_most) = (None, None));
+    }
+    if world.recipe.is_curved {
+        figures.push(
+            Figure::new("share of what U drives that is nonlinear in U", nonlinear_share(world))
+                .at_least(0.2),
+        );
+    }
     Check::new("2, effective rank", figures)
+}
+
+/// The terms have equal weights, and each φ has its whole linear part along its own coordinate of U.
+pub(super) fn nonlinear_share(world: &World) -> f64 {
+    let stream = &mut Stream::new(world.seed, "linear part", 0);
+    let mut sums = vec![[0.0; 3]; world.recipe.terms];
+    for _ in 0..4 * POPULATION {
+        let state = stream.normals(world.recipe.states);
+        for ((sums, feature), own) in
+            sums.iter_mut().zip(world.response.state_side(&state).features).zip(state)
+        {
+            *sums = [sums[0] + feature * own, sums[1] + feature * feature, sums[2] + own * own];
+        }
+    }
+    1.0 - crate::moments::mean(sums.iter().map(|[both, features, states]| both * both / (features * states)))
 }
 
 /// ∂m*/∂U at the queries, by central differences. U has unit covariance, so this is already whitened.

@@ -70,7 +70,7 @@ pub(super) fn control(control: Control, main: Slice, choices: &Choices, rules: &
                     rules.least_twin_loss,
                 ));
             }
-            Control::Main | Control::LowRank | Control::WeakProxies => {
+            Control::Main | Control::LowRank | Control::WeakProxies | Control::Leak => {
                 let lead = past_oracle(&own, &oracle);
                 figures.push(
                     figure("standard errors ahead of the oracle", lead)
@@ -119,7 +119,7 @@ pub(super) fn soundness(main: Slice, learner: Learner, rules: &Rules) -> Option<
 }
 
 /// The largest lead in CRPS over the oracle that sees the same, in standard errors of the difference.
-fn past_oracle(own: &[Scores; 2], oracle: &[Scores; 2]) -> f64 {
+pub(super) fn past_oracle(own: &[Scores; 2], oracle: &[Scores; 2]) -> f64 {
     largest(|region| {
         let leads = of(own, region).into_iter().zip(of(oracle, region));
         leads
@@ -138,15 +138,15 @@ fn gain_and_coverage(name: &str, [blind, informed]: &[Scores; 2]) -> [Figure; 2]
     ]
 }
 
-fn of(rows: &[Scores; 2], region: Region) -> [&RegionScores; 2] {
+pub(super) fn of(rows: &[Scores; 2], region: Region) -> [&RegionScores; 2] {
     rows.each_ref().map(|scores| scores.region(region))
 }
 
-fn largest(measure: impl Fn(Region) -> f64) -> f64 {
+pub(super) fn largest(measure: impl Fn(Region) -> f64) -> f64 {
     measure(Region::Inside).max(measure(Region::Outside))
 }
 
-fn smallest(measure: impl Fn(Region) -> f64) -> f64 {
+pub(super) fn smallest(measure: impl Fn(Region) -> f64) -> f64 {
     -largest(|region| -measure(region))
 }
 
@@ -155,6 +155,7 @@ mod tests {
     use super::*;
     use crate::report::results::Results;
     use crate::run::{Cell, Lock, Scored};
+    use crate::world::Family;
 
     /// The blind and informed CRPS of a well-behaved learner, and of the oracle.
     fn expected(control: Control) -> [[f64; 2]; 2] {
@@ -185,8 +186,11 @@ mod tests {
                 });
                 let cell = Cell { world: 1, control, entrant };
                 let lock = Lock::new(String::new(), cell.clone(), String::new());
-                let mut scored =
-                    Scored { lock, scores: [Sight::Blind, Sight::Informed].into_iter().zip(rows).collect() };
+                let mut scored = Scored {
+                    lock,
+                    scores: [Sight::Blind, Sight::Informed].into_iter().zip(rows).collect(),
+                    leak: None,
+                };
                 if (control, &cell.entrant) == (which, &Learner::Unit.into()) {
                     spoil(&mut scored);
                 }
@@ -202,7 +206,7 @@ mod tests {
 
     #[test]
     fn every_control_passes_on_the_expected_scores() {
-        assert!(Control::negative().chain([Control::Main]).all(|control| passes(control, |_| ())));
+        assert!(Family::First.controls().chain([Control::Main]).all(|control| passes(control, |_| ())));
     }
 
     #[test]

@@ -1,11 +1,13 @@
 //! What a run shows, rebuilt from its JSON files alone.
 
 mod controls;
+mod reading;
+mod relative;
 mod results;
 mod text;
 mod verdict;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use elsewise::{Contract, Result};
 use elsewise_learners::Learner;
@@ -43,6 +45,12 @@ pub struct Report {
     pub protocol_digest: String,
     /// The seed of each world; none before they are drawn.
     pub seeds: Vec<u64>,
+    /// The commit that the seeds follow from, if the run was sealed by one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sealed_by: Option<String>,
+    /// The commits that the cells say they were run from.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub commits: BTreeSet<String>,
     /// What every learner is told of the main world.
     pub contract: Contract,
     /// Missing, damaged and foreign cells. Any one of them withholds the verdict.
@@ -129,21 +137,20 @@ impl Report {
 impl Run {
     /// Reads every finished cell. It fits nothing, draws no seed and writes nothing.
     pub fn report(&self) -> Result<Report> {
-        let (protocol, seeds) = (self.protocol(), self.drawn_seeds()?);
+        let (protocol, (seeds, sealed_by)) = (self.protocol(), self.drawn_seeds()?);
         let (plan, rules) = (&protocol.plan, &protocol.rules);
         let (results, problems) = self.gather()?;
         let main = results.slice(Control::Main, plan.worlds);
         let choices =
-            protocol.frozen.as_ref().map(|frozen| frozen.choices.clone()).or_else(|| main.choose(protocol));
+            protocol.frozen.as_ref().map(|frozen| frozen.choices.clone()).or_else(|| choose(main, protocol));
 
         let (mut comparisons, mut controls) = (None, Vec::new());
         if let Some(choices) = &choices {
             comparisons = compare(main, choices, protocol);
+            let check = if plan.family.is_first() { controls::control } else { relative::control };
             let controlled = results.slice(Control::Main, plan.control_worlds);
-            controls.push(controls::control(Control::Main, main, choices, rules));
-            controls.extend(
-                Control::negative().map(|control| controls::control(control, controlled, choices, rules)),
-            );
+            controls.push(check(Control::Main, main, choices, rules));
+            controls.extend(plan.family.controls().map(|control| check(control, controlled, choices, rules)));
         }
         let complete =
             protocol.frozen.is_some() && problems.is_empty() && controls.iter().all(Option::is_some);
@@ -157,6 +164,8 @@ impl Run {
             protocol: protocol.clone(),
             protocol_digest: self.protocol_digest().into(),
             seeds,
+            sealed_by,
+            commits: results.0.values().filter_map(|cell| cell.lock.commit.clone()).collect(),
             contract: Control::Main.contract(),
             problems,
             learners: protocol
@@ -170,7 +179,7 @@ impl Run {
             verdict: comparisons
                 .as_ref()
                 .filter(|_| complete)
-                .map(|comparisons| verdict::judge(comparisons, &binding)),
+                .map(|comparisons| judge(comparisons, &binding, protocol)),
             comparisons: comparisons.unwrap_or_default(),
             choices,
             controls,
@@ -205,6 +214,21 @@ impl Run {
         }
         Ok((results, problems))
     }
+}
+
+fn choose(main: Slice, protocol: &Protocol) -> Option<Choices> {
+    let mut choices = main.choose(protocol)?;
+    if !protocol.plan.family.is_first() {
+        let comparisons = compare(main, &choices, protocol)?;
+        reading::add_power(&mut choices.thresholds, &comparisons, &protocol.rules);
+    }
+    Some(choices)
+}
+
+fn judge(comparisons: &[Comparison], checks: &[Check], protocol: &Protocol) -> Verdict {
+    let judge = if protocol.tests_equivalence() { reading::judge_equivalence } else { verdict::judge };
+    let reading = (!protocol.plan.family.is_first()).then(|| reading::in_words(comparisons));
+    Verdict { reading, ..judge(comparisons, checks) }
 }
 
 fn compare(main: Slice, choices: &Choices, protocol: &Protocol) -> Option<Vec<Comparison>> {

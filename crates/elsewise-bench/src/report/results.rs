@@ -6,7 +6,7 @@ use elsewise_learners::{FitSummary, Learner};
 
 use crate::moments::mean;
 use crate::run::{Cell, Choices, Entrant, Lock, Protocol, Scored, Sight, Threshold};
-use crate::score::{Endpoint, Scores};
+use crate::score::{Endpoint, Leak, Scores};
 use crate::world::Control;
 
 /// Finished cells.
@@ -47,8 +47,16 @@ impl<'a> Slice<'a> {
         self.locks(entrant)?.into_iter().map(|lock| Some(&lock.fit.as_ref()?.summary)).collect()
     }
 
-    /// World by world.
+    pub fn leak(self, learner: Learner) -> Option<Leak> {
+        Some(Leak::mean(&self.cells(learner)?.iter().map(|cell| cell.leak).collect::<Option<Vec<_>>>()?))
+    }
+
+    /// World by world. Learners that share a fit share its blind row.
     pub fn scores(self, entrant: impl Into<Entrant>, sight: Sight) -> Option<Vec<Scores>> {
+        let entrant = match entrant.into() {
+            Entrant::Learner(learner) if sight == Sight::Blind => learner.fitted_as().into(),
+            other => other,
+        };
         self.cells(entrant)?.into_iter().map(|cell| cell.scores.get(&sight).copied()).collect()
     }
 
@@ -85,11 +93,16 @@ impl<'a> Slice<'a> {
         let [ex_ante, ex_post] = self.means(Entrant::Oracle)?;
         let thresholds = Endpoint::all().map(|endpoint| {
             let headroom = (ex_ante.at(endpoint) / ex_post.at(endpoint)).ln().max(0.0);
-            Threshold { endpoint, headroom, least: rules.share_of_headroom * headroom }
+            Threshold { endpoint, headroom, least: rules.share_of_headroom * headroom, power: None }
         });
+        let (candidate, marginal) = if plan.family.is_first() {
+            (better(Learner::CANDIDATES)?, better(Learner::MARGINALS)?)
+        } else {
+            (Learner::Unit, Learner::TowersShares)
+        };
         Some(Choices {
-            candidate: better(Learner::CANDIDATES)?,
-            marginal: better(Learner::MARGINALS)?,
+            candidate,
+            marginal,
             trials: widths.keys().map(tuned).collect::<Option<_>>()?,
             thresholds: thresholds.collect(),
         })

@@ -6,6 +6,7 @@ use elsewise_learners::Budget;
 
 use super::{Comparison, Report};
 use crate::preflight::Check;
+use crate::run::Power;
 use crate::score::{Region, RegionScores};
 use crate::world::{Control, Size};
 
@@ -30,7 +31,17 @@ impl Report {
             &protocol.plan.budget;
         let stage = if protocol.frozen.is_some() { "Confirmatory" } else { "Development" };
         writeln!(out, "{stage} run of the one-record benchmark, world version {}", protocol.world_version)?;
+        if !protocol.plan.family.is_first() {
+            let test = if protocol.tests_equivalence() {
+                ", which cannot be won and so tests equivalence"
+            } else {
+                ""
+            };
+            writeln!(out, "Family    {}{test}", protocol.plan.family)?;
+        }
         writeln!(out, "Protocol  {}", self.protocol_digest)?;
+        self.sealed_by.iter().try_for_each(|commit| writeln!(out, "Sealed by {commit}"))?;
+        self.commits.iter().try_for_each(|commit| writeln!(out, "Run from  {commit}"))?;
         writeln!(
             out,
             "Seeds     {}",
@@ -60,18 +71,23 @@ impl Report {
         Ok(())
     }
 
+    fn longest_name(&self) -> usize {
+        self.learners.iter().map(|fit| fit.learner.name().len()).max().unwrap_or(0)
+    }
+
     fn learners(&self, out: &mut Formatter<'_>) -> Result {
+        let name = self.longest_name().max(13) + 1;
         if !self.learners.is_empty() {
             writeln!(
                 out,
-                "\n{:<14}{:>6}{:>12}{:>16}{:>28}",
+                "\n{:<name$}{:>6}{:>12}{:>16}{:>28}",
                 "Learner", "width", "parameters", "penalty, rate", "validation log-likelihood"
             )?;
         }
         self.learners.iter().try_for_each(|fit| {
             writeln!(
                 out,
-                "{:<14}{:>6}{:>12}{:>16}{:>28.4}",
+                "{:<name$}{:>6}{:>12}{:>16}{:>28.4}",
                 fit.learner,
                 fit.width,
                 fit.parameters,
@@ -133,15 +149,31 @@ impl Report {
             return Ok(());
         };
         writeln!(out, "\nΔ = log(rival's score / {}'s score)", choices.candidate)?;
-        writeln!(out, "{:<29}mean Δ  lower bound   won  threshold  headroom  criteria missed", "")?;
-        for Comparison { rival, threshold, deltas, mean, lower_bound, wins, missed } in &self.comparisons {
+        let name = if self.protocol.plan.family.is_first() { 9 } else { self.longest_name() + 2 };
+        let last = if self.protocol.tests_equivalence() { "equivalent" } else { "criteria missed" };
+        writeln!(out, "{:<name$}{:20}mean Δ  lower bound   won  threshold  headroom  {last}", "", "")?;
+        for one @ Comparison { rival, threshold, deltas, mean, lower_bound, wins, missed } in
+            &self.comparisons
+        {
             let bound = lower_bound.map_or("none".into(), |bound| format!("{bound:.4}"));
-            let (won, missed) = (
-                format!("{wins}/{}", deltas.len()),
-                if missed.is_empty() { "none".into() } else { list(missed) },
-            );
-            write!(out, "{rival:<9}{:<18}{mean:>8.4}{bound:>13}{won:>6}", threshold.endpoint)?;
+            let won = format!("{wins}/{}", deltas.len());
+            let missed = match (self.protocol.tests_equivalence(), one.is_equivalent()) {
+                (true, is_equivalent) => if is_equivalent { "yes" } else { "no" }.into(),
+                _ if missed.is_empty() => "none".into(),
+                _ => list(missed),
+            };
+            write!(out, "{rival:<name$}{:<18}{mean:>8.4}{bound:>13}{won:>6}", threshold.endpoint)?;
             writeln!(out, "{:>11.4}{:>10.4}  {missed}", threshold.least, threshold.headroom)?;
+        }
+        if choices.thresholds.iter().any(|threshold| threshold.power.is_some()) {
+            writeln!(
+                out,
+                "\nPower of one comparison   spread of Δ   to find twice the threshold   to show equivalence"
+            )?;
+        }
+        for threshold in &choices.thresholds {
+            let Some(Power { spread, superiority, equivalence }) = threshold.power else { continue };
+            writeln!(out, "{:<23}{spread:>14.4}{superiority:>30.2}{equivalence:>22.2}", threshold.endpoint)?;
         }
         Ok(())
     }
@@ -150,6 +182,7 @@ impl Report {
         match &self.verdict {
             Some(verdict) => {
                 writeln!(out, "\nVerdict: {}", verdict.result)?;
+                verdict.reading.iter().try_for_each(|reading| writeln!(out, "  {reading}"))?;
                 for criterion in &verdict.failed {
                     writeln!(out, "  Criterion {} fails: {}", criterion.number, criterion.demand)?;
                     criterion.failures.iter().try_for_each(|failure| writeln!(out, "    {failure}"))?;

@@ -33,10 +33,13 @@ pub struct Comparison {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Verdict {
-    /// `confirmed` or `not_confirmed`.
+    /// `confirmed` or `not_confirmed`; in a family that cannot be won, `equivalent` or `not_equivalent`.
     pub result: &'static str,
     /// The criteria that failed.
     pub failed: Vec<Criterion>,
+    /// Where all rivals share one fit: how the candidate stands against each, in words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reading: Option<String>,
 }
 
 /// A criterion that failed.
@@ -104,16 +107,26 @@ pub(super) fn judge(comparisons: &[Comparison], checks: &[Check]) -> Verdict {
             failures[4].push(name);
         }
     }
-    failures[4].extend(
-        checks.iter().filter(|check| !check.passed).map(|check| format!("the check of {}", check.name)),
-    );
-    let criteria = (1..=5).zip(DEMANDS).zip(failures).map(|((number, demand), failures)| Criterion {
-        number,
-        demand,
-        failures,
-    });
-    let failed: Vec<Criterion> = criteria.filter(|criterion| !criterion.failures.is_empty()).collect();
-    Verdict { result: if failed.is_empty() { "confirmed" } else { "not_confirmed" }, failed }
+    let failed = Criterion::failed(DEMANDS, failures, checks);
+    Verdict { result: if failed.is_empty() { "confirmed" } else { "not_confirmed" }, failed, reading: None }
+}
+
+impl Criterion {
+    /// Those that have failures. A failed check counts against the last.
+    pub(super) fn failed<const N: usize>(
+        demands: [&'static str; N],
+        mut failures: [Vec<String>; N],
+        checks: &[Check],
+    ) -> Vec<Self> {
+        let failed_checks = checks.iter().filter(|check| !check.passed);
+        failures[N - 1].extend(failed_checks.map(|check| format!("the check of {}", check.name)));
+        let criteria = (1..).zip(demands).zip(failures).map(|((number, demand), failures)| Self {
+            number,
+            demand,
+            failures,
+        });
+        criteria.filter(|criterion| !criterion.failures.is_empty()).collect()
+    }
 }
 
 #[cfg(test)]
@@ -148,8 +161,9 @@ mod tests {
             (Learner::Latent, table(&|_, world| CLEAR[world])),
             (Learner::Varying, table(&|_, world| CLEAR[world])),
         ];
-        let thresholds: Vec<_> =
-            Endpoint::all().map(|endpoint| Threshold { endpoint, headroom: 0.4, least: 0.02 }).collect();
+        let thresholds: Vec<_> = Endpoint::all()
+            .map(|endpoint| Threshold { endpoint, headroom: 0.4, least: 0.02, power: None })
+            .collect();
         compare(&table(&|_, _| 0.0), &rivals, &thresholds, &Rules::STANDARD)
     }
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::protocol::SWEEP;
 use crate::refuse;
-use crate::score::Scores;
+use crate::score::{Leak, Scores};
 use crate::world::Control;
 
 const LONGEST_NAME: usize = 40;
@@ -39,8 +39,12 @@ pub(crate) enum Entrant {
 impl Cell {
     /// The cell whose fit this one can use, because the training tables and the contract are the same.
     pub(super) fn fitted_as(&self) -> Self {
-        let same_training = matches!(self.control, Control::Permuted | Control::Twin);
-        Self { control: if same_training { Control::Main } else { self.control }, ..self.clone() }
+        let same_training = matches!(self.control, Control::Permuted | Control::Twin | Control::Leak);
+        let entrant = match &self.entrant {
+            Entrant::Learner(learner) => Entrant::Learner(learner.fitted_as()),
+            other => other.clone(),
+        };
+        Self { world: self.world, control: if same_training { Control::Main } else { self.control }, entrant }
     }
 
     /// The cells in groups that can share a fit, in the order of each group's first.
@@ -109,6 +113,11 @@ impl FromStr for Entrant {
 
     fn from_str(name: &str) -> Result<Self> {
         refuse_ineligible(name)?;
+        let learners = Learner::ALL.into_iter().chain(Learner::ON_ONE_FIT).map(Self::Learner);
+        let mut built_in = learners.chain(SWEEP.map(Self::Sweep)).chain([Self::Oracle]);
+        if let Some(entrant) = built_in.find(|entrant| entrant.to_string() == name) {
+            return Ok(entrant);
+        }
         // The name becomes part of a file's name.
         let plain = |letter: u8| letter.is_ascii_lowercase() || letter.is_ascii_digit() || letter == b'-';
         if name.is_empty() || name.len() > LONGEST_NAME || !name.bytes().all(plain) {
@@ -116,9 +125,7 @@ impl FromStr for Entrant {
                 "'{name}' cannot name a model: use up to {LONGEST_NAME} small letters, digits and hyphens"
             );
         }
-        let mut built_in =
-            Learner::ALL.map(Self::Learner).into_iter().chain(SWEEP.map(Self::Sweep)).chain([Self::Oracle]);
-        Ok(built_in.find(|entrant| entrant.to_string() == name).unwrap_or_else(|| Self::Outside(name.into())))
+        Ok(Self::Outside(name.into()))
     }
 }
 
@@ -152,6 +159,9 @@ pub(crate) struct Lock {
     pub fit: Option<Fit>,
     /// The mean over test units of the effective number of particles, where particles are weighted.
     pub effective_particles: Option<f64>,
+    /// The commit that the program was built from, if it was told.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
 }
 
 impl Lock {
@@ -164,6 +174,7 @@ impl Lock {
             model: None,
             fit: None,
             effective_particles: None,
+            commit: option_env!("ELSEWISE_COMMIT").map(Into::into),
         }
     }
 }
@@ -181,6 +192,9 @@ pub(crate) struct Fit {
 pub(crate) struct Scored {
     pub lock: Lock,
     pub scores: BTreeMap<Sight, Scores>,
+    /// Of the informed draws, where the protocol looks for one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub leak: Option<Leak>,
 }
 
 /// Part `index` of `count`, written `I/N` and counted from 1.

@@ -1,20 +1,25 @@
 //! The three doors of a cell: train, query and, once all is locked, score.
 
+use std::collections::BTreeMap;
 use std::fs;
+use std::ops::Range;
 
 use elsewise::{Result, Runtime};
-use elsewise_learners::{Fitted, Learner, Questions, Training};
+use elsewise_learners::{Answers, Fitted, Learner, QUERIES, Questions, Rival, Training};
 
 use super::cell::{Cell, Entrant, Fit, Lock, Scored, Sight};
 use super::draws::{DrawWriter, score_file};
 use super::{Run, store};
 use crate::moments::Moments;
 use crate::oracle::Oracle;
+use crate::score::{Leak, plant_leak};
 use crate::world::{Control, Sealed, World};
 use crate::{digest, refuse};
 
 /// Test units answered at once, which bounds the memory.
 const BATCH: usize = 250;
+/// The oracle's states in the search for a leak.
+const PARTICLES_OF_A_SEARCH: usize = 256;
 
 /// One world under one control, as the evaluator holds it.
 pub(super) struct Task {
@@ -38,7 +43,7 @@ impl Run {
             refuse!("there is no world {world}: this run has worlds 1 to {worlds}");
         }
         let seeds = self.seeds_or_draw()?;
-        let world = World::new(seeds.content.seeds[world - 1], control.recipe());
+        let world = World::new(seeds.content.seeds[world - 1], control.recipe(self.protocol().plan.family));
         let (mut questions, sealed) = world.test(self.protocol().plan.size.test);
         if control == Control::Permuted {
             world.permute_outcomes(&mut questions.records);
@@ -53,8 +58,18 @@ impl Run {
             Entrant::Oracle => self.answer_as_oracle(task, &mut lock)?,
             _ => {
                 let training = task.world.training(&self.protocol().plan.size, cell.control.contract());
-                let fitted = self.fit(&training, &mut lock, runtime)?;
-                self.answer(&fitted, &task.questions, &mut lock, runtime)?;
+                let (bytes, draws) = (self.fit(&training, &mut lock, runtime)?, self.draws(Sight::Informed));
+                if let Entrant::Learner(learner) = cell.entrant
+                    && learner != learner.fitted_as()
+                {
+                    let rival = Rival::new(learner, &bytes, &training)?;
+                    self.answer(task, &mut lock, |units| rival.answer(&task.questions, units, draws))?;
+                } else {
+                    let fitted = Fitted::from_bytes(&bytes)?;
+                    self.answer(task, &mut lock, |units| {
+                        fitted.answer(&task.questions, units, draws, runtime)
+                    })?;
+                }
             }
         }
         store::write(&self.lock_path(cell), &lock)?;
@@ -75,13 +90,15 @@ impl Run {
                 refuse!("{} was changed after it was locked: restore it", path.display());
             }
         }
-        let scores = lock.draws.iter().map(|(&sight, locked)| {
-            Ok((
-                sight,
-                score_file(&self.draws_path(&cell, sight), locked, self.draws(sight), &task.sealed.answers)?,
-            ))
-        });
-        let scored = Scored { scores: scores.collect::<Result<_>>()?, lock };
+        let mut scored = Scored { lock, scores: BTreeMap::new(), leak: None };
+        for (&sight, locked) in &scored.lock.draws {
+            let (scores, means) =
+                score_file(&self.draws_path(&cell, sight), locked, self.draws(sight), &task.sealed.answers)?;
+            scored.scores.insert(sight, scores);
+            if sight == Sight::Informed {
+                scored.leak = self.search_for_leak(&cell, task, &means);
+            }
+        }
         store::write(&self.result_path(&cell), &scored)?;
         let spent = scored.scores.keys().map(|&sight| self.draws_path(&cell, sight));
         for path in spent.chain([self.lock_path(&cell)]) {
@@ -90,7 +107,18 @@ impl Run {
         Ok(scored)
     }
 
-    fn fit(&self, training: &Training, lock: &mut Lock, runtime: &Runtime) -> Result<Fitted> {
+    fn search_for_leak(&self, cell: &Cell, task: &Task, means: &[[f64; QUERIES]]) -> Option<Leak> {
+        let is_wanted = cell.control.is_searched_for_leaks() && cell.entrant != Entrant::Oracle;
+        self.protocol().rules.relative.filter(|_| is_wanted)?;
+        let mut oracle = Oracle::new(&task.world, &task.questions, 2, PARTICLES_OF_A_SEARCH);
+        // Another's outcome tells nothing, so there the unit's own must not show either.
+        Some(Leak::of(means, &task.sealed.answers, |unit| {
+            oracle.two_means(unit, cell.control != Control::Permuted)
+        }))
+    }
+
+    /// The bytes of the model file.
+    fn fit(&self, training: &Training, lock: &mut Lock, runtime: &Runtime) -> Result<Vec<u8>> {
         let (cell, protocol) = (&lock.cell, self.protocol());
         let (learner, latent_dim) = match cell.entrant {
             Entrant::Learner(learner) => (learner, protocol.plan.budget.latent_dim),
@@ -112,7 +140,7 @@ impl Run {
         };
         self.lock_model(&bytes, lock)?;
         lock.fit = Some(Fit { training: training_digest, summary });
-        Fitted::from_bytes(&bytes)
+        Ok(bytes)
     }
 
     /// The model that another cell locked on the same training tables, if it is still there, unchanged.
@@ -131,27 +159,30 @@ impl Run {
 
     fn answer(
         &self,
-        fitted: &Fitted,
-        questions: &Questions,
+        task: &Task,
         lock: &mut Lock,
-        runtime: &Runtime,
+        answer: impl Fn(Range<usize>) -> Result<Answers>,
     ) -> Result<()> {
-        let draws = self.draws(Sight::Informed);
-        let mut blind = self.draw_writer(&lock.cell, Sight::Blind)?;
-        let mut informed = self.draw_writer(&lock.cell, Sight::Informed)?;
-        let mut effective = Vec::new();
-        for first in (0..questions.records.len()).step_by(BATCH) {
-            let answers = fitted.answer(
-                questions,
-                first..questions.records.len().min(first + BATCH),
-                draws,
-                runtime,
-            )?;
-            blind.write(&answers.blind)?;
-            informed.write(&answers.informed)?;
+        let (units, per_unit) = (task.questions.records.len(), self.draws(Sight::Informed) * QUERIES);
+        let planted = self.protocol().rules.relative.filter(|_| lock.cell.control == Control::Leak);
+        let (mut writers, mut effective) = (BTreeMap::new(), Vec::new());
+        for first in (0..units).step_by(BATCH) {
+            let mut answers = answer(first..units.min(first + BATCH))?;
+            if let Some(rules) = planted {
+                let leaked = answers.informed.chunks_mut(per_unit).zip(&task.sealed.answers[first..]);
+                leaked.for_each(|(draws, sealed)| plant_leak(draws, sealed, rules.planted_leak));
+            }
+            for (sight, draws) in [(Sight::Blind, &answers.blind), (Sight::Informed, &answers.informed)] {
+                if first == 0 && !draws.is_empty() {
+                    writers.insert(sight, self.draw_writer(&lock.cell, sight)?);
+                }
+                writers.get_mut(&sight).map_or(Ok(()), |writer| writer.write(draws))?;
+            }
             effective.extend(answers.effective_particles);
         }
-        lock.draws.extend([(Sight::Blind, blind.finish()?), (Sight::Informed, informed.finish()?)]);
+        for (sight, writer) in writers {
+            lock.draws.insert(sight, writer.finish()?);
+        }
         lock.effective_particles = (!effective.is_empty()).then(|| crate::moments::mean(effective));
         Ok(())
     }

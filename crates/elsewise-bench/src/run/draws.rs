@@ -10,7 +10,7 @@ use elsewise_learners::QUERIES;
 use sha2::{Digest, Sha256};
 
 use super::store::{cannot, make_parent};
-use crate::score::{Scores, Tally};
+use crate::score::{Scores, Tally, mean_of_draws};
 use crate::{digest, refuse};
 
 /// Checks, hashes and stores draws as they come.
@@ -86,18 +86,19 @@ pub(super) fn read_units(
     Ok(())
 }
 
-/// Hashes the very bytes that it scores, and gives the scores only if they are the locked ones.
+/// Hashes the very bytes that it scores, and only if they are the locked ones gives their scores and means.
 pub(super) fn score_file(
     path: &Path,
     locked: &str,
     draws: usize,
     answers: &[[f64; QUERIES]],
-) -> Result<Scores> {
+) -> Result<(Scores, Vec<[f64; QUERIES]>)> {
     let file = File::open(path).map_err(|cause| cannot("read", path, &cause))?;
-    let (mut hasher, mut tally) = (Sha256::new(), Tally::default());
+    let (mut hasher, mut tally, mut means) = (Sha256::new(), Tally::default(), Vec::new());
     let read = read_units(file, (answers.len(), draws), |unit, bytes, values| {
         hasher.update(bytes);
         tally.add(values, &answers[unit]);
+        means.push(mean_of_draws(values));
         Ok(())
     });
     let changed = format!("{} was changed after it was locked", path.display());
@@ -105,5 +106,5 @@ pub(super) fn score_file(
     if digest::finish(hasher) != locked {
         refuse!("{changed}: restore it");
     }
-    Ok(tally.scores())
+    Ok((tally.scores(), means))
 }

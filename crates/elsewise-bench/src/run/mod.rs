@@ -4,6 +4,8 @@ mod cell;
 mod doors;
 mod draws;
 mod exchange;
+#[cfg(test)]
+mod one_fit_tests;
 mod protocol;
 mod stages;
 pub(crate) mod store;
@@ -19,8 +21,10 @@ use elsewise::{Error, Result, Runtime};
 pub use cell::{Cell, Shard, Sight};
 pub(crate) use cell::{Entrant, Lock, Scored};
 pub use exchange::{PublicTables, Submission, Terms};
-pub(crate) use protocol::SWEEP;
-pub use protocol::{Choices, DEVELOPMENT_SEEDS, Frozen, Plan, Protocol, Rules, Threshold};
+pub(crate) use protocol::{CONFIRMATORY_WORLDS, SWEEP};
+pub use protocol::{
+    Choices, DEVELOPMENT_SEEDS, Frozen, Plan, Power, Protocol, RelativeRules, Rules, Threshold,
+};
 use store::Stamped;
 pub(crate) use store::{cannot, to_json};
 

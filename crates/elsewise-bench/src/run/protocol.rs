@@ -10,11 +10,14 @@ use super::cell::{Cell, Entrant};
 use crate::preflight::Preflight;
 use crate::refuse;
 use crate::score::Endpoint;
-use crate::world::{Control, Size, WORLD_VERSION};
+use crate::world::{Control, Family, Size};
 
 /// The public seeds, for debugging, capacity and the practical thresholds.
 pub const DEVELOPMENT_SEEDS: [u64; 5] = [1, 2, 3, 4, 5];
-pub(super) const CONFIRMATORY_WORLDS: usize = 10;
+pub(crate) const CONFIRMATORY_WORLDS: usize = 10;
+const USUAL_BENDS: usize = 2;
+/// Of 4, 8, 16 and 64, this had the best validation likelihood on the first two development seeds.
+const STATE_OF_FEW_TERMS: usize = 8;
 /// The sizes of the candidate's state in the latent sweep.
 pub(crate) const SWEEP: [usize; 4] = [4, 16, 64, 128];
 
@@ -23,6 +26,9 @@ pub(crate) const SWEEP: [usize; 4] = [4, 16, 64, 128];
 #[serde(default = "Plan::full", deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Plan {
+    /// The kind of world, which also settles the learners and the rules.
+    #[serde(skip_serializing_if = "Family::is_first")]
+    pub family: Family,
     /// The numbers of units and draws.
     pub size: Size,
     /// What every learner may spend.
@@ -39,7 +45,14 @@ impl Plan {
     /// Development at the full size.
     pub fn full() -> Self {
         let worlds = DEVELOPMENT_SEEDS.len();
-        Self { size: Size::FULL, budget: Budget::full(), worlds, control_worlds: 0, sweep_worlds: worlds }
+        Self {
+            family: Family::First,
+            size: Size::FULL,
+            budget: Budget::full(),
+            worlds,
+            control_worlds: 0,
+            sweep_worlds: worlds,
+        }
     }
 
     /// Development at a size that tries the machinery out and shows nothing about the learners.
@@ -52,7 +65,19 @@ impl Plan {
         let mut budget = Budget::small();
         (budget.parameters, budget.epochs, budget.latent_dim, budget.whiten) = (1500, 2, 4, 8);
         let size = Size { train: 200, validation: 40, test: 8, draws: 8, oracle_particles: 32 };
-        Self { size, budget, worlds: 1, control_worlds: 0, sweep_worlds: 0 }
+        Self { size, budget, worlds: 1, control_worlds: 0, sweep_worlds: 0, ..Self::full() }
+    }
+
+    /// With what its family asks for: a state that bends, and no sweep.
+    pub(super) fn completed(mut self) -> Self {
+        if self.family == Family::FewTerms && self.budget == Budget::full() {
+            self.budget.latent_dim = STATE_OF_FEW_TERMS;
+        }
+        if !self.family.is_first() {
+            self.sweep_worlds = 0;
+            self.budget.bends = if self.budget.bends == 0 { USUAL_BENDS } else { self.budget.bends };
+        }
+        self
     }
 
     pub(super) fn check(&self, most_worlds: usize) -> Result<()> {
@@ -69,6 +94,7 @@ impl Plan {
             ("samples", self.budget.samples, 2, 1024),
             ("particles", self.budget.particles, 2, 2048),
             ("whiten", self.budget.whiten, 1, 256),
+            ("bends", self.budget.bends, 0, 16),
             ("trials", self.budget.trials.len(), 1, 64),
             ("worlds", self.worlds, 1, most_worlds),
             ("control_worlds", self.control_worlds, 0, self.worlds),
@@ -104,6 +130,25 @@ pub struct Rules {
     pub most_errors_past_oracle: f64,
     /// The most nats between a sampled likelihood and a many-sample estimate.
     pub most_likelihood_error: f64,
+    /// What replaces the limits in the outcome's units, in every family but the first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub relative: Option<RelativeRules>,
+}
+
+/// The limits of the controls where all rivals share one fit.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RelativeRules {
+    /// "No gain": the largest relative fall of CRPS from blind to informed, beyond the oracle's.
+    pub most_idle_gain: f64,
+    /// A wrong record must cost at least this many times what the right one gains.
+    pub least_harm: f64,
+    /// The least and the most that the candidate's 90% intervals may cover.
+    pub coverage: (f64, f64),
+    /// The largest share of what the oracle cannot know that may clearly show in a learner's means.
+    pub most_leak: f64,
+    /// The share of the answers that the control `leak` gives away.
+    pub planted_leak: f64,
 }
 
 impl Rules {
@@ -117,7 +162,19 @@ impl Rules {
         least_twin_loss: 0.05,
         most_errors_past_oracle: 3.0,
         most_likelihood_error: 0.05,
+        relative: None,
     };
+
+    pub(crate) fn of(family: Family) -> Self {
+        let relative = RelativeRules {
+            most_idle_gain: 0.02,
+            least_harm: 1.0,
+            coverage: (0.87, 0.93),
+            most_leak: 0.005,
+            planted_leak: 0.05,
+        };
+        Self { relative: (!family.is_first()).then_some(relative), ..Self::STANDARD }
+    }
 }
 
 /// What development settles.
@@ -144,11 +201,29 @@ pub struct Threshold {
     pub headroom: f64,
     /// What the mean Δ must exceed.
     pub least: f64,
+    /// What ten worlds can tell at this threshold. The first run did not work it out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub power: Option<Power>,
+}
+
+/// The chances that one comparison passes, from how much its Δ varied in development.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Power {
+    /// The standard deviation of Δ between worlds, for the rival with the largest.
+    pub spread: f64,
+    /// That its mean and lower bound pass, if the true Δ is twice the threshold.
+    pub superiority: f64,
+    /// That its interval lies within the threshold, if the true Δ is zero.
+    pub equivalence: f64,
 }
 
 impl Choices {
-    pub(crate) fn rivals(&self) -> [Learner; 3] {
-        [Learner::Gp, Learner::Latent, self.marginal]
+    pub(crate) fn rivals(&self) -> Vec<Learner> {
+        if Learner::ON_ONE_FIT.contains(&self.marginal) {
+            return Learner::ON_ONE_FIT.into();
+        }
+        vec![Learner::Gp, Learner::Latent, self.marginal]
     }
 
     /// The candidate, then its rivals.
@@ -189,10 +264,16 @@ pub struct Protocol {
 
 impl Protocol {
     pub(super) fn check(&self) -> Result<()> {
-        if self.world_version != WORLD_VERSION {
+        if self.world_version != self.plan.family.world_version() {
             refuse!("this run needs version {} of the world: upgrade elsewise", self.world_version);
         }
         self.plan.check(if self.frozen.is_some() { CONFIRMATORY_WORLDS } else { DEVELOPMENT_SEEDS.len() })
+    }
+
+    /// Whether a development world failed the gate of winnability, so that the run does not test superiority.
+    pub(crate) fn tests_equivalence(&self) -> bool {
+        let preflights = self.frozen.iter().flat_map(|frozen| &frozen.preflights);
+        preflights.flat_map(|world| &world.winnability).any(|gate| !gate.passed)
     }
 
     /// What a learner may spend in a cell. Once frozen, it is tuned no further.
@@ -216,7 +297,11 @@ impl Protocol {
                 let sizes = SWEEP.into_iter().filter(|&size| size != self.plan.budget.latent_dim);
                 sizes.for_each(|size| add(Control::Main, Entrant::Sweep(size)));
             }
-            for control in Control::negative().filter(|_| world <= self.plan.control_worlds) {
+            for control in self.plan.family.controls().filter(|_| world <= self.plan.control_worlds) {
+                if control == Control::Leak {
+                    add(control, Entrant::Learner(Learner::Unit));
+                    continue;
+                }
                 add(control, Entrant::Oracle);
                 let learners = self.widths.keys().copied();
                 learners

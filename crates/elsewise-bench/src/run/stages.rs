@@ -4,14 +4,16 @@ use std::path::Path;
 
 use elsewise::{Error, Result, Runtime};
 use elsewise_learners::Learner;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use super::protocol::{CONFIRMATORY_WORLDS, DEVELOPMENT_SEEDS, Frozen, Plan, Protocol, Rules};
 use super::store::{self, Stamped};
 use super::{LOCKS, MODELS, PROTOCOL, Run};
 use crate::preflight::{Preflight, preflight};
 use crate::refuse;
-use crate::world::{Control, Recipe, Size, WORLD_VERSION, World};
+use crate::world::{Control, Recipe, Size, World};
 
 const SEEDS: &str = "seeds.json";
 
@@ -20,24 +22,35 @@ const SEEDS: &str = "seeds.json";
 pub(super) struct Seeds {
     protocol: String,
     pub seeds: Vec<u64>,
+    /// The commit that they follow from, unless they were drawn.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
 }
 
 impl Run {
     /// Starts a run on the development seeds, or opens the one that `folder` holds if its plan is the same.
     pub fn develop(folder: impl AsRef<Path>, plan: &Plan) -> Result<Self> {
+        let plan = &plan.clone().completed();
         plan.check(DEVELOPMENT_SEEDS.len())?;
         let few = Size { train: 100.max(2 * plan.budget.whiten), validation: 0, ..plan.size };
         let sample = World::new(DEVELOPMENT_SEEDS[0], Recipe::MAIN).training(&few, Control::Main.contract());
         let runtime = Runtime::new(Some(1))?;
-        let widths = Learner::ALL
-            .into_iter()
-            .map(|learner| Ok((learner, learner.width(&sample, &plan.budget, &runtime)?)));
+        let width = |learner: Learner| learner.width(&sample, &plan.budget, &runtime);
+        let widths = if plan.family.is_first() {
+            Learner::ALL.into_iter().map(|learner| Ok((learner, width(learner)?))).collect::<Result<_>>()?
+        } else {
+            Learner::ON_ONE_FIT
+                .into_iter()
+                .chain([Learner::Unit])
+                .zip(std::iter::repeat(width(Learner::Unit)?))
+                .collect()
+        };
         let protocol = Protocol {
-            world_version: WORLD_VERSION,
+            world_version: plan.family.world_version(),
             software: env!("CARGO_PKG_VERSION").into(),
             plan: plan.clone(),
-            widths: widths.collect::<Result<_>>()?,
-            rules: Rules::STANDARD,
+            widths,
+            rules: Rules::of(plan.family),
             frozen: None,
         };
         Self::create(folder.as_ref(), &protocol)
@@ -46,14 +59,39 @@ impl Run {
     /// Runs the gates on the development seeds and writes the confirmatory protocol to `folder`, with the
     /// negative controls on its first `control_worlds` worlds. No seed is drawn until a cell needs one.
     pub fn freeze(&self, folder: impl AsRef<Path>, control_worlds: usize) -> Result<Self> {
-        self.freeze_after(folder.as_ref(), control_worlds, preflight)
+        let family = self.protocol().plan.family;
+        let gates = |seed, size: &Size| {
+            if family.is_first() { preflight(seed, size) } else { family.preflight(seed, size) }
+        };
+        self.freeze_after(folder.as_ref(), control_worlds, gates)
+    }
+
+    /// Derives the seeds of a frozen run from the hash of the commit that published its protocol. Anyone can then
+    /// check that they were not chosen, and that the protocol came first.
+    pub fn seal(&self, commit: &str) -> Result<()> {
+        let (commit, name) = (commit.trim().to_ascii_lowercase(), self.folder.display());
+        if !matches!(commit.len(), 40 | 64) || !commit.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+            refuse!("'{commit}' is no full hash of a commit: `git rev-parse HEAD` gives one");
+        }
+        if self.protocol().frozen.is_none() {
+            refuse!("{name} is a development run, whose seeds are public: seal a frozen run");
+        }
+        let seed = |world: usize| {
+            let digest = Sha256::digest(format!("{commit} {} {world}", self.protocol.sha256));
+            digest[..8].iter().fold(0, |bits, &byte| bits << 8 | u64::from(byte)) >> 11
+        };
+        let stored = self.seeds_or(|worlds| Ok(((1..=worlds).map(seed).collect(), Some(commit.clone()))))?;
+        if stored.content.commit != Some(commit) {
+            refuse!("{name} has other seeds already, and a run gets them only once");
+        }
+        Ok(())
     }
 
     pub(super) fn freeze_after(
         &self,
         folder: &Path,
         control_worlds: usize,
-        gates: fn(u64, &Size) -> Preflight,
+        gates: impl Fn(u64, &Size) -> Preflight + Sync,
     ) -> Result<Self> {
         let mut protocol = self.protocol().clone();
         if protocol.frozen.is_some() {
@@ -67,7 +105,7 @@ impl Run {
             refuse!("development is not finished: {}", report.problems.join("; "));
         };
         let preflights: Vec<Preflight> =
-            report.seeds.iter().map(|&seed| gates(seed, &protocol.plan.size)).collect();
+            report.seeds.par_iter().map(|&seed| gates(seed, &protocol.plan.size)).collect();
         if let Some(failed) = preflights.iter().find(|preflight| !preflight.passed) {
             return Err(Error::Failed(format!("a gate failed, so nothing is frozen\n{failed}")));
         }
@@ -104,9 +142,9 @@ impl Run {
         Ok(run)
     }
 
-    /// The seeds, once a cell has needed them.
-    pub(crate) fn drawn_seeds(&self) -> Result<Vec<u64>> {
-        Ok(self.seeds()?.map_or_else(Vec::new, |seeds| seeds.content.seeds))
+    /// The seeds, once a cell has needed them, and the commit that they follow from.
+    pub(crate) fn drawn_seeds(&self) -> Result<(Vec<u64>, Option<String>)> {
+        Ok(self.seeds()?.map(|seeds| (seeds.content.seeds, seeds.content.commit)).unwrap_or_default())
     }
 
     pub(super) fn seeds(&self) -> Result<Option<Stamped<Seeds>>> {
@@ -122,6 +160,20 @@ impl Run {
     }
 
     pub(super) fn seeds_or_draw(&self) -> Result<Stamped<Seeds>> {
+        self.seeds_or(|worlds| match self.protocol().frozen {
+            None => Ok((DEVELOPMENT_SEEDS[..worlds].to_vec(), None)),
+            Some(_) if !self.protocol().plan.family.is_first() => {
+                refuse!(
+                    "{} has no seeds yet: commit its protocol, and give `seal` that commit",
+                    self.folder.display()
+                )
+            }
+            Some(_) => Ok(((0..worlds).map(|_| fresh_seed()).collect::<Result<_>>()?, None)),
+        })
+    }
+
+    /// `make` gives the seeds of so many worlds, and the commit behind them.
+    fn seeds_or(&self, make: impl Fn(usize) -> Result<(Vec<u64>, Option<String>)>) -> Result<Stamped<Seeds>> {
         // Cells are listed first: another shard may draw the seeds and finish one between the two looks.
         let started = !self.finished_cells()?.is_empty() || !self.locked_cells()?.is_empty();
         if let Some(seeds) = self.seeds()? {
@@ -131,12 +183,11 @@ impl Run {
         if started {
             refuse!("{} is missing, and seeds are drawn only once: restore it", path.display());
         }
-        let worlds = self.protocol().plan.worlds;
-        let seeds = match self.protocol().frozen {
-            None => DEVELOPMENT_SEEDS[..worlds].to_vec(),
-            Some(_) => (0..worlds).map(|_| fresh_seed()).collect::<Result<_>>()?,
-        };
-        store::write_once(&path, &store::encode(&Seeds { protocol: self.protocol.sha256.clone(), seeds })?)?;
+        let (seeds, commit) = make(self.protocol().plan.worlds)?;
+        store::write_once(
+            &path,
+            &store::encode(&Seeds { protocol: self.protocol.sha256.clone(), seeds, commit })?,
+        )?;
         self.seeds()?.ok_or_else(|| Error::Failed(format!("{} vanished as it was written", path.display())))
     }
 }

@@ -5,27 +5,27 @@ use super::*;
 use crate::preflight::Preflight;
 use crate::world::{Control, Size};
 
-fn runtime() -> Runtime {
+pub(super) fn runtime() -> Runtime {
     Runtime::new(Some(1)).unwrap()
 }
 
-fn cell(name: &str) -> Cell {
+pub(super) fn cell(name: &str) -> Cell {
     name.parse().unwrap()
 }
 
-fn develop(plan: &Plan) -> (TempDir, Run) {
+pub(super) fn develop(plan: &Plan) -> (TempDir, Run) {
     let folder = tempdir().unwrap();
     let run = Run::develop(&folder, plan).unwrap();
     (folder, run)
 }
 
-fn finish(run: &Run) {
+pub(super) fn finish(run: &Run) {
     for cell in run.protocol().cells() {
         run.run_cell(&cell, &runtime()).unwrap();
     }
 }
 
-fn refusal<T: std::fmt::Debug>(result: Result<T>) -> String {
+pub(super) fn refusal<T: std::fmt::Debug>(result: Result<T>) -> String {
     result.unwrap_err().to_string()
 }
 
@@ -98,7 +98,7 @@ fn freezing_fixes_the_trial_that_development_found_best() {
     plan.budget.trials = vec![Trial { learning_rate: 1e-9, ..useful }, useful];
     let (folder, development) = develop(&plan);
     finish(&development);
-    let passing = |seed, _: &Size| Preflight { seed, passed: true, gates: Vec::new() };
+    let passing = |seed, _: &Size| Preflight { seed, passed: true, gates: Vec::new(), winnability: None };
     let run = development.freeze_after(&folder.path().join("frozen"), 1, passing).unwrap();
     let gp = cell("1.main.gp");
     run.run_cell(&gp, &runtime()).unwrap();
@@ -115,9 +115,9 @@ fn only_a_complete_frozen_run_gives_a_verdict() {
     assert_eq!(development.report().unwrap().verdict, None);
 
     let out = folder.path().join("frozen");
-    let failing = |seed, _: &Size| Preflight { seed, passed: false, gates: Vec::new() };
+    let failing = |seed, _: &Size| Preflight { seed, passed: false, gates: Vec::new(), winnability: None };
     assert!(refusal(development.freeze_after(&out, 1, failing)).contains("a gate failed") && !out.exists());
-    let passing = |seed, _: &Size| Preflight { seed, passed: true, gates: Vec::new() };
+    let passing = |seed, _: &Size| Preflight { seed, passed: true, gates: Vec::new(), winnability: None };
     let run = development.freeze_after(&out, 1, passing).unwrap();
     assert!(run.report().unwrap().seeds.is_empty());
 

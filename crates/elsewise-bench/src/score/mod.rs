@@ -1,6 +1,7 @@
 //! Proper scores and coverage, taken unit by unit so that no row's draws are ever all in memory.
 
 mod kernel;
+mod leak;
 #[cfg(test)]
 mod tests;
 
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::moments::Moments;
 use kernel::Scoring;
 pub(crate) use kernel::UnitScores;
+pub(crate) use leak::{Leak, mean_of_draws, plant_leak};
 
 /// Means over the test units, for one set of queries. Lower scores are better.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

@@ -1,5 +1,6 @@
 //! One cell of the study: a model under one likelihood, tuned, fitted and scored in one world.
 
+use std::f64::consts::PI;
 use std::fmt;
 
 use elsewise::{
@@ -16,6 +17,19 @@ use crate::moments::mean;
 pub(super) const MODELS: [Mechanism; 4] =
     [Mechanism::Direct, Mechanism::Varying, Mechanism::LowRank, Mechanism::Bilinear];
 pub(super) const LIKELIHOODS: [Event; 2] = [Event::Gaussian, Event::Cauchy];
+pub(super) const ALL_MODELS: [Mechanism; 9] = [
+    Mechanism::Direct,
+    Mechanism::FunctionGenerator,
+    Mechanism::EvidenceOnly,
+    Mechanism::Additive,
+    Mechanism::Bilinear,
+    Mechanism::Varying,
+    Mechanism::LowRank,
+    Mechanism::Types,
+    Mechanism::Nonlinear,
+];
+pub(super) const ALL_NOISES: [Event; 4] = [Event::Gaussian, Event::Laplace, Event::StudentT, Event::Cauchy];
+const THRESHOLDS: usize = 32;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Cell {
@@ -40,6 +54,9 @@ pub(super) struct Measures {
     pub crps: f64,
     /// Of the central 90% interval.
     pub coverage: f64,
+    /// See [`bounded_score`]. Only the study of all models takes it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bounded: Option<f64>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -57,9 +74,13 @@ impl Outcome {
 }
 
 impl Cell {
-    /// The eight cells that share their records.
-    pub(super) fn paired(world: Kind, seed: u64) -> impl Iterator<Item = Self> {
-        let arms = LIKELIHOODS.into_iter().flat_map(|likelihood| MODELS.map(|model| (model, likelihood)));
+    /// The cells that share their records.
+    pub(super) fn paired(all_models: bool, world: Kind, seed: u64) -> impl Iterator<Item = Self> {
+        let (models, likelihoods): (&[_], &[_]) =
+            if all_models { (&ALL_MODELS, &ALL_NOISES) } else { (&MODELS, &LIKELIHOODS) };
+        let arms = likelihoods
+            .iter()
+            .flat_map(move |&likelihood| models.iter().map(move |&model| (model, likelihood)));
         arms.map(move |(model, likelihood)| Self { world, seed, model, likelihood })
     }
 
@@ -80,7 +101,7 @@ impl Cell {
             best = std::cmp::min_by(best, fit(penalty)?, |a, b| a.0.total_cmp(&b.0));
         }
         let model = best.1;
-        let test = |region| measure(&model, &world.records("test", region, plan.test_units)?, runtime);
+        let test = |region| measure(plan, &model, &world.records("test", region, plan.test_units)?, runtime);
         Ok(Outcome {
             parameters: model.summary().parameters,
             penalty: model.training().penalty,
@@ -92,7 +113,9 @@ impl Cell {
     fn settings(&self, plan: &Plan) -> Settings {
         let mut settings = Settings::default();
         (settings.model, settings.event) = (Some(self.model), Some(self.likelihood));
-        if self.model == Mechanism::Bilinear && self.likelihood == Event::Gaussian {
+        let is_affine =
+            matches!(self.model, Mechanism::EvidenceOnly | Mechanism::Additive | Mechanism::Bilinear);
+        if is_affine && self.likelihood != Event::Cauchy {
             settings.abduction = Some(Abduction::Gaussian);
         }
         (settings.latent_dim, settings.epochs) = (Some(plan.model_rank), Some(plan.epochs));
@@ -126,7 +149,7 @@ fn matched_width(
     Ok(enough)
 }
 
-fn measure(model: &Model, records: &Records, runtime: &Runtime) -> Result<Measures> {
+fn measure(plan: &Plan, model: &Model, records: &Records, runtime: &Runtime) -> Result<Measures> {
     let scores = model.evaluate(&records.table, &Coupling::default(), runtime)?.predict;
     let laws =
         model.predict(&records.table, &Coupling::default(), runtime)?.distributions(&Questions::own())?;
@@ -135,5 +158,19 @@ fn measure(model: &Model, records: &Records, runtime: &Runtime) -> Result<Measur
         .zip(&records.locations)
         .filter_map(|(law, truth)| Some(law.as_ref()?.quantile(0.5) - truth));
     let location_error = mean(misses.map(|miss| miss * miss)).sqrt();
-    Ok(Measures { location_error, nll: scores.nll, crps: scores.crps, coverage: scores.coverage })
+    let bounded = laws.iter().zip(&records.locations).zip(&records.outcomes).filter_map(
+        |((law, &centre), &outcome)| {
+            law.as_ref().map(|law| bounded_score(|threshold| law.cdf(threshold), centre, outcome))
+        },
+    );
+    let bounded = plan.all_models.then(|| mean(bounded));
+    Ok(Measures { location_error, nll: scores.nll, crps: scores.crps, coverage: scores.coverage, bounded })
+}
+
+/// The mean Brier score at quantiles of a standard Cauchy law around the true centre: a threshold-weighted CRPS. The
+/// thresholds do not depend on the outcome, so it is proper, and it lies between 0 and 1 under any tails.
+pub(super) fn bounded_score(cdf: impl Fn(f64) -> f64, centre: f64, outcome: f64) -> f64 {
+    let level = |at: usize| (at as f64 + 0.5) / THRESHOLDS as f64;
+    let thresholds = (0..THRESHOLDS).map(|at| centre + libm::tan(PI * (level(at) - 0.5)));
+    mean(thresholds.map(|threshold| (cdf(threshold) - f64::from(outcome <= threshold)).powi(2)))
 }

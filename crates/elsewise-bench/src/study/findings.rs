@@ -62,6 +62,7 @@ impl Finding {
                 nll: average(|of| of.nll),
                 crps: average(|of| of.crps),
                 coverage: average(|of| of.coverage),
+                bounded: None,
             };
             Arm {
                 model: cell.model,
@@ -83,7 +84,7 @@ impl Finding {
                 clause(cauchy)
             )
         };
-        let arms = Cell::paired(world, 0).enumerate().map(arm).collect();
+        let arms = Cell::paired(false, world, 0).enumerate().map(arm).collect();
         Self { world: world.to_string(), region, seeds: seeds.len(), arms, gains: gains.into(), finding }
     }
 }
@@ -141,16 +142,14 @@ impl fmt::Display for Findings {
 
 impl fmt::Display for Finding {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let actions =
-            if self.region == Region::Seen { "actions like those seen" } else { "held-out actions" };
-        writeln!(out, "{}, {actions}, seeds: {}", self.world, self.seeds)?;
+        writeln!(out, "{}, {}, seeds: {}", self.world, self.region.in_words(), self.seeds)?;
         writeln!(
             out,
             "  {:22}{:>18}{:>18}{:>18}{:>12}{:>12}",
             "", "location error", "NLL", "CRPS", "90% covers", "parameters"
         )?;
         for Arm { model, likelihood, parameters, measures } in &self.arms {
-            let Measures { location_error, nll, crps, coverage } = measures;
+            let Measures { location_error, nll, crps, coverage, .. } = measures;
             let scores = format!("{location_error:>18.3}{nll:>18.3}{crps:>18.3}");
             writeln!(out, "  {model:10}{likelihood:12}{scores}{:>11.1}%{parameters:>12}", 100.0 * coverage)?;
         }

@@ -4,17 +4,20 @@
 mod cell;
 mod findings;
 mod split;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod world;
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 pub(crate) use cell::Cell;
 use cell::Outcome;
 use elsewise::{Result, Runtime};
-pub(crate) use findings::Findings;
+use findings::Findings;
 use serde::{Deserialize, Serialize};
+use survey::Survey;
 use world::Kind;
 
 use crate::refuse;
@@ -36,6 +39,9 @@ pub(crate) struct Plan {
     width: usize,
     epochs: usize,
     penalties: Vec<f64>,
+    /// All nine models under four noises, in the worlds of low rank, one of them with Cauchy tails.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub all_models: bool,
 }
 
 impl Plan {
@@ -49,6 +55,7 @@ impl Plan {
             width: 64,
             epochs: 200,
             penalties: vec![1.0, 4.0, 16.0, 64.0],
+            all_models: false,
         }
     }
 
@@ -66,12 +73,33 @@ impl Plan {
     pub fn tiny() -> Self {
         Self { training_units: 200, test_units: 50, columns: 8, width: 24, epochs: 4, ..Self::small() }
     }
+
+    fn worlds(&self) -> &'static [Kind] {
+        if self.all_models { &Kind::OF_EVERY_TAIL } else { &Kind::ALL }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 struct Terms {
     software: String,
     plan: Plan,
+}
+
+/// What a study found.
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+pub(crate) enum Found {
+    FourModels(Findings),
+    AllModels(Survey),
+}
+
+impl fmt::Display for Found {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::FourModels(findings) => findings.fmt(out),
+            Self::AllModels(survey) => survey.fmt(out),
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -103,6 +131,12 @@ impl Study {
                 found.software
             );
         }
+        if found.plan.all_models != terms.plan.all_models {
+            let (name, how) = (folder.display(), if found.plan.all_models { "with" } else { "without" });
+            refuse!(
+                "{name} holds a study that was started {how} --all-models: do the same, or name another folder"
+            );
+        }
         if found.plan != terms.plan {
             let (name, units) = (folder.display(), found.plan.training_units);
             refuse!("{name} holds a study with {units} training units: give its --size, or another folder");
@@ -118,10 +152,11 @@ impl Study {
     }
 
     /// In the order of the seeds, so that a study that is cut short has whole ones.
-    pub fn cells(seeds: u64) -> Vec<Cell> {
-        (1..=seeds)
-            .flat_map(|seed| Kind::ALL.into_iter().flat_map(move |world| Cell::paired(world, seed)))
-            .collect()
+    pub fn cells(&self, seeds: u64) -> Vec<Cell> {
+        let plan = &self.terms.content.plan;
+        let of_seed =
+            |seed| plan.worlds().iter().flat_map(move |&world| Cell::paired(plan.all_models, world, seed));
+        (1..=seeds).flat_map(of_seed).collect()
     }
 
     /// False if the cell was done already.
@@ -134,18 +169,22 @@ impl Study {
         Ok(true)
     }
 
-    /// From those of the first `seeds` seeds whose eight cells in a world are all done.
-    pub fn findings(&self, seeds: u64) -> Result<Findings> {
-        let mut worlds = Vec::new();
-        for world in Kind::ALL {
+    /// From those of the first `seeds` seeds whose cells in a world are all done.
+    pub fn findings(&self, seeds: u64) -> Result<Found> {
+        let (plan, mut worlds) = (self.terms.content.plan.clone(), Vec::new());
+        for &world in plan.worlds() {
             let mut complete: Vec<Vec<Outcome>> = Vec::new();
             for seed in 1..=seeds {
-                let outcomes = Cell::paired(world, seed).map(|cell| self.outcome(&cell));
+                let outcomes = Cell::paired(plan.all_models, world, seed).map(|cell| self.outcome(&cell));
                 complete.extend(outcomes.collect::<Result<Option<Vec<Outcome>>>>()?);
             }
             worlds.push((world, complete));
         }
-        Ok(Findings::new(self.terms.content.plan.clone(), seeds, &worlds))
+        Ok(if plan.all_models {
+            Found::AllModels(Survey::new(plan, seeds, &worlds))
+        } else {
+            Found::FourModels(Findings::new(plan, seeds, &worlds))
+        })
     }
 
     fn outcome(&self, cell: &Cell) -> Result<Option<Outcome>> {

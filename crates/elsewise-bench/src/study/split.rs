@@ -67,6 +67,21 @@ pub(super) struct Gain {
     pub call: Call,
 }
 
+impl Gain {
+    /// One of twelve intervals that hold together.
+    pub fn over_seeds(falls: impl Iterator<Item = f64>) -> Self {
+        let moments: Moments = falls.collect();
+        let (mean, margin) = (moments.mean(), moments.margin(1.0 - (1.0 - CONFIDENCE) / 12.0));
+        let call = match margin {
+            None => Call::Undecided,
+            Some(margin) if mean > margin => Call::Helps,
+            Some(margin) if mean < -margin => Call::Hurts,
+            Some(_) => Call::Ties,
+        };
+        Self { mean, margin, call }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub(super) struct Gains {
     pub part: Part,
@@ -82,15 +97,7 @@ impl Gains {
             let scores = |outcomes: &[Outcome]| {
                 outcomes.iter().map(|one| measure(one.within(region))).collect::<Vec<_>>()
             };
-            let moments: Moments = seeds.iter().map(|outcomes| part.gain(&scores(outcomes))).collect();
-            let (mean, margin) = (moments.mean(), moments.margin(1.0 - (1.0 - CONFIDENCE) / 12.0));
-            let call = match margin {
-                None => Call::Undecided,
-                Some(margin) if mean > margin => Call::Helps,
-                Some(margin) if mean < -margin => Call::Hurts,
-                Some(_) => Call::Ties,
-            };
-            Gain { mean, margin, call }
+            Gain::over_seeds(seeds.iter().map(|outcomes| part.gain(&scores(outcomes))))
         };
         Self {
             part,

@@ -59,10 +59,11 @@ fn findings_of(score: fn(&Cell) -> f64) -> Findings {
     let mut outcome = |cell: Cell| {
         let [location_error, nll, crps] =
             [(); 3].map(|()| score(&cell) + cell.seed as f64 + 0.01 * stream.normal());
-        let measures = Measures { location_error, nll, crps, coverage: 0.9 };
+        let measures = Measures { location_error, nll, crps, coverage: 0.9, bounded: None };
         Outcome { parameters: 1, penalty: 1.0, seen: measures, held_out: measures }
     };
-    let seeds = (1..=10).map(|seed| Cell::paired(Kind::ALL[0], seed).map(&mut outcome).collect()).collect();
+    let seeds =
+        (1..=10).map(|seed| Cell::paired(false, Kind::ALL[0], seed).map(&mut outcome).collect()).collect();
     Findings::new(Plan::tiny(), 10, &[(Kind::ALL[0], seeds)])
 }
 
@@ -99,7 +100,7 @@ fn models_get_matched_budgets_and_structure_pays_where_the_world_has_it() {
     let (plan, runtime) =
         (Plan { epochs: 60, penalties: vec![4.0], ..Plan::small() }, Runtime::new(Some(1)).unwrap());
     let outcomes: Vec<Outcome> =
-        Cell::paired(Kind::ALL[0], 1).take(4).map(|cell| cell.run(&plan, &runtime).unwrap()).collect();
+        Cell::paired(false, Kind::ALL[0], 1).take(4).map(|cell| cell.run(&plan, &runtime).unwrap()).collect();
     let [direct, varying, low_rank, bilinear] = &outcomes[..] else { unreachable!() };
     let budget = bilinear.parameters;
     assert!(
@@ -127,7 +128,54 @@ fn shards_and_interruptions_change_no_byte_of_the_study() {
 
     assert!(study("@/parts --size small").unwrap_err().to_string().contains("200 training units"));
     assert!(study("@/nowhere --report-only").unwrap_err().to_string().contains("start the study"));
-    let path = |cell: usize| root.path().join(format!("parts/cells/{}.json", Study::cells(1)[cell]));
+    assert!(
+        study("@/parts --size tiny --all-models").unwrap_err().to_string().contains("without --all-models")
+    );
+    let cells = Study::open(&root.path().join("parts")).unwrap().cells(1);
+    let path = |cell: usize| root.path().join(format!("parts/cells/{}.json", cells[cell]));
     fs::copy(path(0), path(1)).unwrap();
     assert!(study("@/parts --report-only").unwrap_err().to_string().contains("another cell"));
+}
+
+/// Under a standard Cauchy law, the Brier score at the level p has the mean p(1 − p), and that has the mean 1/6.
+#[test]
+fn the_bounded_score_is_proper_and_finite_under_cauchy_tails() {
+    let score = |scale: f64| {
+        let mut stream = Stream::new(1, "test", 0);
+        let cdf = |threshold: f64| 0.5 + ((threshold - 3.0) / scale).atan() / std::f64::consts::PI;
+        mean((0..40_000).map(|_| cell::bounded_score(cdf, 3.0, 3.0 + stream.normal() / stream.normal())))
+    };
+    assert!((score(1.0) - 1.0 / 6.0).abs() < 0.002 && score(1.0) < score(0.8).min(score(1.25)));
+}
+
+#[test]
+fn the_survey_finds_gains_under_the_noise_that_they_were_planted_in() {
+    let (world, mut stream) = (Kind::OF_EVERY_TAIL[2], Stream::new(3, "test", 0));
+    let mut outcome = |cell: Cell| {
+        let planted = f64::from((cell.model, cell.likelihood) == (Mechanism::Bilinear, Event::Laplace));
+        let bounded = Some(cell.seed as f64 - planted + 0.01 * stream.normal());
+        let measures = Measures { location_error: 0.0, nll: 1e9, crps: 1e9, coverage: 0.9, bounded };
+        Outcome { parameters: 1, penalty: 1.0, seen: measures, held_out: measures }
+    };
+    let seeds = (1..=10).map(|seed| Cell::paired(true, world, seed).map(&mut outcome).collect()).collect();
+    let results = Survey::new(Plan::tiny(), 10, &[(world, seeds)]).results;
+    assert_eq!(
+        results[1].finding,
+        "The lowest score is that of bilinear. Here a linear response ties; low rank ties; the unit factorisation helps; \
+         this noise in place of the Gaussian helps."
+    );
+    assert!(
+        !results[2].finding.contains("helps")
+            && results[2].arms.iter().all(|arm| arm.nll.or(arm.crps).is_none())
+    );
+}
+
+#[test]
+fn all_nine_models_run_under_every_noise_and_cauchy_tails() {
+    let (plan, runtime) =
+        (Plan { all_models: true, penalties: vec![1.0], ..Plan::tiny() }, Runtime::new(Some(1)).unwrap());
+    for cell in Cell::paired(true, Kind::OF_EVERY_TAIL[2], 1) {
+        let score = cell.run(&plan, &runtime).unwrap().held_out.bounded.unwrap();
+        assert!((0.1..0.5).contains(&score), "{cell}: {score}");
+    }
 }

@@ -22,6 +22,7 @@ const HEAVY_FREEDOM: usize = 3;
 pub(super) enum Tails {
     Light,
     Heavy,
+    Cauchy,
 }
 
 impl Tails {
@@ -29,6 +30,7 @@ impl Tails {
         let normal = stream.normal();
         match self {
             Self::Light => normal,
+            Self::Cauchy => normal / stream.normal(),
             Self::Heavy => {
                 let others = stream.normals(HEAVY_FREEDOM);
                 normal / (dot(&others, &others) / HEAVY_FREEDOM as f64).sqrt()
@@ -50,11 +52,13 @@ impl Kind {
         Self { tails: Tails::Light, low_rank: false },
         Self { tails: Tails::Heavy, low_rank: false },
     ];
+    pub const OF_EVERY_TAIL: [Self; 3] =
+        [Self::ALL[0], Self::ALL[1], Self { tails: Tails::Cauchy, low_rank: true }];
 }
 
 impl fmt::Display for Kind {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let tails = if self.tails == Tails::Light { "light" } else { "heavy" };
+        let tails = ["light", "heavy", "cauchy"][self.tails as usize];
         write!(out, "{}-rank-{tails}-tails", if self.low_rank { "low" } else { "full" })
     }
 }
@@ -70,6 +74,10 @@ pub(super) enum Region {
 
 impl Region {
     pub const ALL: [Self; 2] = [Self::Seen, Self::HeldOut];
+
+    pub fn in_words(self) -> &'static str {
+        if self == Self::Seen { "actions like those seen" } else { "held-out actions" }
+    }
 }
 
 /// One coordinate of U.
@@ -96,6 +104,7 @@ pub(super) struct Records {
     pub table: Table,
     /// The centre of each outcome's true law, given its evidence and action.
     pub locations: Vec<f64>,
+    pub outcomes: Vec<f64>,
 }
 
 impl World {
@@ -142,8 +151,13 @@ impl World {
             columns.iter_mut().zip(cells).for_each(|(column, cell)| column.push(cell));
             locations.push(location);
         }
+        let outcomes = columns[2 * size].clone();
         let names = self.names('o').chain(self.names('x')).chain([OUTCOME.to_owned()]);
-        Ok(Records { table: Table::new(names.zip(columns.into_iter().map(Column::Numbers)))?, locations })
+        Ok(Records {
+            table: Table::new(names.zip(columns.into_iter().map(Column::Numbers)))?,
+            locations,
+            outcomes,
+        })
     }
 
     /// The true location, and one outcome.

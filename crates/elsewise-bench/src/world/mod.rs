@@ -3,6 +3,7 @@
 //! A version and a seed give the same bytes on every machine, for good: all that is used here is raw
 //! ChaCha words, `libm`, and IEEE arithmetic in a fixed order.
 
+mod family;
 mod recipe;
 mod response;
 mod stream;
@@ -16,6 +17,7 @@ use elsewise::Contract;
 use elsewise_learners::{Action, QUERIES, Questions, REGION_QUERIES, Record, Training};
 use serde::{Deserialize, Serialize};
 
+pub use family::Family;
 pub use recipe::Control;
 pub(crate) use recipe::Recipe;
 use response::Response;
@@ -23,9 +25,6 @@ pub(crate) use response::{ActionSide, StateSide};
 pub(crate) use stream::Stream;
 pub(crate) use views::Belief;
 use views::Views;
-
-/// Any change to the bytes of a world needs a new version.
-pub(crate) const WORLD_VERSION: u32 = 1;
 
 /// How much data a world gives, and how finely answers are drawn.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

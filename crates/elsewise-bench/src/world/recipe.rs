@@ -7,6 +7,8 @@ use elsewise::{Contract, Error};
 use elsewise_learners::Action;
 use serde::{Deserialize, Serialize};
 
+use super::Family;
+
 /// The main world, or the negative control that a cell runs under.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
@@ -30,18 +32,20 @@ pub enum Control {
     LowRank,
     /// The evidence leaves half of the state's variance instead of a twelfth.
     WeakProxies,
+    /// The candidate's draws are moved a little toward the sealed answers, which must be caught.
+    Leak,
 }
 
 impl Control {
-    /// Every negative control.
-    pub(crate) fn negative() -> impl Iterator<Item = Self> {
-        Self::value_variants().iter().copied().filter(|&control| control != Self::Main)
+    /// Whether the oracle is exact Bayes here, and leaves something unknown that a leak could give away.
+    pub(crate) fn is_searched_for_leaks(self) -> bool {
+        matches!(self, Self::Main | Self::Permuted | Self::LowRank | Self::WeakProxies | Self::Leak)
     }
 
-    pub(crate) fn recipe(self) -> Recipe {
-        let main = Recipe::MAIN;
+    pub(crate) fn recipe(self, family: Family) -> Recipe {
+        let main = family.recipe();
         match self {
-            Self::Main | Self::Permuted => main,
+            Self::Main | Self::Permuted | Self::Leak => main,
             Self::NoHeterogeneity => Recipe { heterogeneity: 0.0, loading: (0.0, 0.0), ..main },
             Self::SharedOnly => Recipe { heterogeneity: 0.0, ..main },
             // A constant loading makes the disturbance plain noise, which a contract can state exactly.
@@ -54,9 +58,9 @@ impl Control {
         }
     }
 
-    /// What the learners are told.
+    /// What the learners are told, in every family.
     pub(crate) fn contract(self) -> Contract {
-        let Recipe { loading, obs_noise, .. } = self.recipe();
+        let Recipe { loading, obs_noise, .. } = self.recipe(Family::First);
         match self {
             Self::FalseContract => Self::Main.contract(),
             Self::Uninformative => {
@@ -97,6 +101,8 @@ pub(crate) struct Recipe {
     pub heterogeneity: f64,
     /// The standard deviation of each ψ's argument. Smoother ψ give a lower rank.
     pub sharpness: f64,
+    /// Whether over a fifth of what U drives is nonlinear in U, and not a fourteenth.
+    pub is_curved: bool,
     /// The range of λ*.
     pub loading: (f64, f64),
     /// σ_obs.
@@ -111,6 +117,7 @@ impl Recipe {
         view_noise: 0.6,
         heterogeneity: 1.5,
         sharpness: 2.25,
+        is_curved: false,
         loading: (0.5, 1.0),
         obs_noise: 0.15,
         coupling: Coupling::Shared,

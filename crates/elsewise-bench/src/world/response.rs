@@ -18,6 +18,7 @@ const SHAPES: usize = 5;
 pub(crate) struct Response {
     terms: Vec<Term>,
     amplitude: f64,
+    is_curved: bool,
     /// Orthonormal directions of the action space, for the base and the loading.
     axes: Vec<Vec<f64>>,
     /// The direction of U along which the loading changes.
@@ -61,14 +62,23 @@ impl Response {
             .map(|(k, direction)| {
                 let ridge = Ridge::new(k, direction, recipe.sharpness, stream);
                 Term {
-                    state_scale: Standardiser::of(pairs.iter().map(|&(own, next)| bend(k, own, next))),
+                    state_scale: Standardiser::of(
+                        pairs.iter().map(|&(own, next)| bend(recipe.is_curved, k, own, next)),
+                    ),
                     action_scale: Standardiser::of(actions.iter().map(|action| ridge.at(action))),
                     ridge,
                 }
             })
             .collect();
         let amplitude = recipe.heterogeneity / (recipe.terms as f64).sqrt();
-        Self { terms, amplitude, axes, loading_direction, loading: recipe.loading }
+        Self {
+            terms,
+            amplitude,
+            is_curved: recipe.is_curved,
+            axes,
+            loading_direction,
+            loading: recipe.loading,
+        }
     }
 
     pub fn state_side(&self, state: &[f64]) -> StateSide {
@@ -92,7 +102,7 @@ impl Response {
     fn fill_features<const SHAPE: usize>(&self, state: &[f64], features: &mut [f64]) {
         for k in (SHAPE..self.terms.len()).step_by(SHAPES) {
             let next = *state.get(k + 1).unwrap_or(&state[0]);
-            features[k] = self.terms[k].state_scale.apply(bend(SHAPE, state[k], next));
+            features[k] = self.terms[k].state_scale.apply(bend(self.is_curved, SHAPE, state[k], next));
         }
     }
 
@@ -119,13 +129,16 @@ impl Response {
 }
 
 /// φ_k before it is standardised: in turn a sinusoid, a saturation, a threshold, a gate and a product.
-fn bend(k: usize, own: f64, next: f64) -> f64 {
+#[inline(always)]
+fn bend(is_curved: bool, k: usize, own: f64, next: f64) -> f64 {
+    let [frequency, steepness, hinge, gate, product] =
+        if is_curved { [1.0, 1.0, -1.7, 0.6, 0.45] } else { [0.8, 0.8, 1.0, 0.5, 0.3] };
     match k % SHAPES {
-        0 => libm::sin(0.8 * own),
-        1 => saturate(0.8 * own),
-        2 => own + (own - 0.5).max(0.0),
-        3 => own * (1.0 + 0.5 * saturate(2.0 * next)),
-        _ => own + 0.3 * own * next,
+        0 => libm::sin(frequency * own),
+        1 => saturate(steepness * own),
+        2 => own + hinge * (own - 0.5).max(0.0),
+        3 => own * (1.0 + gate * saturate(2.0 * next)),
+        _ => own + product * own * next,
     }
 }
 

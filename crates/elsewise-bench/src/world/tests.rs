@@ -7,8 +7,8 @@ use crate::moments::Moments;
 const FEW: Size = Size { train: 40, validation: 20, test: 10, ..Size::SMALL };
 
 /// The digests of the training tables, the questions and the answers.
-fn digests(seed: u64, control: Control) -> [String; 3] {
-    let world = World::new(seed, control.recipe());
+fn digests(family: Family, seed: u64, control: Control) -> [String; 3] {
+    let world = World::new(seed, control.recipe(family));
     let (mut questions, sealed) = world.test(FEW.test);
     if control == Control::Permuted {
         world.permute_outcomes(&mut questions.records);
@@ -18,25 +18,26 @@ fn digests(seed: u64, control: Control) -> [String; 3] {
     [digest::of_training(&training), digest::of_questions(&questions), digest::of_bytes(&answers)]
 }
 
-/// Never update these: a world that changes needs a new `WORLD_VERSION`, and the old one must stay.
+/// Never update these: a world that changes needs a new version, and the old one must stay.
 #[test]
 fn the_bytes_of_every_world_are_pinned() {
-    let worlds =
-        (1..=5).map(|seed| (seed, Control::Main)).chain(Control::negative().map(|control| (1, control)));
-    let found: String = worlds
-        .map(|(seed, control)| {
-            format!(
-                "{WORLD_VERSION} {seed} {control} {}\n",
-                digest::of_bytes(digests(seed, control).concat().as_bytes())
-            )
-        })
-        .collect();
+    let mut found = String::new();
+    for family in [Family::First, Family::ManyTerms, Family::FewTerms] {
+        let name =
+            if family.is_first() { "1".into() } else { format!("{} {family}", family.world_version()) };
+        for (seed, control) in
+            (1..=5).map(|seed| (seed, Control::Main)).chain(family.controls().map(|control| (1, control)))
+        {
+            let digest = digest::of_bytes(digests(family, seed, control).concat().as_bytes());
+            found += &format!("{name} {seed} {control} {digest}\n");
+        }
+    }
     assert!(found.lines().eq(include_str!("../../reference/worlds.txt").lines()), "found:\n{found}");
 }
 
 #[test]
 fn the_twin_differs_from_the_main_world_in_its_answers_alone() {
-    let (main, twin) = (digests(1, Control::Main), digests(1, Control::Twin));
+    let (main, twin) = (digests(Family::First, 1, Control::Main), digests(Family::First, 1, Control::Twin));
     assert_eq!(main[..2], twin[..2]);
     assert_ne!(main[2], twin[2]);
 }

@@ -72,6 +72,9 @@ struct AxisFlags {
     /// The width of the hidden layers
     #[arg(long, value_name = "N")]
     width: Option<usize>,
+    /// Bends in each coordinate of the state, where `unit` or `varying` has several numeric actions; 0 for none
+    #[arg(long, value_name = "N")]
+    bends: Option<usize>,
     /// Replace the numeric evidence by this many whitened principal components
     #[arg(long, value_name = "N")]
     whiten: Option<usize>,
@@ -115,6 +118,7 @@ impl SettingFlags {
         settings.components = axes.components;
         settings.event_components = axes.event_components;
         settings.width = axes.width;
+        settings.bends = axes.bends;
         settings.whiten = axes.whiten;
         settings.epochs = axes.epochs;
         settings.penalty = axes.penalty;

@@ -1,7 +1,7 @@
 //! The likelihood of one observation under one located and scaled law, with its gradient.
 
 use super::convolution::convolve;
-use super::{Family, LogValue, Observation, Standard, normal_laplace};
+use super::{Family, LogValue, Observation, Standard, normal_laplace, normal_student};
 
 /// The law of `location + spread · U + scale · E`.
 #[derive(Debug, Clone)]
@@ -91,12 +91,13 @@ impl ComponentLaw {
 
     #[inline]
     fn curve(&self, curve: Curve, residual: f64, at: Placement) -> Likelihood {
-        match &self.unit {
-            None => curve.at(self.event.law(), residual, at.scale),
-            Some(Family::Gaussian) if matches!(self.event, Family::Laplace) => {
-                normal_laplace::at(curve, residual, at)
+        match (&self.unit, &self.event) {
+            (None, event) => curve.at(event.law(), residual, at.scale),
+            (Some(Family::Gaussian), Family::Laplace) => normal_laplace::at(curve, residual, at),
+            (Some(Family::Gaussian), Family::StudentT(event)) => {
+                normal_student::at(curve, event.freedom, residual, at)
             }
-            Some(unit) => convolve(curve, unit.law(), self.event.law(), residual, at),
+            (Some(unit), event) => convolve(curve, unit.law(), event.law(), residual, at),
         }
     }
 

@@ -11,6 +11,7 @@ mod inverse;
 mod laplace;
 mod mixture;
 mod normal_laplace;
+mod normal_student;
 mod outcome_scale;
 pub(crate) mod rank;
 mod score_law;

@@ -9,7 +9,7 @@ use super::{LogValue, Standard};
 
 #[derive(Debug, Clone)]
 pub(crate) struct StudentT {
-    freedom: f64,
+    pub(super) freedom: f64,
     log_peak: f64,
     log_peak_by_freedom: f64,
     table: Option<TailTable>,

@@ -72,17 +72,14 @@ impl Model {
                 block("alpha").map(|alpha| outcome_scale.centre + alpha[0] - at_centre(&|term| term.beta));
             let a = block("a").unwrap_or_default().into_iter().enumerate();
             let a = a.map(|(j, a)| a - at_centre(&|term| term.b.get(j).copied().unwrap_or(0.0))).collect();
-            let sigma =
-                (spec.event_scale == EventScale::Global && spec.event != EventLaw::Mixture).then(|| {
-                    let mut workspace = Workspace::new(
-                        &network.graph,
-                        &[network.head.event_scale],
-                        self.encoding().width(),
-                        1,
-                    );
-                    workspace.forward(parameters);
-                    outcome_scale.spread * workspace.value(network.head.event_scale, 0, (0, 1), 0)
-                });
+            let has_one_scale =
+                !matches!(spec.event, EventLaw::Mixture | EventLaw::Flow | EventLaw::Implicit);
+            let sigma = (spec.event_scale == EventScale::Global && has_one_scale).then(|| {
+                let mut workspace =
+                    Workspace::new(&network.graph, &[network.head.event_scale], self.encoding().width(), 1);
+                workspace.forward(parameters);
+                outcome_scale.spread * workspace.value(network.head.event_scale, 0, (0, 1), 0)
+            });
             Some(Coefficients { alpha, a, terms, sigma })
         };
         self.outcome.networks.members.iter().filter_map(of_member).collect()

@@ -9,6 +9,8 @@ use crate::numeric::{dot, sum_over_pairs};
 use crate::settings::Contract;
 
 const PROBED_ROWS_OF_A_FOLD: usize = 100;
+/// √(1/6): the root mean square gap between two uniform ranks.
+const TYPICAL_DISTANCE_IN_RANKS: f64 = 0.408;
 
 /// One term's Gaussian process at one action.
 #[derive(Clone, Copy)]
@@ -59,8 +61,9 @@ pub(super) fn complete(model: Model, data: &Dataset, folds: &Folds) -> Model {
     let total = variance.max(shared + noise);
     model.amended(|description| {
         let source = CouplingSource::Contract;
-        description.shares =
-            Shares { shared: shared / total, noise: noise / total, source, ..Shares::DEFAULT };
+        // The contract says that only the shared state follows a unit everywhere, so the rest must fade.
+        let reach = description.spec.architecture.fading * TYPICAL_DISTANCE_IN_RANKS;
+        description.shares = Shares { shared: shared / total, noise: noise / total, reach, source };
         description.kernel_widths = kernel_widths(&model, data, &probed);
     })
 }

@@ -6,6 +6,7 @@ use super::assignment::{Losses, wants_network};
 use super::file::FORMAT;
 use super::mean::MeanStages;
 use super::own_error::OwnError;
+use super::state_spread::StateSpread;
 use super::{
     AssignmentModel, Censoring, Description, Model, OutcomeModel, Shares, Training, Tried, censoring,
     contract,
@@ -128,6 +129,7 @@ fn fit_on(
         shares: Shares::DEFAULT,
         repeats: None,
         own_error: OwnError::default(),
+        state_spread: None,
         horizon: roles.observed.as_ref().map(|_| censoring::usual_horizon(&data)),
         kernel_widths: Vec::new(),
         blank_words: Vec::new(),
@@ -152,6 +154,8 @@ fn fit_on(
         model.stages = MeanStages::fit(&model, &later)?.map(Arc::new);
         plan.meter.advance(1, 0);
     }
+    let state_spread = StateSpread::of(&model, &plan);
+    let model = model.amended(|description| description.state_spread = state_spread);
     let own_error = OwnError::of(&model, &plan);
     let model = model.amended(|description| {
         description.own_error = own_error;

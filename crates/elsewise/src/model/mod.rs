@@ -14,7 +14,9 @@ mod mean;
 mod outcome;
 mod own_error;
 mod remembered;
+mod state_spread;
 mod summary;
+mod towers;
 
 use std::sync::Arc;
 
@@ -29,6 +31,7 @@ pub use fit::{fit, fit_with_validation};
 pub(crate) use outcome::{OutcomeModel, Prediction};
 use serde::{Deserialize, Serialize};
 pub use summary::{ColumnInfo, Ingredient, Stage, Summary};
+pub use towers::{TowerPoint, TowerReader};
 
 use crate::data::{Encoding, FoldIndex, Rows};
 use crate::distribution::{Mixture, OutcomeScale};
@@ -94,6 +97,8 @@ pub(crate) struct Description {
     pub repeats: Option<Repeats>,
     #[serde(default)]
     pub own_error: own_error::OwnError,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub state_spread: Option<state_spread::StateSpread>,
     /// Averages are of the outcome cut here. A model of censored times always has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub horizon: Option<f64>,
@@ -241,7 +246,14 @@ impl Model {
     }
 
     fn predictions_as_read(&self, rows: &Rows, folds: &[Option<u8>], with_process: bool) -> Vec<Prediction> {
-        let mut predictions = self.outcome.predictions(rows, folds, with_process);
+        let spread = self.description.state_spread;
+        let mut predictions = self.outcome.predictions(rows, folds, with_process || spread.is_some());
+        if let Some(spread) = spread {
+            for (prediction, &fold) in predictions.iter_mut().zip(folds) {
+                spread.apply(prediction, fold.filter(|_| self.outcome.networks.cross_fitted));
+                prediction.process.truncate(if with_process { usize::MAX } else { 0 });
+            }
+        }
         if let Some(stages) = &self.stages {
             stages.apply(self, rows, folds, &mut predictions);
         }

@@ -53,6 +53,7 @@ settings! {
     LatentDim = "latent_dim",
     Components = "components",
     EventComponents = "event_components",
+    Bends = "bends",
     Whiten = "whiten",
     Members = "members",
     Samples = "samples",

@@ -123,6 +123,10 @@ choice! {
         StudentT = "student-t",
         /// A mixture of Gaussian laws.
         Mixture = "mixture",
+        /// A Gaussian law pushed through a learned increasing map.
+        Flow = "flow",
+        /// Gaussian samples pushed through a small network, and smoothed by a learned kernel.
+        Implicit = "implicit",
     }
 }
 

@@ -142,6 +142,10 @@ pub struct Settings {
     pub event_components: Option<usize>,
     /// The width of the hidden layers.
     pub width: Option<usize>,
+    /// The bends of each coordinate of the state, where `unit` or `varying` has several numeric actions.
+    /// With 0 the mean is nearly linear in the evidence. By default, held-out rows choose.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bends: Option<usize>,
     /// Replaces the numeric evidence by this many whitened principal components.
     pub whiten: Option<usize>,
     /// The number of members, each trained without one fold. One turns the ensemble off.

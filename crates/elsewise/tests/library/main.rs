@@ -14,6 +14,7 @@ mod family;
 mod folds;
 mod heterogeneity;
 mod layers;
+mod noises;
 mod notes;
 mod outcomes;
 mod own_error;

@@ -81,6 +81,74 @@ fn a_product_of_towers_learns_how_units_differ_in_an_interaction_of_actions() {
     assert!(error < 0.25, "{error}, where the mean itself varies by 1");
 }
 
+#[test]
+fn a_bent_state_learns_curves_and_products_of_the_evidence_and_wins_the_race() {
+    let world = |rows, seed| {
+        simulate(rows, seed, ["u", "v", "w", "a", "b", "y", "true_mean"], |rng| {
+            let ([u, v, w], [a, b]) =
+                ([(); 3].map(|()| rng.normal()), [(); 2].map(|()| rng.between(-1.0, 1.0)));
+            let mean = (u + 0.8 * u * v) * (3.0 * (a + b)).sin()
+                + v * (4.0 * a).tanh()
+                + (1.5 * w).tanh() * (3.0 * b).cos();
+            [u, v, w, a, b, mean + 0.7 * rng.normal(), mean]
+        })
+    };
+    let (table, test) = (world(6000, 1), world(500, 2));
+    let [straight, bent, raced] = [Some(0), Some(2), None].map(|bends| {
+        let mut settings = lone(Mechanism::Unit);
+        (settings.bends, settings.latent_dim, settings.whiten) = (bends, Some(8), Some(3));
+        let found = answered(
+            &predict(&fit(&table, &["a", "b"], &settings), &test),
+            &elsewise::Questions::own(),
+            "mean",
+        );
+        rms_error(&found, &numbers(&test, "true_mean"))
+    });
+    assert!(bent < 0.25 && bent < straight && raced < straight, "{straight}, {bent} and {raced}");
+}
+
+#[test]
+fn a_marginal_model_under_a_contract_carries_only_the_shared_state_far() {
+    let mut settings = lone(Mechanism::Varying);
+    settings.event = Some(elsewise::Event::Gaussian);
+    let model = under_contract(settings, 0.5, 0.3);
+    assert_near(model.coupling(&Coupling::default()).unwrap().reach, 6f64.sqrt().recip() / 3.0, 1e-3);
+    assert_near(carried(&model), 0.25, 0.04);
+}
+
+/// With as many columns as a tenth of the rows, the training residuals are far too small.
+#[test]
+fn unit_under_a_contract_covers_although_it_overfits() {
+    let world = |rows, seed| {
+        let (mut rng, mut table) = (
+            Rng::new(seed + 10),
+            simulate(rows, seed, ["a", "b", "y"], |rng| [rng.uniform(), rng.uniform(), rng.normal()]),
+        );
+        for column in 0..60 {
+            let values: Vec<f64> = (0..rows).map(|_| rng.normal()).collect();
+            let outcomes = zip(&numbers(&table, "y"), &values, |y, value| y + 0.3 * value);
+            table = with_column(
+                &with_column(&table, "y", Column::Numbers(outcomes)),
+                &format!("x{column}"),
+                Column::Numbers(values),
+            );
+        }
+        table
+    };
+    let mut settings = lone(Mechanism::Unit);
+    (settings.members, settings.latent_dim, settings.penalty) = (Some(4), Some(4), Some(10.0));
+    settings.contract = Some(Contract { loading: (0.5, 0.5), obs_noise: 0.1 });
+    let table = world(600, 1);
+    let model = fit(&table, &["a", "b"], &settings);
+    for table in [table, world(2000, 2)] {
+        assert_near(
+            model.evaluate(&table, &Coupling::default(), &runtime()).unwrap().predict.coverage,
+            0.9,
+            0.03,
+        );
+    }
+}
+
 /// Forty noisy views of two hidden numbers, and an outcome that `signal` makes of those and of one view.
 fn views(signal: fn([f64; 2], f64) -> f64) -> Table {
     let mut rng = Rng::new(7);

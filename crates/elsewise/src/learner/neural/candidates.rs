@@ -11,6 +11,7 @@ const LEARNING_RATE: f64 = 5e-3;
 /// Waves find more of their directions at a higher rate, and then need a firmer penalty. Both are tried.
 const LEARNING_RATE_OF_WAVES: f64 = 1e-2;
 const PENALTIES_OF_WAVES: [f64; 2] = [3.0, 20.0];
+const BENDS: usize = 2;
 const PATIENCE: usize = 8;
 const MOST_MEMBERS: usize = 64;
 const MEMBERS_OF_AN_ENSEMBLE: usize = 6;
@@ -58,10 +59,12 @@ pub(crate) fn candidates(
     };
     let named = |settings: &Settings| -> Result<Vec<NeuralLearner>> {
         let usual = candidate(settings)?;
-        if settings.penalty.is_some() || !has_waves(&usual.spec, encoding) {
-            return Ok(vec![usual]);
-        }
-        Ok(vec![usual, candidate(&Settings { penalty: Some(PENALTIES_OF_WAVES[1]), ..settings.clone() })?])
+        let waves = has_waves(&usual.spec, encoding);
+        let firm = Settings { penalty: settings.penalty.or(Some(PENALTIES_OF_WAVES[1])), ..settings.clone() };
+        let bent = Settings { bends: settings.bends.or(Some(BENDS)), ..firm.clone() };
+        let mut all = if waves { vec![usual, candidate(&firm)?, candidate(&bent)?] } else { vec![usual] };
+        all.dedup();
+        Ok(all)
     };
     if !is_auto(settings) {
         return named(settings);

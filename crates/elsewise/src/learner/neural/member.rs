@@ -25,10 +25,11 @@ pub(crate) struct NeuralLearner {
 impl NeuralLearner {
     pub(crate) fn label(&self) -> String {
         format!(
-            "{} with a {} event law and penalty {}{}{}",
+            "{} with a {} event law and penalty {}{}{}{}",
             self.spec.mechanism,
             self.spec.event,
             self.schedule.penalty,
+            if self.spec.bends > 0 { ", with a bent state" } else { "" },
             if self.spec.raw_evidence { ", on evidence that is not whitened" } else { "" },
             if self.screens { ", on the columns that matter most" } else { "" }
         )
@@ -115,6 +116,20 @@ impl Member {
             head.weigh(workspace, slot, &mut weights);
             visit(workspace, slot, row, &weights);
         });
+    }
+
+    /// For each row, the features of the node's first copy.
+    pub(crate) fn values(&self, node: Node, rows: &Rows) -> Vec<Vec<f32>> {
+        let (all, mut values) = (Vec::from_iter(0..rows.len()), Vec::with_capacity(rows.len()));
+        forward(
+            (&self.network.graph, &[node], &self.parameters),
+            self.particles,
+            (rows, &all),
+            |workspace, slot, _| {
+                values.push(workspace.features(node, (0, 1), slot).collect());
+            },
+        );
+        values
     }
 
     pub(crate) fn priors(

@@ -41,6 +41,11 @@ pub(crate) fn unused_settings(
             is_idle(settings.event_components, |s| &mut s.event_components),
             "the event law is no mixture",
         ),
+        (
+            Setting::Bends,
+            settings.bends.is_some() && !any(&|spec| spec.can_bend(encoding)),
+            "only `unit` and `varying` have a state that bends, with rich inputs and several numeric actions",
+        ),
         (Setting::Samples, settings.samples.is_some() && is_exact, exact),
         (Setting::Particles, settings.particles.is_some() && is_exact, exact),
         (

@@ -116,6 +116,7 @@ impl Model {
             && assignment.is_sound(encoding, count)
             && description.repeats.as_ref().is_none_or(|repeats| repeats.is_sound())
             && description.own_error.is_sound()
+            && description.state_spread.is_none_or(|spread| spread.is_sound())
             && description.horizon.is_none_or(|horizon| horizon > lowest)
             && parts.censoring.as_ref().is_none_or(|censoring| censoring.is_sound(encoding, count))
             && parts.stages.as_ref().is_none_or(|stages| stages.is_sound(encoding, count));

@@ -68,6 +68,14 @@ impl Graph {
         self.push(width, copies, Op::Sums { constant: 0.0, summands })
     }
 
+    /// A fixed linear map of a single copy: feature `to` sums `factor(to, from) · x[from]`.
+    pub(crate) fn combine(&mut self, x: Node, width: usize, factor: impl Fn(usize, usize) -> f32) -> Node {
+        let summands = entries(width, x.width)
+            .map(|(_, to, from)| Summand { to, source: x.id, from, factor: factor(to, from) })
+            .collect();
+        self.push(width, 1, Op::Sums { constant: 0.0, summands })
+    }
+
     pub(crate) fn slice(&mut self, x: Node, start: usize, width: usize) -> Node {
         self.arrange(x, width, x.copies, |feature, copy| (start + feature, copy))
     }

@@ -119,6 +119,12 @@ pub(crate) enum Role {
     Scalar,
     /// Multiplies an input, and is pushed to exactly zero unless it earns its place.
     Gate,
+    /// As a gate, but one of many that start at zero.
+    Sparse,
+    /// Decays half as fast as a weight: a smaller frequency is another function, not a weaker one.
+    Frequency,
+    /// The weights of a layer with this many inputs. They decay, and its rows are pushed toward right angles.
+    Directions(usize),
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -197,6 +203,13 @@ impl Graph {
     pub(crate) fn dense(&mut self, input: Node, width: usize, gain: f32, bias: Init) -> Node {
         let (weights, bias) = self.reserve_layer(input, width, gain, bias);
         self.push(width, input.copies, Op::Dense { input, weights, bias, shift: None, activation: None })
+    }
+
+    /// As [`Self::dense`], with a bias that starts at zero and weights of another role.
+    pub(crate) fn dense_as(&mut self, role: Role, input: Node, width: usize, gain: f32) -> Node {
+        let (layer, weights) = (self.dense(input, width, gain, Init::Constant(0.0)), self.blocks.len() - 2);
+        self.blocks[weights].role = role;
+        layer
     }
 
     pub(crate) fn hidden(&mut self, input: Node, width: usize) -> Node {

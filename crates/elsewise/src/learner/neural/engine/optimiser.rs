@@ -4,11 +4,20 @@ use pulp::{Arch, Simd, WithSimd};
 
 use super::workspace::LANES;
 use super::{Graph, Role};
+use crate::numeric::dot;
 
 const MOMENTUM: f32 = 0.9;
 const SQUARE_MEMORY: f32 = 0.99;
 /// A gradient is cut to this multiple of the recent typical length.
 const CLIP: f32 = 3.0;
+/// Of the many products that could enter, few are real, so they must stand out further than a gate.
+const SPARSE_THRESHOLD: f32 = 2.7;
+const SPARSE_PACE: f32 = 0.3;
+/// Directions turn apart this many times as fast as they decay. It is done once in a few steps, as it costs more than one.
+const TURNING: f32 = 11.0;
+const STEPS_TO_A_TURN: i32 = 4;
+/// In lengths of the moving average. Directions that are held apart from the start are slow to find their places.
+const TURNING_SETS_IN: f32 = 10.0;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Penalty {
@@ -86,12 +95,23 @@ impl WithSimd for Step<'_, '_> {
 
         for block in adam.graph.blocks() {
             let (rate, kept, threshold) = match block.role {
-                Role::Weight => (rate, 1.0 - rate * penalty.decay, 0.0),
+                Role::Weight | Role::Directions(_) => (rate, 1.0 - rate * penalty.decay, 0.0),
+                Role::Frequency => (rate, 1.0 - 0.5 * rate * penalty.decay, 0.0),
+                Role::Sparse => {
+                    (SPARSE_PACE * rate, 1.0, SPARSE_PACE * rate * SPARSE_THRESHOLD * penalty.sparsity)
+                }
                 Role::Bias => (rate, 1.0, 0.0),
                 Role::Scalar => (5.0 * rate, 1.0, 0.0),
                 Role::Gate => (3.0 * rate, 1.0, 3.0 * rate * penalty.sparsity),
             };
             let range = block.range.clone();
+            if let Role::Directions(inputs @ 1..) = block.role
+                && adam.steps % STEPS_TO_A_TURN == 0
+            {
+                let onset = (adam.steps as f32 / (TURNING_SETS_IN * averaged_steps)).min(1.0).powi(2);
+                let share = onset * TURNING * STEPS_TO_A_TURN as f32 * rate * penalty.decay;
+                turn_apart(&mut adam.parameters[range.clone()], inputs, share.min(0.25));
+            }
             let values = adam.parameters[range.clone()].iter_mut().zip(&mut adam.average[range.clone()]);
             let moments = adam.mean[range.clone()].iter_mut().zip(&mut adam.square[range.clone()]);
             for (((value, average), (mean, square)), slope) in values.zip(moments).zip(&adam.gradient[range])
@@ -105,6 +125,22 @@ impl WithSimd for Step<'_, '_> {
                 *average += newest_share * (*value - *average);
             }
         }
+    }
+}
+
+/// Takes from each row a share of its overlap with every other, and gives it back its length.
+#[inline(always)]
+fn turn_apart(weights: &mut [f32], inputs: usize, share: f32) {
+    for row in 0..weights.len() / inputs {
+        let (before, rest) = weights.split_at_mut(row * inputs);
+        let (own, after) = rest.split_at_mut(inputs);
+        let kept = length(own);
+        for other in before.chunks_exact(inputs).chain(after.chunks_exact(inputs)) {
+            let overlap = share * (dot(own, other) / (dot(other, other) + 1e-12)) as f32;
+            own.iter_mut().zip(other).for_each(|(own, other)| *own -= overlap * other);
+        }
+        let stretch = kept / length(own).max(1e-12);
+        own.iter_mut().for_each(|weight| *weight *= stretch);
     }
 }
 

@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(default = "Architecture::of_format_1")]
 pub(crate) struct Architecture {
     pub embedding_width: usize,
     /// Numeric evidence shares this many bins, so that a wide table stays quick.
@@ -32,6 +33,17 @@ pub(crate) struct Architecture {
     pub product_feature_width: usize,
     /// The length of a product's ψ. The state starts small, and a long ψ lets it learn at the pace of the waves.
     pub basis_length: f32,
+    /// A bent product's counterparts of `wave_speed` and `held_back`.
+    pub ridge_speed: f32,
+    pub held_back_beside_ridges: f32,
+    /// How quickly a bend of the state rises, and the step of another coordinate that opens a product.
+    pub bend_sharpness: f32,
+    pub step_sharpness: f32,
+    /// A flow of the noise is linear on each of this many slices of its normal source, and its slope is a smooth
+    /// function with so many knots.
+    pub noise_slices: usize,
+    pub noise_knots: usize,
+    pub implicit_noise_width: usize,
     pub flow_layers: usize,
     pub flow_width: usize,
     /// Only the shared state follows a unit everywhere. The rest of what is unexplained fades over this share of
@@ -45,7 +57,7 @@ impl Architecture {
     /// What new fits get. To tune a number, override it here.
     pub(crate) const CURRENT: Self = Self::of_format_1();
 
-    /// What every file of format 1 means, since it does not say. These never change.
+    /// What a file means where it does not say, as format 1 never does. These never change.
     pub(crate) const fn of_format_1() -> Self {
         Self {
             embedding_width: 8,
@@ -65,6 +77,13 @@ impl Architecture {
             response_width: 8,
             product_feature_width: 16,
             basis_length: 1.5,
+            ridge_speed: 6.0,
+            held_back_beside_ridges: 0.1,
+            bend_sharpness: 2.25,
+            step_sharpness: 1.5,
+            noise_slices: 24,
+            noise_knots: 12,
+            implicit_noise_width: 16,
             flow_layers: 2,
             flow_width: 16,
             fading: 1.0 / 3.0,
@@ -83,6 +102,9 @@ impl Architecture {
             self.assignment_width,
             self.response_width,
             self.product_feature_width,
+            self.noise_slices,
+            self.noise_knots,
+            self.implicit_noise_width,
             self.flow_layers,
             self.flow_width,
             self.fading_frequencies,
@@ -96,6 +118,10 @@ impl Architecture {
             self.smallest_state_scale,
             self.smallest_event_scale,
             self.basis_length,
+            self.ridge_speed,
+            self.held_back_beside_ridges,
+            self.bend_sharpness,
+            self.step_sharpness,
             self.fading as f32,
         ];
         sizes.iter().all(|size| (1..=256).contains(size)) && factors.iter().all(|x| (1e-9..1e3).contains(x))

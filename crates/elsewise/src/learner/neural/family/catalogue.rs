@@ -35,7 +35,8 @@ const AFFINE: Row = Row {
 };
 
 /// A mechanism with no law over units.
-const OBSERVABLE: Row = Row { abductions: &[Point], event_scales: &[Heteroscedastic, Global], ..AFFINE };
+const OBSERVABLE: Row =
+    Row { abductions: &[Point], events: EventLaw::ALL, event_scales: &[Heteroscedastic, Global], ..AFFINE };
 
 /// A prior over a unit's whole response, whose event noise is the noise on the record.
 const PRIOR: Row = Row {

@@ -1,5 +1,6 @@
 //! The event axis: the noise that each event draws afresh, and how it combines with the unit's own spread.
 
+use super::shaped_noise::{Shape, flow, implicit};
 use super::{Builder, Head, Response, UnitLaw};
 use crate::learner::neural::engine::{Function, Init, Node, Role};
 use crate::settings::{EventLaw, EventScale, Mechanism};
@@ -42,6 +43,15 @@ pub(super) fn add_noise(b: &mut Builder, response: &Response) -> Head {
         location = b.graph.add(location, offsets);
         event_logits = Some(head(b, "event logits", Init::Spaced(0.5, -0.5)));
     }
+    let (mut scale, mut parts) = (scale, parts);
+    let event_scale = scale;
+    if let Some(Shape { offsets, kernels, logits }) = shape(b, location.copies) {
+        let g = &mut b.graph;
+        let (offsets, kernels) = (g.multiply(scale, offsets), g.multiply(scale, kernels));
+        (parts, event_logits) = (offsets.copies / location.copies, logits);
+        (location, scale) =
+            (g.add(location, offsets), g.rescale(kernels, 1.0, spec.narrowest_component as f32));
+    }
     let freedom = (spec.event == EventLaw::StudentT).then(|| degrees_of_freedom(b));
 
     let g = &mut b.graph;
@@ -58,12 +68,21 @@ pub(super) fn add_noise(b: &mut Builder, response: &Response) -> Head {
         event: spec.event,
         location,
         scale: total_scale,
-        event_scale: scale,
+        event_scale,
         spread,
         freedom,
         unit_logits: response.logits,
         event_logits,
         event_parts: parts,
+    }
+}
+
+fn shape(b: &mut Builder, states: usize) -> Option<Shape> {
+    match b.spec.event {
+        EventLaw::Flow => Some(flow(b, states)),
+        // Where the unit state is sampled, each of its samples gets one of the noise.
+        EventLaw::Implicit => Some(implicit(b, states.max(b.samples))),
+        _ => None,
     }
 }
 

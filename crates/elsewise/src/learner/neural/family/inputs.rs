@@ -206,7 +206,11 @@ impl Builder<'_> {
     }
 
     /// What the heads on the evidence read: the encoder, and with rich inputs a linear path around it.
+    /// A bent state takes the encoder's place.
     pub(super) fn encoded_with_skip(&mut self) -> Node {
+        if self.spec.bends > 0 {
+            return self.evidence();
+        }
         let (encoded, evidence) = (self.encoded(), self.evidence());
         let encoded = self.held_back(encoded);
         if self.is_rich() { self.graph.concat(&[encoded, evidence]) } else { encoded }
@@ -237,12 +241,15 @@ impl Builder<'_> {
     /// Sinusoids along learned directions of the numeric actions, if [`has_waves`].
     pub(super) fn waves(&mut self, count: usize) -> Option<Node> {
         has_waves(self.spec, self.encoding).then(|| {
-            let (g, speed) = (&mut self.graph, self.spec.architecture.wave_speed);
-            let numbers = g.features(numeric_actions(self.spec, self.encoding));
-            let fast = g.rescale(numbers, speed, 0.0);
-            let phases = g.dense(fast, count, 1.0 / speed, Init::Random(1.8));
-            g.map(Function::Sine, phases)
+            let (speed, fast) = (self.spec.architecture.wave_speed, self.numbers_of_the_action());
+            let fast = self.graph.rescale(fast, speed, 0.0);
+            let phases = self.graph.dense(fast, count, 1.0 / speed, Init::Random(1.8));
+            self.graph.map(Function::Sine, phases)
         })
+    }
+
+    pub(super) fn numbers_of_the_action(&mut self) -> Node {
+        self.graph.features(numeric_actions(self.spec, self.encoding))
     }
 
     /// Where the action has waves, what is linear in the inputs is given a start on a network beside it,

@@ -9,6 +9,7 @@ mod event;
 mod head;
 mod inputs;
 mod mechanism;
+mod shaped_noise;
 mod spec;
 #[cfg(test)]
 mod tests;
@@ -68,6 +69,13 @@ pub(crate) struct Smooth {
     pub features: Node,
 }
 
+/// The two factors of the part of a mean in which units differ: it is `state(evidence) · basis(action)`.
+#[derive(Clone, Copy)]
+pub(crate) struct Towers {
+    pub state: Node,
+    pub basis: Node,
+}
+
 /// A graph under construction, with the inputs that several parts may share.
 struct Builder<'a> {
     graph: Graph,
@@ -79,6 +87,7 @@ struct Builder<'a> {
     encoded: Option<Node>,
     action: Option<Node>,
     loading_logit: Option<Node>,
+    towers: Option<Towers>,
 }
 
 impl<'a> Builder<'a> {
@@ -92,6 +101,7 @@ impl<'a> Builder<'a> {
             encoded: None,
             action: None,
             loading_logit: None,
+            towers: None,
         }
     }
 }
@@ -105,6 +115,7 @@ pub(crate) struct Network {
     /// Places a learned loading within the contract's range. Records show how the variance differs between
     /// events, but not how much of it is shared, so training holds the mean of this at the middle of the range.
     pub loading_logit: Option<Node>,
+    pub towers: Option<Towers>,
 }
 
 impl Network {
@@ -112,7 +123,7 @@ impl Network {
         let mut builder = Builder::new(spec, encoding, samples);
         let response = (catalogue::row(spec.mechanism).build)(&mut builder);
         let head = event::add_noise(&mut builder, &response);
-        let Builder { graph, loading_logit, .. } = builder;
-        Self { graph, head, line: response.line, process: response.process, loading_logit }
+        let Builder { graph, loading_logit, towers, .. } = builder;
+        Self { graph, head, line: response.line, process: response.process, loading_logit, towers }
     }
 }

@@ -36,6 +36,9 @@ pub(crate) struct Spec {
     pub components: usize,
     pub event_components: usize,
     pub width: usize,
+    /// Of each coordinate of a product's state. Format 1 has none.
+    #[serde(default)]
+    pub bends: usize,
     pub samples: usize,
     pub particles: usize,
     /// On the standardised scale of the outcome.
@@ -74,18 +77,26 @@ impl Spec {
             components: settings.components.unwrap_or(if row.mechanism == Mechanism::Types { 8 } else { 3 }),
             event_components: settings.event_components.unwrap_or(3),
             width: settings.width.unwrap_or(64),
+            bends: 0,
             samples: settings.samples.unwrap_or(16),
             particles: settings.particles.unwrap_or(128),
             contract: settings.contract.map(|contract| contract.scaled(1.0 / spread)),
             narrowest_component: (0.5 * resolution).clamp(1e-3, 0.2),
             architecture: Architecture::CURRENT,
         };
-        let is_product = matches!(spec.mechanism, Mechanism::Unit | Mechanism::Varying) && !spec.is_sampled();
-        if is_product && has_waves(&spec, encoding) {
+        if spec.can_bend(encoding) {
             spec.latent_dim = settings.latent_dim.unwrap_or(STATE_OF_WAVES);
+            spec.bends = settings.bends.unwrap_or(0);
         }
         spec.check(encoding)?;
         Ok(spec)
+    }
+
+    /// Whether its mean is a product of towers, with a wave of the action for each coordinate of the state.
+    pub(crate) fn can_bend(&self, encoding: &Encoding) -> bool {
+        matches!(self.mechanism, Mechanism::Unit | Mechanism::Varying)
+            && self.decoder == Decoder::Exact
+            && has_waves(self, encoding)
     }
 
     pub(super) fn reads(&self, column: usize) -> bool {
@@ -112,6 +123,7 @@ impl Spec {
             ("components", self.components, 1, 64),
             ("event-components", self.event_components, 1, 16),
             ("width", self.width, 2, 1024),
+            ("bends", self.bends, 0, 16),
             ("samples", self.samples, 2, 1024),
             ("particles", self.particles, 2, 8192),
         ] {
@@ -121,7 +133,8 @@ impl Spec {
         }
         let mixed = if self.abduction == Abduction::Mixture { self.components } else { 1 };
         let squared = if self.abduction == Abduction::FullCovariance { self.latent_dim } else { 1 };
-        let widest = self.width.max(self.latent_dim * squared);
+        let sliced = if self.event == EventLaw::Flow { self.architecture.noise_slices } else { 1 };
+        let widest = self.width.max(self.latent_dim * squared).max(sliced);
         if self.is_sampled() && widest * mixed * self.samples.max(self.particles) > MOST_SAMPLED_UNITS {
             refuse!("this model is too large to sample: lower particles, samples, width or latent-dim");
         }
@@ -131,6 +144,9 @@ impl Spec {
             refuse!(
                 "a contract needs 0 ≤ lowest loading ≤ highest loading and a noise of at least 0, all in the outcome's units"
             );
+        }
+        if self.bends > 0 && !self.can_bend(encoding) {
+            refuse!("its graph is described inconsistently");
         }
         self.check_query(encoding)
     }
@@ -153,6 +169,7 @@ impl Spec {
 
     pub(crate) fn is_sampled(&self) -> bool {
         match self.mechanism {
+            _ if self.event == EventLaw::Implicit => true,
             Mechanism::Latent => true,
             Mechanism::Unit => self.decoder == Decoder::Neural,
             Mechanism::Nonlinear => self.abduction != Abduction::Point,

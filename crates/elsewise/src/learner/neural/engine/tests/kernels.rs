@@ -156,6 +156,20 @@ fn penalties_shrink_weights_and_close_gates_and_spare_the_rest() {
 }
 
 #[test]
+fn directions_come_to_right_angles_and_shrink_as_weights_do() {
+    let mut graph = Graph::default();
+    graph.parameter("", 6, Role::Directions(3), Init::Constant(0.0));
+    let mut adam = Adam::new(&graph, vec![3.0, 4.0, 0.0, 0.0, 2.0, 0.0]);
+    (0..200).for_each(|_| adam.step(0.01, Penalty { decay: 0.5, sparsity: 0.0 }, 1.0));
+    let (one, other) = adam.parameters.split_at(3);
+    let products =
+        [(one, other), (one, one), (other, other)].map(|(left, right)| crate::numeric::dot(left, right));
+    for (found, expected) in products.into_iter().zip([0.0, 25.0, 4.0]) {
+        assert_near!(found, expected * 0.995f64.powi(400), 1e-3);
+    }
+}
+
+#[test]
 fn a_gradient_that_is_not_finite_is_dropped() {
     let graph = one_of_each_role();
     let mut adam = Adam::new(&graph, vec![1.0; 4]);

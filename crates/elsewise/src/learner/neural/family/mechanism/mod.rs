@@ -1,6 +1,7 @@
 //! The mechanism axis. Each file writes one formula; the graph supplies its gradient.
 
 pub(super) mod affine;
+mod bent;
 pub(super) mod direct;
 pub(super) mod function_generator;
 pub(super) mod gp;

@@ -1,10 +1,11 @@
 //! A mean from separate towers for the unit and the action: g(a) + ψ(a)ᵀ state(evidence).
 
+use super::bent::bent_product;
 use crate::learner::neural::engine::{Init, Node};
 use crate::learner::neural::family::Builder;
 
 /// The gain with which the state's layer starts.
-const FIRST_STATE: f32 = 0.17;
+pub(super) const FIRST_STATE: f32 = 0.17;
 
 pub(super) struct Product {
     pub mean: Node,
@@ -16,6 +17,9 @@ pub(super) struct Product {
 
 /// Where the action has waves, each coordinate of the state has one of its own, which a network corrects.
 pub(super) fn product(b: &mut Builder) -> Product {
+    if b.spec.bends > 0 {
+        return bent_product(b);
+    }
     let size = b.spec.latent_dim;
     let (encoded, action, waves) = (b.encoded_with_skip(), b.action_alone(), b.waves(size));
     let read = waves.map_or(action, |waves| b.graph.concat(&[action, waves]));

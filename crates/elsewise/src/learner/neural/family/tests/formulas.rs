@@ -100,6 +100,28 @@ fn event_sampler(member: &Member, event: EventLaw) -> impl Fn(&mut Stream) -> f6
             let part = draw_index(stream, chances.iter().copied());
             offsets[part] + softplus(scales[part]) * draw_gaussian(stream)
         }
+        EventLaw::Flow | EventLaw::Implicit => unreachable!("no affine mechanism takes {event} noise"),
+    }
+}
+
+/// The quantile of T(Z) at Φ(z) is T(z), which is found here by integrating the slope in fine steps.
+#[test]
+fn flow_noise_has_the_quantiles_of_its_increasing_map() {
+    let data = data();
+    let member = data.member(&settings(r#""model": "direct", "event": "flow", "event_scale": "global""#));
+    let (knots, scale, law) = (member.block("flow slopes"), softplus(member.block("rho")[0]), member.law(0));
+    let slope = |z: f64| {
+        let position = ((z + 4.0) / 8.0 * 12.0 - 0.5).clamp(0.0, 10.999);
+        let (below, share) = (position as usize, position.fract());
+        ((1.0 - share) * knots[below] + share * knots[below + 1]).powi(2) + 0.01
+    };
+    let rise =
+        |z: f64| (0..1000).map(|step| slope(z * (f64::from(step) + 0.5) / 1000.0) * z / 1000.0).sum::<f64>();
+    let mean_rise = crate::numeric::normal_slices(2000).map(rise).sum::<f64>() / 2000.0;
+    for level in [0.03, 0.2, 0.5, 0.8, 0.97] {
+        let quantile =
+            law.mean().unwrap() + scale * (rise(crate::numeric::normal_quantile(level)) - mean_rise);
+        assert_near!(law.cdf(quantile), level, 0.015);
     }
 }
 

@@ -184,3 +184,13 @@ fn the_harness_notices_a_wrong_gradient() {
     }
     assert!(4 * spoiled > 3 * blocks, "only {spoiled} of {blocks} blocks have a gradient worth checking");
 }
+
+#[test]
+fn a_bent_state() {
+    let data = varied_data(&["dose", "price"], &[]);
+    for model in ["unit", "varying"] {
+        let bent = small(settings(&format!(r#""model": "{model}", "inputs": "rich", "bends": 2"#)));
+        assert!(data.member(&bent).network.towers.is_some());
+        assert_gradient(&data, &bent);
+    }
+}

@@ -1,0 +1,64 @@
+"""Compares the event laws of `nonlinear` on Gaussian noise, and on skewed noise with two humps.
+
+    python benchmarks/noise_laws.py target/release/elsewise [--seeds N]
+
+Needs numpy and pandas.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from program import Program
+
+ROWS = 3000
+LAWS = ["student-t", "flow", "implicit"]
+
+
+def world(noise: str, seed: int) -> pd.DataFrame:
+    random, rows = np.random.default_rng(seed), 2 * ROWS
+    x, a, normal = random.normal(size=(3, rows))
+    humps = np.where(random.random(rows) < 0.7, 0.25 * normal - 0.6, 0.5 * normal + 1.4)
+    scale = 0.5 + 0.2 * np.tanh(x)
+    return pd.DataFrame(
+        {"x": x, "a": a, "y": np.sin(x) + a * x / 2 + scale * (normal if noise == "Gaussian" else humps)}
+    )
+
+
+def scores(program: Program, table: pd.DataFrame, flags: str) -> tuple[float, float]:
+    program.run(
+        f"fit train --outcome y --action a --model nonlinear --skip-overlap {flags} --out model",
+        train=table[:ROWS],
+    )
+    found = program.json("evaluate model test", test=table[ROWS:])
+    return found["nll"], found["coverage"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program", type=Path)
+    parser.add_argument("--seeds", type=int, default=5)
+    asked = parser.parse_args()
+    program = Program(asked.program)
+    for abduction in ["point", "gaussian"]:
+        for noise in ["two humps", "Gaussian"]:
+            tables = [world(noise, seed) for seed in range(asked.seeds)]
+            found = {
+                law: np.array(
+                    [scores(program, table, f"--abduction {abduction} --event {law}") for table in tables]
+                )
+                for law in LAWS
+            }
+            for law, own in found.items():
+                gains = found["student-t"][:, 0] - own[:, 0]
+                error = gains.std(ddof=1) / np.sqrt(asked.seeds)
+                print(
+                    f"{abduction} state, {noise}, {law}: NLL {own[:, 0].mean():.3f}, gain over Student-t "
+                    f"{gains.mean():+.3f} ± {error:.3f}, covers {own[:, 1].mean():.1%}",
+                    flush=True,
+                )
+
+
+if __name__ == "__main__":
+    main()

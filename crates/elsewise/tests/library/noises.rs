@@ -1,0 +1,57 @@
+//! Event laws of a learned shape, against the entropy of the true noise.
+
+use elsewise::{Abduction, Coupling, Event, Mechanism, Questions, Table};
+
+use crate::tools::*;
+
+/// A weight, a centre and a standard deviation for each hump.
+type Humps = [(f64, f64, f64); 2];
+const SKEWED: Humps = [(0.7, -0.6, 0.25), (0.3, 1.4, 0.5)];
+const GAUSSIAN: Humps = [(0.5, 0.0, 1.0); 2];
+
+fn world(humps: Humps, seed: u64) -> Table {
+    simulate(2000, seed, ["x", "a", "y", "true_mean", "true_nll"], |rng| {
+        let (x, a, (_, centre, spread)) = (rng.normal(), rng.normal(), humps[rng.coin(humps[1].0) as usize]);
+        let noise = centre + spread * rng.normal();
+        let density = |(weight, centre, spread): (f64, f64, f64)| {
+            weight * (-0.5 * ((noise - centre) / spread).powi(2)).exp()
+                / (spread * std::f64::consts::TAU.sqrt())
+        };
+        [x, a, x + a + noise, x + a, -humps.map(density).iter().sum::<f64>().ln()]
+    })
+}
+
+/// How far each law's held-out NLL lies above the truth's. Its means and its intervals must be right too.
+fn excess(humps: Humps, event: Event) -> f64 {
+    let (mut settings, test) = (named(Mechanism::Nonlinear), world(humps, 2));
+    (settings.abduction, settings.event, settings.width) = (Some(Abduction::Point), Some(event), Some(16));
+    settings.particles = (event == Event::Implicit).then_some(48);
+    let model = fit(&world(humps, 1), &["a"], &settings);
+    let laws = predict(&model, &test).distributions(&Questions::own()).unwrap();
+    let nll = laws.iter().flatten().zip(numbers(&test, "y")).map(|(law, y)| -law.log_density(y));
+    if event != Event::StudentT {
+        let few = head(&test, 500);
+        let means = answered(&predict(&model, &few), &Questions::own(), "mean");
+        assert!(rms_error(&means, &numbers(&few, "true_mean")) < 0.15, "{event}");
+        assert_near(
+            model.evaluate(&few, &Coupling::default(), &runtime()).unwrap().predict.coverage,
+            0.9,
+            0.04,
+        );
+    }
+    mean(&nll.collect::<Vec<_>>()) - mean(&numbers(&test, "true_nll"))
+}
+
+#[test]
+fn learned_shapes_beat_students_t_on_two_skewed_humps() {
+    let [student, flow, implicit] =
+        [Event::StudentT, Event::Flow, Event::Implicit].map(|law| excess(SKEWED, law));
+    assert!(student > 0.3 && flow < 0.08 && implicit < 0.2, "{student}, {flow} and {implicit}");
+}
+
+#[test]
+fn learned_shapes_tie_it_on_gaussian_noise() {
+    let [student, flow, implicit] =
+        [Event::StudentT, Event::Flow, Event::Implicit].map(|law| excess(GAUSSIAN, law));
+    assert_all_near(&[flow, implicit], &[student; 2], 0.02);
+}
