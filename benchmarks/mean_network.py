@@ -2,7 +2,8 @@
 
     python benchmarks/mean_network.py target/release/elsewise FOLDER [PART ...]
 
-The parts are worlds and tables. FOLDER holds the UCI tables that docs/accuracy.md lists. Needs numpy and pandas.
+The parts are worlds and tables. FOLDER holds the UCI tables that docs/accuracy.md lists.
+Needs numpy and pandas.
 """
 
 import argparse
@@ -34,7 +35,7 @@ def one_network(random: np.random.Generator) -> Mean:
 
 
 def oblique_bumps(random: np.random.Generator) -> Mean:
-    """24 folds and cubics along directions that are not at right angles, times Gaussian bumps of the action."""
+    """24 folds and cubics along oblique directions, times Gaussian bumps of the action."""
     directions = random.normal(size=(STATES, 24)) / np.sqrt(STATES)
     centres, is_fold = random.uniform(-1, 1, (24, ACTIONS)), np.arange(24) % 2 == 0
 

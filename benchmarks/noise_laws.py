@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 from program import Program
 
-ROWS = 3000
+ROWS, TEST_ROWS = 2000, 1000
 LAWS = ["student-t", "flow", "implicit"]
 
 
 def world(noise: str, seed: int) -> pd.DataFrame:
-    random, rows = np.random.default_rng(seed), 2 * ROWS
+    random, rows = np.random.default_rng(seed), ROWS + TEST_ROWS
     x, a, normal = random.normal(size=(3, rows))
     humps = np.where(random.random(rows) < 0.7, 0.25 * normal - 0.6, 0.5 * normal + 1.4)
     scale = 0.5 + 0.2 * np.tanh(x)
@@ -28,7 +28,7 @@ def world(noise: str, seed: int) -> pd.DataFrame:
 
 def scores(program: Program, table: pd.DataFrame, flags: str) -> tuple[float, float]:
     program.run(
-        f"fit train --outcome y --action a --model nonlinear --skip-overlap {flags} --out model",
+        f"fit train --outcome y --action a --model nonlinear --width 16 --skip-overlap {flags} --out model",
         train=table[:ROWS],
     )
     found = program.json("evaluate model test", test=table[ROWS:])
@@ -38,7 +38,7 @@ def scores(program: Program, table: pd.DataFrame, flags: str) -> tuple[float, fl
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=3)
     asked = parser.parse_args()
     program = Program(asked.program)
     for abduction in ["point", "gaussian"]:
@@ -46,7 +46,10 @@ def main() -> None:
             tables = [world(noise, seed) for seed in range(asked.seeds)]
             found = {
                 law: np.array(
-                    [scores(program, table, f"--abduction {abduction} --event {law}") for table in tables]
+                    [
+                        scores(program, table, f"--abduction {abduction} --event {law} --particles 32")
+                        for table in tables
+                    ]
                 )
                 for law in LAWS
             }

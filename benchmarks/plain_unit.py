@@ -1,4 +1,4 @@
-"""Scores a plain `fit --model unit` on a development world, beside the benchmark's own tuned `unit`.
+"""Scores a plain `fit --model unit` on a development world of the first run, beside the ex-post oracle.
 
     python benchmarks/plain_unit.py target/release/elsewise [WORLD]
 
@@ -38,11 +38,12 @@ def main() -> None:
     program.run("bench score run")
 
     [plain] = program.json("bench report run")["rows"]
-    tuned = json.loads((PUBLISHED / f"{world}.main.unit.json").read_text())["content"]["scores"]["informed"]
-    for name, scores in {"a plain fit": plain["scores"], "the benchmark": tuned}.items():
-        inside, outside, covered = scores["inside"], scores["outside"], scores["all"]["coverage_90"]
+    cell = json.loads((PUBLISHED / f"{world}.main.oracle.json").read_text())
+    for region in ["inside", "outside"]:
+        own, best = plain["scores"][region], cell["content"]["scores"]["informed"][region]["crps"]
         print(
-            f"{name}: CRPS {inside['crps']:.4f} inside, {outside['crps']:.4f} outside; covers {covered:.1%}"
+            f"{region}: CRPS {own['crps']:.4f}, {own['crps'] / best:.3f} times the oracle's; "
+            f"covers {own['coverage_90']:.1%}"
         )
 
 

@@ -84,3 +84,18 @@ def test_preflight_is_the_command_lines():
     gates = bench.preflight(2, size="tiny")
     line = ["bench", "preflight", "--seed", 2, "--size", "tiny", "--json"]
     assert [gates] == json.loads(command(*line, status=0 if gates.passed else 1).stdout)["worlds"]
+
+
+def test_a_family_on_one_fit_is_run_and_gated_as_on_the_command_line(tmp_path):
+    run = bench.Run.develop(tmp_path / "run", "tiny", family="few-terms").run()
+    command("bench", "develop", tmp_path / "other", "--size", "tiny", "--family", "few-terms")
+    assert run.report() == json.loads(command("bench", "report", tmp_path / "other", "--json").stdout)
+    assert "1.main.towers+covariance" in run.cells
+    with pytest.raises(ValueError, match="development run"):
+        run.seal("a" * 40)
+
+    gates = bench.preflight(1, size="small", family="few-terms")
+    theirs = command("bench", "preflight", "--seed=1", "--size=small", "--family=few-terms", "--json").stdout
+    assert [gates] == json.loads(theirs)["worlds"]
+    assert gates["winnability"]["passed"]
+    assert "winnability" not in bench.preflight(1, size="tiny")

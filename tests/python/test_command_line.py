@@ -63,6 +63,8 @@ def test_a_frame_is_read_as_its_file_whatever_its_types(X, y, files, tmp_path):
         | {"latent_dim": 2, "components": 2, "event_components": 2, "query": "heads", "inputs": "rich"},
         {"model": "unit", "decoder": "neural", "loading": (0.5, 1), "obs_noise": 0.2, "samples": 4}
         | {"particles": 8, "whiten": 2, "members": 2, "ignore": ("region", "opened")},
+        {"model": "nonlinear", "abduction": "point", "event": "flow"},
+        {"model": "direct", "event": "implicit", "samples": 4, "particles": 8},
         {"model": "varying", "outcome_type": "continuous", "bounds": (0, np.inf), "penalty": 2.0}
         | {
             "learning_rate": 0.01,

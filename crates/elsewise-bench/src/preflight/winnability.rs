@@ -11,8 +11,8 @@ use crate::score::{Region, Tally};
 use crate::world::{Sealed, Size, World};
 
 const MOST_UNITS: usize = 4000;
-/// The rivals that must leave room. The covariance of other units' means is a test of what a lead is owed to: given
-/// the true means it is nearly the oracle's own coupling, in any world that is a sum of products.
+/// The rivals that must leave room. The covariance of other units' means reads the world's own terms, so it tests what
+/// a lead is owed to, and is only reported here.
 const PLAIN_RIVALS: [Learner; 3] = [Learner::TowersShares, Learner::TowersVariance, Learner::TowersGp];
 const THRESHOLDS_OF_ROOM: f64 = 2.0;
 

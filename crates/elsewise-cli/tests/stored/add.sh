@@ -24,7 +24,7 @@ done
 for law in point gaussian full-covariance mixture cauchy-mixture flow; do
     store "abduction-$law" sales --model bilinear --abduction "$law"
 done
-for law in gaussian laplace student-t mixture; do
+for law in gaussian laplace student-t mixture flow implicit; do
     store "event-$law" sales --model direct --event "$law"
 done
 store heads sales --model direct --query heads
@@ -56,4 +56,11 @@ store_study censored --outcome stock --observed sold_out
     "$program" fit training.csv --outcome sales --action price --evidence size --id returns --model direct --width 4 \
         --members 2 --epochs 30 --skip-overlap --quiet --out repeats.model
     "$program" whatif repeats.model units.csv --set price=10,30 --quiet --out repeats.csv
+}
+
+# A state bends only where there are several numeric actions.
+[ -e bent.model ] || {
+    "$program" fit study.csv --outcome sales --action price,size --evidence stock,town --id shop --model unit --bends 2 \
+        --loading 1,2 --obs-noise 1 --width 4 --latent-dim 3 --members 2 --epochs 30 --skip-overlap --quiet --out bent.model
+    "$program" whatif bent.model units.csv --set price=10,30 --quiet --out bent.csv
 }

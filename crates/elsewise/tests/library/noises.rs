@@ -1,6 +1,6 @@
 //! Event laws of a learned shape, against the entropy of the true noise.
 
-use elsewise::{Abduction, Coupling, Event, Mechanism, Questions, Table};
+use elsewise::{Abduction, Event, Mechanism, Questions, Table};
 
 use crate::tools::*;
 
@@ -25,18 +25,18 @@ fn world(humps: Humps, seed: u64) -> Table {
 fn excess(humps: Humps, event: Event) -> f64 {
     let (mut settings, test) = (named(Mechanism::Nonlinear), world(humps, 2));
     (settings.abduction, settings.event, settings.width) = (Some(Abduction::Point), Some(event), Some(16));
-    settings.particles = (event == Event::Implicit).then_some(48);
     let model = fit(&world(humps, 1), &["a"], &settings);
-    let laws = predict(&model, &test).distributions(&Questions::own()).unwrap();
+    let units = predict(&model, &test);
+    let laws = units.distributions(&Questions::own()).unwrap();
     let nll = laws.iter().flatten().zip(numbers(&test, "y")).map(|(law, y)| -law.log_density(y));
     if event != Event::StudentT {
-        let few = head(&test, 500);
-        let means = answered(&predict(&model, &few), &Questions::own(), "mean");
-        assert!(rms_error(&means, &numbers(&few, "true_mean")) < 0.15, "{event}");
+        let error = rms_error(&answered(&units, &Questions::own(), "mean"), &numbers(&test, "true_mean"));
+        assert!(error < 0.15, "{event}: the mean errs by {error}");
+        let levels = laws.iter().flatten().zip(numbers(&test, "y")).map(|(law, y)| law.cdf(y));
         assert_near(
-            model.evaluate(&few, &Coupling::default(), &runtime()).unwrap().predict.coverage,
+            mean(&Vec::from_iter(levels.map(|level| f64::from((0.05..0.95).contains(&level))))),
             0.9,
-            0.04,
+            0.03,
         );
     }
     mean(&nll.collect::<Vec<_>>()) - mean(&numbers(&test, "true_nll"))

@@ -12,6 +12,7 @@ const LEARNING_RATE: f64 = 5e-3;
 const LEARNING_RATE_OF_WAVES: f64 = 1e-2;
 const PENALTIES_OF_WAVES: [f64; 2] = [3.0, 20.0];
 const BENDS: usize = 2;
+const PENALTY_OF_BENDS: f64 = 16.0;
 const PATIENCE: usize = 8;
 const MOST_MEMBERS: usize = 64;
 const MEMBERS_OF_AN_ENSEMBLE: usize = 6;
@@ -59,10 +60,17 @@ pub(crate) fn candidates(
     };
     let named = |settings: &Settings| -> Result<Vec<NeuralLearner>> {
         let usual = candidate(settings)?;
-        let waves = has_waves(&usual.spec, encoding);
-        let firm = Settings { penalty: settings.penalty.or(Some(PENALTIES_OF_WAVES[1])), ..settings.clone() };
-        let bent = Settings { bends: settings.bends.or(Some(BENDS)), ..firm.clone() };
-        let mut all = if waves { vec![usual, candidate(&firm)?, candidate(&bent)?] } else { vec![usual] };
+        if !has_waves(&usual.spec, encoding) {
+            return Ok(vec![usual]);
+        }
+        let with = |bends: usize, penalty: f64| {
+            let (bends, penalty) = (settings.bends.or(Some(bends)), settings.penalty.or(Some(penalty)));
+            candidate(&Settings { bends, penalty, ..settings.clone() })
+        };
+        let mut all = vec![usual, with(0, PENALTIES_OF_WAVES[1])?];
+        if settings.bends.is_none() && all[0].spec.can_bend(encoding) {
+            all.push(with(BENDS, PENALTY_OF_BENDS)?);
+        }
         all.dedup();
         Ok(all)
     };

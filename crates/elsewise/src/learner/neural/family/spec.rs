@@ -16,6 +16,8 @@ use crate::settings::{
 const MOST_SAMPLED_UNITS: usize = 1 << 20;
 /// The size of a state that has a coordinate for each wave of the action.
 const STATE_OF_WAVES: usize = 64;
+/// With fewer, implicit noise gives a rare hump too much weight so as to hit it at all, and its mean is biased.
+const SAMPLES_OF_NOISE: usize = 64;
 
 /// The limits in [`Spec::check`] also apply to stored models, so they may rise but never fall.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -78,7 +80,11 @@ impl Spec {
             event_components: settings.event_components.unwrap_or(3),
             width: settings.width.unwrap_or(64),
             bends: 0,
-            samples: settings.samples.unwrap_or(16),
+            samples: settings.samples.unwrap_or(if settings.event == Some(EventLaw::Implicit) {
+                SAMPLES_OF_NOISE
+            } else {
+                16
+            }),
             particles: settings.particles.unwrap_or(128),
             contract: settings.contract.map(|contract| contract.scaled(1.0 / spread)),
             narrowest_component: (0.5 * resolution).clamp(1e-3, 0.2),

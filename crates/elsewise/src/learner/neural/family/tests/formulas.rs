@@ -108,7 +108,9 @@ fn event_sampler(member: &Member, event: EventLaw) -> impl Fn(&mut Stream) -> f6
 #[test]
 fn flow_noise_has_the_quantiles_of_its_increasing_map() {
     let data = data();
-    let member = data.member(&settings(r#""model": "direct", "event": "flow", "event_scale": "global""#));
+    let mut member = data.member(&settings(r#""model": "direct", "event": "flow", "event_scale": "global""#));
+    let cuts = member.network.graph.blocks().iter().find(|block| block.name == "flow cuts").unwrap();
+    member.parameters[cuts.range.clone()].fill(0.0);
     let (knots, scale, law) = (member.block("flow slopes"), softplus(member.block("rho")[0]), member.law(0));
     let slope = |z: f64| {
         let position = ((z + 4.0) / 8.0 * 12.0 - 0.5).clamp(0.0, 10.999);
