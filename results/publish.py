@@ -1,4 +1,4 @@
-"""Writes the verdict, the study's findings and the manual's tables from the published cells.
+"""Writes the verdicts, the studies' findings and the manual's tables from the published cells.
 
     python results/publish.py [--check]
 
@@ -11,12 +11,13 @@ import subprocess
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 RESULTS = Path(__file__).resolve().parent
 Json = dict[str, Any]
 Rows = Iterator[list[object]]
+SEALED = ["confirmatory", "many-terms/sealed", "few-terms/sealed"]
+STUDIES = ["study", "all-models"]
 MEASURES = {"location_error": "Location error", "nll": "NLL", "crps": "CRPS"}
 
 
@@ -24,10 +25,15 @@ def bench(*words: object) -> Json:
     return dict(json.loads(subprocess.check_output(["elsewise", "bench", *map(str, words), "--json"])))
 
 
-def reports() -> tuple[Json, Json, Json]:
-    """Of development, the confirmatory run and the mechanism study."""
-    development, confirmatory = (bench("report", RESULTS / run) for run in ["development", "confirmatory"])
-    return development, confirmatory, bench("study", RESULTS / "study", "--report-only")
+def reports() -> dict[str, Json]:
+    """Of each sealed run and each study, by its folder."""
+    runs = {name: bench("report", RESULTS / name) for name in SEALED}
+    return runs | {name: bench("study", RESULTS / name, "--report-only") for name in STUDIES}
+
+
+def families(found: dict[str, Json]) -> dict[str, Json]:
+    """The reports of the second run, by the family of their worlds."""
+    return {f"`{name.partition('/')[0]}`": found[name] for name in SEALED[1:]}
 
 
 def sights(report: Json) -> dict[str, dict[str, Json]]:
@@ -45,8 +51,9 @@ def scores(report: Json) -> Rows:
     columns = [("inside", "crps", ".3f"), ("outside", "crps", ".3f"), ("all", "energy", ".2f")]
     columns += [("all", "variogram", ".1f"), ("all", "coverage_90", ".1%")]
     for model, rows in sights(report).items():
+        shown = [rows[sight] for sight in ["blind", "informed"] if sight in rows]
         cells = (
-            " → ".join(format(rows[sight]["scores"][region][score], form) for sight in ["blind", "informed"])
+            " → ".join(format(row["scores"][region][score], form) for row in shown)
             for region, score, form in columns
         )
         yield [f"`{model}`", rows["informed"]["role"], *cells]
@@ -54,16 +61,17 @@ def scores(report: Json) -> Rows:
 
 def deltas(report: Json) -> Rows:
     def cell(one: Json) -> str:
-        text = f"{one['mean']:+.3f} ({one['lower_bound']:+.3f}), {one['wins']}/{len(one['deltas'])}"
-        return f"**{text}**" if one["missed"] else text
+        return f"{one['mean']:+.4f} ± {one['mean'] - one['lower_bound']:.4f}"
 
-    rivals = dict.fromkeys(one["rival"] for one in report["comparisons"])
-    yield ["Score", "Headroom", "Threshold", *(f"Against `{rival}`" for rival in rivals)]
+    test = "equivalence" if report["verdict"]["result"].endswith("equivalent") else "superiority"
+    rivals = dict.fromkeys(one["rival"].removeprefix("towers") for one in report["comparisons"])
+    yield ["Score", "Threshold", "Power", *(f"`{rival}`" for rival in rivals)]
     for threshold in report["choices"]["thresholds"]:
         at = threshold["endpoint"]
-        name = f"{at['score'].replace('crps', 'CRPS')}, {at['region']}"
-        cells = (cell(one) for one in report["comparisons"] if one["endpoint"] == at)
-        yield [name, f"{threshold['headroom']:.3f}", f"{threshold['least']:.4f}", *cells]
+        if at["score"] == "crps" or at["region"] == "all":
+            name = f"{at['score'].replace('crps', 'CRPS')}, {at['region']}"
+            cells = (cell(one) for one in report["comparisons"] if one["endpoint"] == at)
+            yield [name, f"{threshold['least']:.4f}", f"{threshold['power'][test]:.0%}", *cells]
 
 
 def limit(figure: Json) -> str:
@@ -71,56 +79,49 @@ def limit(figure: Json) -> str:
     return ", ".join(f"{sign} {end:g}" for sign, end in ends.items() if end is not None)
 
 
-def controls(report: Json) -> Rows:
-    yield ["Control", "Passed", "Figure", "Measured", "Passes at"]
-    prefix = f"{report['choices']['candidate']}: "
-    for check in report["controls"]:
-        label = [f"`{check['name']}`", "yes" if check["passed"] else "**no**"]
+def limited(checks: list[Json], prefix: str = "") -> Iterator[tuple[str, str, Json]]:
+    """Each figure that has a limit, with the name of its check and its own."""
+    for check in checks:
+        name = ""
         for figure in check["figures"]:
-            if figure["name"].startswith((prefix, "oracle: relative gain")):
-                yield [*label, figure["name"].removeprefix(prefix), f"{figure['value']:.3f}", limit(figure)]
-                label = ["", ""]
+            is_bound = figure["name"].endswith("its 95% lower bound")
+            name = f"{name}, 95% lower bound" if is_bound else figure["name"]
+            if limit(figure) and name.startswith(prefix):
+                yield check["name"], name.removeprefix(prefix), figure
 
 
-def gates(report: Json) -> Rows:
-    yield ["Gate", "Figure", "Over the five seeds", "Passes at"]
-    for checks in zip(*(world["gates"] for world in report["protocol"]["frozen"]["preflights"]), strict=True):
-        label, name = checks[0]["name"].partition(":")[0].partition(", ")[2].capitalize(), ""
-        for figures in zip(*(check["figures"] for check in checks), strict=True):
-            is_bound = figures[0]["name"].endswith("its 95% lower bound")
-            name = f"{name}, 95% lower bound" if is_bound else figures[0]["name"]
-            if rule := limit(figures[0]):
-                ends = dict.fromkeys(f"{end(one['value'] for one in figures):.3g}" for end in (min, max))
-                yield [label, name, " to ".join(ends), rule]
-                label = ""
-
-
-def tuning(report: Json) -> Rows:
-    trials = report["protocol"]["plan"]["budget"]["trials"]
-    yield ["Learner", "Width", "Parameters", *(f"Penalty {one['penalty']:g}" for one in trials), "Ensemble"]
-    for fit in report["learners"]:
-        tried = (f"**{one:.3f}**" if one == max(fit["tuning"]) else f"{one:.3f}" for one in fit["tuning"])
-        sizes = [fit["width"], f"{fit['parameters']:,}"]
-        yield [f"`{fit['learner']}`", *sizes, *tried, f"{fit['validation_log_likelihood']:.3f}"]
-
-
-def sweep(report: Json) -> Rows:
-    yield ["d", "Parameters", "Validation log-likelihood", "CRPS inside", "CRPS outside", "90% covers"]
-    for point in report["sweep"]:
-        size = point["latent_dim"]
-        name = "unit" if size == report["protocol"]["plan"]["budget"]["latent_dim"] else f"unit-d{size}"
-        paths = RESULTS.glob(f"development/cells/*.main.{name}.json")
-        cells = [json.loads(path.read_bytes())["content"] for path in paths]
-        crps = (
-            f"{fmean(cell['scores']['blind'][region]['crps'] for cell in cells):.3f}"
-            f" → {point['scores'][region]['crps']:.3f}"
-            for region in ["inside", "outside"]
+def side_by_side(first: str, columns: dict[str, Iterable[tuple[str, str, Json]]]) -> Rows:
+    """A row for each figure, with the range of its values in each column."""
+    rows: dict[tuple[str, str, str], dict[str, list[float]]] = {}
+    for column, figures in columns.items():
+        for check, name, figure in figures:
+            rows.setdefault((check, name, limit(figure)), {}).setdefault(column, []).append(figure["value"])
+    yield [first, "Figure", "Passes at", *columns]
+    last = ""
+    for (check, name, rule), values in rows.items():
+        ranges = (
+            dict.fromkeys(f"{end(values[one]):.3g}" for end in (min, max) if one in values) for one in columns
         )
-        fit = [
-            f"{cells[0]['lock']['fit']['summary']['parameters']:,}",
-            f"{point['validation_log_likelihood']:.3f}",
-        ]
-        yield [size, *fit, *crps, f"{point['scores']['all']['coverage_90']:.1%}"]
+        yield ["" if check == last else check, name, rule, *(" to ".join(ends) for ends in ranges)]
+        last = check
+
+
+def controls(runs: dict[str, Json]) -> Rows:
+    def figures(report: Json) -> Iterator[tuple[str, str, Json]]:
+        for check, name, figure in limited(report["controls"], "unit: "):
+            yield f"`{check}`", re.sub(", (inside|outside)$", "", name), figure
+
+    return side_by_side("Control", {family: figures(report) for family, report in runs.items()})
+
+
+def gates(runs: dict[str, Json]) -> Rows:
+    def figures(report: Json) -> Iterator[tuple[str, str, Json]]:
+        for world in report["protocol"]["frozen"]["preflights"]:
+            for check, name, figure in limited([*world["gates"][1:3], world["winnability"]]):
+                gate = check.partition(":")[0].partition(", ")[2].capitalize()
+                yield gate, name.rpartition(": ")[2].removeprefix("that "), figure
+
+    return side_by_side("Gate", {family: figures(report) for family, report in runs.items()})
 
 
 def held_out(findings: Json) -> dict[str, Json]:
@@ -148,27 +149,60 @@ def gains(findings: Json) -> Rows:
             yield ["" if position else world, name, *(cell(part[measure]) for measure in MEASURES)]
 
 
+def nine_models(survey: Json) -> Rows:
+    """The bounded score in thousandths, in bold where it is clearly below that of `direct`."""
+
+    def cell(arm: Json) -> str:
+        text = f"{1000 * arm['bounded']:.1f}"
+        return f"**{text}**" if arm["over_direct"]["call"] == "helps" else text
+
+    results = [result for result in survey["results"] if result["region"] == "held-out"]
+    yield ["Tails", "Noise", *(f"`{arm['model']}`" for arm in results[0]["arms"])]
+    for result in results:
+        tails = result["world"].split("-")[2].replace("cauchy", "Cauchy")
+        yield [tails if result["noise"] == "gaussian" else "", result["noise"], *map(cell, result["arms"])]
+
+
 def markdown(rows: Iterable[list[object]]) -> str:
     header, *body = rows
     return "".join(f"| {' | '.join(map(str, row))} |\n" for row in [header, ["---"] * len(header), *body])
 
 
+def tables(found: dict[str, Json]) -> dict[str, Rows]:
+    first, many, few = (found[name] for name in SEALED)
+    return {
+        "first_scores": scores(first),
+        "many_scores": scores(many),
+        "few_scores": scores(few),
+        "many_deltas": deltas(many),
+        "few_deltas": deltas(few),
+        "controls": controls(families(found)),
+        "gates": gates(families(found)),
+        "arms": arms(found["study"]),
+        "gains": gains(found["study"]),
+        "nine_models": nine_models(found["all-models"]),
+    }
+
+
+def summaries(found: dict[str, Json]) -> Iterator[tuple[Path, object]]:
+    for name in SEALED:
+        keys = ["protocol_digest", "sealed_by", "seeds", "verdict"]
+        yield RESULTS / name / "verdict.json", {key: found[name][key] for key in keys if key in found[name]}
+    for name in STUDIES:
+        keys = ["world", "region", "noise", "seeds", "finding"]
+        said = [{key: one[key] for key in keys if key in one} for one in found[name]["results"]]
+        yield RESULTS / name / "findings.json", said
+
+
 def files() -> dict[Path, str]:
-    development, confirmatory, study = reports()
-    tables = {table.__name__: markdown(table(confirmatory)) for table in [scores, deltas, controls, gates]}
-    tables |= {table.__name__: markdown(table(development)) for table in [tuning, sweep]}
-    tables |= {table.__name__: markdown(table(study)) for table in [arms, gains]}
-    tables["development"] = markdown(scores(development))
+    found = reports()
+    written = {name: markdown(rows) for name, rows in tables(found).items()}
     marked = re.compile(r"(<!-- table: (\w+) -->\n)\n*(?:\|.*\n)*\n*")
     pages = {page: page.read_text(encoding="utf-8") for page in RESULTS.parent.glob("docs/*.md")}
-    verdict = {key: confirmatory[key] for key in ["protocol_digest", "seeds", "verdict"]}
-    said = [{key: one[key] for key in ["world", "region", "seeds", "finding"]} for one in study["results"]]
     return {
-        page: marked.sub(lambda mark: f"{mark[1]}\n{tables[mark[2]]}\n", text) for page, text in pages.items()
-    } | {
-        RESULTS / name: json.dumps(content, indent=2, ensure_ascii=False) + "\n"
-        for name, content in {"confirmatory/verdict.json": verdict, "study/findings.json": said}.items()
-    }
+        page: marked.sub(lambda mark: f"{mark[1]}\n{written[mark[2]]}\n", text)
+        for page, text in pages.items()
+    } | {path: json.dumps(content, indent=2, ensure_ascii=False) + "\n" for path, content in summaries(found)}
 
 
 def main() -> None:
