@@ -68,7 +68,8 @@ impl<'m> Harness<'m> {
         let is_near =
             |found: f64| (found - slope).abs() <= ABSOLUTE_TOLERANCE + RELATIVE_TOLERANCE * slope.abs();
         // An absolute value or a Laplace law may put a kink on one side. The other side then decides.
-        [5e-3, -5e-3, 1e-3, -1e-3].into_iter().any(|step| {
+        // Narrow kernels magnify the rounding of a location, which only a longer step outweighs.
+        [5e-3, -5e-3, 1e-3, -1e-3, 2e-2, 5e-2].into_iter().any(|step| {
             let ahead = at(step);
             is_near((ahead - at(-step)) / (2.0 * step))
                 || is_near((4.0 * ahead - at(2.0 * step) - 3.0 * at(0.0)) / (2.0 * step))
