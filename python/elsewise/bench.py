@@ -66,7 +66,7 @@ def preflight(seed: int = 1, *, size: str = "full", family: str | None = None) -
 
     Naming a `family` ("first", "many-terms" or "few-terms") adds the fifth gate, `winnability`.
     """
-    return Result(*_native.preflight(_options.seed(seed), size, json.dumps(family)))
+    return Result(*_native.preflight(_options.seed(seed), size, family))
 
 
 class Run:

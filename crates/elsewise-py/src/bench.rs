@@ -114,8 +114,10 @@ fn sized(size: &str) -> PyResult<Plan> {
 }
 
 #[pyfunction]
-pub fn preflight(py: Python<'_>, seed: u64, size: &str, family: &str) -> PyResult<Document> {
-    let (size, family): (_, Option<Family>) = (sized(size)?.size, json::read(family)?);
+pub fn preflight(py: Python<'_>, seed: u64, size: &str, family: Option<&str>) -> PyResult<Document> {
+    let unknown = |cause| raised(Error::Input(format!("there is no such family: {cause}")));
+    let family: Option<Family> = serde_json::from_value(family.into()).map_err(unknown)?;
+    let size = sized(size)?.size;
     let gates = || {
         family.map_or_else(|| elsewise_bench::preflight(seed, &size), |family| family.preflight(seed, &size))
     };
