@@ -23,7 +23,7 @@ KERNELS = {
     "function::apply_sine": "vmulps",
     "function::apply_root": "vsqrtps",
     "optimiser::Adam::step": "vsqrtps",
-    "workspace::Workspace::forward": "vsqrtps",
+    "workspace::Workspace::run": "vsqrtps",
     "workspace::Workspace::backward": "vfmadd",
 }
 REGISTERS = {"V3": "%ymm", "V4": "%zmm"}

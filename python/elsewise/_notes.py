@@ -4,7 +4,9 @@ import inspect
 import json
 import logging
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from elsewise import _native
 
@@ -12,6 +14,7 @@ from elsewise import _native
 Note = tuple[str, str, str | None]
 
 _LOGGER = logging.getLogger("elsewise")
+_HELD: ContextVar[list[Note] | None] = ContextVar("held", default=None)
 
 
 class DataWarning(UserWarning):
@@ -33,11 +36,25 @@ _CATEGORIES: dict[str, type[Warning]] = {
 
 def tell(notes: Iterable[Note]) -> None:
     """Warns of the notes that the library calls warnings, and logs the others."""
+    if (kept := _HELD.get()) is not None:
+        kept.extend(notes)
+        return
     for sentence, _, category in notes:
         if category is None:
             _LOGGER.info("%s", sentence)
         else:
             warn(sentence, _CATEGORIES[category])
+
+
+@contextmanager
+def held() -> Iterator[list[Note]]:
+    """Keeps what would be told, for work that runs far from the user."""
+    kept: list[Note] = []
+    token = _HELD.set(kept)
+    try:
+        yield kept
+    finally:
+        _HELD.reset(token)
 
 
 def lines(notes: Iterable[Note]) -> list[str]:

@@ -1,6 +1,7 @@
 """Work on a real Dask cluster of two worker processes equals the local run."""
 
 import os
+from collections.abc import Mapping
 
 import dask
 import dask.dataframe as dd
@@ -12,6 +13,7 @@ from distributed import Client, LocalCluster
 
 import elsewise
 from elsewise import bench
+from elsewise.dask import PartitionedUnits, fit_abduct
 from shops import QUICK
 
 
@@ -87,3 +89,143 @@ def test_the_manuals_recipe_writes_answers_for_every_kind_of_action(action, aske
         parts.map_partitions(answer, model, meta=answer(parts.head(0), model)).to_parquet(tmp_path)
     written, expected = pd.read_parquet(tmp_path), answer(table, model)
     assert written[[action, "mean"]].to_numpy().tolist() == expected[[action, "mean"]].to_numpy().tolist()
+
+
+def assert_same(found, expected):
+    if isinstance(expected, Mapping):
+        assert found.keys() == expected.keys()
+        for key in expected:
+            assert_same(found[key], expected[key])
+    elif isinstance(expected, list):
+        assert len(found) == len(expected)
+        for one, other in zip(found, expected, strict=True):
+            assert_same(one, other)
+    else:
+        assert found == (
+            pytest.approx(expected, rel=1e-9, abs=1e-12) if isinstance(expected, float) else expected
+        )
+
+
+def towns(rows, seed):
+    """Each town's rows are spread over the whole table, and share a shock."""
+    generator = np.random.default_rng(seed)
+    table = pd.DataFrame(generator.normal(size=(rows, 2)), columns=["age", "income"])
+    town, shocks = generator.integers(30, size=rows), generator.normal(size=30)
+    mailed = (generator.logistic(size=rows) < 0.7 * table.age).astype(int)
+    price = 5 + 0.5 * table.age + generator.normal(size=rows)
+    spent = (
+        table.age + mailed * (0.5 + table.income + shocks[town]) - 0.3 * price + generator.normal(size=rows)
+    )
+    lost = generator.random(rows) < 0.05
+    return table.assign(
+        town=town + 30 * seed,
+        stands_for=generator.uniform(0.5, 2, rows),
+        mailed=mailed,
+        price=price,
+        spent=spent.mask(lost),
+    )
+
+
+def in_parts(table):
+    """One part is empty, and there are more than are merged at once."""
+    parts = [table[start : start + 100] for start in range(0, len(table), 100)]
+    return dd.from_delayed([dask.delayed(part) for part in [*parts, table[:0]]], meta=table[:0])
+
+
+@pytest.fixture(scope="module")
+def town_model():
+    model = elsewise.UnitRegressor(["mailed", "price"], cluster="town", members=3, epochs=30, width=8)
+    with pytest.warns(elsewise.DataWarning, match="blank outcome"):
+        return model.fit(towns(1000, seed=0), "spent", sample_weight="stands_for")
+
+
+@pytest.mark.filterwarnings("ignore::elsewise.DataWarning")
+@pytest.mark.parametrize("seed", [0, 1], ids=["training rows", "new rows"])
+@pytest.mark.parametrize(("action", "ends"), [("mailed", (0, 1)), ("mailed", ("own", 1)), ("price", (4, 6))])
+def test_sums_over_partitions_equal_one_process(client, town_model, action, ends, seed):
+    table, (from_, to) = towns(1000, seed), ({action: end} for end in ends)
+    whole, parts = town_model.abduct(table), PartitionedUnits(town_model, in_parts(table))
+    before, among = tasks_done(client), "treated" if ends == (0, 1) and seed else "all"
+
+    average = parts.average_effect(from_, to, among=among)
+    assert (tasks_done(client) > before).all()
+    assert average.interval is not None
+    for found, expected in [
+        (average, whole.average_effect(from_, to, among=among)),
+        (parts.balance(from_, to), whole.balance(from_, to)),
+    ]:
+        assert_same(without_warnings(found), without_warnings(expected))
+    curves = (units.dose_response({action: list(ends)}) for units in (parts, whole))
+    pd.testing.assert_frame_equal(*curves, check_dtype=False, rtol=1e-9)
+
+
+def without_warnings(result):
+    """Those of a table in parts include what `abduct` warns of."""
+    return {
+        key: without_warnings(value) if isinstance(value, Mapping) else value
+        for key, value in result.items()
+        if key != "warnings"
+    }
+
+
+def test_a_warning_counts_the_rows_of_all_partitions_once(client, town_model):
+    table = towns(1000, seed=1)
+    with pytest.warns(elsewise.DataWarning) as told:
+        PartitionedUnits(town_model, in_parts(table)).average_effect({"mailed": 0}, {"mailed": 1})
+    blanks = [str(one.message) for one in told if "blank outcome" in str(one.message)]
+    assert [sentence.split()[0] for sentence in blanks] == [str(table.spent.isna().sum())]
+
+
+@pytest.mark.filterwarnings("ignore::elsewise.DataWarning")
+def test_a_policys_value_over_partitions_is_that_of_its_ranking(client, town_model):
+    table, asked, goal = towns(1000, seed=1), {"mailed": [0, 1]}, {"cost": {"mailed": 0.3}}
+    whole = town_model.abduct(table)
+    expected = whole.policy(asked, score=whole.policy(asked, **goal).units.priority, **goal)
+    found = PartitionedUnits(town_model, in_parts(table)).policy_value(asked, **goal)
+    assert 100 < found.actions[1]["units"] < 900
+    for key in "actions", "value", "gain_over_baseline", "gain_over_current", "judged_rows":
+        assert_same(found[key], expected[key])
+
+
+@pytest.mark.filterwarnings("ignore::elsewise.DataWarning")
+@pytest.mark.parametrize(
+    ("asked", "goal"),
+    [({"mailed": [0, 1]}, {"chance_above": -1.0}), ({"price": [4, 5, 6]}, {"revenue": "price"})],
+)
+def test_a_policys_value_does_not_depend_on_the_partitions(client, town_model, asked, goal):
+    table = towns(1000, seed=0)
+    many, one = (
+        PartitionedUnits(town_model, frame).policy_value(asked, **goal)
+        for frame in (in_parts(table), dd.from_pandas(table, npartitions=1))
+    )
+    assert many.value is not None
+    assert_same(dict(many), dict(one))
+
+
+def test_one_call_fits_on_a_sample_and_scores_every_row(client):
+    table = towns(3000, seed=2).dropna().drop(columns=["town", "stands_for"])
+    table = table.assign(person=np.arange(len(table)) // 2)
+    model = elsewise.UnitRegressor("mailed", id="person", members=3, epochs=30, width=8)
+    units = fit_abduct(model, dd.from_pandas(table, npartitions=5), "spent", rows=800)
+    assert 650 < model.summary().training["rows"] < 950
+
+    with pytest.warns(elsewise.DataWarning, match="ids repeat"):
+        average = units.average_effect({"mailed": 0}, {"mailed": 1})
+    assert average.units == len(table)
+    expected = model.abduct(table)
+    assert_same(average.interval, expected.average_effect({"mailed": 0}, {"mailed": 1}).interval)
+    answers = units.whatif({"mailed": [0, 1]}, shared=0.5).compute()
+    assert (
+        answers["mean"].tolist()
+        == model.abduct(table, shared=0.5).whatif({"mailed": [0, 1]})["mean"].tolist()
+    )
+
+
+def test_what_partitions_cannot_do_is_refused(town_model):
+    frame = dd.from_pandas(towns(100, seed=0), npartitions=2)
+    with pytest.raises(TypeError, match="needs a Dask DataFrame"):
+        PartitionedUnits(town_model, frame.compute())
+    with pytest.raises(ValueError, match="all_records"):
+        PartitionedUnits(town_model, frame).whatif({"mailed": 1}, all_records=True)
+    with pytest.raises(ValueError, match="within"):
+        fit_abduct(elsewise.UnitRegressor("mailed", within="town"), frame, "spent")

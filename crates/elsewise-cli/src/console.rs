@@ -1,13 +1,17 @@
 //! Standard error: notes, warnings and progress.
 
 use std::io::{self, Write};
+use std::sync::Mutex;
+use std::time::Duration;
 
 use clap::Args;
 use elsewise::{Notes, Progress, Result, Runtime, Severity, respell};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+const FEWEST_ROWS_FOR_A_BAR: usize = 10_000;
+
 /// How a command runs. Nothing here changes a result.
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Running")]
 pub struct Console {
     /// Threads to use [default: OMP_NUM_THREADS, or else all cores]
@@ -37,6 +41,29 @@ impl Console {
         }))
     }
 
+    /// A runtime that shows a bar during each pass over a large table.
+    pub fn estimating(&self) -> Result<Runtime> {
+        let (console, pass) = (self.clone(), Mutex::new((0, None::<ProgressBar>)));
+        Ok(self.runtime()?.with_progress_over_units(move |done, all| {
+            let Some(mut pass) = pass.lock().ok().filter(|_| all >= FEWEST_ROWS_FOR_A_BAR) else { return };
+            let (number, shown) = &mut *pass;
+            let bar = shown.get_or_insert_with(|| {
+                *number += 1;
+                console
+                    .bar("estimating, pass {msg} {wide_bar} {human_pos}/{human_len} rows", all)
+                    .with_message(number.to_string())
+            });
+            bar.inc(done as u64);
+            shown.take_if(|bar| bar.position() >= all as u64);
+        }))
+    }
+
+    /// Runs `work`, which must tell nothing, beside a clock.
+    pub fn reading<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _clock = self.bar("reading the table {spinner} {elapsed}", 0);
+        work()
+    }
+
     /// A bar that counts answered rows.
     pub fn answering(&self, rows: usize) -> ProgressBar {
         self.bar("answering {wide_bar} {human_pos}/{human_len} rows, {eta} left", rows)
@@ -48,7 +75,11 @@ impl Console {
             return ProgressBar::hidden();
         }
         let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-        ProgressBar::new(length as u64).with_style(style).with_finish(ProgressFinish::AndClear)
+        let bar = ProgressBar::new(length as u64).with_style(style).with_finish(ProgressFinish::AndClear);
+        if !bar.is_hidden() {
+            bar.enable_steady_tick(Duration::from_millis(250));
+        }
+        bar
     }
 
     pub fn notes(&self, notes: &Notes) {

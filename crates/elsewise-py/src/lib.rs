@@ -9,6 +9,7 @@ mod json;
 mod laws;
 mod model;
 mod notes;
+mod parts;
 mod questions;
 mod reading;
 mod units;
@@ -35,6 +36,7 @@ mod _native {
         main,
         model::{Model, write_file},
         notes::notes,
+        parts::{OverParts, merge_sums},
         questions::Questions,
         reading::Reader,
         units::Units,

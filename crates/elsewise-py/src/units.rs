@@ -263,7 +263,7 @@ impl Units {
 }
 
 impl Units {
-    fn ask<T: Send>(
+    pub fn ask<T: Send>(
         &self,
         py: Python<'_>,
         question: impl FnOnce(&elsewise::Units) -> elsewise::Result<T> + Send,

@@ -85,7 +85,9 @@ pub use table::{Column, Labels, Table};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::counterfactual::Purpose;
-    pub use crate::estimate::{AverageEffects, Nuisances, Ranges, Supplied};
+    pub use crate::estimate::{
+        AverageEffects, Nuisances, OverParts, PolicyValue, Ranges, Summed, Sums, Supplied,
+    };
     pub use crate::evaluate::{Contender, contend};
     pub use crate::learner::neural::engine::narrow;
     pub use crate::model::{ColumnInfo, TowerPoint, TowerReader};

@@ -20,6 +20,7 @@ pub struct Progress {
 }
 
 type Observer = Arc<dyn Fn(Progress) + Send + Sync>;
+type UnitsObserver = Arc<dyn Fn(usize, usize) + Send + Sync>;
 
 /// Where the work runs. It owns its threads, because a global pool would hang in a forked process.
 #[derive(Clone)]
@@ -27,6 +28,7 @@ pub struct Runtime {
     pool: Arc<rayon::ThreadPool>,
     stopped: Arc<AtomicBool>,
     observer: Option<Observer>,
+    of_units: Option<UnitsObserver>,
 }
 
 impl Runtime {
@@ -39,13 +41,24 @@ impl Runtime {
             .num_threads(threads.min(4 * cores))
             .build()
             .map_err(|cause| Error::Failed(format!("could not start {threads} threads: {cause}")))?;
-        Ok(Self { pool: Arc::new(pool), stopped: Arc::default(), observer: None })
+        Ok(Self { pool: Arc::new(pool), stopped: Arc::default(), observer: None, of_units: None })
     }
 
     /// Calls `observer`, from any thread, as training goes on.
     #[must_use]
     pub fn with_progress(self, observer: impl Fn(Progress) + Send + Sync + 'static) -> Self {
         Self { observer: Some(Arc::new(observer)), ..self }
+    }
+
+    /// Calls `observer`, from any thread, with the units that a pass over a table has just done and the number of all.
+    #[must_use]
+    #[doc(hidden)]
+    pub fn with_progress_over_units(self, observer: impl Fn(usize, usize) + Send + Sync + 'static) -> Self {
+        Self { of_units: Some(Arc::new(observer)), ..self }
+    }
+
+    pub(crate) fn report_units(&self, done: usize, all: usize) {
+        self.of_units.iter().for_each(|observer| observer(done, all));
     }
 
     /// The number of threads.

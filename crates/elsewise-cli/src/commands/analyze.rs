@@ -85,7 +85,7 @@ impl Analyze {
             &table,
             &questions,
             &Brief { coupling, averaging: self.averaging.averaging(), goal, targeting },
-            &console.runtime()?,
+            &console.estimating()?,
         )?);
         // The text has them under its headline.
         if self.json {

@@ -33,7 +33,7 @@ impl Answer {
         let quantiles = self.answers.quantiles();
         let mut answers = Answers::create(out, inputs.paths().into_iter().chain(&self.questions.queries))?;
         let (model, coupling) = (&inputs.model(console)?, self.coupling.coupling());
-        let selection = reading.units(&inputs.table, model, records)?;
+        let selection = console.reading(|| reading.units(&inputs.table, model, records))?;
         let stream = UnitStream::new(model, coupling, records, selection, console)?;
         if records == Records::Used || self.draws.is_some() || coupling.noise_free {
             stream.tell_coupling()?;

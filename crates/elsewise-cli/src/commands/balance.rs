@@ -32,7 +32,8 @@ impl Balance {
         let output = self.output.start(inputs.paths())?;
         let ((from, to), model) = (self.ends.questions()?, self.horizon.apply(inputs.model(console)?)?);
         let (name, table) = inputs.population(&model, &self.reading, console)?;
-        let units = model.abduct(&table, &Coupling::default(), &console.runtime()?).map_err(about(name))?;
+        let units =
+            model.abduct(&table, &Coupling::default(), &console.estimating()?).map_err(about(name))?;
         let balance = units.balance(&from, &to, self.population.among)?;
         console.notes(units.remarks());
         console.notes(&balance.average.notes());

@@ -35,7 +35,7 @@ impl Best {
         let quantiles = self.answers.quantiles();
         let mut answers = Answers::create(out, inputs.paths().into_iter().chain(&self.questions.queries))?;
         let (model, goal, records) = (inputs.model(console)?, self.goal.goal(), self.records.wanted());
-        let selection = reading.units(&inputs.table, &model, records)?;
+        let selection = console.reading(|| reading.units(&inputs.table, &model, records))?;
         let stream = UnitStream::new(&model, self.coupling.coupling(), records, selection, console)?;
         if stream.has_records() {
             stream.tell_coupling()?;

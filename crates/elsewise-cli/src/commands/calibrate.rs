@@ -32,7 +32,7 @@ impl Calibrate {
         let Self { inputs, console, .. } = &self;
         let (file, model) = (start_file(&self.out, [&inputs.table])?, inputs.model(console)?);
         let (name, repeats) = inputs.whole_table(&model, Records::Used, &self.reading, console)?;
-        let (model, calibration) = model.calibrate(&repeats, &console.runtime()?).map_err(about(name))?;
+        let (model, calibration) = model.calibrate(&repeats, &console.estimating()?).map_err(about(name))?;
         file.commit_with(&model.to_bytes()?)?;
         console.notes(&calibration.typed_notes);
         console.tell("coupling", model.summary().coupling);

@@ -48,7 +48,8 @@ impl Curve {
         let (model, asked) = (self.horizon.apply(inputs.model(console)?)?, Questions::parse(&self.set)?);
         let (name, table) = inputs.population(&model, &self.reading, console)?;
         let questions = if self.set.is_empty() { default_questions(&model, &table)? } else { asked };
-        let units = model.abduct(&table, &Coupling::default(), &console.runtime()?).map_err(about(name))?;
+        let units =
+            model.abduct(&table, &Coupling::default(), &console.estimating()?).map_err(about(name))?;
         let mut averaging = Averaging::default();
         (averaging.among, averaging.elasticity) = (self.population.among, self.elasticity);
         let curve = units.dose_response_with(&questions, &averaging)?;

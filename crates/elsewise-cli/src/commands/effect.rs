@@ -73,8 +73,8 @@ impl Effect {
             (self.ends.questions()?, self.horizon.apply(inputs.model(console)?)?, self.averaging.averaging());
         let is_named = self.by.is_some() || averaging != Averaging::default() || self.horizon.is_given();
         let records = if average_is_asked || is_named { Records::Used } else { self.records.wanted() };
-        let (selection, grouping) =
-            self.reading.population(&inputs.table, &model, records, self.by.as_deref())?;
+        let (selection, grouping) = console
+            .reading(|| self.reading.population(&inputs.table, &model, records, self.by.as_deref()))?;
         let by = grouping.as_ref().map(|grouping| grouping.name.clone());
         by.iter().try_for_each(|name| model.check_grouping(name))?;
         let mut stream = UnitStream::new(&model, self.coupling.coupling(), records, selection, console)?;

@@ -33,12 +33,13 @@ impl Evaluate {
         let (model, coupling) =
             (self.horizon.apply(self.inputs.model(&self.console)?)?, self.shares.coupling());
         let in_force = model.coupling(&coupling)?;
-        let (selection, grouping) =
-            self.reading.population(&self.inputs.table, &model, Records::Used, self.by.as_deref())?;
+        let (selection, grouping) = self.console.reading(|| {
+            self.reading.population(&self.inputs.table, &model, Records::Used, self.by.as_deref())
+        })?;
         let (name, table) = whole(selection, &self.console)?;
         let groups = grouping.as_ref().map(|grouping| grouping.groups(&table)).transpose()?;
         let evaluation = model
-            .evaluate_by(&table, groups.as_deref(), &coupling, &self.console.runtime()?)
+            .evaluate_by(&table, groups.as_deref(), &coupling, &self.console.estimating()?)
             .map_err(about(name))?;
         self.console.notes(&evaluation.typed_notes);
         if evaluation.whatif.is_some() {

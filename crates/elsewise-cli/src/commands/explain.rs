@@ -28,7 +28,8 @@ impl Explain {
         let Self { inputs, console, .. } = &self;
         let (mut answers, model) = (Answers::create(&self.out, inputs.paths())?, inputs.model(console)?);
         let (name, table) = inputs.whole_table(&model, Records::Unused, &self.reading, console)?;
-        let units = model.predict(&table, &Coupling::default(), &console.runtime()?).map_err(about(&name))?;
+        let units =
+            model.predict(&table, &Coupling::default(), &console.estimating()?).map_err(about(&name))?;
         let explanation = units.explain().map_err(about(&name))?;
         answers.write(&explanation.units)?;
         answers.finish(console)?;

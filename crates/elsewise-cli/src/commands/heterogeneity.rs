@@ -31,7 +31,8 @@ impl Heterogeneity {
         let output = self.output.start(inputs.paths())?;
         let ((from, to), model) = (self.ends.questions()?, self.horizon.apply(inputs.model(console)?)?);
         let (name, table) = inputs.population(&model, &self.reading, console)?;
-        let units = model.abduct(&table, &Coupling::default(), &console.runtime()?).map_err(about(name))?;
+        let units =
+            model.abduct(&table, &Coupling::default(), &console.estimating()?).map_err(about(name))?;
         let found = units.heterogeneity(&from, &to)?;
         console.notes(units.remarks());
         console.notes(&found.notes());

@@ -40,15 +40,17 @@ impl Policy {
         let (model, goal, targeting) =
             (self.horizon.apply(inputs.model(console)?)?, self.goal.goal(), self.targeting.targeting());
         let score = self.score.as_deref().map(|name| (name, Kind::Number));
-        let (name, table) =
-            whole(reading.with_design(&inputs.table, &model, Records::IfThere, score)?, console)?;
+        let (name, table) = whole(
+            console.reading(|| reading.with_design(&inputs.table, &model, Records::IfThere, score))?,
+            console,
+        )?;
         let believe = if missing_from_a_record(&model, table.names()).is_none() {
             Model::abduct
         } else {
             Model::predict
         };
         let units =
-            believe(&model, &table, &Coupling::default(), &console.runtime()?).map_err(about(name))?;
+            believe(&model, &table, &Coupling::default(), &console.estimating()?).map_err(about(name))?;
         let questions = match &self.questions.queries {
             Some(path) => {
                 let id = model.roles().id.as_deref().filter(|id| table.column(id).is_ok());

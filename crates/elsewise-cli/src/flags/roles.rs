@@ -78,7 +78,8 @@ struct RoleFlags {
 impl TrainingTable {
     /// Reads the columns that have a role. Ignored ones are not even parsed.
     pub fn read(&self, reading: &ReadFlags, console: &Console) -> Result<(Table, Roles)> {
-        let (mut file, flags, design) = (reading.open(&self.table, None)?, &self.roles, &self.design);
+        let (mut file, flags, design) =
+            (console.reading(|| reading.open(&self.table, None))?, &self.roles, &self.design);
         let one = |name: &String| file.find(name).map(str::to_owned);
         let mut roles = Roles::new(&one(&flags.outcome)?, &[]);
         roles.actions = listed(&file, &flags.action)?;
@@ -102,10 +103,10 @@ impl TrainingTable {
             file.count_as_one(&roles.outcome, word);
         }
         file.check_room(columns.len())?;
-        let mut selection = file.select(columns)?;
+        let mut selection = console.reading(|| file.select(columns))?;
         console.notes(&selection.notes());
         console.notes(&left_out);
-        Ok((selection.read()?, roles))
+        Ok((console.reading(|| selection.read())?, roles))
     }
 
     /// What messages and reports call the table.

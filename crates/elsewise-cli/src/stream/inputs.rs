@@ -27,7 +27,7 @@ pub struct ModelAndTable {
 /// What messages call a table, and all its rows.
 pub fn whole(mut selection: Selection, console: &Console) -> Result<(String, Table)> {
     console.notes(&selection.notes());
-    Ok((selection.name().to_owned(), selection.read()?))
+    Ok((selection.name().to_owned(), console.reading(|| selection.read())?))
 }
 
 impl ModelAndTable {
@@ -46,7 +46,7 @@ impl ModelAndTable {
         reading: &ReadFlags,
         console: &Console,
     ) -> Result<(String, Table)> {
-        whole(reading.units(&self.table, model, records)?, console)
+        whole(console.reading(|| reading.units(&self.table, model, records))?, console)
     }
 
     /// The same for an average, which reads the records and the design.
@@ -56,7 +56,7 @@ impl ModelAndTable {
         reading: &ReadFlags,
         console: &Console,
     ) -> Result<(String, Table)> {
-        whole(reading.with_design(&self.table, model, Records::Used, None)?, console)
+        whole(console.reading(|| reading.with_design(&self.table, model, Records::Used, None))?, console)
     }
 
     pub fn paths(&self) -> [&PathBuf; 2] {

@@ -1,6 +1,6 @@
 //! Answers as tables: one row for each unit and question.
 
-use super::posterior::{Dependence, Posterior};
+use super::posterior::{Dependence, Posterior, Reads};
 use super::questions::Asked;
 use super::support::support_column;
 use super::{Questions, Units};
@@ -77,7 +77,7 @@ impl Units {
     /// A question that needs a unit's own action is left blank where that is not known.
     pub fn answer(&self, questions: &Questions, levels: &[f64]) -> Result<Table> {
         let (asked, names) = (self.resolve(questions)?, self.answer_names(levels)?);
-        let answers = self.map_questions(&asked, true, |posterior, question| {
+        let answers = self.map_questions(&asked, Reads::SupportAndRecords, |posterior, question| {
             (posterior.answer(question, levels), posterior.in_support(question))
         })?;
         let mut columns = number_columns(names, answers.iter().map(|(numbers, _)| numbers));
@@ -109,7 +109,7 @@ impl Units {
 
     /// The whole law of each answer, in the order asked.
     pub fn distributions(&self, questions: &Questions) -> Result<Vec<Option<Distribution>>> {
-        self.map_questions(&self.resolve(questions)?, false, |posterior, question| {
+        self.map_questions(&self.resolve(questions)?, Reads::Records, |posterior, question| {
             posterior.distribution(question)
         })
     }
@@ -118,13 +118,15 @@ impl Units {
     /// of its whole response.
     pub fn sample(&self, questions: &Questions, count: usize, seed: u64) -> Result<Vec<Vec<f64>>> {
         let asked = self.resolve_for_draws(questions, count)?;
-        self.map_jointly(&asked, false, |posterior| posterior.draws(count, &mut posterior.stream(seed)))
+        self.map_jointly(&asked, Reads::Records, |posterior| {
+            posterior.draws(count, &mut posterior.stream(seed))
+        })
     }
 
     /// The draws of [`Self::sample`] as a table: the id, the actions, `draw`, the outcome and `in_support`.
     pub fn draws(&self, questions: &Questions, count: usize, seed: u64) -> Result<Table> {
         let asked = self.resolve_for_draws(questions, count)?;
-        let drawn = self.map_jointly(&asked, true, |posterior| {
+        let drawn = self.map_jointly(&asked, Reads::SupportAndRecords, |posterior| {
             let draws = posterior.draws(count, &mut posterior.stream(seed)).into_iter().enumerate();
             draws.map(|(question, draws)| (draws, posterior.in_support(question))).collect()
         })?;
@@ -149,7 +151,7 @@ impl Units {
     /// How many equally weighted samples each unit's posterior is worth, under a contract.
     #[doc(hidden)]
     pub fn effective_sample_sizes(&self) -> Result<Vec<Option<f64>>> {
-        self.map_units(&self.resolve(&Questions::own())?, false, |posterior| {
+        self.map_units(&self.resolve(&Questions::own())?, Reads::Records, |posterior| {
             posterior.effective_sample_size()
         })
     }

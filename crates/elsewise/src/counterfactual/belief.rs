@@ -157,6 +157,7 @@ impl Belief {
     }
 
     /// A drawn score as it is, or if it must lie beyond a censored record, the one of the same rank there.
+    #[inline]
     pub(super) fn kept_beyond(&self, asking: &Asking, question: usize, score: f64) -> f64 {
         let Some(Some(Beyond { mean, deviation, range })) = self.beyond.get(question) else { return score };
         let drawn = self.covariance(asking, question, question).max(1e-12).sqrt();

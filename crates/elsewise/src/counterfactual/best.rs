@@ -2,7 +2,7 @@
 
 use super::answers::number_columns;
 use super::goal::{Goal, Payoff};
-use super::posterior::{Dependence, Posterior};
+use super::posterior::{Dependence, Posterior, Reads};
 use super::support::support_column;
 use super::{Asked, Questions, Units};
 use crate::distribution::{Distribution, Mixture, ScoreLaw};
@@ -132,7 +132,9 @@ impl Units {
         units.dedup();
         asked.actions.extend(units.iter().flat_map(|&unit| self.own_action(unit)));
         asked.units.extend(units);
-        let choices = self.map_units(&asked, true, |posterior| choose(posterior, &payoff, goal, levels))?;
+        let choices = self.map_units(&asked, Reads::SupportAndRecords, |posterior| {
+            choose(posterior, &payoff, goal, levels)
+        })?;
 
         let (in_support, outside) = support_column(choices.iter().map(|choice| choice.in_support).collect());
         let mut columns = number_columns(names, choices.iter().map(|choice| &choice.numbers));

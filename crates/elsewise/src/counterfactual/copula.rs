@@ -2,20 +2,16 @@
 
 use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell};
-use std::f64::consts::SQRT_2;
 use std::rc::Rc;
 
 use super::belief::{Asking, Belief};
+use super::lattice;
 use super::posterior::{Dependence, Posterior};
 use super::units::Units;
-use crate::distribution::{Distribution, ScoreLaw, ScoreMixture, TruncatedNormal, gaussian};
+use crate::distribution::{Distribution, Inverse, ScoreLaw, ScoreMixture, TruncatedNormal, gaussian};
 use crate::model::{ActionPosition, Kernel, Shares};
 use crate::numeric::{Factor, Stream, Tolerance, integrate};
 
-/// A lattice has this many points on each side of its centre, about which it is symmetric. Multiples of the
-/// golden ratio fill the square most evenly near a Fibonacci number. Of a corner only the median is asked.
-const LATTICE_RADIUS: i32 = 304;
-const LATTICE_RADIUS_OF_A_CORNER: i32 = 44;
 /// A normal law holds less than 1e-15 beyond this.
 const FURTHEST: f64 = 8.0;
 
@@ -39,6 +35,8 @@ struct Pair {
 pub(super) struct Shared {
     asking: OnceCell<Asking>,
     beliefs: RefCell<Vec<(Dependence, Rc<[Belief]>)>>,
+    /// Those of the two questions of a lattice.
+    inverses: RefCell<Option<[Inverse; 2]>>,
 }
 
 fn kernels(units: &Units, dependence: Dependence) -> Cow<'_, [(f64, Kernel)]> {
@@ -58,7 +56,7 @@ impl Posterior<'_> {
             |question: usize| self.very_event(question).filter(|&record| self.records[record].is_censored);
         Asking {
             positions: self.actions.iter().map(|action| ActionPosition::of(encoding, action)).collect(),
-            records: self.records.iter().map(|record| record.score).collect(),
+            records: self.record_scores().collect(),
             taken: self.records.iter().map(|record| ActionPosition::of(encoding, &record.action)).collect(),
             variances: vec![if coupling.noise_free { 1.0 - coupling.noise } else { 1.0 }; self.len()],
             censored: (0..self.len()).map(censored).collect(),
@@ -117,7 +115,10 @@ impl Copula<'_> {
                 draws[draw] = belief.kept_beyond(self.asking, question, score);
             }
         }
-        self.recorded(questions, draws)
+        for (draws, &question) in draws.iter_mut().zip(questions) {
+            self.record(question, &mut Inverse::new(Inverse::FINE), draws);
+        }
+        draws
     }
 
     fn pair(&self, belief: &Belief, questions: [usize; 2]) -> Pair {
@@ -173,35 +174,39 @@ impl Copula<'_> {
             / gaussian::mass(low, high)
     }
 
-    /// The joint law of the first two questions on a lattice, which is far more exact than as many draws.
+    /// The joint law of the first two questions on a lattice.
     pub(super) fn even_pairs(&self) -> Vec<Vec<f64>> {
-        let pairs = Vec::from_iter(self.beliefs.iter().map(|belief| self.pair(belief, [0, 1])));
-        let mut scores = vec![Vec::new(), Vec::new()];
         let is_fine = self.dependence == Dependence::InForce || self.posterior.units.coupling.any_coupling;
-        let radius = if is_fine { LATTICE_RADIUS } else { LATTICE_RADIUS_OF_A_CORNER };
-        for point in (-radius..=radius).map(f64::from) {
-            let level_of = |step: f64| (0.5 + point * step).rem_euclid(1.0);
-            let at = self.belief_at(level_of(7f64.sqrt()));
-            let Pair { means, carried, fresh, correlation } = pairs[at];
+        let points = if is_fine { &lattice::FINE } else { &lattice::COARSE };
+        let mut scores = vec![vec![0.0; points.len()]; 2];
+        for (at, belief) in self.beliefs.iter().enumerate() {
+            let Pair { means, carried, fresh, correlation } = self.pair(belief, [0, 1]);
             let (together, apart) = ((0.5 + 0.5 * correlation).sqrt(), (0.5 - 0.5 * correlation).sqrt());
-            let gap = apart * gaussian::quantile(level_of(1.0 / f64::from(2 * radius + 1)));
-            let level = together * gaussian::quantile(level_of(0.5 * (1.0 + 5f64.sqrt())));
-            let own = self.beliefs[at].range.map_or(0.0, |range| range.quantile(level_of(SQRT_2)));
-            for (question, error) in [level - gap, level + gap].into_iter().enumerate() {
-                let score = means[question] + carried[question] * own + fresh[question] * error;
-                scores[question].push(self.beliefs[at].kept_beyond(self.asking, question, score));
+            let own = belief.range.filter(|_| carried != [0.0; 2]).map(TruncatedNormal::quantiles);
+            for (place, point) in points.iter().enumerate() {
+                if self.beliefs.len() > 1 && self.belief_at(point.belief) != at {
+                    continue;
+                }
+                let (level, gap) = (together * point.together, apart * point.apart);
+                let own = own.as_ref().map_or(0.0, |quantile| quantile(point.record));
+                for (question, error) in [level - gap, level + gap].into_iter().enumerate() {
+                    let score = means[question] + carried[question] * own + fresh[question] * error;
+                    scores[question][place] = belief.kept_beyond(self.asking, question, score);
+                }
             }
         }
-        self.recorded(&[0, 1], scores)
+        let is_rounded = self.posterior.units.model.outcome_scale().whole_numbers;
+        let largest_miss = if is_rounded { lattice::MISS_BEFORE_ROUNDING } else { lattice::MISS };
+        let mut inverses = self.posterior.shared.inverses.borrow_mut();
+        let inverses = inverses.get_or_insert_with(|| [largest_miss; 2].map(Inverse::new));
+        (0..2).for_each(|question| self.record(question, &mut inverses[question], &mut scores[question]));
+        scores
     }
 
-    /// Turns each question's normal scores into outcomes.
-    fn recorded(&self, questions: &[usize], mut draws: Vec<Vec<f64>>) -> Vec<Vec<f64>> {
+    /// Turns a question's normal scores into outcomes.
+    fn record(&self, question: usize, inverse: &mut Inverse, scores: &mut [f64]) {
         let outcome_scale = self.posterior.units.model.outcome_scale();
-        for (draws, &question) in draws.iter_mut().zip(questions) {
-            self.posterior.priors[question].mixture.at_scores(draws);
-            draws.iter_mut().for_each(|draw| *draw = outcome_scale.record(*draw));
-        }
-        draws
+        inverse.apply(&self.posterior.priors[question].mixture, scores);
+        scores.iter_mut().for_each(|value| *value = outcome_scale.record(*value));
     }
 }

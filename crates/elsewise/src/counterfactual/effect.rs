@@ -1,13 +1,14 @@
 //! Each unit's own effect: the law of the difference between two of its outcomes.
 
+use std::cell::RefCell;
+
 use super::answers::{number_columns, span};
-use super::posterior::{Dependence, Posterior};
+use super::posterior::{Dependence, Posterior, Reads};
 use super::support::support_column;
 use super::{Asked, Questions, Units, contrast};
 use crate::distribution::Distribution;
 use crate::error::Result;
 use crate::notes::{Note, NoteKind};
-use crate::numeric::summary::sorted;
 use crate::table::{Column, Table};
 
 const FROM: usize = 0;
@@ -18,8 +19,8 @@ enum Difference {
     /// From the outcome seen to an unknown one.
     FromSeen(f64, Distribution),
     ToSeen(Distribution, f64),
-    /// Equally likely values, sorted.
-    Values(Vec<f64>),
+    /// Equally likely values, in any order.
+    Values(RefCell<Vec<f64>>),
     /// The chances of +1 and of −1, for a 0/1 outcome.
     Switch(f64, f64),
 }
@@ -27,7 +28,7 @@ enum Difference {
 impl Difference {
     fn new(posterior: &Posterior, dependence: Dependence, [from, to]: [Distribution; 2]) -> Self {
         match (posterior.seen(FROM), posterior.seen(TO)) {
-            _ if posterior.actions[FROM] == posterior.actions[TO] => Self::Values(vec![0.0]),
+            _ if posterior.actions[FROM] == posterior.actions[TO] => Self::Values(vec![0.0].into()),
             (Some(seen), _) => Self::FromSeen(seen, to),
             (_, Some(seen)) => Self::ToSeen(from, seen),
             (None, None) if posterior.units.model.outcome_scale().is_binary() => Self::Switch(
@@ -36,7 +37,9 @@ impl Difference {
             ),
             (None, None) => {
                 let pairs = posterior.pairs(dependence);
-                Self::Values(sorted(pairs[TO].iter().zip(&pairs[FROM]).map(|(to, from)| to - from).collect()))
+                Self::Values(
+                    Vec::from_iter(pairs[TO].iter().zip(&pairs[FROM]).map(|(to, from)| to - from)).into(),
+                )
             }
         }
     }
@@ -46,7 +49,11 @@ impl Difference {
             Self::FromSeen(seen, law) => law.quantile(level) - seen,
             Self::ToSeen(law, seen) => seen - law.quantile(1.0 - level),
             Self::Switch(rises, falls) => f64::from(level > 1.0 - rises) - f64::from(level <= *falls),
-            Self::Values(values) => values[((level * values.len() as f64) as usize).min(values.len() - 1)],
+            Self::Values(values) => {
+                let mut values = values.borrow_mut();
+                let rank = ((level * values.len() as f64) as usize).min(values.len() - 1);
+                *values.select_nth_unstable_by(rank, f64::total_cmp).1
+            }
         }
     }
 
@@ -57,9 +64,11 @@ impl Difference {
             Self::ToSeen(law, seen) => (law.chance_below(*seen), 1.0 - law.cdf(*seen)),
             Self::Switch(rises, falls) => (*rises, *falls),
             Self::Values(values) => {
-                let share = |count: usize| count as f64 / values.len() as f64;
-                let not_above = values.partition_point(|&value| value <= 0.0);
-                (share(values.len() - not_above), share(values.partition_point(|&value| value < 0.0)))
+                let values = values.borrow();
+                let share = |sign: f64| {
+                    values.iter().filter(|&value| sign * value > 0.0).count() as f64 / values.len() as f64
+                };
+                (share(1.0), share(-1.0))
             }
         }
     }
@@ -159,8 +168,9 @@ impl Units {
         to: &Questions,
         levels: &[f64],
     ) -> Result<Vec<UnitEffect>> {
-        let effects =
-            self.map_units(&self.ends(from, to)?, false, |posterior| UnitEffect::new(posterior, levels))?;
+        let effects = self.map_units(&self.ends(from, to)?, Reads::Records, |posterior| {
+            UnitEffect::new(posterior, levels)
+        })?;
         Ok(effects.into_iter().flatten().collect())
     }
 
@@ -177,7 +187,7 @@ impl Units {
         if self.model.outcome_scale().is_binary() {
             names.extend(["p_necessity", "p_sufficiency"].map(String::from));
         }
-        let rows = self.map_units(&asked, true, |posterior| {
+        let rows = self.map_units(&asked, Reads::SupportAndRecords, |posterior| {
             let effect = UnitEffect::new(posterior, levels);
             let (numbers, flips) = effect.map(|one| (one.numbers(minimize), one.flips)).unwrap_or_default();
             (numbers, posterior.in_support(FROM) && posterior.in_support(TO), flips)

@@ -2,6 +2,7 @@
 
 use nalgebra::DMatrix;
 
+use super::posterior::Reads;
 use super::{Questions, Units};
 use crate::error::Result;
 use crate::learner::neural::family::mechanism_terms;
@@ -25,7 +26,7 @@ impl Units {
     pub fn explain(&self) -> Result<Explanation> {
         let (model, outcome_scale) = (&self.model, self.model.outcome_scale());
         let asked = self.resolve(&Questions::own())?;
-        let placed = self.map_questions(&asked, false, |posterior, question| {
+        let placed = self.map_questions(&asked, Reads::Priors, |posterior, question| {
             let mixture = posterior.prior_mixture(question);
             mixture.map_or([f64::NAN; 2], |mixture| {
                 [

@@ -9,7 +9,7 @@ use super::questions::Asked;
 use super::support::in_support;
 use super::units::{Record, Units};
 use crate::data::Rows;
-use crate::distribution::{Distribution, Mixture, ScoreLaw};
+use crate::distribution::{Distribution, Mixture, ScoreLaw, TruncatedNormal};
 use crate::error::Result;
 use crate::model::Prediction;
 use crate::numeric::Stream;
@@ -41,12 +41,36 @@ impl Dependence {
     }
 }
 
+/// What a visitor reads of each posterior, besides the ex-ante laws of its questions.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reads {
+    Priors,
+    Support,
+    /// The support, but of so many of each unit's first questions not the laws.
+    SupportAlsoOf(usize),
+    /// The laws given the records.
+    Records,
+    SupportAndRecords,
+}
+
+impl Reads {
+    pub(super) fn has_records(self) -> bool {
+        matches!(self, Self::Records | Self::SupportAndRecords)
+    }
+
+    fn has_support(self) -> bool {
+        matches!(self, Self::Support | Self::SupportAlsoOf(_) | Self::SupportAndRecords)
+    }
+}
+
 pub(crate) struct Posterior<'a> {
     pub units: &'a Units,
     pub unit: usize,
     pub records: &'a [Record],
     pub actions: Vec<&'a [f64]>,
     pub(super) priors: &'a [Prediction],
+    /// The prior at each record. Empty unless records were asked for.
+    at_records: &'a [Prediction],
     /// Empty unless support was asked for.
     pub class_chances: &'a [Vec<f64>],
     /// Present under a contract.
@@ -61,31 +85,46 @@ impl<'a> Posterior<'a> {
         units: &Units,
         asked: &Asked,
         groups: &[&[usize]],
-        with_support: bool,
+        reads: Reads,
         visit: impl Fn(&Posterior) -> T,
     ) -> Result<Vec<T>> {
-        let (model, by_bayes) = (&units.model, units.coupling.contract.is_some());
+        let (model, by_bayes) = (&units.model, units.coupling.contract.is_some() && reads.has_records());
         let action = |&question: &usize| model.encoding().action_of(&asked.actions, question);
-        // Bayes' rule also needs the prior at each action taken, which go after the unit's questions.
-        let factual = |unit: usize| if by_bayes { units.records_of(unit) } else { &[] };
+        // The actions taken go after the unit's questions, with which they share the work on its evidence.
+        let factual = |unit: usize| if reads.has_records() { units.records_of(unit) } else { &[] };
         let unit_of = |group: &[usize]| asked.units[group[0]];
-        let mut cases: Vec<(usize, &[f32], &[f64])> = Vec::new();
-        for group in groups {
-            let (unit, row) = (unit_of(group), units.rows.row(unit_of(group)));
-            cases.extend(group.iter().map(|question| (unit, row, action(question))));
-            cases.extend(
-                factual(unit).iter().map(|one| (unit, one.row.as_deref().unwrap_or(row), &*one.action)),
-            );
+        let mut cases: Vec<(Option<u8>, &[f32], &[f64])> = Vec::new();
+        for unit_questions in groups {
+            let unit = unit_of(unit_questions);
+            let (fold, row) = (units.folds[unit], units.rows.row(unit));
+            cases.extend(unit_questions.iter().map(|question| (fold, row, action(question))));
+            // Bayes' rule needs the same members at the records as at the questions.
+            cases.extend(factual(unit).iter().map(|one| {
+                (if by_bayes { fold } else { one.fold }, one.row.as_deref().unwrap_or(row), &*one.action)
+            }));
         }
         let mut rows = Rows::zeros(cases.len(), units.rows.width())?;
         for (at, &(_, row, action)) in cases.iter().enumerate() {
             rows.row_mut(at).copy_from_slice(row);
             model.encoding().write_action(action, rows.row_mut(at));
         }
-        let folds: Vec<Option<u8>> = cases.iter().map(|&(unit, ..)| units.folds[unit]).collect();
-        let priors = model.predictions(&rows, &folds, by_bayes);
-        let chances =
-            if with_support { model.assignment.chances(model.encoding(), &rows, &folds) } else { Vec::new() };
+        let folds: Vec<Option<u8>> = cases.iter().map(|&(fold, ..)| fold).collect();
+        let priors = match reads {
+            Reads::SupportAlsoOf(first) => {
+                let mut start = 0;
+                let places = groups.iter().flat_map(|group| {
+                    start += group.len();
+                    start - group.len() + first..start
+                });
+                model.some_predictions(&rows, &folds, &Vec::from_iter(places))
+            }
+            _ => model.predictions(&rows, &folds, by_bayes),
+        };
+        let chances = if reads.has_support() {
+            model.assignment.chances(model.encoding(), &rows, &folds)
+        } else {
+            Vec::new()
+        };
 
         let mut start = 0;
         let visit_group = |group: &&[usize]| {
@@ -99,6 +138,7 @@ impl<'a> Posterior<'a> {
                 records,
                 actions: group.iter().map(action).collect(),
                 priors: &priors[own.clone()],
+                at_records,
                 class_chances: chances.get(own.clone()).unwrap_or_default(),
                 process: by_bayes.then(|| Process::new(units, &priors[own], records, at_records)),
                 shared: Shared::default(),
@@ -109,6 +149,14 @@ impl<'a> Posterior<'a> {
 
     pub(crate) fn len(&self) -> usize {
         self.actions.len()
+    }
+
+    /// What each record says of its normal score under the prior.
+    pub(super) fn record_scores(&self) -> impl Iterator<Item = TruncatedNormal> {
+        let scale = self.units.model.outcome_scale();
+        self.records.iter().enumerate().map(move |(at, record)| {
+            self.at_records[at].mixture.score_range(scale.observe_if(record.outcome, record.is_censored))
+        })
     }
 
     /// The ex-ante law, unless the question needs the unit's own action and that is not known.

@@ -1,6 +1,6 @@
 //! Abduction: a table of units becomes an immutable posterior, which every question then shares.
 
-use super::posterior::Posterior;
+use super::posterior::{Posterior, Reads};
 use super::questions::{Asked, Questions};
 use crate::data::{Design, LookAlikes, Rows, cells, fingerprint, read_censored, unit_keys};
 use crate::distribution::TruncatedNormal;
@@ -12,7 +12,7 @@ use crate::runtime::Runtime;
 use crate::table::{Column, Table};
 
 /// A job holds about this many mixture terms, which bounds its memory and the wait for an interrupt.
-const TERMS_IN_A_JOB: usize = 8192;
+const TERMS_IN_A_JOB: usize = 32_768;
 
 /// One action that a unit really got, and what came of it.
 #[derive(Debug, Clone)]
@@ -21,8 +21,8 @@ pub(crate) struct Record {
     pub outcome: f64,
     /// Whether the outcome is only known to lie beyond that.
     pub is_censored: bool,
-    /// What the outcome says of its normal score under the prior.
-    pub score: TruncatedNormal,
+    /// The fold of its row, if that was in the training table.
+    pub fold: Option<u8>,
     /// The encoded row that it was taken in, if the evidence there was not the unit's.
     pub row: Option<Box<[f32]>>,
 }
@@ -146,22 +146,18 @@ impl Model {
                 outcomes[row]
             );
         }
-        let records =
-            units.map_questions(&units.resolve(&Questions::own())?, false, |posterior, question| {
-                let outcome = Some(outcomes[posterior.unit]).filter(|outcome| !outcome.is_nan())?;
-                let is_censored = seen.is_censored(posterior.unit);
-                let score = posterior
-                    .prior_mixture(question)?
-                    .score_range(outcome_scale.observe_if(outcome, is_censored));
-                Some(Record {
-                    action: posterior.actions[question].into(),
-                    outcome,
-                    is_censored,
-                    score,
-                    row: None,
-                })
-            })?;
-        let records = Records::new(records);
+        let own = units.resolve(&Questions::own())?;
+        let record = |unit: usize| {
+            let (action, outcome) = (self.encoding().action_of(&own.actions, unit), outcomes[unit]);
+            (!outcome.is_nan() && action.iter().all(|value| !value.is_nan())).then(|| Record {
+                action: action.into(),
+                outcome,
+                is_censored: seen.is_censored(unit),
+                fold: units.folds[unit],
+                row: None,
+            })
+        };
+        let records = Records::new((0..units.len()).map(record));
         let fate =
             if coupling.all_records { "no record of their unit" } else { "answered from the evidence alone" };
         let incomplete = format!("had a blank outcome, or a blank or unknown action: {fate}");
@@ -304,14 +300,21 @@ impl Units {
         self.records.as_ref().map_or(&[], |Records { all, starts }| &all[starts[unit]..starts[unit + 1]])
     }
 
+    /// For each unit, what each of its records says of its normal score under the prior.
+    pub(crate) fn record_scores(&self) -> Result<Vec<Vec<TruncatedNormal>>> {
+        self.map_units(&self.resolve(&Questions::own())?, Reads::Records, |posterior| {
+            posterior.record_scores().collect()
+        })
+    }
+
     /// One result for each question, in the order asked.
     pub(crate) fn map_questions<T: Send>(
         &self,
         asked: &Asked,
-        with_support: bool,
+        reads: Reads,
         answer: impl Fn(&Posterior, usize) -> T + Sync,
     ) -> Result<Vec<T>> {
-        self.map_jointly(asked, with_support, |posterior| {
+        self.map_jointly(asked, reads, |posterior| {
             (0..posterior.len()).map(|question| answer(posterior, question)).collect()
         })
     }
@@ -320,10 +323,10 @@ impl Units {
     pub(crate) fn map_jointly<T: Send>(
         &self,
         asked: &Asked,
-        with_support: bool,
+        reads: Reads,
         answer: impl Fn(&Posterior) -> Vec<T> + Sync,
     ) -> Result<Vec<T>> {
-        let answers = self.map_units(asked, with_support, answer)?.into_iter().flatten();
+        let answers = self.map_units(asked, reads, answer)?.into_iter().flatten();
         if asked.units.is_sorted() {
             return Ok(answers.collect());
         }
@@ -336,20 +339,22 @@ impl Units {
     pub(crate) fn map_units<T: Send>(
         &self,
         asked: &Asked,
-        with_support: bool,
+        reads: Reads,
         answer: impl Fn(&Posterior) -> T + Sync,
     ) -> Result<Vec<T>> {
         let order = asked.by_unit();
         let groups: Vec<&[usize]> = order.chunk_by(|&a, &b| asked.units[a] == asked.units[b]).collect();
-        // Bayes' rule also runs the members at each record.
-        let records =
-            self.records.as_ref().filter(|_| self.coupling.contract.is_some() && !self.table_rows.is_empty());
+        let records = self.records.as_ref().filter(|_| reads.has_records());
         let laws = order.len() + records.map_or(0, |records| records.all.len());
         let terms_a_unit = self.model.outcome.terms() * laws / groups.len().max(1);
+        let a_share = groups.len().div_ceil(self.runtime.threads());
         let jobs: Vec<&[&[usize]]> =
-            groups.chunks((TERMS_IN_A_JOB / terms_a_unit.max(1)).clamp(1, 256)).collect();
-        let results =
-            self.runtime.map(&jobs, |job| Posterior::each(self, asked, job, with_support, &answer))?;
+            groups.chunks((TERMS_IN_A_JOB / terms_a_unit.max(1)).min(a_share).clamp(1, 256)).collect();
+        let results = self.runtime.map(&jobs, |job| {
+            let answers = Posterior::each(self, asked, job, reads, &answer);
+            self.runtime.report_units(job.len(), groups.len());
+            answers
+        })?;
         Ok(results.into_iter().flatten().collect())
     }
 }

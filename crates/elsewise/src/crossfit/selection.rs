@@ -13,7 +13,7 @@ use crate::numeric::summary::mean;
 const PARTS: usize = 4;
 /// Candidates that this many rows cannot tell apart are about as good as each other.
 const DECIDING_ROWS: usize = 200;
-const MOST_RACED_ROWS: usize = 20_000;
+const MOST_RACED_ROWS: usize = 8000;
 /// In standard errors.
 const CLEARLY_BEHIND: f64 = 1.5;
 

@@ -77,3 +77,18 @@ fn a_new_learner_is_selected_and_cross_fitted_without_each_fold() {
     assert!((predictions[0] - mean(&others)).abs() < 1e-12);
     assert!((predictions[1] - mean(&data.outcomes)).abs() < 1e-12);
 }
+
+#[test]
+fn a_sample_that_is_set_apart_teaches_what_it_does_in_place() {
+    let data = dataset(400, |row| [row.sin(), row % 2.0, row.cos() + row / 100.0]);
+    let sample = Folds::new(&data, 4, 0, true, &mut Notes::default()).sample(120);
+    let ((apart, its_folds), runtime) = (sample.apart(&data), Runtime::new(Some(1)).unwrap());
+    assert_eq!(apart.len(), 120);
+    let [in_place, set_apart] = [(&data, &sample), (&apart, &its_folds)].map(|(data, folds)| {
+        let plan = Plan { data, folds, holdout: Holdout::EachFold, seed: 0, meter: &runtime.meter(0) };
+        let fitted = CrossFit::fit(&ShrunkMean { share: 1.0, read: Mutex::default() }, &plan).unwrap();
+        let actions = Vec::from_iter(plan.held_out().positions.iter().map(|&row| data.action(row)[0]));
+        (Vec::from_iter(fitted.members.iter().map(|member| (member.value, member.loss))), actions)
+    });
+    assert_eq!(in_place, set_apart);
+}

@@ -225,6 +225,26 @@ impl Dataset {
         self.rows.len()
     }
 
+    /// The given rows, in the given order.
+    pub(crate) fn take(&self, rows: &[usize]) -> Self {
+        fn some<T: Copy>(all: &[T], rows: &[usize]) -> Vec<T> {
+            rows.iter().filter_map(|&row| all.get(row).copied()).collect()
+        }
+        Self {
+            encoding: self.encoding.clone(),
+            outcome_scale: self.outcome_scale,
+            rows: self.rows.take(rows),
+            actions: rows.iter().flat_map(|&row| self.action(row)).copied().collect(),
+            outcomes: some(&self.outcomes, rows),
+            censored: some(&self.censored, rows),
+            observations: some(&self.observations, rows),
+            weights: some(&self.weights, rows),
+            units: some(&self.units, rows),
+            clusters: some(&self.clusters, rows),
+            levels: self.levels.iter().map(|levels| some(levels, rows)).collect(),
+        }
+    }
+
     pub(crate) fn action(&self, row: usize) -> &[f64] {
         self.encoding.action_of(&self.actions, row)
     }

@@ -52,17 +52,23 @@ impl Rows {
 
     /// The given rows, in the given order.
     pub(crate) fn take(&self, rows: &[usize]) -> Self {
-        let values = rows.iter().flat_map(|&row| self.row(row)).copied().collect();
+        let mut values = Vec::with_capacity(rows.len() * self.width);
+        rows.iter().for_each(|&row| values.extend_from_slice(self.row(row)));
         Self { width: self.width, count: rows.len(), values }
+    }
+
+    /// Whether two rows are the same in their first `columns`, blanks included.
+    pub(crate) fn start_alike(&self, rows: [usize; 2], columns: usize) -> bool {
+        let [one, other] = rows.map(|row| &self.row(row)[..columns]);
+        one.iter().zip(other).fold(0, |gaps, (one, other)| gaps | (one.to_bits() ^ other.to_bits())) == 0
     }
 
     /// Finds the runs of rows that are alike in their first `columns` and in their keys. Gives the first row of
     /// each run with its key, and the run of each row.
     pub(crate) fn runs<K: Copy + PartialEq>(&self, columns: usize, keys: &[K]) -> (Self, Vec<K>, Vec<usize>) {
-        let start = |row: usize| self.row(row)[..columns].iter().map(|value| value.to_bits());
         let (mut firsts, mut runs) = (Vec::new(), Vec::with_capacity(self.count));
         for row in 0..self.count {
-            if row == 0 || keys[row] != keys[row - 1] || start(row).ne(start(row - 1)) {
+            if row == 0 || keys[row] != keys[row - 1] || !self.start_alike([row - 1, row], columns) {
                 firsts.push(row);
             }
             runs.push(firsts.len() - 1);

@@ -124,6 +124,14 @@ impl Folds {
         Self { rows: self.rows.iter().map(first).collect(), blocks: self.blocks.clone() }
     }
 
+    /// These folds' rows as a dataset of their own, with its folds.
+    pub(crate) fn apart(&self, data: &Dataset) -> (Dataset, Self) {
+        let taken = Vec::from_iter(self.rows.iter().flatten().map(|&row| row as usize));
+        let mut next = 0..;
+        let rows = self.rows.iter().map(|fold| next.by_ref().take(fold.len()).collect()).collect();
+        (data.take(&taken), Self { rows, blocks: taken.iter().map(|&row| self.blocks[row]).collect() })
+    }
+
     /// The folds of `wider`, which holds these folds' rows in order and then others. Each of those goes with its
     /// cluster or unit, or else by its hash.
     pub(crate) fn widened(&self, wider: &Dataset) -> Self {

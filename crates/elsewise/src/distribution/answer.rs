@@ -1,10 +1,12 @@
 //! The law of one unit's outcome under one action, in the outcome's own units.
 
-use super::{Mixture, Observation, OutcomeScale, ScoreLaw, ScoreMixture, gaussian};
-use crate::numeric::integrate_outward;
+use std::sync::OnceLock;
 
-/// Counts that spread over more values than this are integrated as if they were continuous.
-const MOST_SUMMED: f64 = 400.0;
+use super::tails::{Tails, chance_beyond};
+use super::{Mixture, Observation, OutcomeScale, ScoreLaw, ScoreMixture, gaussian};
+
+/// Between these levels, six decimals of the cdf tell which whole number a quantile is.
+const CENTRAL_LEVELS: std::ops::RangeInclusive<f64> = 0.001..=0.999;
 
 /// The answer to one question about one unit.
 #[derive(Debug, Clone)]
@@ -13,6 +15,7 @@ pub struct Distribution {
     mixture: Mixture,
     /// The law of the outcome's normal score under that mixture.
     score: ScoreMixture,
+    sliced: OnceLock<ScoreMixture>,
     outcome_scale: OutcomeScale,
     certain: Option<f64>,
 }
@@ -21,12 +24,18 @@ impl Distribution {
     pub(crate) fn new(mixture: Mixture, score: impl Into<ScoreMixture>, outcome_scale: OutcomeScale) -> Self {
         let score = score.into();
         let certain = score.is_certain().then(|| outcome_scale.record(mixture.at_score(score.quantile(0.5))));
-        Self { mixture, score, outcome_scale, certain }
+        Self { mixture, score, sliced: OnceLock::new(), outcome_scale, certain }
     }
 
     /// The answer at the very action taken.
     pub(crate) fn seen(mixture: Mixture, outcome: f64, outcome_scale: OutcomeScale) -> Self {
-        Self { mixture, score: ScoreLaw::STANDARD.into(), outcome_scale, certain: Some(outcome) }
+        Self {
+            mixture,
+            score: ScoreLaw::STANDARD.into(),
+            sliced: OnceLock::new(),
+            outcome_scale,
+            certain: Some(outcome),
+        }
     }
 
     /// The law of the outcome or the horizon, whichever is less.
@@ -123,9 +132,16 @@ impl Distribution {
         if self.is_the_mixture() {
             return Some(centre + spread * self.mixture.location());
         }
-        let median = self.quantile(0.5);
-        let [under, over] = self.integrate_tails(median, self.width(), |chance| chance);
-        Some(median + over - under)
+        if self.outcome_scale.is_binary() {
+            return Some(chance_beyond(&self.mixture, &self.score, self.outcome_scale.latent(0.5), true));
+        }
+        // Far bounds would cancel the closed form's digits.
+        let OutcomeScale { lowest, highest, whole_numbers, .. } = self.outcome_scale;
+        let are_near = [lowest, highest].iter().flatten().all(|bound| (bound - centre).abs() < 1e4 * spread);
+        if self.score.is_standard() && self.mixture.can_move() && !whole_numbers && are_near {
+            return Some(self.outcome_scale.record(self.mixture.working_mean(&self.outcome_scale)));
+        }
+        Some(self.tails().mean())
     }
 
     /// The mean, or the median of a law that has none.
@@ -144,11 +160,10 @@ impl Distribution {
         {
             return self.outcome_scale.spread * crps;
         }
-        // Around the median m, ∫(F − 1{y ≤ ·})² = |y − m| + ∫ tail² − 2 ∫ tail, the last from m to y.
-        let (median, width) = (self.quantile(0.5), self.width());
-        let [under, over] = self.integrate_tails(median, width, |chance| chance * chance);
-        let on_the_way = self.integrate_tail(median, y, width, |chance| chance);
-        (y - median).abs() + under + over - 2.0 * on_the_way
+        // Around any m, ∫(F − 1{y ≤ ·})² = |y − m| + ∫ tail² − 2 ∫ tail, the last from m to y.
+        let tails = self.tails();
+        let [under, over] = tails.integrals(|chance| chance * chance);
+        (y - tails.middle).abs() + under + over - 2.0 * tails.integral(y, |chance| chance)
     }
 
     /// The variance of the Gaussian law with the same central 68% interval, on the latent scale.
@@ -162,65 +177,23 @@ impl Distribution {
     }
 
     fn latent_quantile(&self, level: f64) -> f64 {
-        self.mixture.at_score(self.score.quantile(level))
+        let may_be_rough = self.outcome_scale.whole_numbers && CENTRAL_LEVELS.contains(&level);
+        self.mixture.at_score(if may_be_rough { self.quick_score() } else { &self.score }.quantile(level))
+    }
+
+    fn quick_score(&self) -> &ScoreMixture {
+        if self.score.has_an_interval() {
+            self.sliced.get_or_init(|| self.score.sliced())
+        } else {
+            &self.score
+        }
     }
 
     fn latent_cdf(&self, latent: f64) -> f64 {
-        if self.score.is_standard() {
-            self.mixture.tails_and_density(latent).0.min(1.0)
-        } else {
-            self.score.cdf(self.mixture.score(latent))
-        }
+        chance_beyond(&self.mixture, &self.score, latent, false)
     }
 
-    fn latent_survival(&self, latent: f64) -> f64 {
-        if self.score.is_standard() {
-            self.mixture.tails_and_density(latent).1
-        } else {
-            self.score.survival(self.mixture.score(latent))
-        }
-    }
-
-    /// The scale on which the cdf changes, in the outcome's units.
-    fn width(&self) -> f64 {
-        self.outcome_scale.spread * self.latent_variance().sqrt().max(1e-9)
-    }
-
-    fn integrate_tails(&self, median: f64, width: f64, f: impl Fn(f64) -> f64) -> [f64; 2] {
-        [f64::NEG_INFINITY, f64::INFINITY].map(|end| self.integrate_tail(median, end, width, &f))
-    }
-
-    /// The integral of `f(chance of lying further out)`, from the median toward `end`.
-    fn integrate_tail(&self, median: f64, end: f64, width: f64, f: impl Fn(f64) -> f64) -> f64 {
-        let (lowest, highest) = self.outcome_scale.bounds();
-        let length = (end.max(lowest).min(highest) - median).abs();
-        let start = self.outcome_scale.latent(median);
-        let height = |distance: f64| {
-            let step = distance / self.outcome_scale.spread;
-            f(if end > median { self.latent_survival(start + step) } else { self.latent_cdf(start - step) })
-        };
-        let (mut sum, mut covered) = (0.0, 0.0);
-        while self.outcome_scale.whole_numbers && covered < length.min(MOST_SUMMED) {
-            let step = height(covered + 0.5);
-            sum += step * (length - covered).min(1.0);
-            covered += 1.0;
-            if step < 1e-16 {
-                return sum;
-            }
-            // Further out the steps are so even that their sum is the integral.
-            if covered >= 12.0 && step < 1e-3 {
-                break;
-            }
-        }
-        // A narrow term often holds the median, where it would slip between the first nodes.
-        if covered == 0.0 && 30.0 * self.outcome_scale.spread * self.mixture.narrowest_scale() < width {
-            covered = length.min(width / 32.0);
-            sum = integrate_outward(height, covered, width / 32.0);
-        }
-        sum + integrate_outward(
-            |distance| height(covered + distance),
-            (length - covered).max(0.0),
-            width + covered,
-        )
+    fn tails(&self) -> Tails<'_> {
+        Tails::new(&self.mixture, self.quick_score(), self.outcome_scale)
     }
 }

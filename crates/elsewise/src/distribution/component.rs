@@ -1,6 +1,7 @@
 //! The likelihood of one observation under one located and scaled law, with its gradient.
 
 use super::convolution::convolve;
+use super::gaussian::Gaussian;
 use super::{Family, LogValue, Observation, Standard, normal_laplace, normal_student};
 
 /// The law of `location + spread · U + scale · E`.
@@ -77,13 +78,21 @@ impl ComponentLaw {
     }
 
     /// The tail beyond `distance` from the location, and the density there.
-    #[inline]
+    #[inline(always)]
     pub(super) fn tail_and_density(&self, distance: f64, at: Placement) -> (f64, f64) {
-        if self.unit.is_none() {
-            let inverse = 1.0 / at.scale;
-            let (tail, density) = self.event.law().tail_and_density(distance * inverse);
-            return (tail, density * inverse);
-        }
+        let inverse = 1.0 / at.scale;
+        // The default model's laws are inlined.
+        let (tail, density) = match (&self.unit, &self.event) {
+            (Some(_), _) => return self.tail_and_density_of_a_sum(distance, at),
+            (None, Family::StudentT(law)) => law.tail_and_density(distance * inverse),
+            (None, Family::Gaussian) => Gaussian.tail_and_density(distance * inverse),
+            (None, other) => other.law().tail_and_density(distance * inverse),
+        };
+        (tail, density * inverse)
+    }
+
+    #[inline(never)]
+    fn tail_and_density_of_a_sum(&self, distance: f64, at: Placement) -> (f64, f64) {
         let survival = self.curve(Curve::Survival, distance, at);
         let tail = survival.log.exp();
         (tail, tail * survival.by_location)

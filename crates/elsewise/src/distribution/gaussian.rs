@@ -11,15 +11,17 @@ const LN_SQRT_2PI: f64 = 0.918_938_533_204_672_7;
 /// From here on, tails are close to underflowing.
 const FAR: f64 = 30.0;
 const UNDERFLOW: f64 = 39.0;
+const PRECISELY_TABULATED: f64 = 10.0;
 
-/// Good to 13 digits, and several times quicker than `erfc`.
+/// Several times quicker than `erfc`. It is good to 11 digits up to [`PRECISELY_TABULATED`], and to 7 beyond.
 static TABLE: LazyLock<TailTable> =
-    LazyLock::new(|| TailTable::new(f64::INFINITY, (10, 32), |z| (exact_tail(z), density(z))));
+    LazyLock::new(|| TailTable::new(f64::INFINITY, (36, 128), |z| (exact_tail(z), density(z))));
 
 pub(super) struct Gaussian;
 
+#[inline(never)]
 fn exact_tail(z: f64) -> f64 {
-    0.5 * libm::erfc(z * FRAC_1_SQRT_2)
+    if z > UNDERFLOW { 0.0 } else { 0.5 * libm::erfc(z * FRAC_1_SQRT_2) }
 }
 
 pub(crate) fn log_density(z: f64) -> f64 {
@@ -30,9 +32,19 @@ pub(crate) fn density(z: f64) -> f64 {
     log_density(z).exp()
 }
 
+#[inline(always)]
 pub(crate) fn cdf(z: f64) -> f64 {
-    let tail = TABLE.tail_and_density(z.abs()).map_or_else(|| exact_tail(z.abs()), |(tail, _)| tail);
-    if z < 0.0 { tail } else { 1.0 - tail }
+    let tail = match TABLE.tail_and_density(z.abs()) {
+        Some((tail, _)) if z > -PRECISELY_TABULATED => tail,
+        _ => exact_tail(z.abs()),
+    };
+    0.5 + 0.5f64.copysign(z) - tail.copysign(z)
+}
+
+/// The density from the table, which is good to about nine digits.
+#[inline(always)]
+pub(super) fn quick_density(z: f64) -> f64 {
+    Gaussian.tail_and_density(z.abs()).1
 }
 
 /// P(low < Z < high), taken on the side where nothing cancels.
@@ -64,6 +76,7 @@ impl Standard for Gaussian {
         LogValue { log: log_density(z), by_z: -z, by_shape: 0.0 }
     }
 
+    #[inline(always)]
     fn tail_and_density(&self, z: f64) -> (f64, f64) {
         match TABLE.tail_and_density(z) {
             Some(both) => both,

@@ -8,8 +8,7 @@ use super::{Mixture, gaussian};
 
 /// With fewer scores, solving for each is quicker.
 const FEWEST_INTERPOLATED: usize = 16;
-/// In normal scores: how far a cubic may miss its middle. It is then halved, which cuts that 16-fold.
-const LARGEST_MISS: f64 = 4e-6;
+const STEPS_A_PIECE: usize = 8;
 
 #[derive(Clone, Copy)]
 struct Knot {
@@ -22,18 +21,29 @@ struct Knot {
 struct Piece {
     from: Knot,
     to: Knot,
+    /// The factors of the second and the third power.
+    bends: [f64; 2],
     /// If not, it only gives Newton's method a start.
     is_close: bool,
 }
 
 impl Piece {
+    fn new(from: Knot, to: Knot, is_close: bool) -> Self {
+        let inverse_width = 1.0 / (to.score - from.score);
+        let chord = (to.value - from.value) * inverse_width;
+        let square = (3.0 * chord - 2.0 * from.slope - to.slope) * inverse_width;
+        Self {
+            from,
+            to,
+            bends: [square, (from.slope + to.slope - 2.0 * chord) * inverse_width.powi(2)],
+            is_close,
+        }
+    }
+
     /// The value and the slope.
     fn at(&self, score: f64) -> (f64, f64) {
-        let Self { from, to, .. } = self;
-        let (inverse_width, along) = (1.0 / (to.score - from.score), score - from.score);
-        let (chord, share) = ((to.value - from.value) * inverse_width, along * inverse_width);
-        let square = (3.0 * chord - 2.0 * from.slope - to.slope) * share;
-        let cube = (from.slope + to.slope - 2.0 * chord) * share * share;
+        let (from, along) = (self.from, score - self.from.score);
+        let (square, cube) = (self.bends[0] * along, self.bends[1] * along * along);
         (from.value + along * (from.slope + square + cube), from.slope + 2.0 * square + 3.0 * cube)
     }
 
@@ -44,52 +54,112 @@ impl Piece {
     }
 
     /// Whether the cubic has the value and the slope of a knot near its middle.
-    fn meets(&self, knot: Knot) -> bool {
+    fn meets(&self, knot: Knot, largest_miss: f64) -> bool {
         let ((value, slope), quarter) = (self.at(knot.score), 0.25 * (self.to.score - self.from.score));
         let miss = (value - knot.value).abs() + quarter * (slope - knot.slope).abs();
         (knot.score - self.from.score.midpoint(self.to.score)).abs() < quarter
-            && miss < LARGEST_MISS * knot.slope
+            && miss < largest_miss * knot.slope
     }
 }
 
-impl Mixture {
+/// The pieces of one mixture so far, which grow to cover the scores that are asked.
+pub(crate) struct Inverse {
+    largest_miss: f64,
+    pieces: Vec<Piece>,
+    /// The pieces' span is cut into even steps. For each, the piece at its start.
+    index: Vec<usize>,
+}
+
+impl Inverse {
+    /// A miss that leaves six decimals of a score.
+    pub(crate) const FINE: f64 = 4e-6;
+
+    /// `largest_miss` is how far, in normal scores, a cubic may miss its middle. It is then halved, which cuts that 16-fold.
+    pub(crate) fn new(largest_miss: f64) -> Self {
+        Self { largest_miss, pieces: Vec::new(), index: Vec::new() }
+    }
+
     /// Replaces each score by its value.
-    pub(crate) fn at_scores(&self, scores: &mut [f64]) {
-        scores.iter_mut().for_each(|score| *score = score.clamp(-LARGEST_SCORE, LARGEST_SCORE));
-        let least = scores.iter().copied().fold(f64::INFINITY, f64::min);
-        let greatest = scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-        if scores.len() < FEWEST_INTERPOLATED || least >= greatest {
-            return scores.iter_mut().for_each(|score| *score = self.at_score(*score));
+    pub(crate) fn apply(&mut self, mixture: &Mixture, scores: &mut [f64]) {
+        let (mut least, mut greatest) = (f64::INFINITY, f64::NEG_INFINITY);
+        for score in scores.iter_mut() {
+            *score = score.clamp(-LARGEST_SCORE, LARGEST_SCORE);
+            least = if *score < least { *score } else { least };
+            greatest = if *score > greatest { *score } else { greatest };
         }
-        let [from, to] = [least, greatest].map(|score| self.knot(self.at_score(score)));
-        let mut pieces = Vec::new();
-        self.refine(Piece { from, to, is_close: false }, scores.len().ilog2(), &mut pieces);
+        if least == greatest {
+            return scores.fill(mixture.at_score(least));
+        }
+        if scores.len() < FEWEST_INTERPOLATED || least > greatest {
+            return scores.iter_mut().for_each(|score| *score = mixture.at_score(*score));
+        }
+        self.cover(mixture, [least, greatest], scores.len().ilog2());
+        let (pieces, last) = (&self.pieces[..], self.pieces.len() - 1);
+        let (start, span) = (pieces[0].from.score, pieces[last].to.score - pieces[0].from.score);
+        let steps = STEPS_A_PIECE * pieces.len();
+        if self.index.len() != steps {
+            self.index.clear();
+            for (at, piece) in pieces.iter().enumerate() {
+                let end = ((piece.to.score - start) / span * steps as f64) as usize + 1;
+                self.index.resize(end.clamp(self.index.len(), steps), at);
+            }
+            self.index.resize(steps, last);
+        }
+        let pace = steps as f64 / span;
         for score in scores {
-            let piece = &pieces[pieces[1..].partition_point(|piece| piece.from.score <= *score)];
+            let mut at = self.index[(((*score - start) * pace) as u32 as usize).min(steps - 1)];
+            while at < last && pieces[at].to.score <= *score {
+                at += 1;
+            }
+            let piece = &pieces[at];
             *score = if piece.is_close {
                 piece.at(*score).0
             } else {
-                self.at_score_near(*score, piece.guess(*score))
+                mixture.solve(*score, piece.guess(*score), 0.0)
             };
         }
     }
 
+    fn cover(&mut self, mixture: &Mixture, [least, greatest]: [f64; 2], halvings: u32) {
+        let largest_miss = self.largest_miss;
+        let knot = |score: f64| mixture.knot(mixture.at_score(score));
+        let pieces = |from: Knot, to: Knot| {
+            let mut pieces = Vec::new();
+            mixture.refine(Piece::new(from, to, false), (halvings, largest_miss), &mut pieces);
+            pieces
+        };
+        let (Some(&Piece { from, .. }), Some(&Piece { to, .. })) = (self.pieces.first(), self.pieces.last())
+        else {
+            self.pieces = pieces(knot(least), knot(greatest));
+            return;
+        };
+        // A sliver would have a cubic of rounding errors.
+        if least < from.score - 1e-6 {
+            self.pieces.splice(..0, pieces(knot(least - 0.01), from));
+        }
+        if greatest > to.score + 1e-6 {
+            self.pieces.extend(pieces(to, knot(greatest + 0.01)));
+        }
+    }
+}
+
+impl Mixture {
     fn knot(&self, value: f64) -> Knot {
         let (score, density) = self.score_and_density(value);
-        Knot { score, value, slope: gaussian::density(score) / density }
+        Knot { score, value, slope: gaussian::quick_density(score) / density }
     }
 
     /// Halves a piece until its parts are close, or there would be more of them than scores.
-    fn refine(&self, piece: Piece, halvings_left: u32, pieces: &mut Vec<Piece>) {
+    fn refine(&self, piece: Piece, (halvings_left, largest_miss): (u32, f64), pieces: &mut Vec<Piece>) {
         if piece.is_close || halvings_left == 0 {
             return pieces.push(piece);
         }
         let Piece { from, to, .. } = piece;
         let middle = self.knot(piece.guess(from.score.midpoint(to.score)));
         if from.score < middle.score && middle.score < to.score {
-            let is_close = piece.meets(middle);
-            self.refine(Piece { from, to: middle, is_close }, halvings_left - 1, pieces);
-            self.refine(Piece { from: middle, to, is_close }, halvings_left - 1, pieces);
+            let is_close = piece.meets(middle, largest_miss);
+            self.refine(Piece::new(from, middle, is_close), (halvings_left - 1, largest_miss), pieces);
+            self.refine(Piece::new(middle, to, is_close), (halvings_left - 1, largest_miss), pieces);
         } else {
             pieces.push(piece);
         }

@@ -19,12 +19,14 @@ mod score_mixture;
 mod shift;
 mod student_t;
 mod tail_table;
+mod tails;
 #[cfg(test)]
 mod tests;
 
 pub use answer::Distribution;
 pub(crate) use component::{ComponentLaw, Likelihood, Placement};
 pub(crate) use conditioning::{Conditioned, Projected};
+pub(crate) use inverse::Inverse;
 pub(crate) use mixture::{Mixture, Term};
 pub(crate) use outcome_scale::{Observation, OutcomeScale};
 pub(crate) use score_law::{ScoreLaw, TruncatedNormal};
@@ -78,6 +80,15 @@ pub(crate) enum Family {
 }
 
 impl Family {
+    /// One over the degrees of freedom of the t law that it is, or else zero.
+    pub(super) fn inverse_freedom(&self) -> f64 {
+        match self {
+            Self::Cauchy => 1.0,
+            Self::StudentT(law) => law.freedom.recip(),
+            Self::Gaussian | Self::Laplace => 0.0,
+        }
+    }
+
     #[inline]
     pub(crate) fn law(&self) -> &dyn Standard {
         match self {

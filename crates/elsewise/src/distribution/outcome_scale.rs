@@ -43,13 +43,15 @@ impl OutcomeScale {
         ((y - self.centre) / self.spread).clamp(-LARGEST_LATENT, LARGEST_LATENT)
     }
 
+    #[inline]
     pub(crate) fn record(&self, latent: f64) -> f64 {
         self.nearest_possible(self.centre + self.spread * latent)
     }
 
+    #[inline]
     pub(crate) fn nearest_possible(&self, y: f64) -> f64 {
         let (lowest, highest) = self.bounds();
-        let y = if self.whole_numbers { y.round() } else { y };
+        let y = if self.whole_numbers { round(y) } else { y };
         // Adding zero turns −0 into 0. NaN stays NaN, rather than pass for a bound.
         y.clamp(lowest.max(f64::MIN), highest.min(f64::MAX)) + 0.0
     }
@@ -85,4 +87,9 @@ impl OutcomeScale {
     pub(crate) fn log_jacobian(&self, observation: Observation) -> f64 {
         if matches!(observation, Observation::Exactly(_)) { -self.spread.ln() } else { 0.0 }
     }
+}
+
+/// As `f64::round`, which is a call where the processor is not known to have an instruction for it.
+fn round(y: f64) -> f64 {
+    if y.abs() < 1e15 { (y + 0.5f64.next_down().copysign(y)) as i64 as f64 } else { y }
 }

@@ -2,11 +2,15 @@
 
 use super::gaussian;
 use super::mixture::score_of_tails;
-use crate::numeric::{Tolerance, integrate, solve_increasing};
+use crate::numeric::{Tolerance, gauss_nodes, integrate, solve_increasing};
 
 /// Beyond this many standard deviations a normal law holds less than 1e-15.
 const NEGLIGIBLE: f64 = 8.0;
 const NEAR_UNDERFLOW: f64 = 1e-290;
+/// Slices stop where the density has fallen by e to the half of this.
+const SQUARED_REACH_OF_SLICES: f64 = 30.0;
+/// With less fresh spread than this, slices would be too many.
+const LEAST_SLICED_SPREAD: f64 = 0.07;
 
 /// A standard normal score restricted to an interval, which may be a point or the whole line.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -48,13 +52,21 @@ impl TruncatedNormal {
     }
 
     pub(crate) fn quantile(self, level: f64) -> f64 {
-        if self.is_point() {
-            self.low
-        } else if self.low > 0.0 {
-            -self.mirrored().quantile(1.0 - level)
-        } else {
-            let level = gaussian::cdf(self.low) + level * self.mass();
-            gaussian::quantile(level.min(1.0 - f64::EPSILON)).max(self.low).min(self.high)
+        self.quantiles()(level)
+    }
+
+    /// The quantile function, for many levels.
+    pub(crate) fn quantiles(self) -> impl Fn(f64) -> f64 {
+        // On the side where nothing cancels.
+        let (range, sign) = if self.low > 0.0 { (self.mirrored(), -1.0) } else { (self, 1.0) };
+        let (below, mass) =
+            if self.is_point() { (0.0, 0.0) } else { (gaussian::cdf(range.low), range.mass()) };
+        move |level| {
+            if self.is_point() {
+                return self.low;
+            }
+            let level = below + if sign < 0.0 { 1.0 - level } else { level } * mass;
+            sign * gaussian::quantile(level.min(1.0 - f64::EPSILON)).max(range.low).min(range.high)
         }
     }
 
@@ -73,7 +85,7 @@ impl TruncatedNormal {
 pub(crate) struct ScoreLaw {
     range: TruncatedNormal,
     carried: f64,
-    fresh: f64,
+    pub(super) fresh: f64,
 }
 
 impl ScoreLaw {
@@ -95,20 +107,54 @@ impl ScoreLaw {
         Self { range: TruncatedNormal::at(mean), carried: 1.0, fresh: variance.max(0.0).sqrt() }
     }
 
+    pub(super) fn has_an_interval(&self) -> bool {
+        self.fresh > 0.0 && !self.range.is_point()
+    }
+
     pub(crate) fn is_certain(&self) -> bool {
         self.fresh == 0.0 && self.range.is_point()
     }
 
-    /// P(Z ≤ z).
-    pub(crate) fn cdf(&self, z: f64) -> f64 {
+    /// About its middle and its standard deviation.
+    pub(super) fn rough_place(&self) -> (f64, f64) {
         let Self { range, carried, fresh } = *self;
         if range.is_point() {
-            return if fresh > 0.0 {
-                gaussian::cdf((z - carried * range.low) / fresh)
-            } else {
-                f64::from(z >= carried * range.low)
-            };
+            return (carried * range.low, fresh);
         }
+        let [low, high] = [0.16, 0.84].map(range.quantiles());
+        (carried * low.midpoint(high), fresh.hypot(0.5 * carried * (high - low)))
+    }
+
+    /// Laws with a point for T, each with its chance, whose cdf is this one's to about six decimals. Where there would
+    /// be too many, this law itself.
+    pub(super) fn slices(&self) -> Vec<(f64, Self)> {
+        let Self { range: TruncatedNormal { low, high }, carried, fresh } = *self;
+        let reach = (0f64.clamp(low, high).powi(2) + SQUARED_REACH_OF_SLICES).sqrt();
+        let (from, to, smoothness) = (low.max(-reach), high.min(reach), fresh / fresh.hypot(carried));
+        if self.range.is_point() || smoothness <= LEAST_SLICED_SPREAD * (to - from) {
+            return vec![(1.0, *self)];
+        }
+        let slice = |(at, weight): (f64, f64)| {
+            (weight * gaussian::quick_density(at), Self { range: TruncatedNormal::at(at), ..*self })
+        };
+        let slices = Vec::from_iter(gauss_nodes(from, to, smoothness).map(slice));
+        let total: f64 = slices.iter().map(|slice| slice.0).sum();
+        slices.into_iter().map(|(weight, law)| (weight / total, law)).collect()
+    }
+
+    /// P(Z ≤ z).
+    #[inline(always)]
+    pub(crate) fn cdf(&self, z: f64) -> f64 {
+        let Self { range, carried, fresh } = *self;
+        match range.is_point() {
+            true if fresh > 0.0 => gaussian::cdf((z - carried * range.low) / fresh),
+            true => f64::from(z >= carried * range.low),
+            false => self.cdf_over_an_interval(z),
+        }
+    }
+
+    fn cdf_over_an_interval(&self, z: f64) -> f64 {
+        let Self { range, carried, fresh } = *self;
         // Left of `from` the event is sure.
         let from = ((z - NEGLIGIBLE * fresh) / carried).clamp(range.low, range.high);
         let sure = gaussian::mass(range.low, from);
@@ -116,17 +162,28 @@ impl ScoreLaw {
         let peak = (carried * z.min(0.0) / (carried * carried + fresh * fresh)).clamp(range.low, range.high);
         let impossible = peak.max(z / carried) + NEGLIGIBLE * fresh / carried;
         let (from, to) = (from.max(peak - NEGLIGIBLE), impossible.min(peak + NEGLIGIBLE).min(range.high));
-        let integrand = |t: f64| [gaussian::density(t) * gaussian::cdf((z - carried * t) / fresh)];
+        let integrand = |t: f64| [gaussian::quick_density(t) * gaussian::cdf((z - carried * t) / fresh)];
         let [window] = integrate(integrand, from, to, Tolerance { absolute: 1e-5 * sure, relative: 1e-5 });
         ((sure + window) / range.mass()).min(1.0)
     }
 
     /// P(Z > z).
+    #[inline(always)]
     pub(crate) fn survival(&self, z: f64) -> f64 {
         if self.is_certain() {
             1.0 - self.cdf(z)
         } else {
             Self { range: self.range.mirrored(), ..*self }.cdf(-z)
+        }
+    }
+
+    /// Good enough to steer Newton's method.
+    pub(super) fn rough_density(&self, z: f64) -> f64 {
+        let Self { range, carried, fresh } = *self;
+        if range.is_point() {
+            gaussian::quick_density((z - carried * range.low) / fresh) / fresh
+        } else {
+            self.log_density(z).exp()
         }
     }
 

@@ -1,6 +1,5 @@
 //! The law of a normal score under several couplings, each with its chance.
 
-use super::mixture::score_of_tails;
 use super::{ScoreLaw, gaussian};
 use crate::numeric::solve_increasing;
 use crate::numeric::summary::softmax;
@@ -29,6 +28,38 @@ impl ScoreMixture {
         self.0.iter().all(|(_, (law, _))| law.is_certain())
     }
 
+    pub(super) fn has_an_interval(&self) -> bool {
+        self.0.iter().any(|(_, (law, _))| law.has_an_interval())
+    }
+
+    pub(super) fn narrowest_scale(&self) -> f64 {
+        self.0.iter().map(|(_, (law, _))| law.fresh).fold(f64::INFINITY, f64::min)
+    }
+
+    /// Nearly the same law, with a quicker cdf where it has an interval.
+    pub(super) fn sliced(&self) -> Self {
+        let slices = |&(weight, (law, shift)): &(f64, (ScoreLaw, f64))| {
+            law.slices().into_iter().map(move |(share, slice)| (weight * share, (slice, shift)))
+        };
+        Self(self.0.iter().flat_map(slices).collect())
+    }
+
+    /// Two scores that lie about a standard deviation below and above its middle.
+    pub(super) fn rough_interval(&self) -> [f64; 2] {
+        if let [(_, (law, shift))] = self.0[..] {
+            let (middle, deviation) = law.rough_place();
+            return [shift + middle - deviation, shift + middle + deviation];
+        }
+        let middle = self.mean_of(|(law, shift)| shift + law.rough_place().0);
+        let variance = self.mean_of(|(law, shift)| {
+            let (own, deviation) = law.rough_place();
+            deviation.powi(2) + (shift + own - middle).powi(2)
+        });
+        let deviation = variance.sqrt();
+        [middle - deviation, middle + deviation]
+    }
+
+    #[inline(always)]
     fn mean_of(&self, value: impl Fn(&(ScoreLaw, f64)) -> f64) -> f64 {
         self.0.iter().map(|(weight, law)| weight * value(law)).sum()
     }
@@ -54,20 +85,24 @@ impl ScoreMixture {
     }
 
     pub(super) fn quantile(&self, level: f64) -> f64 {
-        let own = Vec::from_iter(self.0.iter().map(|(_, (law, shift))| shift + law.quantile(level)));
-        let start: f64 = self.0.iter().zip(&own).map(|((weight, _), own)| weight * own).sum();
-        // It lies between the least and the greatest of those.
-        let reach = own.iter().fold(0.0, |reach, own| f64::max(reach, (own - start).abs()));
-        if reach < 1e-9 || self.is_certain() {
-            return start;
+        if let [(_, (law, shift))] = self.0[..] {
+            return shift + law.quantile(level);
+        }
+        let own = |(law, shift): &(ScoreLaw, f64)| shift + law.quantile(level);
+        let (target, [low, high]) = (gaussian::quantile(level), self.rough_interval());
+        if self.is_certain() || high - low < 1e-9 {
+            return self.mean_of(own);
         }
         let miss = |z: f64| {
-            let reached = score_of_tails(self.cdf(z), self.survival(z));
-            (
-                reached - gaussian::quantile(level),
-                (self.log_density(z) - gaussian::log_density(reached)).exp(),
-            )
+            let reached = if level < 0.5 {
+                gaussian::quantile(self.cdf(z))
+            } else {
+                -gaussian::quantile(self.survival(z))
+            };
+            let density = self.mean_of(|(law, shift)| law.rough_density(z - shift));
+            (reached - target, density / gaussian::quick_density(reached))
         };
-        solve_increasing(miss, start, reach)
+        let deviation = 0.5 * (high - low);
+        solve_increasing(miss, low + (1.0 + target) * deviation, deviation)
     }
 }

@@ -4,7 +4,7 @@
 //! scale, or in log-odds for a 0/1 outcome. It has a closed form: the true mean, less a count's rounding away from
 //! its ends.
 
-use super::{Mixture, OutcomeScale};
+use super::{Mixture, OutcomeScale, Placement};
 use crate::numeric::solve_increasing;
 
 const LARGEST_LOG_ODDS: f64 = 12.0;
@@ -20,7 +20,8 @@ impl Mixture {
     fn excess(&self, y: f64) -> (f64, f64) {
         self.terms.iter().fold((0.0, 0.0), |(sum, slope), term| {
             let (law, z) = (self.laws[term.law].event.law(), (y - term.at.location) / term.at.scale);
-            let (tail, density) = law.tail_and_density(z.abs());
+            let standard = Placement { scale: 1.0, ..term.at };
+            let (tail, density) = self.laws[term.law].tail_and_density(z.abs(), standard);
             let excess = law.excess(z.abs(), tail, density).max(0.0) + (-z).max(0.0);
             (
                 sum + term.weight * term.at.scale * excess,
@@ -127,7 +128,8 @@ impl Mixture {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{ComponentLaw, Distribution, Family, Placement, ScoreLaw, StudentT, Term};
+    use super::super::tails::Tails;
+    use super::super::{ComponentLaw, Family, ScoreLaw, StudentT, Term};
     use super::*;
 
     fn mixture() -> Mixture {
@@ -145,7 +147,7 @@ mod tests {
 
     /// By quadrature or summation, which shares nothing with the closed forms.
     fn mean(mixture: &Mixture, scale: OutcomeScale) -> f64 {
-        Distribution::new(mixture.clone(), ScoreLaw::STANDARD, scale).mean().unwrap()
+        Tails::new(mixture, &ScoreLaw::STANDARD.into(), scale).mean()
     }
 
     #[test]

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
-const TERMS: usize = 9;
+const TERMS: usize = 6;
+/// Adding this rounds a small number to an integer, which then sits in the low bits.
+const ROUNDER: f64 = (3u64 << 51) as f64;
 
-/// Taylor coefficients of the tail at evenly spaced points.
+/// Taylor coefficients of the tail at evenly spaced points, in units of their spacing.
 #[derive(Debug, Clone)]
 pub(super) struct TailTable {
+    reach: f64,
     nodes_per_unit: f64,
     series: Arc<[[f64; TERMS]]>,
 }
@@ -18,19 +21,27 @@ impl TailTable {
         (reach, nodes_per_unit): (u32, u32),
         exact: impl Fn(f64) -> (f64, f64),
     ) -> Self {
-        let nodes = (0..=reach * nodes_per_unit).map(|node| f64::from(node) / f64::from(nodes_per_unit));
-        let series = nodes.map(|z| taylor_series(1.0 / freedom, z, exact(z))).collect();
-        Self { nodes_per_unit: nodes_per_unit.into(), series }
+        let spacing = f64::from(nodes_per_unit).recip();
+        let of_node = |node: u32| {
+            let z = f64::from(node) * spacing;
+            let series = taylor_series(1.0 / freedom, z, exact(z));
+            std::array::from_fn(|power| series[power] * spacing.powi(power as i32))
+        };
+        let series = (0..=reach * nodes_per_unit).map(of_node).collect();
+        Self { reach: reach.into(), nodes_per_unit: nodes_per_unit.into(), series }
     }
 
-    /// For z ≥ 0 within the table's reach.
-    #[inline]
+    /// For z ≥ 0 within the table's reach. A caller that drops the density does not pay for it.
+    #[inline(always)]
     pub(super) fn tail_and_density(&self, z: f64) -> Option<(f64, f64)> {
-        let node = (z * self.nodes_per_unit + 0.5) as u32;
-        let (series, offset) = (self.series.get(node as usize)?, z - f64::from(node) / self.nodes_per_unit);
-        let horner =
-            |(tail, density): (f64, f64), term: &f64| (tail * offset + term, density * offset - tail);
-        Some(series[..TERMS - 1].iter().rev().fold((series[TERMS - 1], 0.0), horner))
+        let place = Some(z).filter(|&z| z < self.reach)? * self.nodes_per_unit;
+        let rounded = place + ROUNDER;
+        let (&[a, b, c, d, e, f], x) =
+            (self.series.get(rounded.to_bits() as u32 as usize)?, place - (rounded - ROUNDER));
+        // In pairs, whose steps need not wait for each other.
+        let tail = a + b * x + x * x * (c + d * x + x * x * (e + f * x));
+        let slope = b + 2.0 * c * x + x * x * (3.0 * d + 4.0 * e * x + 5.0 * f * (x * x));
+        Some((tail, -slope * self.nodes_per_unit))
     }
 }
 

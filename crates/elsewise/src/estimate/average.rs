@@ -81,6 +81,23 @@ impl Tally {
     }
 }
 
+impl Question {
+    pub(super) fn of_an_effect(
+        model: &Model,
+        [from, to]: [&Questions; 2],
+        averaging: &Averaging,
+    ) -> Result<Self> {
+        let question = Self::new(model, contrast(model, from, to)?.into(), averaging.among)?;
+        if averaging.ratio && model.outcome_scale().centre <= 0.0 {
+            refuse!(
+                "a `ratio` needs means above zero, and '{}' averages below that: ask for the difference",
+                model.roles().outcome
+            );
+        }
+        Ok(question)
+    }
+}
+
 /// Average effects over a table that is read in parts. Rows that share an id should be in one part.
 #[derive(Debug, Clone)]
 pub struct AverageEffects {
@@ -97,17 +114,11 @@ pub struct AverageEffects {
 impl AverageEffects {
     /// With no rows yet.
     pub fn new(model: &Model, from: &Questions, to: &Questions, averaging: &Averaging) -> Result<Self> {
-        let question = Question::new(model, contrast(model, from, to)?.into(), averaging.among)?;
+        let question = Question::of_an_effect(model, [from, to], averaging)?;
         let mut notes = question.notes();
         notes.extend(
             averaging.elasticity.then(|| Note::no_effect(Setting::Elasticity, "only a curve has one")),
         );
-        if averaging.ratio && model.outcome_scale().centre <= 0.0 {
-            refuse!(
-                "a `ratio` needs means above zero, and '{}' averages below that: ask for the difference",
-                model.roles().outcome
-            );
-        }
         let (tally, grouping) = (Tally::new(question, averaging.ratio), Default::default());
         Ok(Self { tally, within_ids: None, counts: (0, 0), grouping, notes })
     }

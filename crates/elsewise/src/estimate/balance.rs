@@ -4,10 +4,11 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Among, AverageEffect, Question, Study};
+use super::{Among, AverageEffect, Question, Row, Scores, Study};
 use crate::counterfactual::{Questions, Units};
 use crate::error::Result;
 use crate::learner::tabular::Input;
+use crate::model::Model;
 use crate::numeric::summary::{quantile, sorted};
 use crate::table::{Column, Table};
 
@@ -46,97 +47,117 @@ pub struct Balance {
     pub units: Table,
 }
 
-/// A weighted mean and variance, from pairs of a weight and a value.
-fn moments(values: impl Iterator<Item = (f64, f64)> + Clone) -> (f64, f64) {
-    let total = values.clone().map(|(weight, _)| weight).sum::<f64>().max(f64::MIN_POSITIVE);
-    let mean = values.clone().map(|(weight, value)| weight * value).sum::<f64>() / total;
-    (mean, values.map(|(weight, value)| weight * (value - mean).powi(2)).sum::<f64>() / total)
+/// Each row's weight in the two groups as they are. Doses are parted at their median.
+fn plain_groups(question: &Question, rows: &[Row]) -> [Vec<f64>; 2] {
+    let weight = |is_in: &dyn Fn(usize) -> bool| {
+        rows.iter().enumerate().map(|(at, row)| row.weight * f64::from(is_in(at))).collect()
+    };
+    let Question { cells, changes, .. } = question;
+    let targets = [0, 1].map(|end| cells.fixed(&changes[end]).filter(|_| cells.is_treatment(&changes[end])));
+    if targets.iter().any(Option::is_some) && changes.iter().all(|change| cells.is_treatment(change)) {
+        // Beside one treatment, the units' own actions are all the others.
+        let is_in = |end: usize, own: Option<usize>| match targets[end] {
+            Some(_) => own == targets[end],
+            None => own != targets[1 - end],
+        };
+        return [0, 1].map(|end| weight(&|at| is_in(end, cells.holding(&rows[at].action))));
+    }
+    let moved = |column: usize| {
+        let change = |at: usize| {
+            rows[at].changed(&question.changes[1])[column] - rows[at].changed(&question.changes[0])[column]
+        };
+        (0..rows.len()).map(change).sum::<f64>()
+    };
+    let column = question
+        .cells
+        .columns
+        .iter()
+        .map(|&(column, _)| column)
+        .find(|&column| moved(column) != 0.0)
+        .unwrap_or(0);
+    let doses = sorted(rows.iter().map(|row| row.action[column]).collect());
+    let (median, rises) = (quantile(&doses, 0.5), moved(column) > 0.0);
+    let is_high = |at: usize| {
+        rows[at].action[column] > median || (rows[at].action[column] == median && median > doses[0])
+    };
+    [!rises, rises].map(|high| weight(&|at| is_high(at) == high))
 }
 
-impl Study {
-    /// Each row's weight in the two groups as they are. Doses are parted at their median.
-    fn plain_groups(&self) -> [Vec<f64>; 2] {
-        let (question, weight) = (&self.question, |is_in: &dyn Fn(usize) -> bool| {
-            self.rows.iter().enumerate().map(|(at, row)| row.weight * f64::from(is_in(at))).collect()
-        });
-        let Question { cells, changes, .. } = question;
-        let targets =
-            [0, 1].map(|end| cells.fixed(&changes[end]).filter(|_| cells.is_treatment(&changes[end])));
-        if targets.iter().any(Option::is_some) && changes.iter().all(|change| cells.is_treatment(change)) {
-            // Beside one treatment, the units' own actions are all the others.
-            let is_in = |end: usize, own: Option<usize>| match targets[end] {
-                Some(_) => own == targets[end],
-                None => own != targets[1 - end],
-            };
-            return [0, 1].map(|end| weight(&|at| is_in(end, cells.holding(&self.rows[at].action))));
-        }
-        let moved = |column: usize| {
-            let change = |at: usize| {
-                self.rows[at].changed(&question.changes[1])[column]
-                    - self.rows[at].changed(&question.changes[0])[column]
-            };
-            (0..self.rows.len()).map(change).sum::<f64>()
-        };
-        let column = question
-            .cells
-            .columns
-            .iter()
-            .map(|&(column, _)| column)
-            .find(|&column| moved(column) != 0.0)
-            .unwrap_or(0);
-        let doses = sorted(self.rows.iter().map(|row| row.action[column]).collect());
-        let (median, rises) = (quantile(&doses, 0.5), moved(column) > 0.0);
-        let is_high = |at: usize| {
-            self.rows[at].action[column] > median
-                || (self.rows[at].action[column] == median && median > doses[0])
-        };
-        [!rises, rises].map(|high| weight(&|at| is_high(at) == high))
-    }
+fn inputs(model: &Model) -> Vec<(String, Input)> {
+    let evidence = model.encoding().own_evidence().iter().enumerate();
+    evidence.flat_map(|(at, variable)| Input::of_variable(at, variable, MOST_CATEGORIES)).collect()
+}
 
-    pub(crate) fn balance(&self, units: &Units) -> Result<Balance> {
-        // A regression, too, compares a weighted group of rows with another.
-        let weighted = [-1.0, 1.0].map(|sign: f64| {
-            Vec::from_iter(
-                self.rows
-                    .iter()
-                    .enumerate()
-                    .map(|(at, row)| row.weight * (sign * self.net_weight(at)).max(0.0)),
-            )
-        });
-        let plain = self.plain_groups();
-        let column = |(name, input): (String, Input)| {
-            let values: Vec<f64> =
-                self.rows.iter().map(|row| input.read(units.rows.row(row.unit)).into()).collect();
-            let of = |groups: &[Vec<f64>; 2]| {
-                groups.each_ref().map(|weights| moments(weights.iter().copied().zip(values.iter().copied())))
-            };
-            let ([from, to], [weighted_from, weighted_to]) = (of(&plain), of(&weighted));
+/// For the two groups as they are and then for the two weighted ones: their number of rows, the sums of their weights
+/// and of its square, and for each input the weighted sums of it and of its square.
+pub(super) fn group_sums<'c>(
+    question: &Question,
+    (rows, ends): (&[Row], &[Scores]),
+    cells: impl Fn(usize) -> &'c [f32],
+) -> Vec<f64> {
+    // A regression, too, compares a weighted group of rows with another.
+    let weighted = [-1.0, 1.0].map(|sign: f64| {
+        let net_weight = |at: usize| ends[1].rows[at].weight - ends[0].rows[at].weight;
+        Vec::from_iter(rows.iter().enumerate().map(|(at, row)| row.weight * (sign * net_weight(at)).max(0.0)))
+    });
+    let inputs = inputs(&question.model);
+    let of_group = |weights: Vec<f64>| {
+        let mut sums = vec![0.0; 3 + 2 * inputs.len()];
+        for (at, &weight) in weights.iter().enumerate().filter(|(_, weight)| **weight > 0.0) {
+            let values = inputs.iter().map(|(_, input)| f64::from(input.read(cells(at))));
+            let powers = values.flat_map(|value| [weight * value, weight * value * value]);
+            sums.iter_mut()
+                .zip([1.0, weight, weight * weight].into_iter().chain(powers))
+                .for_each(|(sum, term)| *sum += term);
+        }
+        sums
+    };
+    plain_groups(question, rows).into_iter().chain(weighted).flat_map(of_group).collect()
+}
+
+impl Balance {
+    /// From [`group_sums`], and with no table of units.
+    pub(super) fn of_sums(model: &Model, sums: &[f64], average: AverageEffect) -> Self {
+        let groups: [&[f64]; 4] = std::array::from_fn(|group| &sums[group * sums.len() / 4..]);
+        let column = |(at, (name, _)): (usize, (String, Input))| {
+            let [from, to, weighted_from, weighted_to] = groups.map(|sums| {
+                let [mean, square] =
+                    [3, 4].map(|power| sums[power + 2 * at] / sums[1].max(f64::MIN_POSITIVE));
+                (mean, (square - mean * mean).max(0.0))
+            });
             // A column that is constant in each group has no spread but that between them.
             let pooled = (0.5 * (from.1 + to.1)).sqrt();
-            let spread = if pooled > 1e-9 { pooled } else { (0.5 * (to.0 - from.0)).abs().max(1e-3) };
+            let spread = if pooled > 1e-5 { pooled } else { (0.5 * (to.0 - from.0)).abs().max(1e-3) };
             ColumnBalance {
                 name,
                 before: (to.0 - from.0) / spread,
                 after: (weighted_to.0 - weighted_from.0) / spread,
             }
         };
-        let effective = weighted.each_ref().map(|weights| {
-            weights.iter().sum::<f64>().powi(2)
-                / weights.iter().map(|weight| weight * weight).sum::<f64>().max(f64::MIN_POSITIVE)
-        });
-        Ok(Balance {
-            columns: (units.model.encoding().own_evidence().iter().enumerate())
-                .flat_map(|(at, variable)| Input::of_variable(at, variable, MOST_CATEGORIES))
-                .map(column)
-                .collect(),
+        let weighted = [groups[2], groups[3]];
+        let effective = weighted.map(|sums| sums[1].powi(2) / sums[2].max(f64::MIN_POSITIVE));
+        Self {
+            columns: inputs(model).into_iter().enumerate().map(column).collect(),
             effective_rows: effective[0] + effective[1],
             effective_rows_of_each: effective.into(),
-            rows_of_each: weighted
-                .each_ref()
-                .map(|weights| weights.iter().filter(|&&weight| weight > 0.0).count())
-                .into(),
-            average: self.average.clone(),
+            rows_of_each: weighted.map(|sums| sums[0] as usize).into(),
+            average,
+            units: Table::default(),
+        }
+    }
+}
+
+impl Study {
+    /// `cells` gives the encoded row of each of its rows.
+    pub(super) fn balance_of<'c>(&self, cells: impl Fn(usize) -> &'c [f32]) -> Balance {
+        let sums = group_sums(&self.question, (&self.rows, &self.ends), cells);
+        Balance::of_sums(&self.question.model, &sums, self.average.clone())
+    }
+
+    pub(crate) fn balance(&self, units: &Units) -> Result<Balance> {
+        Ok(Balance {
             units: self.of_units(units)?,
+            ..self.balance_of(|at| units.rows.row(self.rows[at].unit))
         })
     }
 

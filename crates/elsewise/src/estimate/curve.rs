@@ -1,9 +1,10 @@
 //! The average dose-response curve, and its elasticity.
 
-use super::{AverageEffect, Averaging, Method, Question, Row, Scores, Totals};
+use super::{AverageEffect, Averaging, Method, Question, Sums};
 use crate::counterfactual::{Change, Questions, Units};
 use crate::data::Coding;
 use crate::error::{Result, refuse};
+use crate::model::Model;
 use crate::notes::{Note, NoteKind, Notes, Setting};
 use crate::table::{Column, Table};
 
@@ -26,16 +27,24 @@ fn averages(
     notes: &mut Notes,
 ) -> Result<Vec<AverageEffect>> {
     let question = Question::new(&units.model, changes, averaging.among)?;
-    let (rows, reading) = (question.all_rows(units, notes)?, question.reading(as_ratios));
-    let rows = Vec::<&Row>::from_iter(&rows);
-    let average = |ends: &[Scores]| Totals::of(&rows, ends, &reading).finish(&reading, None);
-    Ok(question.scores(&rows)?.chunks(1 + usize::from(as_ratios)).map(average).collect())
+    let mut sums = Sums::of(&question, units)?;
+    notes.merge(&sums.all_notes(&question)?);
+    sums.averages(&question, 1 + usize::from(as_ratios), as_ratios)
 }
 
 impl Curve {
     pub(crate) fn new(units: &Units, questions: &Questions, averaging: &Averaging) -> Result<Self> {
         let (changes, mut notes) = (questions.changes(&units.model)?, Notes::default());
         let points = averages(units, changes.clone(), averaging, false, &mut notes)?;
+        Ok(Self::of_points(changes, points, averaging, notes))
+    }
+
+    pub(super) fn of_points(
+        changes: Vec<Change>,
+        points: Vec<AverageEffect>,
+        averaging: &Averaging,
+        mut notes: Notes,
+    ) -> Self {
         if points.iter().any(|point| point.method == Method::NoOverlap) {
             let text = "where the interval is blank for lack of overlap, too few units are in support, and the mean is \
                         only extrapolated: ask for fewer actions, or for the units in support with `among=overlap`";
@@ -56,7 +65,34 @@ impl Curve {
         );
         let band = "ci_low to ci_high is a 95% confidence interval of the average, and no range for one unit's outcome";
         notes.add(Note::new(NoteKind::Explanation, band));
-        Ok(Self { changes, points, notes })
+        Self { changes, points, notes }
+    }
+
+    /// With `more` columns at its end.
+    pub(super) fn table(self, model: &Model, more: Vec<(String, Column)>) -> Result<Table> {
+        let column = |name: &str, of: fn(&AverageEffect) -> f64| {
+            (name.to_owned(), Column::Numbers(self.points.iter().map(of).collect()))
+        };
+        let mut columns: Vec<_> = self.changes[0].columns().map(|column| self.axis(model, column)).collect();
+        columns.extend([
+            column("mean", |point| point.estimate),
+            column("ci_low", |point| point.interval.map_or(f64::NAN, |interval| interval.0)),
+            column("ci_high", |point| point.interval.map_or(f64::NAN, |interval| interval.1)),
+            column("modelled", |point| point.modelled),
+            column("supported", |point| point.supported),
+        ]);
+        columns.extend(more);
+        Ok(Table::with_distinct_names(columns)?.with_notes(self.notes))
+    }
+
+    /// One column of a grid: its values, or text if any is a step from the unit's own.
+    fn axis(&self, model: &Model, column: usize) -> (String, Column) {
+        let (action, changes) = (&model.encoding().actions[column], &self.changes);
+        let values = match changes.iter().map(|change| change.fixed(column)).collect::<Option<Vec<_>>>() {
+            Some(values) => action.column(values.into_iter()),
+            None => Column::Labels(changes.iter().map(|change| Some(change.text(model, column))).collect()),
+        };
+        (action.name().to_owned(), values)
     }
 
     /// The numeric column that the grid varies, or the only one that it sets.
@@ -115,18 +151,7 @@ impl Units {
     /// `elasticity_low` to `elasticity_high`.
     pub fn dose_response_with(&self, questions: &Questions, averaging: &Averaging) -> Result<Table> {
         let mut curve = Curve::new(self, questions, averaging)?;
-        let column = |name: &str, of: fn(&AverageEffect) -> f64| {
-            (name.to_owned(), Column::Numbers(curve.points.iter().map(of).collect()))
-        };
-        let mut columns: Vec<_> =
-            curve.changes[0].columns().map(|column| self.axis(&curve.changes, column)).collect();
-        columns.extend([
-            column("mean", |point| point.estimate),
-            column("ci_low", |point| point.interval.map_or(f64::NAN, |interval| interval.0)),
-            column("ci_high", |point| point.interval.map_or(f64::NAN, |interval| interval.1)),
-            column("modelled", |point| point.modelled),
-            column("supported", |point| point.supported),
-        ]);
+        let mut columns = Vec::new();
         if averaging.elasticity {
             let found = curve.elasticities(self, averaging)?;
             for (at, name) in ["elasticity", "elasticity_low", "elasticity_high"].into_iter().enumerate() {
@@ -136,18 +161,6 @@ impl Units {
             let count = found.iter().filter(|one| one[0].is_nan()).count();
             curve.notes.add(Note::new(NoteKind::Design, blank).counting(count, "point", Some(found.len())));
         }
-        Ok(Table::with_distinct_names(columns)?.with_notes(curve.notes))
-    }
-
-    /// One column of a grid: its values, or text if any is a step from the unit's own.
-    fn axis(&self, changes: &[Change], column: usize) -> (String, Column) {
-        let action = &self.model.encoding().actions[column];
-        let values = match changes.iter().map(|change| change.fixed(column)).collect::<Option<Vec<_>>>() {
-            Some(values) => action.column(values.into_iter()),
-            None => {
-                Column::Labels(changes.iter().map(|change| Some(change.text(&self.model, column))).collect())
-            }
-        };
-        (action.name().to_owned(), values)
+        curve.table(&self.model, columns)
     }
 }

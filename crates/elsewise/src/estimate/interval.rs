@@ -5,6 +5,7 @@
 //! variance estimates recovery (Newcombe, 1998; Zou and Donner, 2008).
 
 use nalgebra::{Matrix2, Vector2};
+use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::scores::{Reading, Variance};
@@ -14,7 +15,7 @@ use crate::distribution::OutcomeScale;
 const UNSEEN_EVENTS: f64 = 2.0;
 
 /// How outcomes lie against the lowest and the highest that are possible.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct Events {
     rows: usize,
     at_bound: [usize; 2],
@@ -35,6 +36,13 @@ impl Events {
             self.distances[side][0] += distance;
             self.distances[side][1] += distance * distance;
         }
+    }
+
+    pub(super) fn merge(&mut self, other: &Self) {
+        self.rows += other.rows;
+        self.at_bound.iter_mut().zip(other.at_bound).for_each(|(count, more)| *count += more);
+        let sums = self.distances.as_flattened_mut().iter_mut();
+        sums.zip(other.distances.as_flattened()).for_each(|(sum, more)| *sum += more);
     }
 
     /// The size of a typical event, if most outcomes are none.

@@ -1,5 +1,7 @@
 //! Whether a table can speak for a population, and for which it can.
 
+use serde::{Deserialize, Serialize};
+
 use super::scores::Reading;
 use super::{Among, Method, Row, Score};
 use crate::counterfactual::{ENOUGH_SUPPORT, LEAST_RELATIVE_CHANCE};
@@ -19,7 +21,7 @@ const ABSENT_BELOW: f64 = 0.05;
 const FEWEST_OVERLAPPING: usize = 20;
 
 /// Whether units like this one got an action like this one.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Support {
     pub is_ample: bool,
     /// From zero to one: how far no row at all stands for them.
@@ -79,7 +81,7 @@ impl Support {
 }
 
 /// Sums of a population's weights.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 struct Shares {
     all: f64,
     supported: f64,
@@ -95,6 +97,13 @@ impl Shares {
         self.lost += weight * support.loss;
     }
 
+    fn merge(&mut self, other: &Self) {
+        self.all += other.all;
+        self.supported += other.supported;
+        self.absent += other.absent;
+        self.lost += other.lost;
+    }
+
     fn is_seen(&self) -> bool {
         self.lost <= MOST_ABSENT * self.all
     }
@@ -107,7 +116,7 @@ impl Shares {
     }
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct Overlap {
     asked: Shares,
     /// Of the rows that got each of two treatments: their support for the other.
@@ -130,6 +139,12 @@ impl Overlap {
             self.arms[0].add(row.weight * f64::from(from.weight != 0.0), to.support);
             self.arms[1].add(row.weight * f64::from(to.weight != 0.0), from.support);
         }
+    }
+
+    pub(super) fn merge(&mut self, other: &Self) {
+        self.asked.merge(&other.asked);
+        self.arms.iter_mut().zip(&other.arms).for_each(|(arm, more)| arm.merge(more));
+        self.rows_in_support += other.rows_in_support;
     }
 
     pub(super) fn supported(&self) -> f64 {

@@ -166,14 +166,22 @@ impl Question {
 
     /// The rows of a whole table, with all that the user should hear of them.
     pub(super) fn all_rows(&self, units: &Units, notes: &mut Notes) -> Result<Vec<Row>> {
-        notes.merge(&self.notes());
-        let rows = self.rows(units, notes)?;
+        let mut of_rows = Notes::default();
+        let rows = self.rows(units, &mut of_rows)?;
         let lost = rows.iter().filter(|row| row.outcome.is_none()).count();
-        if lost == rows.len() {
+        notes.merge(&self.notes_on_table(&of_rows, (lost, rows.len()))?);
+        Ok(rows)
+    }
+
+    /// From the notes on its rows, the number of those that lost their outcome, and the number of all.
+    pub(super) fn notes_on_table(&self, of_rows: &Notes, (lost, rows): (usize, usize)) -> Result<Notes> {
+        if lost == rows {
             refuse!("no row has both an action and an outcome, so there is nothing to average");
         }
-        notes.extend(self.note_on_losses((lost, rows.len())));
-        Ok(rows)
+        let mut notes = self.notes();
+        notes.merge(of_rows);
+        notes.extend(self.note_on_losses((lost, rows)));
+        Ok(notes)
     }
 
     pub(super) fn reading(&self, is_ratio: bool) -> Reading {

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Among;
 use crate::notes::Notes;
-use crate::numeric::rounded;
+use crate::numeric::{rounded, rounded_by};
 
 /// How an average was estimated.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -113,7 +113,8 @@ impl Measured {
 
 impl fmt::Display for Measured {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let [estimate, low, high] = [self.estimate, self.interval.0, self.interval.1].map(rounded);
+        let [estimate, low, high] =
+            [self.estimate, self.interval.0, self.interval.1].map(|value| rounded_by(value, self.interval));
         write!(f, "{estimate} ({low} to {high})")
     }
 }
@@ -122,6 +123,11 @@ impl AverageEffect {
     /// What the user should hear about this average.
     pub fn notes(&self) -> Notes {
         self.warnings.clone()
+    }
+
+    /// A number on its scale, with as many digits as its interval supports.
+    pub(crate) fn shown(&self, value: f64) -> String {
+        self.interval.map_or_else(|| rounded(value), |interval| rounded_by(value, interval))
     }
 
     /// Whether even the model's own figure would mislead.
@@ -152,6 +158,7 @@ impl fmt::Display for AverageEffect {
             Some("") => "(blank)",
             Some(group) => group,
         };
+        let rounded = |value: f64| self.shown(value);
         let (estimate, times) = (rounded(self.estimate), if self.ratio { " times" } else { "" });
         if self.is_unanswered() {
             write!(f, "{group}: the table cannot tell")?;

@@ -1,11 +1,13 @@
 //! What the design and the cross-fitted models say of each row. Estimators read nothing else.
 
+use serde::{Deserialize, Serialize};
+
 use super::levels;
 use super::overlap::Support;
 use super::question::{Question, Within};
 use super::restricted::restricted_outcome;
 use super::scores::Variance;
-use crate::counterfactual::{Change, Posterior, Units};
+use crate::counterfactual::{Change, Posterior, Reads, Units};
 use crate::data::{Design, Rows};
 use crate::distribution::{Mixture, OutcomeScale};
 use crate::error::{Result, refuse};
@@ -19,7 +21,7 @@ const LEAST_RELATIVE_CHANCE_SEEN: f64 = 0.05;
 const USUALLY_FOLLOWED: f64 = 0.4;
 
 /// A row of the population. Outcomes and means are standardised.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Row {
     /// Its place among the units, and the number that the user knows it by.
     pub(super) unit: usize,
@@ -41,7 +43,7 @@ pub(crate) struct Row {
     pub(super) covariates: Option<Box<Covariates>>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Covariates {
     pub levels: Box<[Key]>,
     /// The encoded row.
@@ -128,8 +130,12 @@ impl Question {
         let (assignment, is_as_released) = (&self.model.assignment, self.variance == Variance::FirstRelease);
         let design =
             if is_as_released { &Design::default() } else { units.design.as_ref().map_err(Clone::clone)? };
-        if let Some(name) =
-            self.model.roles().weight.as_ref().filter(|_| design.weights.is_empty() && !is_as_released)
+        if let Some(name) = self
+            .model
+            .roles()
+            .weight
+            .as_ref()
+            .filter(|_| design.weights.len() < units.len() && !is_as_released)
         {
             let text = format!(
                 "the model was fitted with `weight`, but these units have no '{name}', so each counts the same in averages"
@@ -186,7 +192,9 @@ impl Question {
             ),
         };
         let asked = units.resolve_changes(&[centres, self.changes.clone()].concat())?;
-        let rows = units.map_units(&asked, true, |posterior| reader.row(posterior))?;
+        // Only a regression reads the laws at the cells' centres.
+        let reads = if self.is_weighted { Reads::SupportAlsoOf(self.cells.len()) } else { Reads::Support };
+        let rows = units.map_units(&asked, reads, |posterior| reader.row(posterior))?;
         Ok(rows.into_iter().flatten().filter(|row| row.outcome.is_some() || !is_as_released).collect())
     }
 }

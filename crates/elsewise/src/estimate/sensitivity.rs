@@ -12,7 +12,7 @@ use super::{Among, AverageEffect, Study};
 use crate::counterfactual::Questions;
 use crate::error::{Error, Result, refuse};
 use crate::model::{Coupling, Model, fit};
-use crate::numeric::{Key, rounded};
+use crate::numeric::Key;
 use crate::runtime::Runtime;
 use crate::settings::{Roles, Settings};
 use crate::table::{Table, find_name};
@@ -290,6 +290,7 @@ impl Sensitivity {
 
 impl fmt::Display for Sensitivity {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let rounded = |value: f64| self.average.shown(value);
         let range = |(low, high): (f64, f64)| format!("{} to {}", rounded(low), rounded(high));
         let bounds =
             |bounds, interval| format!("{} (with the 95% margin, {})", range(bounds), range(interval));

@@ -17,6 +17,7 @@ const NOISY_DIRECTIONS: f64 = 20.0;
 const REACHED_BY_NOISE: f64 = 1.96 * std::f64::consts::SQRT_2;
 
 /// Some units, by the fold that answers them. New units are one more stratum.
+#[derive(Default)]
 pub(super) struct Strata {
     /// Positions among those units.
     pub members: Vec<Vec<usize>>,

@@ -31,14 +31,17 @@ impl Study {
         let mut notes = Notes::default();
         let mut rows = question.all_rows(units, &mut notes)?;
         supplied.apply(&mut question, &mut rows)?;
+        Self::of_rows(question, rows, &notes)
+    }
 
+    pub(super) fn of_rows(question: Question, rows: Vec<Row>, notes: &Notes) -> Result<Self> {
         let (all, reading): (Vec<&Row>, Reading) = (rows.iter().collect(), question.reading(false));
         let mut scores = question.scores(&all)?.into_iter();
         let mut ends = [(); 2].map(|()| scores.next().unwrap_or_default());
         let totals = Totals::of(&all, &ends, &reading);
         let (influences, mut average) =
             (totals.influences(&all, &ends, &reading), totals.finish(&reading, None));
-        average.warnings.merge(&notes);
+        average.warnings.merge(notes);
         for (end, scores) in ends.iter_mut().enumerate() {
             let normaliser = totals.normaliser(end, &reading);
             for score in &mut scores.rows {

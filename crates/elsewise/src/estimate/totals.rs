@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use nalgebra::{Matrix2, SMatrix, SVector, Vector2};
+use serde::{Deserialize, Serialize};
 
 use super::interval::{Events, Means};
 use super::overlap::Overlap;
@@ -35,7 +36,7 @@ fn terms(row: &Row, ends: &[Score]) -> Terms {
 }
 
 /// Powers of the weights that clusters have in an estimate. They tell how many clusters it really rests on.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 struct Masses {
     count: usize,
     powers: [f64; 4],
@@ -45,6 +46,11 @@ impl Masses {
     fn add(&mut self, mass: f64) {
         self.count += usize::from(mass != 0.0);
         self.powers.iter_mut().zip(1..).for_each(|(sum, power)| *sum += mass.abs().powi(power));
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.count += other.count;
+        self.powers.iter_mut().zip(other.powers).for_each(|(sum, more)| *sum += more);
     }
 
     /// The variance of the weighted mean of values whose own is one. Its inverse is Kish's effective number.
@@ -68,15 +74,22 @@ fn add_masses(masses: &mut [Masses; 3], terms: &Terms, net_mass: f64) {
     masses.iter_mut().zip([terms[3], terms[6], net_mass]).for_each(|(masses, mass)| masses.add(mass));
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 struct Cluster {
     terms: Terms,
     /// The sum of its rows' sizes of α in the difference of the means.
     net_mass: f64,
 }
 
+impl Cluster {
+    fn add(&mut self, more: &Self) {
+        self.terms += more.terms;
+        self.net_mass += more.net_mass;
+    }
+}
+
 /// The scores of one mean, or of two that are compared.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct Totals {
     ends: usize,
     /// The rows that have an outcome.
@@ -113,9 +126,15 @@ struct Solution {
 impl Totals {
     /// Of a whole table.
     pub(super) fn of(rows: &[&Row], ends: &[Scores], reading: &Reading) -> Self {
+        let mut totals = Self::open(rows, ends, reading);
+        totals.close_clusters();
+        totals
+    }
+
+    /// Of a part, whose clusters may go on in others.
+    pub(super) fn open(rows: &[&Row], ends: &[Scores], reading: &Reading) -> Self {
         let mut totals = Self::default();
         totals.add(rows, ends, reading);
-        totals.close_clusters();
         totals
     }
 
@@ -133,8 +152,8 @@ impl Totals {
                 one.allowance.iter().zip(&other.allowance).map(|(a, b)| a * b).sum::<f64>();
         }
         for (at, row) in rows.iter().enumerate() {
-            let scores: Vec<Score> = ends.iter().map(|end| end.rows[at]).collect();
-            let terms = terms(row, &scores);
+            let scores = &[ends[0].rows[at], ends[ends.len() - 1].rows[at]][..ends.len()];
+            let terms = terms(row, scores);
             let (net_mass, part) = ((terms[6] - terms[3]).abs(), (terms[5] - terms[2]).abs());
             self.rows += usize::from(row.outcome.is_some());
             self.terms += terms;
@@ -143,7 +162,7 @@ impl Totals {
                 .zip(2 - self.ends..)
                 .for_each(|(score, end)| self.modelled[end] += terms[0] * score.modelled);
             self.shares_rows |= terms[3] != 0.0 && terms[6] != 0.0;
-            self.overlap.add(row, &scores, reading);
+            self.overlap.add(row, scores, reading);
             add_masses(&mut self.row_masses, &terms, net_mass);
             let lowest = reading.scale.lowest.map(|lowest| reading.scale.latent(lowest));
             for (has_events, weight) in self.has_events.iter_mut().zip([terms[3], terms[6]]) {
@@ -156,12 +175,38 @@ impl Totals {
                 }
             }
             match row.cluster.map(|cluster| self.open.entry(cluster).or_default()) {
-                Some(cluster) => {
-                    (cluster.terms, cluster.net_mass) = (cluster.terms + terms, cluster.net_mass + net_mass)
-                }
+                Some(cluster) => cluster.add(&Cluster { terms, net_mass }),
                 None => self.close(&Cluster { terms, net_mass }),
             }
         }
+    }
+
+    /// Adds the totals of a later part, whose rows are numbered from `rows_before` on. Open clusters may be in both.
+    pub(super) fn merge(&mut self, later: Self, rows_before: usize) {
+        self.ends = self.ends.max(later.ends);
+        self.rows += later.rows;
+        self.terms += later.terms;
+        self.modelled += later.modelled;
+        self.allowance += later.allowance;
+        self.is_uncorrected |= later.is_uncorrected;
+        self.shares_rows |= later.shares_rows;
+        self.overlap.merge(&later.overlap);
+        self.events.merge(&later.events);
+        if later.largest.0 > self.largest.0 {
+            self.largest = (later.largest.0, rows_before + later.largest.1, later.largest.2);
+        }
+        later.open.iter().for_each(|(&key, more)| self.open.entry(key).or_default().add(more));
+        self.clusters += later.clusters;
+        self.products += later.products;
+        self.masses.iter_mut().zip(later.masses).for_each(|(masses, more)| masses.merge(more));
+        self.row_masses.iter_mut().zip(later.row_masses).for_each(|(masses, more)| masses.merge(more));
+        self.has_events.iter_mut().zip(later.has_events).for_each(|(has, more)| *has |= more);
+        self.notes.merge(&later.notes);
+    }
+
+    /// Whether some rows share a cluster.
+    pub(super) fn has_shared_clusters(&self) -> bool {
+        self.clusters + self.open.len() < self.rows
     }
 
     fn close(&mut self, Cluster { terms, net_mass }: &Cluster) {

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::metrics::{Metrics, RowMetrics};
-use crate::counterfactual::{Questions, Units};
+use crate::counterfactual::{Questions, Reads, Units};
 use crate::data::{Design, Outcomes};
 use crate::error::{Result, refuse};
 use crate::estimate::{MOST_GROUPS, Measured, Separation, group_order, mean_error};
@@ -49,10 +49,11 @@ impl GroupScores {
         if members.len() > MOST_GROUPS {
             refuse!("the grouping column passes the limit of {MOST_GROUPS} values: choose a coarser one");
         }
-        let centres =
-            units.map_questions(&units.resolve(&Questions::own())?, false, |posterior, question| {
-                posterior.ex_ante(question).map_or(f64::NAN, |law| law.centre())
-            })?;
+        let centres = units.map_questions(
+            &units.resolve(&Questions::own())?,
+            Reads::Priors,
+            |posterior, question| posterior.ex_ante(question).map_or(f64::NAN, |law| law.centre()),
+        )?;
         // Where times are censored, each group's errors are weighted by its own chances of being seen.
         let mut stand_ins = outcomes.values.clone();
         for members in members.values() {

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::GroupScores;
-use crate::counterfactual::{Purpose, Questions, Units};
+use crate::counterfactual::{Purpose, Questions, Reads, Units};
 use crate::data::{CompleteRows, Design, Outcomes, Scored, cells};
 use crate::distribution::{Distribution, rank};
 use crate::error::{Result, refuse};
@@ -123,7 +123,7 @@ impl Units {
     /// value. Units with no answer are skipped.
     pub(crate) fn score(&self, outcomes: &Outcomes) -> Result<Vec<Option<RowMetrics>>> {
         let (outcome_scale, scored) = (self.model.outcome_scale(), outcomes.scored(self.model.horizon()));
-        self.map_questions(&self.resolve(&Questions::own())?, false, |posterior, question| {
+        self.map_questions(&self.resolve(&Questions::own())?, Reads::Records, |posterior, question| {
             let seen = scored[posterior.unit];
             let seen = Scored { value: outcome_scale.nearest_possible(seen.value), ..seen };
             Some(RowMetrics::of(posterior.distribution(question)?, &seen))

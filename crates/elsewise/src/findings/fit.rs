@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::order::{mean, quantile, sorted};
 use super::sample::Sample;
-use crate::counterfactual::Questions;
+use crate::counterfactual::{Questions, Reads};
 use crate::data::Scored;
 use crate::error::Result;
 use crate::evaluate::Metrics;
@@ -31,9 +31,10 @@ pub struct Fit {
 /// The centre of each record's prediction, and whether that is a mean.
 pub(super) fn predictions(model: &Model, records: &Sample, runtime: &Runtime) -> Result<(Vec<f64>, bool)> {
     let units = model.predict(&records.table, &Coupling::default(), runtime)?;
-    let centres = units.map_questions(&units.resolve(&Questions::own())?, false, |posterior, question| {
-        posterior.ex_ante(question).map_or((f64::NAN, true), |law| (law.centre(), law.has_mean()))
-    })?;
+    let centres =
+        units.map_questions(&units.resolve(&Questions::own())?, Reads::Priors, |posterior, question| {
+            posterior.ex_ante(question).map_or((f64::NAN, true), |law| (law.centre(), law.has_mean()))
+        })?;
     Ok((centres.iter().map(|centre| centre.0).collect(), centres[0].1))
 }
 

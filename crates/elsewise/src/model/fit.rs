@@ -97,7 +97,10 @@ fn fit_on(
     notes.extend(choice_note(&candidates, &selection, settings, &data.encoding));
 
     let sample = folds.sample(MOST_ROWS_AFTER_THE_NETWORKS);
-    let later = Plan { folds: &sample, holdout: Holdout::EachFold, ..plan };
+    // The stages keep several numbers for every row of their dataset.
+    let apart = (data.len() > MOST_ROWS_AFTER_THE_NETWORKS).then(|| sample.apart(&data));
+    let (later_data, later_folds) = apart.as_ref().map_or((&data, &sample), |(data, folds)| (data, folds));
+    let later = Plan { data: later_data, folds: later_folds, holdout: Holdout::EachFold, ..plan };
     let mut assignment = AssignmentModel::default();
     if with_overlap {
         let learner = ClassLearner { spec: first.spec.clone(), epochs: settings.epochs };
@@ -156,7 +159,7 @@ fn fit_on(
     }
     let state_spread = StateSpread::of(&model, &plan);
     let model = model.amended(|description| description.state_spread = state_spread);
-    let own_error = OwnError::of(&model, &plan);
+    let own_error = OwnError::of(&model, &plan)?;
     let model = model.amended(|description| {
         description.own_error = own_error;
         model.note_on_labels().into_iter().for_each(|note| description.training.tell(note));

@@ -245,6 +245,20 @@ impl Model {
         }
     }
 
+    /// The same for the rows at these places. The others' mixtures have no terms.
+    pub(crate) fn some_predictions(
+        &self,
+        rows: &Rows,
+        folds: &[Option<u8>],
+        places: &[usize],
+    ) -> Vec<Prediction> {
+        let some =
+            self.predictions(&rows.take(places), &Vec::from_iter(places.iter().map(|&at| folds[at])), false);
+        let mut all = Vec::from_iter(folds.iter().map(|_| self.outcome.empty_prediction(0)));
+        places.iter().zip(some).for_each(|(&at, prediction)| all[at] = prediction);
+        all
+    }
+
     fn predictions_as_read(&self, rows: &Rows, folds: &[Option<u8>], with_process: bool) -> Vec<Prediction> {
         let spread = self.description.state_spread;
         let mut predictions = self.outcome.predictions(rows, folds, with_process || spread.is_some());

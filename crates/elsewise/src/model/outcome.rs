@@ -38,6 +38,13 @@ impl OutcomeModel {
         self.networks.members.iter().map(|member| member.network.head.copies()).sum()
     }
 
+    pub(super) fn empty_prediction(&self, room: usize) -> Prediction {
+        Prediction {
+            mixture: Mixture { laws: self.laws.clone(), terms: Vec::with_capacity(room) },
+            process: Vec::new(),
+        }
+    }
+
     pub(super) fn predictions(
         &self,
         rows: &Rows,
@@ -46,8 +53,7 @@ impl OutcomeModel {
     ) -> Vec<Prediction> {
         let pooled_terms = self.terms();
         let empty = |&fold: &Option<u8>| {
-            let terms = Vec::with_capacity(self.networks.held_out(fold).map_or(pooled_terms, |_| 0));
-            Prediction { mixture: Mixture { laws: self.laws.clone(), terms }, process: Vec::new() }
+            self.empty_prediction(self.networks.held_out(fold).map_or(pooled_terms, |_| 0))
         };
         let mut predictions: Vec<Prediction> = folds.iter().map(empty).collect();
         for (member, at) in self.networks.answering(folds) {

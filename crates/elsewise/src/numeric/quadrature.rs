@@ -11,7 +11,9 @@ const RULE: [(f64, f64, f64); 8] = [
     (0.949_107_912_342_758_5, 0.063_092_092_629_978_55, 0.129_484_966_168_869_7),
     (0.991_455_371_120_812_6, 0.022_935_322_010_529_225, 0.0),
 ];
+const THREE_POINTS: [(f64, f64, f64); 2] = [(0.0, 0.0, 8.0 / 9.0), (0.774_596_669_241_483_4, 0.0, 5.0 / 9.0)];
 const MOST_HALVINGS: u32 = 12;
+const WIDTHS_OF_A_BODY: f64 = 9.0;
 
 /// The largest accepted gap between the two rules on a panel, judged on the first integrand.
 /// The Kronrod value that is kept is usually far closer than that.
@@ -34,12 +36,48 @@ pub(crate) fn integrate<const N: usize>(
     refine(&f, from, to, panel(&f, from, to), tolerance, MOST_HALVINGS)
 }
 
-/// The integral of `f` from 0 to `length`, which may be infinite, where `f` varies over about `width`.
-pub(crate) fn integrate_outward(f: impl Fn(f64) -> f64, length: f64, width: f64) -> f64 {
-    let stretch = 2.0 * width;
-    let end = if length.is_finite() { length / (length + stretch) } else { 1.0 };
+/// The integral from 0 to `length`, which may be infinite, of a tail `f` that falls over about `width`.
+/// `gap` is the [`Tolerance`] in widths.
+pub(crate) fn integrate_outward(f: impl Fn(f64) -> f64, length: f64, width: f64, gap: f64) -> f64 {
+    let stretch = 3.0 * width;
+    let place = |distance: f64| (1.0 - stretch / (distance + stretch)).min(1.0 - 1e-12);
     let mapped = |u: f64| [f(stretch * u / (1.0 - u)) * stretch / (1.0 - u).powi(2)];
-    integrate(mapped, 0.0, end.min(1.0 - 1e-12), Tolerance { absolute: 2e-5 * width, relative: 0.0 })[0]
+    let tolerance = Tolerance { absolute: gap * width, relative: 0.0 };
+    let between = |from: f64, to: f64| integrate(mapped, place(from), place(to), tolerance)[0];
+    let far = WIDTHS_OF_A_BODY * width;
+    if length <= far {
+        return between(0.0, length);
+    }
+    let heights = [0.8 * far, far].map(|distance| (distance, f(distance)));
+    between(0.0, far) + small_rest(heights, [far, length], width).unwrap_or_else(|| between(far, length))
+}
+
+/// The integral of a tail over a span, if that is so small against its `width` that the tail may be taken to go on
+/// falling like a power. `heights` has two distances just before the span, each with the tail's height.
+pub(crate) fn small_rest(heights: [(f64, f64); 2], [from, to]: [f64; 2], width: f64) -> Option<f64> {
+    let [(near, near_height), (far, height)] = heights;
+    if height * far < 1e-7 * width || to <= from {
+        return Some(0.0);
+    }
+    let power = (height * far < 1e-3 * width && near > 0.0)
+        .then(|| (near_height / height).ln() / (far / near).ln())?;
+    let rest = height * far * ((from / far).powf(1.0 - power) - (to / far).powf(1.0 - power)) / (power - 1.0);
+    (power > 2.0 && rest < 1.5e-4 * width).then_some(rest)
+}
+
+/// Nodes and weights for a function on an interval that is smooth over `smoothness`. They are good to about six digits.
+pub(crate) fn gauss_nodes(from: f64, to: f64, smoothness: f64) -> impl Iterator<Item = (f64, f64)> {
+    let lengths = (to - from) / smoothness;
+    let (rule, panels) =
+        if lengths < 0.8 { (&THREE_POINTS[..], 1.0) } else { (&RULE[..], (lengths / 3.5).ceil()) };
+    let half = 0.5 * (to - from) / panels;
+    (0..panels as u32).flat_map(move |panel| {
+        let middle = from + f64::from(2 * panel + 1) * half;
+        rule.iter().filter(|node| node.2 > 0.0).flat_map(move |&(position, _, weight)| {
+            let sides = [1.0, -1.0].into_iter().take(if position == 0.0 { 1 } else { 2 });
+            sides.map(move |side| (middle + side * half * position, half * weight))
+        })
+    })
 }
 
 fn refine<const N: usize>(
@@ -91,8 +129,8 @@ mod tests {
 
     #[test]
     fn half_lines_match_closed_forms() {
-        let heavy = integrate_outward(|t| 1.0 / (1.0 + t * t), f64::INFINITY, 1.0);
+        let heavy = integrate_outward(|t| 1.0 / (1.0 + t * t), f64::INFINITY, 1.0, 2e-5);
         assert!((heavy - std::f64::consts::FRAC_PI_2).abs() < 1e-7);
-        assert!((integrate_outward(|t| (-t).exp(), 3.0, 1.0) - (1.0 - (-3.0f64).exp())).abs() < 1e-9);
+        assert!((integrate_outward(|t| (-t).exp(), 3.0, 1.0, 2e-5) - (1.0 - (-3.0f64).exp())).abs() < 1e-9);
     }
 }

@@ -4,8 +4,12 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
 use rand_distr::{Distribution, StandardNormal};
 
+use serde::{Deserialize, Serialize};
+
+use super::normal_slices;
+
 /// A 64-bit hash. Model files store these, so it must never change.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Key(pub u64);
 
 impl Key {
@@ -55,13 +59,4 @@ impl Stream {
         self.shuffle(&mut normals);
         normals
     }
-}
-
-pub(crate) fn normal_quantile(level: f64) -> f64 {
-    -std::f64::consts::SQRT_2 * statrs::function::erf::erfc_inv(2.0 * level)
-}
-
-/// The middles of `count` equally likely slices of the standard normal law.
-pub(crate) fn normal_slices(count: usize) -> impl Iterator<Item = f64> {
-    (0..count).map(move |slice| normal_quantile((slice as f64 + 0.5) / count as f64))
 }

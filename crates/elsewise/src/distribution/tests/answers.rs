@@ -1,7 +1,7 @@
 //! Whole answers, for each kind of outcome and of coupling, against brute force.
 
 use super::{AS_IS, Name, Part, mixture};
-use crate::distribution::{Distribution, Observation, OutcomeScale, ScoreLaw, TruncatedNormal};
+use crate::distribution::{Distribution, Observation, OutcomeScale, ScoreLaw, TruncatedNormal, gaussian};
 use crate::numeric::Key;
 use crate::numeric::checks::{assert_near, assert_share_below, draw_gaussian, slope};
 
@@ -73,6 +73,39 @@ fn means_and_crps_match_sums_over_the_cdf() {
         assert_near!(law.mean().unwrap(), mean, 1e-4 * outcome_scale.spread, "for {label}");
         assert_near!(law.crps(y), crps, 1e-4 * outcome_scale.spread, "for {label}");
     });
+}
+
+/// A mean is also that of the quantile function over the normal score, which shares no rule with the tails' integrals.
+#[test]
+fn means_of_random_pools_match_those_of_their_quantiles() {
+    let mut stream = Key(5).stream();
+    for case in 0..120 {
+        let disagreement = [0.1, 0.5, 2.0][case % 3];
+        let member = |_| {
+            let name = if case % 2 == 0 {
+                Name::Gaussian
+            } else {
+                Name::StudentT(2.5 + 20.0 * stream.uniform().powi(3))
+            };
+            Part::plain(
+                name,
+                disagreement * stream.normal(),
+                (0.5 * disagreement * stream.normal()).exp(),
+                0.25,
+            )
+        };
+        let pool = mixture(&Vec::from_iter((0..4).map(member)));
+        let (own, carried) = (1.5 * stream.normal(), 0.95 * stream.uniform());
+        let score = ScoreLaw::given(Some(TruncatedNormal::at(own)), carried, 1.0);
+        let at = |step: i32| {
+            let fresh = 0.002 * f64::from(step);
+            0.002
+                * gaussian::density(fresh)
+                * pool.at_score(carried * own + (1.0 - carried * carried).sqrt() * fresh)
+        };
+        let (expected, law) = ((-4000..=4000).map(at).sum(), Distribution::new(pool.clone(), score, AS_IS));
+        assert_near!(law.mean().unwrap(), expected, 1e-3 * law.latent_variance().sqrt(), "in case {case}");
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Each law, sum of two laws and mixture against SciPy, finite differences and plain sampling.
 
 use super::{AS_IS, Case, Name, Part, draw, mixture, reference};
-use crate::distribution::{Distribution, Likelihood, Observation, OutcomeScale, ScoreLaw};
+use crate::distribution::{Distribution, Inverse, Likelihood, Observation, OutcomeScale, ScoreLaw};
 use crate::numeric::Key;
 use crate::numeric::checks::{assert_near, assert_share_below, slope};
 
@@ -126,7 +126,9 @@ fn the_sampler_gives_each_score_its_quantile() {
         let scores: Vec<f64> =
             (0..count).map(|_| 1.5 * stream.normal()).chain([0.0, 0.0, 6.0, -6.0]).collect();
         let (mixture, mut draws) = (mixture(&case.terms), scores.clone());
-        mixture.at_scores(&mut draws);
+        // The first half has no far score, so the pieces must grow for the second.
+        let (mut inverse, (first, second)) = (Inverse::new(Inverse::FINE), draws.split_at_mut(count / 2));
+        [first, second].into_iter().for_each(|scores| inverse.apply(&mixture, scores));
         for (draw, score) in draws.into_iter().zip(scores) {
             assert_near!(mixture.score(draw), score, 1e-6, "for {}", case.label());
         }

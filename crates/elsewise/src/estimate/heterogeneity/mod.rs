@@ -13,11 +13,11 @@ use super::bins::Bins;
 use super::conditional::Conditional;
 use super::strata::{Strata, instability, lot};
 use super::{Among, AverageEffect, Estimand, Measured, Question, Row};
-use crate::counterfactual::{Change, Posterior, Questions, Units, contrast, support_column};
+use crate::counterfactual::{Change, Posterior, Questions, Reads, Units, contrast, support_column};
 use crate::error::{Result, refuse};
 use crate::notes::{Note, NoteKind, Notes};
+use crate::numeric::normal_quantile;
 use crate::numeric::summary::{mean, ranks, standard_deviation};
-use crate::numeric::{normal_quantile, rounded};
 use crate::table::{Column, Table};
 
 const GROUPS: usize = 5;
@@ -240,7 +240,8 @@ impl Units {
             let effect = (mean(1) - mean(0)) / self.model.outcome_scale().spread;
             (effect, with_support && posterior.in_support(0) && posterior.in_support(1))
         };
-        Ok(self.map_units(&self.resolve_changes(changes)?, with_support, of_unit)?.into_iter().unzip())
+        let reads = if with_support { Reads::Support } else { Reads::Priors };
+        Ok(self.map_units(&self.resolve_changes(changes)?, reads, of_unit)?.into_iter().unzip())
     }
 
     /// The variance of each unit's effect among the members, each of which left a fold out.
@@ -318,7 +319,7 @@ impl fmt::Display for Heterogeneity {
         }
         for (group, number) in self.groups.iter().zip(1..) {
             let found = Measured::of(group).map_or("the table cannot tell".into(), |found| found.to_string());
-            write!(f, "\n  {number}: {found}; predicted {}", rounded(group.modelled))?;
+            write!(f, "\n  {number}: {found}; predicted {}", group.shown(group.modelled))?;
         }
         match self.calibration.filter(|_| self.units_differ()) {
             Some(slope) => write!(f, "\nThe true differences are {slope} times the predicted ones."),

@@ -7,21 +7,17 @@
 use std::collections::BTreeMap;
 use std::ops::{Add, Mul};
 
+use super::gauge::{Gauge, Norms, is_a_chance, line};
 use super::menu::BASELINE;
-use crate::counterfactual::{Change, Criterion, Payoff, Posterior, Units};
+use crate::counterfactual::{Change, Criterion, Payoff, Posterior, Reads, Units};
 use crate::distribution::OutcomeScale;
 use crate::error::Result;
 use crate::estimate::additive::correct_baselines;
 use crate::estimate::overlap::Support;
-use crate::estimate::scores::Reading;
 use crate::estimate::strata::Strata;
 use crate::estimate::weighting::Weighting;
 use crate::estimate::{Among, AverageEffect, Estimand, Measured, Question, Row, Score, Scores, Totals};
 use crate::notes::Notes;
-
-/// A chance, on the scale of which a payoff's threshold is judged.
-const CHANCE: OutcomeScale =
-    OutcomeScale { centre: 0.0, spread: 1.0, whole_numbers: true, lowest: Some(0.0), highest: Some(1.0) };
 
 /// The parts of a score that add up over actions.
 #[derive(Debug, Clone, Copy, Default)]
@@ -86,27 +82,18 @@ pub(super) struct Judge {
     pub strata: Strata,
     arms: Vec<Arm>,
     taken: Vec<Term>,
-    reading: Reading,
-    /// Scores are of the payoff over this, so that one event is as large as it is in the outcome.
-    size: f64,
-    sign: f64,
-    /// The least and the greatest mean payoff.
-    pub bounds: (f64, f64),
+    pub gauge: Gauge,
     pub notes: Notes,
 }
 
-/// Puts whether the payoff passed a threshold in the place of each outcome, and its chances in that of the means.
-fn to_chances(
-    units: &Units,
-    changes: &[Change],
-    (payoff, threshold): (&Payoff, f64),
-    rows: &mut [Row],
-) -> Result<()> {
+/// Under a goal of a chance, puts whether the payoff passed a threshold in the place of each outcome, and its chances in that of the means.
+pub(super) fn to_chances(units: &Units, changes: &[Change], payoff: &Payoff, rows: &mut [Row]) -> Result<()> {
+    let Criterion::ChanceAbove(threshold) = payoff.criterion else { return Ok(()) };
     let asked = units.resolve_changes(&[changes, &[Change::default()]].concat())?;
     let chance = |posterior: &Posterior, at: usize| {
         posterior.ex_ante(at).map_or(f64::NAN, |law| payoff.value(&law, posterior.actions[at]))
     };
-    let chances = units.map_questions(&asked, false, chance)?;
+    let chances = units.map_questions(&asked, Reads::Priors, chance)?;
     for row in rows {
         let (own, (slope, offset)) = (&chances[row.unit * (changes.len() + 1)..], payoff.line(&row.action));
         row.asked.iter_mut().zip(own).for_each(|(asked, &chance)| asked.0 = chance);
@@ -115,6 +102,15 @@ fn to_chances(
             units.records_of(row.unit).first().map(|one| f64::from(slope * one.outcome + offset > threshold));
     }
     Ok(())
+}
+
+/// A judge takes dozens of totals, each of which would otherwise look up every row's id.
+fn forget_lone_clusters(rows: &mut [Row]) {
+    let mut clusters = Vec::from_iter(rows.iter().filter_map(|row| row.cluster));
+    clusters.sort_unstable();
+    if clusters.windows(2).all(|pair| pair[0] != pair[1]) {
+        rows.iter_mut().for_each(|row| row.cluster = None);
+    }
 }
 
 fn weighted_mean(rows: &[Row], value: impl Fn(usize) -> f64) -> f64 {
@@ -143,18 +139,29 @@ impl Judge {
     pub(super) fn new(units: &Units, changes: &[Change], payoff: &Payoff, is_learned: bool) -> Result<Self> {
         let (question, mut notes) =
             (Question::new(&units.model, changes.to_vec(), Among::All)?, Notes::default());
-        let (mut rows, mut reading) = (question.all_rows(units, &mut notes)?, question.reading(false));
-        let is_a_chance = matches!(payoff.criterion, Criterion::ChanceAbove(_));
-        if let Criterion::ChanceAbove(threshold) = payoff.criterion {
-            to_chances(units, changes, (payoff, threshold), &mut rows)?;
-            reading.scale = CHANCE;
-        }
+        let mut rows = question.all_rows(units, &mut notes)?;
+        to_chances(units, changes, payoff, &mut rows)?;
         if is_learned {
             correct_baselines(units, &mut rows);
         }
-        let line = |action: &[f64]| if is_a_chance { (1.0, 0.0) } else { payoff.line(action) };
-        let size = weighted_mean(&rows, |at| line(&rows[at].action).0.abs()).max(1e-100);
-        let OutcomeScale { centre, spread, .. } = reading.scale;
+        forget_lone_clusters(&mut rows);
+        let (norms, strata) =
+            (Norms::sums(&question, payoff, &rows)?, Strata::new(units, rows.iter().map(|row| row.unit)));
+        let judge = Self::of_rows(&question, payoff, rows, Norms(&norms))?;
+        notes.merge(&judge.notes);
+        Ok(Self { strata, notes, ..judge })
+    }
+
+    /// With no strata. The rows may be a part of the table that `norms` are of, unless they need a regression.
+    pub(super) fn of_rows(
+        question: &Question,
+        payoff: &Payoff,
+        rows: Vec<Row>,
+        norms: Norms,
+    ) -> Result<Self> {
+        let (changes, gauge) = (&question.changes, Gauge::new(question, payoff, norms));
+        let (size, OutcomeScale { centre, spread, .. }) = (gauge.size, gauge.reading.scale);
+        let line = |action: &[f64]| line(payoff, action);
         let term = |score: &Score, action: &[f64], normaliser: f64| {
             let ((slope, offset), weight) = (line(action), normaliser * score.weight);
             let predicted = ((slope * (centre + spread * score.predicted) + offset) / size - centre) / spread;
@@ -163,15 +170,9 @@ impl Judge {
 
         let all = Vec::from_iter(&rows);
         let regressions =
-            if question.is_weighted || is_a_chance { Vec::new() } else { question.scores(&all)? };
+            if question.is_weighted || is_a_chance(payoff) { Vec::new() } else { question.scores(&all)? };
         let arm = |(arm, scores): (usize, Scores)| {
-            let mean_weight = weighted_mean(&rows, |at| scores.rows[at].weight);
-            // Far from one, the weights must show that they stand for too few units.
-            let normaliser = if reading.normalised && (0.5..2.0).contains(&mean_weight) {
-                mean_weight.recip()
-            } else {
-                1.0
-            };
+            let normaliser = norms.normaliser(question, arm);
             let of = |scores: &Scores, at: usize| {
                 term(&scores.rows[at], &rows[at].changed(&changes[arm]), normaliser)
             };
@@ -193,26 +194,19 @@ impl Judge {
                 mean,
             }
         };
-        let arms = Weighting(&question).scores(&all)?.into_iter().enumerate().map(arm).collect();
+        let arms = Weighting(question).scores(&all)?.into_iter().enumerate().map(arm).collect();
         let taken = |row: &Row| {
             let score =
                 Score { weight: row.seen_weight(), residual: row.residual(), ..Score::plain(row.mean) };
             term(&score, &row.action, 1.0)
         };
-        regressions.iter().for_each(|scores| notes.merge(&scores.notes));
+        let notes = regressions.iter().flat_map(|scores| scores.notes.iter().cloned()).collect();
         Ok(Self {
-            strata: Strata::new(units, rows.iter().map(|row| row.unit)),
+            strata: Strata::default(),
             taken: rows.iter().map(taken).collect(),
-            sign: payoff.sign,
-            bounds: if is_a_chance || payoff.is_the_outcome() {
-                reading.scale.bounds()
-            } else {
-                (f64::MIN, f64::MAX)
-            },
             rows,
             arms,
-            reading: Reading::of_a_plain_mean(reading.scale),
-            size,
+            gauge,
             notes,
         })
     }
@@ -301,32 +295,30 @@ impl Judge {
         [self.as_taken(), Scores { rows: (0..ranking.len()).map(score).collect(), ..Scores::default() }]
     }
 
-    fn average(&self, ends: &[Scores]) -> (Option<Measured>, AverageEffect) {
-        let average =
-            Totals::of(&Vec::from_iter(&self.rows), ends, &self.reading).finish(&self.reading, None);
-        (Measured::of(&average).map(|found| found.scaled(self.size)), average)
+    /// Of one mean, or of two of which the second is to do better. Its clusters are open.
+    pub(super) fn totals(&self, mut ends: Vec<Scores>) -> Totals {
+        if self.gauge.sign < 0.0 {
+            ends.reverse();
+        }
+        Totals::open(&Vec::from_iter(&self.rows), &ends, &self.gauge.reading)
     }
 
     /// The mean payoff, with the average that it comes from.
     pub(super) fn value(&self, scores: Scores) -> (Option<Measured>, AverageEffect) {
-        self.average(&[scores])
+        self.gauge.value(self.totals(vec![scores]))
     }
 
     /// How much better the second does than the first.
-    pub(super) fn gain(&self, mut ends: [Scores; 2]) -> Option<Measured> {
-        if self.sign < 0.0 {
-            ends.reverse();
-        }
-        let is_rounding = |gain: &Measured| {
-            gain.estimate.abs() + gain.standard_error < 1e-12 * self.size * self.reading.scale.spread
-        };
-        self.average(&ends).0.map(|gain| if is_rounding(&gain) { gain.scaled(0.0) } else { gain })
+    pub(super) fn gain(&self, ends: [Scores; 2]) -> Option<Measured> {
+        self.gauge.gain(self.totals(ends.into()))
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use super::super::gauge::CHANCE;
     use super::*;
+    use crate::estimate::scores::Reading;
     use crate::numeric::Key;
     use crate::numeric::checks::assert_near;
 
@@ -354,10 +346,12 @@ mod tests {
             strata: Strata { members: vec![(0..2000).collect()], trained: 0.0 },
             arms: vec![arm(&|_| 0.0), arm(&gain)],
             taken: vec![Term { weight: 1.0, ..Term::default() }; 2000],
-            reading: Reading::of_a_plain_mean(OutcomeScale { lowest: None, highest: None, ..CHANCE }),
-            size: 1.0,
-            sign: 1.0,
-            bounds: (f64::MIN, f64::MAX),
+            gauge: Gauge {
+                reading: Reading::of_a_plain_mean(OutcomeScale { lowest: None, highest: None, ..CHANCE }),
+                size: 1.0,
+                sign: 1.0,
+                bounds: (f64::MIN, f64::MAX),
+            },
             notes: Notes::default(),
         };
         judge.gain(judge.qini(&numbers().map(|row| (1, priority(row))).collect::<Vec<_>>())).unwrap()

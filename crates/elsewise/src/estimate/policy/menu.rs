@@ -1,7 +1,7 @@
 //! What the model expects of each action for each unit, and the spending of a budget on that.
 
 use super::Budget;
-use crate::counterfactual::{Change, Goal, Payoff, Posterior, Units};
+use crate::counterfactual::{Change, Goal, Payoff, Posterior, Reads, Units};
 use crate::error::Result;
 use crate::estimate::strata::lot;
 
@@ -83,7 +83,7 @@ impl Menu {
         let design = units.design.as_ref().map_err(Clone::clone)?;
         Ok(Self {
             arms: changes.len(),
-            offers: units.map_jointly(&units.resolve_changes(changes)?, true, of_unit)?,
+            offers: units.map_jointly(&units.resolve_changes(changes)?, Reads::Support, of_unit)?,
             // A blank weight is none.
             weights: (0..units.len()).map(|unit| design.weight(unit).max(0.0)).collect(),
         })

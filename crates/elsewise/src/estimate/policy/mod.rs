@@ -3,6 +3,7 @@
 //! The whole model chooses, from the evidence alone. To judge that, each member makes the same choice for the whole
 //! table, and the scores of the fold that it never read say what that earned.
 
+mod gauge;
 mod judge;
 mod menu;
 mod plan;
@@ -10,6 +11,7 @@ mod result;
 mod targeting;
 mod tree;
 mod trial;
+mod value;
 
 use self::judge::Judge;
 use self::menu::{BASELINE, Menu};
@@ -18,11 +20,14 @@ pub use self::result::{Allotment, BudgetPoint, Leaf, Policy};
 pub use self::targeting::{Budget, Targeting};
 use self::tree::Tree;
 use self::trial::Trial;
+pub use self::value::PolicyValue;
+pub(super) use self::value::Valuation;
 use super::Ranges;
 use super::bins::{Bins, Mask};
 use super::hindsight::Separation;
 use crate::counterfactual::{Change, Criterion, Goal, Payoff, Questions, Units, support_column};
 use crate::error::{Result, refuse};
+use crate::model::Model;
 use crate::notes::{Note, NoteKind, Notes};
 use crate::numeric::Key;
 use crate::table::{Column, Table};
@@ -68,6 +73,12 @@ fn obstacle(units: &Units, goal: &Goal) -> Option<Note> {
     Some(Note::new(kind, text))
 }
 
+fn name(model: &Model, action: &Change) -> String {
+    let parts =
+        Vec::from_iter(action.setting(model).iter().map(|(column, value)| format!("{column} = {value}")));
+    if parts.is_empty() { "the unit's own action".into() } else { parts.join(", ") }
+}
+
 impl<'a> Chooser<'a> {
     /// `units` must be in their training folds.
     pub(crate) fn new(units: &'a Units, questions: &Questions, goal: &'a Goal) -> Result<Self> {
@@ -110,17 +121,15 @@ impl<'a> Chooser<'a> {
         Ok(Self { units, goal, changes, menu, judge, held_out, notes })
     }
 
-    fn name(&self, arm: usize) -> String {
-        let setting = self.changes[arm].setting(&self.units.model);
-        let parts = Vec::from_iter(setting.iter().map(|(column, value)| format!("{column} = {value}")));
-        if parts.is_empty() { "the unit's own action".into() } else { parts.join(", ") }
-    }
-
     fn allotment(&self, arm: usize, is_in: impl Fn(usize) -> bool) -> Allotment {
         let units = Vec::from_iter((0..self.units.len()).filter(|&unit| is_in(unit)));
         let share =
             self.menu.weight_of(&units) / self.menu.weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-        Allotment { action: self.name(arm), units: units.len(), share: share + 0.0 }
+        Allotment {
+            action: name(&self.units.model, &self.changes[arm]),
+            units: units.len(),
+            share: share + 0.0,
+        }
     }
 
     fn rule(&self, tree: &Tree, bins: &[Bins], chosen: &[usize]) -> Vec<Leaf> {
@@ -193,7 +202,7 @@ impl<'a> Chooser<'a> {
             cost: all.iter().map(|&unit| menu.weights[unit] * menu.of(unit)[chosen[unit]].cost).sum::<f64>()
                 + 0.0,
             rule: tree.map(|tree| self.rule(&tree, &plan.bins, &chosen)),
-            best_single: self.name(single),
+            best_single: name(&self.units.model, &self.changes[single]),
             units: self.table(&chosen, &ranking, &mut warnings)?,
             warnings,
             ..Policy::default()

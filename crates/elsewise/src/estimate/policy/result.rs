@@ -140,27 +140,32 @@ impl Policy {
     }
 }
 
+impl fmt::Display for Allotment {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}: {} ({:.1}%)", self.action, self.units, 100.0 * self.share)
+    }
+}
+
+pub(super) fn figure(found: Option<Measured>) -> String {
+    found.map_or("the table cannot tell".into(), |found| found.to_string())
+}
+
 impl fmt::Display for Policy {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let aim = if self.minimize { "lowest" } else { "highest" };
         write!(f, "A policy for the {aim} {}. {}", self.payoff.trim_start_matches("the "), self.verdict())?;
-        let line = |Allotment { action, units, share }: &Allotment| {
-            format!("{action}: {units} ({:.1}%)", 100.0 * share)
-        };
         write!(f, "\n\nUnits that get each action")?;
-        self.actions.iter().filter(|one| one.units > 0).try_for_each(|one| write!(f, "\n  {}", line(one)))?;
+        self.actions.iter().filter(|one| one.units > 0).try_for_each(|one| write!(f, "\n  {one}"))?;
         if self.cost != 0.0 {
             write!(f, "\n  It costs {} more than the baseline.", rounded(self.cost))?;
         }
         if let Some(rule) = &self.rule {
             write!(f, "\n\nThe rule")?;
-            rule.iter().try_for_each(|leaf| write!(f, "\n  {} → {}", leaf.when, line(&leaf.allotment)))?;
+            rule.iter().try_for_each(|leaf| write!(f, "\n  {} → {}", leaf.when, leaf.allotment))?;
         }
         if self.judged_rows == 0 {
             return Ok(());
         }
-        let figure =
-            |found: Option<Measured>| found.map_or("the table cannot tell".into(), |found| found.to_string());
         write!(
             f,
             "\n\nWhat it earns for each unit, with 95% confidence intervals, by the outcomes of {} of them",

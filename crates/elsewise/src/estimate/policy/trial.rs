@@ -96,8 +96,9 @@ impl Trial<'_> {
         policy.gain_over_current = over(judge.as_taken(), &scores, matching);
         policy.best_single_over_baseline = over(baseline.clone(), &single, None);
         policy.gain_over_best_single = over(single, &scores, matching);
-        policy.value =
-            self.widened(value, matching, policy.gain_over_current).map(|value| value.within(judge.bounds));
+        policy.value = self
+            .widened(value, matching, policy.gain_over_current)
+            .map(|value| value.within(judge.gauge.bounds));
         policy.judged_rows = average.units;
         policy.warnings.merge(&average.warnings);
 

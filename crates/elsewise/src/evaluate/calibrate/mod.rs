@@ -48,18 +48,26 @@ pub struct Calibration {
     pub typed_notes: Notes,
 }
 
-/// Pairs of records of one unit, sorted by distance, and the number of such units. If there are too many, each
-/// record is paired with only its next few in a shuffled order.
-fn pairs_of(units: &Units) -> (Vec<Pair>, usize) {
-    let recorded = |rows: Vec<usize>| -> Vec<_> {
-        rows.into_iter().flat_map(|row| units.records_of(row)).map(|one| (&*one.action, one.score)).collect()
+/// The records of each unit that has several.
+fn repeated(units: &Units) -> Result<Vec<Series>> {
+    let (scores, encoding) = (units.record_scores()?, units.model.encoding());
+    let of_unit = |rows: Vec<usize>| {
+        let records = rows.into_iter().flat_map(|row| units.records_of(row).iter().zip(&scores[row]));
+        Series::from_iter(
+            records.map(|(record, &score)| (ActionPosition::of(encoding, &record.action), score)),
+        )
     };
-    let groups: Vec<_> =
-        cells::group_by_id(&units.ids).into_iter().map(recorded).filter(|g| g.len() > 1).collect();
-    let (count, records) = (groups.len(), groups.iter().map(Vec::len).sum::<usize>());
+    Ok(cells::group_by_id(&units.ids).into_iter().map(of_unit).filter(|records| records.len() > 1).collect())
+}
+
+/// Pairs of records of one unit, sorted by distance. If there are too many, each record is paired with only its next
+/// few in a shuffled order.
+fn pairs_of(groups: &[Series]) -> Vec<Pair> {
+    let records: usize = groups.iter().map(Vec::len).sum();
     let partners = (MOST_PAIRS / records.max(1)).max(1);
-    let (mut pairs, place) = (Vec::new(), |action| ActionPosition::of(units.model.encoding(), action));
-    for (unit, mut group) in groups.into_iter().enumerate() {
+    let mut pairs = Vec::new();
+    for (unit, group) in groups.iter().enumerate() {
+        let mut group = Vec::from_iter(group);
         Key(unit as u64).stream().shuffle(&mut group);
         let size = group.len();
         let chosen: Vec<(usize, usize)> =
@@ -67,24 +75,17 @@ fn pairs_of(units: &Units) -> (Vec<Pair>, usize) {
         pairs.extend(chosen.iter().map(|&(i, j)| Pair {
             unit,
             scores: [group[i].1, group[j].1],
-            squared_distance: place(group[i].0).squared_distance(&place(group[j].0)),
+            squared_distance: group[i].0.squared_distance(&group[j].0),
             weight: 0.5 * size as f64 / chosen.len() as f64,
         }));
     }
     pairs.sort_by(|a, b| a.squared_distance.total_cmp(&b.squared_distance));
-    (pairs, count)
+    pairs
 }
 
-/// The records of each unit that has several, all in random order.
-fn series_of(units: &Units) -> Vec<Series> {
-    let (mut stream, encoding) = (Key(0).stream(), units.model.encoding());
-    let of_unit = |rows: Vec<usize>| {
-        let records = rows.into_iter().flat_map(|row| units.records_of(row));
-        Series::from_iter(records.map(|record| (ActionPosition::of(encoding, &record.action), record.score)))
-    };
-    let mut all = Vec::from_iter(
-        cells::group_by_id(&units.ids).into_iter().map(of_unit).filter(|series| series.len() > 1),
-    );
+/// The units, and the records of each, in random order.
+fn shuffled(mut all: Vec<Series>) -> Vec<Series> {
+    let mut stream = Key(0).stream();
     stream.shuffle(&mut all);
     all.iter_mut().for_each(|series| stream.shuffle(series));
     all
@@ -138,7 +139,8 @@ impl Model {
         let mut notes = Notes::default();
         let (table, _) = self.complete_rows(repeats, &mut notes)?;
         let units = self.abduct(&table, &Coupling::default(), runtime)?;
-        let (pairs, count) = pairs_of(&units);
+        let repeated = repeated(&units)?;
+        let (pairs, count) = (pairs_of(&repeated), repeated.len());
         if count < FEWEST_UNITS {
             refuse!(
                 "{count} units have more than one complete row, and at least {FEWEST_UNITS} are needed: give one \
@@ -167,7 +169,7 @@ impl Model {
         calibration.notes = calibration.typed_notes.lines();
         // A model of the first release goes on answering by three shares.
         let repeats = (!self.is_of_the_first_release())
-            .then(|| Repeats::learn(&series_of(&units), runtime))
+            .then(|| Repeats::learn(&shuffled(repeated), runtime))
             .transpose()?;
         let amend = |description: &mut Description| {
             (description.shares, description.repeats) = (profile.best, repeats.map(|found| found.0))

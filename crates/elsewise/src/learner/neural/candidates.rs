@@ -1,7 +1,7 @@
 //! What a fit tries: one model as it was named, or the alternatives that `auto` chooses among.
 
 use super::NeuralLearner;
-use super::train::Schedule;
+use super::train::{Pace, Schedule};
 use crate::data::Encoding;
 use crate::error::{Result, refuse};
 use crate::learner::neural::family::{Spec, has_waves};
@@ -28,6 +28,7 @@ const CHOICES_OF_AUTO: [(EventLaw, f64); 5] = [
     (EventLaw::StudentT, 11.0),
     (EventLaw::StudentT, 18.0),
 ];
+const PENALTY_OF_NOISY_OUTCOMES: f64 = 3.0;
 /// With this many evidence columns the choices are these, each with whether it screens the columns.
 const MANY_COLUMNS: usize = 30;
 const CHOICES_ON_A_WIDE_TABLE: [((EventLaw, f64), bool); 5] = [
@@ -94,7 +95,9 @@ pub(crate) fn candidates(
             learning_rate: settings.learning_rate.or(Some(LEARNING_RATE_OF_AUTO)),
             ..of_auto(Mechanism::Direct, event)
         })?;
-        let one = NeuralLearner { screens, ..one };
+        let pace = if one.schedule.penalty < PENALTY_OF_NOISY_OUTCOMES { Pace::BY_SIZE } else { Pace::BRISK };
+        let schedule = Schedule { pace, ..one.schedule };
+        let one = NeuralLearner { screens, schedule, ..one };
         if !candidates.contains(&one) {
             candidates.push(one);
         }
@@ -119,7 +122,7 @@ fn schedule(settings: &Settings, waves: bool) -> Result<Schedule> {
     if settings.epochs == Some(0) {
         refuse!("epochs must be at least 1");
     }
-    Ok(Schedule { learning_rate, penalty, epochs: settings.epochs, patience: PATIENCE })
+    Ok(Schedule { learning_rate, penalty, epochs: settings.epochs, patience: PATIENCE, pace: Pace::FULL })
 }
 
 pub(crate) fn member_count(settings: &Settings, spec: &Spec, rows: usize) -> Result<usize> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::family::{Assignment, Spec};
-use super::train::{Schedule, train};
+use super::train::{Pace, Schedule, train};
 use super::{check_parameters, forward};
 use crate::data::{Encoding, Rows};
 use crate::error::Result;
@@ -22,7 +22,9 @@ impl Learner for ClassLearner {
     fn fit(&self, split: Split, job: Job) -> Result<Classifier> {
         // It is one source among several, and is calibrated afterwards, so it is not polished.
         let split = Split { may_refit: false, ..split };
-        let schedule = Schedule { learning_rate: 1e-2, penalty: 12.0, patience: 2, epochs: self.epochs };
+        let pace = Pace { rounds_under_a_strong_penalty: [20, 20], ..Pace::BRISK };
+        let schedule =
+            Schedule { learning_rate: 1e-2, penalty: 12.0, patience: 2, epochs: self.epochs, pace };
         let network = Arc::new(Assignment::new(&self.spec, &split.training.data.encoding));
         Ok(Classifier { parameters: train(&*network, split, schedule, job)?.parameters, network })
     }
@@ -52,7 +54,7 @@ impl Predictor for Classifier {
         forward(
             (&network.graph, &network.logits, &self.parameters),
             Key(0),
-            (rows, at),
+            (rows, at, rows.width()),
             |workspace, slot, row| {
                 all.clear();
                 for column in 0..network.logits.len() {

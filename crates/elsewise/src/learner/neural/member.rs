@@ -78,6 +78,7 @@ pub(crate) struct Member {
     pub law: ComponentLaw,
     index: usize,
     particles: Key,
+    first_action: usize,
     /// These two are known only straight after training.
     validation_loss: f64,
     pub epochs: usize,
@@ -100,34 +101,48 @@ impl Member {
         let law = network.head.component_law(&workspace).tabulated();
         let particles = Key(seed).with_text("particles").with(index as u64);
         let network = Arc::new(network);
-        Ok(Self { spec, network, parameters, law, index, particles, validation_loss: f64::NAN, epochs: 0 })
+        let first_action = encoding.first_action();
+        Ok(Self {
+            spec,
+            network,
+            parameters,
+            law,
+            index,
+            particles,
+            first_action,
+            validation_loss: f64::NAN,
+            epochs: 0,
+        })
     }
 
     /// Visits `(workspace, slot, row, weights of the components)` for each row of `at`.
     pub(crate) fn run(
         &self,
         more_outputs: &[Node],
-        rows: (&Rows, &[usize]),
+        (rows, at): (&Rows, &[usize]),
         mut visit: impl FnMut(&Workspace, usize, usize, &[f64]),
     ) {
         let Network { graph, head, .. } = &*self.network;
         let (outputs, mut weights) = ([&head.outputs(), more_outputs].concat(), vec![0.0; head.copies()]);
-        forward((graph, &outputs, &self.parameters), self.particles, rows, |workspace, slot, row| {
-            head.weigh(workspace, slot, &mut weights);
-            visit(workspace, slot, row, &weights);
-        });
+        forward(
+            (graph, &outputs, &self.parameters),
+            self.particles,
+            (rows, at, self.first_action),
+            |workspace, slot, row| {
+                head.weigh(workspace, slot, &mut weights);
+                visit(workspace, slot, row, &weights);
+            },
+        );
     }
 
     /// For each row, the features of the node's first copy.
     pub(crate) fn values(&self, node: Node, rows: &Rows) -> Vec<Vec<f32>> {
-        let (all, mut values) = (Vec::from_iter(0..rows.len()), Vec::with_capacity(rows.len()));
+        let (all, mut values) = (Vec::from_iter(0..rows.len()), vec![Vec::new(); rows.len()]);
         forward(
             (&self.network.graph, &[node], &self.parameters),
             self.particles,
-            (rows, &all),
-            |workspace, slot, _| {
-                values.push(workspace.features(node, (0, 1), slot).collect());
-            },
+            (rows, &all, self.first_action),
+            |workspace, slot, row| values[row] = workspace.features(node, (0, 1), slot).collect(),
         );
         values
     }

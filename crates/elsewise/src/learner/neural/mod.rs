@@ -18,23 +18,35 @@ pub(crate) use unused::unused_settings;
 use crate::data::Rows;
 use crate::error::{Result, refuse};
 use crate::numeric::Key;
-use engine::{Graph, Node, Workspace};
+use engine::{Graph, LANES, Node, Workspace};
 
-/// Runs a graph on the rows of `at`, and visits `(workspace, slot, row)` for each.
+/// Runs a graph on the rows of `at`, and visits `(workspace, slot, row)` for each, in no promised order.
+/// Neighbours that are alike before `first_action` share the work on those columns.
 fn forward(
     (graph, outputs, parameters): (&Graph, &[Node], &[f32]),
     particles: Key,
-    (rows, at): (&Rows, &[usize]),
+    (rows, at, first_action): (&Rows, &[usize], usize),
     mut visit: impl FnMut(&Workspace, usize, usize),
 ) {
+    let runs = Vec::from_iter(at.chunk_by(|&one, &other| rows.start_alike([one, other], first_action)));
+    // A few units with many actions are cut up, to fill the lanes.
+    let longest = if runs.len() < LANES { at.len().div_ceil(LANES).max(1) } else { at.len() };
+    let mut runs = Vec::from_iter(runs.iter().flat_map(|run| run.chunks(longest)));
+    runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
+
     let copies = outputs.iter().map(|node| node.copies).max().unwrap_or(1);
-    // Not a power of two, at which the features of one row would evict each other from the cache.
-    let mut workspace = Workspace::new(graph, outputs, rows.width(), (768 / copies).clamp(1, 48));
+    // Not a large power of two, at which the features of one row would evict each other from the cache.
+    let tiles = runs.len().div_ceil((768 / copies).clamp(1, 48)).max(1);
+    let mut workspace = Workspace::new(graph, outputs, rows.width(), runs.len().div_ceil(tiles).max(1))
+        .varying_from(first_action);
     workspace.fix_noise(particles);
-    for tile in at.chunks(workspace.rows()) {
-        workspace.load(tile.iter().map(|&row| rows.row(row)));
-        workspace.forward(parameters);
-        tile.iter().enumerate().for_each(|(slot, &row)| visit(&workspace, slot, row));
+    for tile in runs.chunks(workspace.rows()) {
+        workspace.share(tile.iter().map(|run| rows.row(run[0])), parameters);
+        for turn in 0..tile[0].len() {
+            let due = || tile.iter().map_while(|run| run.get(turn).copied());
+            workspace.vary(due().map(|row| rows.row(row)), parameters);
+            due().enumerate().for_each(|(slot, row)| visit(&workspace, slot, row));
+        }
     }
 }
 

@@ -11,14 +11,12 @@ use crate::numeric::Stream;
 /// Validation reads at most this many rows, and follows at most this many trained ones.
 const MOST_VALIDATED: usize = 20_000;
 const LONGEST_ROUND: usize = 100_000;
-const FEWEST_STEPS_IN_A_ROUND: usize = 32;
 /// Rows times samples that run at once, so that a sampled decoder stays in the cache.
 const SAMPLED_TILE: usize = 512;
 const BATCHES_IN_AN_EPOCH: f64 = 16.0;
 const MOST_ROUNDS: usize = 200;
 /// From this penalty on, it is the penalty that curbs a network, and early stopping is only a safety net.
 const STRONG_PENALTY: f64 = 8.0;
-const ROUNDS_UNDER_A_STRONG_PENALTY: usize = 40;
 /// In nats over a whole inner split. On few rows the loss wanders by this much while a weakly penalised network
 /// learns its training rows by heart.
 const GAIN_BY_CHANCE: f64 = 1.0;
@@ -39,6 +37,36 @@ pub(crate) struct Schedule {
     pub epochs: Option<usize>,
     /// Rounds without progress before the learning rate is cut.
     pub patience: usize,
+    pub pace: Pace,
+}
+
+/// How much training a network gets, in rounds that each end with a validation.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Pace {
+    pub fewest_steps_in_a_round: usize,
+    /// Up to this many rows a round is at least an epoch. Beyond, it grows only as the root of their number.
+    pub rows_of_whole_epochs: usize,
+    /// The budget of a member, and that of a trial in a race.
+    pub rounds_under_a_strong_penalty: [usize; 2],
+}
+
+impl Pace {
+    /// That of a named model.
+    pub(crate) const FULL: Self = Self {
+        fewest_steps_in_a_round: 32,
+        rows_of_whole_epochs: LONGEST_ROUND,
+        rounds_under_a_strong_penalty: [40, 40],
+    };
+    /// The default model's networks pass over a large table fewer times.
+    pub(crate) const BY_SIZE: Self =
+        Self { rows_of_whole_epochs: 4000, rounds_under_a_strong_penalty: [40, 20], ..Self::FULL };
+    /// Where outcomes are noisy, a small table has soon told all that it can.
+    pub(crate) const BRISK: Self = Self { fewest_steps_in_a_round: 18, ..Self::BY_SIZE };
+
+    fn steps_in_a_round(self, rows: usize, batch: usize) -> usize {
+        let shortened = (self.rows_of_whole_epochs as f64 * rows as f64).sqrt() as usize;
+        rows.min(shortened).min(LONGEST_ROUND).div_ceil(batch).max(self.fewest_steps_in_a_round)
+    }
 }
 
 /// The first `count` rows of a part, at most `size` at a time.
@@ -61,16 +89,15 @@ fn batch_size(rows: usize) -> usize {
     ((rows as f64 / BATCHES_IN_AN_EPOCH) as usize).next_power_of_two().clamp(32, 256)
 }
 
-fn steps_in_a_round(rows: usize, batch: usize) -> usize {
-    rows.min(LONGEST_ROUND).div_ceil(batch).max(FEWEST_STEPS_IN_A_ROUND)
-}
-
 impl Schedule {
     /// The budget of rounds, and how far above its lowest a validation loss may be for the later network to
     /// be kept. While gates are still closing that loss wanders, and its lowest point is mostly chance.
-    fn stopping(&self, validated_rows: usize) -> (usize, f64) {
+    fn stopping(&self, validated_rows: usize, is_trial: bool) -> (usize, f64) {
         if self.penalty >= STRONG_PENALTY {
-            (ROUNDS_UNDER_A_STRONG_PENALTY, error_of_a_difference(validated_rows))
+            (
+                self.pace.rounds_under_a_strong_penalty[usize::from(is_trial)],
+                error_of_a_difference(validated_rows),
+            )
         } else {
             (MOST_ROUNDS, 0.0)
         }
@@ -146,8 +173,9 @@ impl<S: FnMut(&mut Workspace, Batch, Option<f64>) -> f64> Trainer<'_, S> {
         let Split { training: Part { data, rows }, validation, may_refit } = split;
         let validation =
             Part { rows: &validation.rows[..validation.rows.len().min(MOST_VALIDATED)], ..validation };
-        let (steps_an_epoch, round) = (rows.len().div_ceil(batch), steps_in_a_round(rows.len(), batch));
-        let (most_rounds, tolerance) = schedule.stopping(validation.rows.len());
+        let (steps_an_epoch, round) =
+            (rows.len().div_ceil(batch), schedule.pace.steps_in_a_round(rows.len(), batch));
+        let (most_rounds, tolerance) = schedule.stopping(validation.rows.len(), self.job.is_trial);
         let is_wary = may_refit && schedule.penalty < STRONG_PENALTY;
         let least_gain = is_wary.then(|| GAIN_BY_CHANCE / validation.rows.len() as f64);
         let budget =

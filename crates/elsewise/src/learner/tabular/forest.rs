@@ -46,13 +46,28 @@ impl Forest {
     }
 
     #[inline]
-    pub(super) fn leaf(&self, tree: usize, input: impl Fn(usize) -> f32) -> usize {
+    fn leaf(&self, tree: usize, input: impl Fn(usize) -> f32) -> usize {
         let mut node = self.roots[tree] as usize;
         while self.children[node] != 0 {
             node = self.children[node] as usize
                 + usize::from(input(self.inputs[node] as usize) >= self.values[node]);
         }
         node
+    }
+
+    /// The leaf of each of so many rows. They descend a level at a time, so that no step waits on the one before.
+    pub(super) fn leaves(&self, tree: usize, columns: &[Vec<f32>], rows: usize) -> Vec<u32> {
+        let (mut nodes, mut moved) = (vec![self.roots[tree]; rows], true);
+        while std::mem::take(&mut moved) {
+            for (row, node) in nodes.iter_mut().enumerate() {
+                let (at, child) = (*node as usize, self.children[*node as usize]);
+                let next =
+                    child.wrapping_add(u32::from(columns[self.inputs[at] as usize][row] >= self.values[at]));
+                *node = std::hint::select_unpredictable(child == 0, *node, next);
+                moved |= self.children[*node as usize] != 0;
+            }
+        }
+        nodes
     }
 
     pub(super) fn predict(&self, inputs: &[f32]) -> f64 {

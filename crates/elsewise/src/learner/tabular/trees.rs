@@ -1,8 +1,6 @@
 //! Gradient boosting. `forust` bins the inputs and grows each tree, on one thread. The rounds are counted here,
 //! where the losses, the random streams and the inner split are.
 
-use std::collections::BTreeMap;
-
 use forust_ml::binning::{BinnedData, bin_matrix};
 use forust_ml::constraints::ConstraintMap;
 use forust_ml::data::Matrix;
@@ -126,11 +124,9 @@ impl Booster<'_> {
     }
 
     fn add_to_predictions(&mut self, tree: usize, sign: f64) {
-        for (row, prediction) in self.predictions.iter_mut().enumerate() {
-            *prediction += sign
-                * f64::from(
-                    self.forest.values[self.forest.leaf(tree, |input| self.sample.values[input][row])],
-                );
+        let leaves = self.forest.leaves(tree, &self.sample.values, self.predictions.len());
+        for (prediction, leaf) in self.predictions.iter_mut().zip(leaves) {
+            *prediction += sign * f64::from(self.forest.values[leaf as usize]);
         }
     }
 
@@ -139,21 +135,23 @@ impl Booster<'_> {
     fn relax(&mut self, rows: usize) {
         let (BoostedTrees { target, boosting }, sample) = (self.learner, self.sample);
         for tree in (0..self.forest.len()).filter(|_| boosting.relaxation > 0.0) {
-            let leaves: Vec<usize> =
-                (0..rows).map(|row| self.forest.leaf(tree, |input| sample.values[input][row])).collect();
-            let mut sums: BTreeMap<usize, (f64, f64)> = BTreeMap::new();
+            let leaves = self.forest.leaves(tree, &sample.values, rows);
+            let mut sums = vec![(0.0, 0.0); self.forest.values.len()];
             for (&leaf, residual) in leaves.iter().zip(sample.residuals(target, &self.predictions[..rows])) {
-                let (sum, weight) = sums.entry(leaf).or_default();
+                let (sum, weight) = &mut sums[leaf as usize];
                 (*sum, *weight) = (*sum + residual.weight * residual.value, *weight + residual.weight);
             }
             let ridge =
-                boosting.least_leaf * sums.values().map(|(_, weight)| weight).sum::<f64>() / rows as f64;
-            let step = |&(sum, weight): &(f64, f64)| boosting.relaxation * sum / (weight + ridge);
-            sums.iter().for_each(|(&leaf, sums)| self.forest.values[leaf] += step(sums) as f32);
+                boosting.least_leaf * sums.iter().map(|(_, weight)| weight).sum::<f64>() / rows as f64;
+            let step = |&(sum, weight): &(f64, f64)| {
+                if weight > 0.0 { boosting.relaxation * sum / (weight + ridge) } else { 0.0 }
+            };
+            let steps = Vec::from_iter(sums.iter().map(step));
+            self.forest.values.iter_mut().zip(&steps).for_each(|(value, step)| *value += *step as f32);
             self.predictions
                 .iter_mut()
-                .zip(&leaves)
-                .for_each(|(prediction, leaf)| *prediction += step(&sums[leaf]));
+                .zip(leaves)
+                .for_each(|(prediction, leaf)| *prediction += steps[leaf as usize]);
         }
     }
 

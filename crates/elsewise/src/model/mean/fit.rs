@@ -148,7 +148,9 @@ fn records<'a>(model: &Model, plan: &'a Plan<'a>, basis: Option<&Basis>) -> Resu
                 weight: data.weights[row].into(),
             }
         };
-        let profiles = Profile::of(model, basis.is_some(), basis, &rows, folds);
+        let profiles = Profile::of(model, basis.is_some(), basis, &rows, folds, |unit, action| {
+            (rows.row(unit)[data.encoding.first_action()..] == *action).then(|| &predictions[unit].mixture)
+        });
         Ok(some.iter().zip(&predictions).map(record).zip(profiles).collect::<Vec<_>>())
     })?;
     let (mut records, mut profiles): (Vec<Record>, Vec<Profile>) = jobs.into_iter().flatten().unzip();

@@ -29,6 +29,9 @@ use super::{Model, Prediction};
 use crate::data::{Encoding, Rows};
 use crate::learner::{Array, Arrays};
 
+/// So many of a unit's questions are searched for a cell, which then needs no pass of its own.
+const MOST_SEARCHED: usize = 32;
+
 /// A stage that held-out rows did not ask for is absent.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct MeanStages {
@@ -63,12 +66,21 @@ impl MeanStages {
         }
         let (encoding, scale) = (model.encoding(), model.outcome_scale());
         let (units, unit_folds, unit_of) = rows.runs(read_columns(encoding, self.over_cells), folds);
+        let mut starts =
+            Vec::from_iter((0..rows.len()).filter(|&row| row == 0 || unit_of[row] != unit_of[row - 1]));
+        starts.push(rows.len());
+        let known = |unit: usize, action: &[f32]| {
+            let mut own = (starts[unit]..starts[unit + 1]).take(MOST_SEARCHED);
+            own.find(|&row| rows.row(row)[encoding.first_action()..] == *action)
+                .map(|row| &predictions[row].mixture)
+        };
         let profiles = Profile::of(
             model,
             self.over_cells,
             self.effects.as_ref().map(|one| &one.basis),
             &units,
             &unit_folds,
+            known,
         );
         let lifts = self
             .baseline

@@ -2,6 +2,7 @@
 
 use super::basis::Basis;
 use crate::data::{Encoding, Rows};
+use crate::distribution::Mixture;
 use crate::learner::tabular::Link;
 use crate::model::Model;
 
@@ -10,7 +11,7 @@ pub(super) const MOST_CELLS: usize = 128;
 /// A limit of the file format.
 pub(super) const MOST_STORED_CELLS: usize = 4096;
 /// Units times cells that are held at once.
-const ROWS_AT_ONCE: usize = 2048;
+const ROWS_AT_ONCE: usize = 4096;
 
 /// Every combination of the action columns' classes.
 pub(super) struct Cells {
@@ -57,12 +58,14 @@ pub(super) fn link(model: &Model) -> Link {
 
 impl Profile {
     /// Without cells, a unit is described under the action in its row. Without a basis, nothing is `expected`.
-    pub(super) fn of(
+    /// `known` gives the networks' law of a unit under an encoded action, if that was already asked.
+    pub(super) fn of<'a>(
         model: &Model,
         over_cells: bool,
         basis: Option<&Basis>,
         units: &Rows,
         folds: &[Option<u8>],
+        known: impl Fn(usize, &[f32]) -> Option<&'a Mixture>,
     ) -> Vec<Self> {
         let (encoding, scale, link) = (model.encoding(), model.outcome_scale(), link(model));
         let cells = if over_cells {
@@ -77,7 +80,14 @@ impl Profile {
                 (units.take(&repeated), Vec::from_iter(repeated.iter().map(|&unit| folds[unit])));
             (0..rows.len())
                 .for_each(|row| encoding.write_action(&cells.centres[row % count], rows.row_mut(row)));
-            let predictions = model.outcome.predictions(&rows, &folds, false);
+            let known = Vec::from_iter(
+                (0..rows.len()).map(|row| known(repeated[row], &rows.row(row)[encoding.first_action()..])),
+            );
+            let missing = Vec::from_iter((0..rows.len()).filter(|&row| known[row].is_none()));
+            let their_folds = Vec::from_iter(missing.iter().map(|&row| folds[row]));
+            let predictions = model.outcome.predictions(&rows.take(&missing), &their_folds, false);
+            let mut fresh = predictions.iter().map(|prediction| &prediction.mixture);
+            let laws = Vec::from_iter(known.into_iter().filter_map(|law| law.or_else(|| fresh.next())));
             let chances = basis.map(|_| model.assignment.chances(encoding, &rows, &folds));
             let terms: Vec<Vec<f64>> = basis
                 .iter()
@@ -85,8 +95,7 @@ impl Profile {
                 .collect();
 
             let of_unit = |first: usize| {
-                let mixtures =
-                    || predictions[first..first + count].iter().map(|prediction| &prediction.mixture);
+                let mixtures = || laws[first..first + count].iter();
                 let means: Vec<f64> = mixtures().map(|mixture| mixture.working_mean(&scale)).collect();
                 let weight = |cell: usize, chances: &[Vec<f64>]| {
                     encoding.chance_of(&cells.centres[cell], &chances[first + cell])

@@ -11,10 +11,12 @@ mod function;
 mod graph;
 mod instructions;
 mod matmul;
+mod needs;
 mod noise;
 mod optimiser;
 mod passes;
 mod runs;
+mod sharing;
 #[cfg(test)]
 mod tests;
 mod wide;
@@ -26,4 +28,4 @@ pub(crate) use graph::{Graph, Init, Node, Role};
 pub use instructions::narrow;
 pub(crate) use noise::NoiseSource;
 pub(crate) use optimiser::{Adam, Penalty};
-pub(crate) use workspace::Workspace;
+pub(crate) use workspace::{LANES, Workspace};

@@ -6,13 +6,15 @@ use pulp::Arch;
 
 use super::buffer::Buffer;
 use super::graph::Op;
+use super::needs::Needs;
 use super::noise::{NoiseSource, write_particles};
 use super::passes::{Backward, Forward};
+use super::sharing::{Pass, Sharing};
 use super::{Graph, Node};
 use crate::numeric::Key;
 
 /// Rows come in multiples of this: the two narrow vectors that a matrix product takes at once.
-pub(super) const LANES: usize = 16;
+pub(crate) const LANES: usize = 16;
 
 /// A short batch is padded, never shrunk: a row's result then has the same bits whatever its neighbours.
 pub(crate) struct Workspace<'g> {
@@ -28,6 +30,12 @@ pub(crate) struct Workspace<'g> {
     pub(super) gradients: Vec<Buffer>,
     /// The nodes that one dense layer alone reads. It writes their gradients whole, which saves clearing them.
     pub(super) overwritten: Vec<bool>,
+    outputs: Vec<Node>,
+    /// Empty without gradients.
+    pub(super) needs: Vec<Needs>,
+    /// Zeros, with room for the slopes of any layer's weights and a sum for each of its inputs.
+    pub(super) of_weights: Vec<f32>,
+    pub(super) sharing: Sharing,
 }
 
 impl<'g> Workspace<'g> {
@@ -61,16 +69,26 @@ impl<'g> Workspace<'g> {
             slopes: graph.steps.iter().map(|(node, op)| buffer(node, op.has_slopes())).collect(),
             gradients: graph.steps.iter().map(|_| Buffer::default()).collect(),
             overwritten,
+            outputs: outputs.to_vec(),
+            needs: Vec::new(),
+            of_weights: Vec::new(),
+            sharing: Sharing::default(),
         }
     }
 
     /// Adds the buffers of the backward pass.
     pub(crate) fn with_gradients(mut self) -> Self {
-        for (node, op) in &self.graph.steps {
-            if op.has_parameters() || op.inputs().iter().any(|&input| !self.gradients[input].is_empty()) {
-                self.gradients[node.id] = Buffer::zeros(self.values[node.id].len());
-            }
+        self.needs = Needs::of(self.graph, &self.outputs);
+        for ((gradient, values), needs) in self.gradients.iter_mut().zip(&self.values).zip(&self.needs) {
+            *gradient = Buffer::zeros(if needs.runs.contains(&true) { values.len() } else { 0 });
         }
+        self.of_weights = vec![0.0; 2 * self.graph.parameter_count()];
+        self
+    }
+
+    /// Prepares for rows that come again and again, changed only from this column on.
+    pub(crate) fn varying_from(mut self, column: usize) -> Self {
+        self.sharing = Sharing::new(self.graph, column, &self.values);
         self
     }
 
@@ -78,13 +96,18 @@ impl<'g> Workspace<'g> {
         self.rows
     }
 
-    pub(crate) fn load<'r>(&mut self, mut rows: impl Iterator<Item = &'r [f32]>) {
+    pub(crate) fn load<'r>(&mut self, rows: impl Iterator<Item = &'r [f32]>) {
+        self.load_from(0, rows);
+    }
+
+    fn load_from<'r>(&mut self, column: usize, mut rows: impl Iterator<Item = &'r [f32]>) {
+        let first_read = self.read_columns.partition_point(|&read| read < column);
         // Rows lie anywhere in memory. Reading a block of them column by column overlaps their cache misses.
         for start in (0..self.rows).step_by(LANES) {
             let Some(first) = rows.next() else { return };
             let mut block = [first; LANES];
             block[1..].iter_mut().zip(&mut rows).for_each(|(slot, row)| *slot = row);
-            for &index in &self.read_columns {
+            for &index in &self.read_columns[first_read..] {
                 for (cell, row) in self.columns[index * self.rows + start..][..LANES].iter_mut().zip(&block) {
                     *cell = row[index];
                 }
@@ -124,9 +147,25 @@ impl<'g> Workspace<'g> {
         steps.filter(|((_, op), _)| matches!(op, Op::Noise)).map(|((node, _), buffer)| (*node, buffer))
     }
 
-    #[inline(never)]
     pub(crate) fn forward(&mut self, parameters: &[f32]) {
-        self.arch.dispatch(Forward { workspace: self, parameters });
+        self.run(Pass::Whole, parameters);
+    }
+
+    /// Loads rows, and computes all that reads none of the [varying](Self::varying_from) columns.
+    pub(crate) fn share<'r>(&mut self, rows: impl Iterator<Item = &'r [f32]>, parameters: &[f32]) {
+        self.load(rows);
+        self.run(Pass::Shared, parameters);
+    }
+
+    /// Computes the rest, for rows that differ from those only in the varying columns.
+    pub(crate) fn vary<'r>(&mut self, rows: impl Iterator<Item = &'r [f32]>, parameters: &[f32]) {
+        self.load_from(self.sharing.first_column, rows);
+        self.run(Pass::Varying, parameters);
+    }
+
+    #[inline(never)]
+    fn run(&mut self, pass: Pass, parameters: &[f32]) {
+        self.arch.dispatch(Forward { workspace: self, parameters, pass });
     }
 
     /// Adds to `gradient` the effect of everything given to [`Self::add_gradient`] since the last call.

@@ -7,6 +7,8 @@ mod outer;
 #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
 mod stacked;
 
+use std::ops::Range;
+
 use pulp::{Arch, Simd, WithSimd};
 
 use super::instructions::{WIDE_PAIR, narrow};
@@ -26,26 +28,54 @@ pub(super) enum Start<'a> {
     Output,
 }
 
-/// `output = bias + weights · input`, where `input` and `output` have `columns` columns.
-#[inline(never)]
-pub(super) fn write_affine(arch: Arch, output: &mut [f32], layer: (&[f32], &[f32]), input: &[f32]) {
-    let (weights, bias) = layer;
-    let columns = output.len() / bias.len();
-    let product = Product::<false> { output, left: weights, right: input, start: Start::Bias(bias), columns };
-    fitting(arch, columns).dispatch(product);
+/// A layer's weights for a span of its inputs.
+pub(super) struct Weights<'a> {
+    /// A row for each output, with all the inputs.
+    pub values: &'a [f32],
+    pub inputs: usize,
+    pub span: Range<usize>,
 }
 
-/// `output = start + weightsᵀ · input`, where `input` and `output` have `columns` columns.
+/// `output = start + weights · input` over the span's rows of `input`. Both have `columns` columns.
+#[inline(never)]
+pub(super) fn write_affine(
+    arch: Arch,
+    (output, start): (&mut [f32], Start),
+    Weights { values, inputs, span }: Weights,
+    input: &[f32],
+    columns: usize,
+) {
+    let (rows, right) = (0..output.len() / columns, &input[span.start * columns..span.end * columns]);
+    let left = &values[span.start..];
+    fitting(arch, columns).dispatch(Product::<false> {
+        output,
+        rows,
+        left,
+        stride: inputs,
+        right,
+        start,
+        columns,
+    });
+}
+
+/// `output = start + weightsᵀ · input` in the span's rows of `output`. Both have `columns` columns.
 #[inline(never)]
 pub(super) fn add_transposed(
     arch: Arch,
     (output, start): (&mut [f32], Start),
-    weights: &[f32],
+    Weights { values: left, inputs: stride, span: rows }: Weights,
     input: &[f32],
     columns: usize,
 ) {
-    let product = Product::<true> { output, left: weights, right: input, start, columns };
-    fitting(arch, columns).dispatch(product);
+    fitting(arch, columns).dispatch(Product::<true> {
+        output,
+        rows,
+        left,
+        stride,
+        right: input,
+        start,
+        columns,
+    });
 }
 
 /// Instructions whose pairs of vectors fill the columns.
@@ -55,7 +85,10 @@ fn fitting(arch: Arch, columns: usize) -> Arch {
 
 struct Product<'a, const TRANSPOSED: bool> {
     output: &'a mut [f32],
+    /// Those of the output that are written.
+    rows: Range<usize>,
     left: &'a [f32],
+    stride: usize,
     right: &'a [f32],
     start: Start<'a>,
     columns: usize,
@@ -66,10 +99,9 @@ impl<const TRANSPOSED: bool> WithSimd for Product<'_, TRANSPOSED> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self { output, left, right, start, columns } = self;
-        let (rows, depth, strips) =
-            (output.len() / columns, right.len() / columns, columns / pair_width::<S>());
-        assert!(columns.is_multiple_of(pair_width::<S>()) && left.len() == rows * depth);
+        let Self { output, rows, left, stride, right, start, columns } = self;
+        let (depth, strips) = (right.len() / columns, columns / pair_width::<S>());
+        assert!(columns.is_multiple_of(pair_width::<S>()));
         let output = S::as_mut_simd_f32s(output).0.as_chunks_mut::<2>().0;
         let right = S::as_simd_f32s(right).0.as_chunks::<2>().0;
         let mut panel = [[simd.splat_f32s(0.0); 2]; PANEL_DEPTH];
@@ -77,14 +109,13 @@ impl<const TRANSPOSED: bool> WithSimd for Product<'_, TRANSPOSED> {
         for first in (0..depth.max(1)).step_by(PANEL_DEPTH) {
             let panel = &mut panel[..PANEL_DEPTH.min(depth - first)];
             let start = if first == 0 { start } else { Start::Output };
-            let (left, stride) =
-                if TRANSPOSED { (&left[first * rows..], rows) } else { (&left[first..], depth) };
+            let left = &left[if TRANSPOSED { first * stride } else { first }..];
             for strip in 0..strips {
                 for (row, pair) in (first..).zip(&mut *panel) {
                     *pair = right[row * strips + strip];
                 }
                 Sweep::<S, TRANSPOSED> { simd, left, stride, panel }.run(
-                    rows,
+                    rows.clone(),
                     #[inline(always)]
                     |row, sums| {
                         let pair = &mut output[row * strips + strip];
@@ -111,8 +142,7 @@ struct Sweep<'a, S: Simd, const TRANSPOSED: bool> {
 
 impl<S: Simd, const TRANSPOSED: bool> Sweep<'_, S, TRANSPOSED> {
     #[inline(always)]
-    fn run(&self, rows: usize, mut emit: impl FnMut(usize, Pair<S>)) {
-        let mut row = 0;
+    fn run(&self, Range { start: mut row, end: rows }: Range<usize>, mut emit: impl FnMut(usize, Pair<S>)) {
         // Six rows fill the registers, but two fours beat a six and two ones.
         while rows - row >= 6 && rows - row != 8 {
             row = self.tile::<6>(row, &mut emit);

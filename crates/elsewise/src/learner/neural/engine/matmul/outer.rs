@@ -71,7 +71,7 @@ impl WithSimd for Panels<'_, '_> {
                     }
                 }
                 Sweep::<S, false> { simd, left: &left[start..], stride: columns, panel }.run(
-                    rows,
+                    0..rows,
                     #[inline(always)]
                     |row, sums| {
                         let pair = S::as_mut_simd_f32s(&mut output[row * width + first..][..lanes]).0;

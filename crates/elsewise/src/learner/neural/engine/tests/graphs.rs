@@ -157,3 +157,60 @@ fn training_noise_is_normal_and_comes_in_mirrored_pairs() {
         assert_share_below(&draws, score, level, "noise");
     }
 }
+
+/// As the default network is built: gated features of columns 0 to 4, and an action in column 5.
+fn gated(gates: Role) -> (Graph, Node) {
+    let mut g = Graph::default();
+    let (features, action) = (columns(&mut g, 0..5), columns(&mut g, 5..6));
+    let gates = g.parameter("gates", 3, gates, Init::Random(1.0));
+    let evidence = g.contract(features, gates, 5, (0..5).map(|feature| (feature, feature, feature / 2)));
+    let inputs = g.concat(&[evidence, action]);
+    let hidden = g.hidden(inputs, 7);
+    let read = g.concat(&[evidence, hidden, action, evidence]);
+    let (line, square) = (g.dense(read, 1, 1.0, Init::Random(1.0)), g.dot(evidence, evidence));
+    let output = g.add(line, square);
+    (g, output)
+}
+
+#[test]
+fn a_gates_gradient_from_the_weights_is_the_one_that_goes_back_through_the_layer() {
+    let [short, long] = [Role::Gate, Role::Bias].map(|role| {
+        let ((graph, output), rows) = (gated(role), rows(32));
+        let parameters = graph.initial_parameters(&mut Key(2).stream());
+        let mut workspace = Workspace::new(&graph, &[output], 7, 16).with_gradients();
+        assert_eq!(workspace.needs.iter().any(|needs| !needs.gates.is_empty()), role == Role::Gate);
+        let mut gradient = vec![0.0; parameters.len()];
+        for tile in rows.chunks(16) {
+            workspace.load(tile.iter().map(Vec::as_slice));
+            workspace.forward(&parameters);
+            (0..16).for_each(|row| workspace.add_gradient(output, 0, (0, 1), row, 1.0));
+            workspace.backward(&parameters, &mut gradient);
+        }
+        gradient
+    });
+    for (short, long) in short.into_iter().zip(long) {
+        assert_near!(short.into(), long.into(), 1e-4 * f64::from(long.abs().max(1.0)));
+    }
+}
+
+#[test]
+fn sharing_the_work_on_the_evidence_changes_no_answer() {
+    for (graph, output) in [gated(Role::Gate), every_operation()] {
+        let (parameters, mut rows) = (graph.initial_parameters(&mut Key(2).stream()), rows(16));
+        let [mut whole, shared] = [(); 2].map(|()| Workspace::new(&graph, &[output], 7, 16));
+        let mut shared = shared.varying_from(5);
+        [&mut whole, &mut shared].into_iter().for_each(|workspace| workspace.fix_noise(Key(3)));
+        shared.share(rows.iter().map(Vec::as_slice), &parameters);
+        for action in [-1.0, 0.3, 2.0] {
+            rows.iter_mut().for_each(|row| row[5] = action);
+            shared.vary(rows.iter().map(Vec::as_slice), &parameters);
+            whole.load(rows.iter().map(Vec::as_slice));
+            whole.forward(&parameters);
+            for row in 0..16 {
+                let [found, expected] =
+                    [&shared, &whole].map(|one| one.value(output, 0, (0, output.copies), row));
+                assert_near!(found, expected, 1e-5);
+            }
+        }
+    }
+}

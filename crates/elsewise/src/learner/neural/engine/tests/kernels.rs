@@ -2,7 +2,7 @@
 
 use super::{instruction_sets, normals};
 use crate::distribution::gaussian;
-use crate::learner::neural::engine::matmul::{Start, add_outer, add_transposed, write_affine};
+use crate::learner::neural::engine::matmul::{Start, Weights, add_outer, add_transposed, write_affine};
 use crate::learner::neural::engine::noise::write_particles;
 use crate::learner::neural::engine::{Adam, Function, Graph, Init, Penalty, Role};
 use crate::numeric::Key;
@@ -37,15 +37,21 @@ fn products_match_plain_sums_in_every_shape() {
         };
         let [_, narrow, widest] = instruction_sets().map(|arch| {
             let mut affine = vec![f32::NAN; rows * columns];
-            write_affine(arch, &mut affine, (&weights, &bias), &input);
+            let of_span = |span| Weights { values: &weights, inputs: width, span };
+            let halves = [(Start::Bias(&bias), 0..width / 3), (Start::Output, width / 3..width)];
+            for (start, span) in halves.clone() {
+                write_affine(arch, (&mut affine, start), of_span(span), &input, columns);
+            }
             let entry = |i, j, k| weights[i * width + k] * input[k * columns + j];
             check(&affine, columns, width, &entry, &|at| bias[at / columns]);
 
             let mut transposed = input.clone();
-            add_transposed(arch, (&mut transposed, Start::Output), &weights, &incoming, columns);
+            for (_, span) in halves {
+                add_transposed(arch, (&mut transposed, Start::Output), of_span(span), &incoming, columns);
+            }
             let entry = |i, j, k| weights[k * width + i] * incoming[k * columns + j];
             check(&transposed, columns, rows, &entry, &|at| input[at]);
-            add_transposed(arch, (&mut transposed, Start::Zero), &weights, &incoming, columns);
+            add_transposed(arch, (&mut transposed, Start::Zero), of_span(0..width), &incoming, columns);
             check(&transposed, columns, rows, &entry, &|_| 0.0);
 
             let mut outer = weights.clone();

@@ -1,0 +1,166 @@
+"""A study of a Dask DataFrame, whose partitions are scored where they are.
+
+>>> units = elsewise.dask.fit_abduct(UnitRegressor("mailed", cluster="town"), frame, "spent")
+>>> units.average_effect({"mailed": 0}, {"mailed": 1})
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import dask
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from elsewise import _native, _notes, _options, _questions
+from elsewise._goals import Goal
+from elsewise._notes import Note
+from elsewise._options import Name
+from elsewise._questions import Costs, Grid
+from elsewise._results import Result
+
+if TYPE_CHECKING:
+    from elsewise._model import UnitModel
+
+__all__ = ["PartitionedUnits", "fit_abduct"]
+
+_MERGED_AT_ONCE = 8
+_MOST_NOTES = 20
+# Sums, and what reading the rows had to tell.
+_Part = tuple[bytes, list[Note]]
+_delayed: Callable[..., Any] = dask.delayed
+
+
+class PartitionedUnits:
+    """What `model.abduct` would give for a whole Dask DataFrame, which must hold the outcome.
+
+    Each question reads the frame anew. Between treatments, a partition sends back only sums, and about 100
+    bytes for each of its clusters or ids. Doses and fixed effects need a regression on all rows, so each
+    row's scores and evidence are then gathered in one process.
+
+    Attributes
+    ----------
+    model : UnitRegressor or UnitClassifier
+        The fitted model.
+    frame : Dask DataFrame
+        The table.
+    """
+
+    def __init__(self, model: "UnitModel", frame: Any) -> None:
+        check_is_fitted(model)
+        if not hasattr(frame, "to_delayed"):
+            raise TypeError(f"this needs a Dask DataFrame: for a {type(frame).__name__}, use `model.abduct`")
+        self.model, self.frame = model, frame
+
+    def average_effect(
+        self, from_: Grid, to: Grid, *, among: str = "all", ratio: bool = False, horizon: float | None = None
+    ) -> Result:
+        """As `Units.average_effect`."""
+        averaging = _options.to_json(among=among, ratio=ratio)
+        return Result(*self._summed("effect", [from_, to], averaging, horizon)[0])
+
+    def dose_response(self, questions: Grid, *, among: str = "all", horizon: float | None = None) -> Any:
+        """As `Units.dose_response`, in a pandas frame."""
+        columns = self._summed("curve", [questions], _options.to_json(among=among), horizon)[1]
+        return pd.DataFrame(dict(columns))
+
+    def balance(self, from_: Grid, to: Grid, *, among: str = "all", horizon: float | None = None) -> Result:
+        """As `Units.balance`, without its row for each unit."""
+        return Result(*self._summed("balance", [from_, to], _options.to_json(among=among), horizon)[0])
+
+    def policy_value(
+        self,
+        questions: Grid,
+        *,
+        horizon: float | None = None,
+        minimize: bool = False,
+        revenue: Name | None = None,
+        unit_cost: float | None = None,
+        cost: Costs | None = None,
+        by_quantile: float | None = None,
+        chance_above: float | None = None,
+        allow_unsupported: bool = False,
+    ) -> Result:
+        """What `Units.policy` earns with no budget: `value`, `gain_over_baseline` and `gain_over_current`."""
+        goal = Goal(minimize, revenue, unit_cost, cost, by_quantile, chance_above, allow_unsupported)
+        return Result(*self._summed("policy", [questions], goal.to_json(self._columns()), horizon)[0])
+
+    def whatif(self, questions: Grid, **coupling: Any) -> Any:
+        """A lazy Dask DataFrame of `Units.whatif`, under a coupling as in `abduct`."""
+        if coupling.get("all_records"):
+            raise ValueError("`all_records` needs each unit's rows together, which partitions do not promise")
+        meta = _whatif(self.frame._meta, self.model, questions, coupling)
+        return self.frame.map_partitions(_whatif, self.model, questions, coupling, meta=meta)
+
+    def _columns(self) -> list[str]:
+        return [str(name) for name in self.frame.columns]
+
+    def _summed(
+        self, kind: str, grids: list[Grid], settings: str, horizon: float | None
+    ) -> tuple[tuple[str, str], Any]:
+        asked = [_questions.grid(grid, self._columns(), 0) for grid in grids]
+        question = _native.OverParts(self.model._up_to(horizon), kind, asked, settings)
+        # As one task, they travel to each worker once.
+        shared = _delayed((self.model, question, horizon), traverse=False)
+        sums: bytes | None = None
+        for _ in range(question.passes()):
+            parts = [_delayed(_sums)(part, shared, sums) for part in self.frame.to_delayed()]
+            while len(parts) > 1:
+                starts = range(0, len(parts), _MERGED_AT_ONCE)
+                parts = [_delayed(_merged)(parts[start : start + _MERGED_AT_ONCE]) for start in starts]
+            sums, of_reading = parts[0].compute()
+        document, columns, notes = question.finish(sums or b"")
+        _notes.tell(of_reading + notes)
+        return document, columns
+
+
+def fit_abduct(model: "UnitModel", frame: Any, y: str, *, rows: int = 500_000) -> PartitionedUnits:
+    """Fit `model` to a random sample of a Dask DataFrame, and give the units of all of it.
+
+    Parameters
+    ----------
+    model : UnitRegressor or UnitClassifier
+        It is fitted in place, in this process. Its `random_state` draws the sample.
+    frame : Dask DataFrame
+        The evidence, the actions and the outcome.
+    y : str
+        The name of the outcome's column.
+    rows : int
+        About how many rows to fit to. Those of one id are all in the sample or all out of it.
+    """
+    if rows < 1:
+        raise ValueError(f"`rows` must be at least 1, not {rows}")
+    if model.within is not None:
+        raise ValueError("a sample would leave levels of `within` unknown: fit to all rows of some columns")
+    share, seed = rows / max(len(frame), 1), _options.seed(model.random_state)
+    parts = enumerate(frame.to_delayed())
+    sample = _delayed(pd.concat)([_delayed(_sample)(part, model.id, share, (seed, at)) for at, part in parts])
+    return PartitionedUnits(model.fit(sample.compute(), y), frame)
+
+
+def _sample(part: pd.DataFrame, id: Any, share: float, seeds: tuple[int, int]) -> pd.DataFrame:
+    if id is None:
+        return part[np.random.default_rng(seeds).random(len(part)) < share]
+    ids = part[id] if id in part else part.index.to_series()
+    lots = pd.util.hash_pandas_object(ids.astype(str), index=False, hash_key=f"{seeds[0]:016x}")
+    return part[lots.to_numpy() < share * 2.0**64]
+
+
+def _sums(
+    part: pd.DataFrame, shared: tuple["UnitModel", _native.OverParts, float | None], earlier: bytes | None
+) -> _Part:
+    model, question, horizon = shared
+    with _notes.held() as notes:
+        units = model.abduct(part)._up_to(horizon)._native
+    # The sums carry the remarks, whose counts add up.
+    remarks = units.remarks()
+    return question.of_part(units, earlier), [note for note in notes if note not in remarks]
+
+
+def _merged(parts: list[_Part]) -> _Part:
+    notes = dict.fromkeys(note for _, told in parts for note in told)
+    return _native.merge_sums([sums for sums, _ in parts]), list(notes)[:_MOST_NOTES]
+
+
+def _whatif(part: pd.DataFrame, model: "UnitModel", questions: Grid, coupling: dict[str, Any]) -> Any:
+    return model.abduct(part, **coupling).whatif(questions)
