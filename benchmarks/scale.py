@@ -2,7 +2,7 @@
 
     python benchmarks/scale.py target/release/elsewise [epochs] [size] [limits] [kills]
 
-Needs Linux and numpy. Times are CPU seconds on one thread. The exit status is 1 if a target is missed.
+Needs Linux and numpy. Times are CPU seconds. The exit status is 1 if a target is missed.
 """
 
 import argparse
@@ -25,8 +25,7 @@ import numpy as np
 
 EVIDENCE = 17  # With the id, the action and the outcome, 20 columns.
 ROLES = "--outcome y --action dose --id unit"
-QUESTIONS = 32
-GRID = f"--set dose=1:{QUESTIONS}:1"
+GRID = "--set dose=1:32:1"
 MB = 1_000_000
 
 Finding = tuple[str, bool]
@@ -52,22 +51,22 @@ def write_table(path: Path, rows: int) -> None:
             np.savetxt(file, cells, fmt="u%d" + ",%.3f" * (EVIDENCE + 2))
 
 
-def start(program: Path, call: str, capped: bool = False) -> subprocess.Popen[str]:
+def start(program: Path, call: str, capped: bool = False, threads: int = 1) -> subprocess.Popen[str]:
     def prepare() -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         if capped:
             resource.setrlimit(resource.RLIMIT_AS, (1000 * MB, 1000 * MB))
             resource.setrlimit(resource.RLIMIT_CPU, (5, 5))
 
-    words = [str(program), *call.split(), "--threads", "1", "--quiet"]
+    words = [str(program), *call.split(), "--threads", str(threads), "--quiet"]
     return subprocess.Popen(
         words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, preexec_fn=prepare
     )
 
 
-def measure(program: Path, call: str, capped: bool = False) -> Cost:
+def measure(program: Path, call: str, capped: bool = False, threads: int = 1) -> Cost:
     """The peak is never less than this script's own size, which the new process starts from."""
-    process = start(program, call, capped)
+    process = start(program, call, capped, threads)
     assert process.stderr is not None
     said = process.stderr.read().strip()
     _, status, usage = os.wait4(process.pid, 0)
@@ -98,23 +97,23 @@ def epochs(program: Path, rows: int) -> Iterator[Finding]:
     yield growth("an epoch", seconds)
 
 
-def size(program: Path, rows: int, fit_flags: str) -> Iterator[Finding]:
+def size(program: Path, rows: int) -> Iterator[Finding]:
+    """The default model from end to end, on all cores."""
+    calls = {
+        "fit": (f"fit table.csv {ROLES} --out model", 1000),
+        "whatif": ("whatif model table.csv --set dose=8,16,24 --out answers.csv", 100),
+    }
     seconds = []
     for count in (rows // 10, rows):
         write_table(Path("table.csv"), count)
-        auto = measure(program, f"fit table.csv {ROLES} --epochs 1 --out model")
-        yield f"{count:,} rows: the default fit peaks at {auto.megabytes:.0f} MB", auto.megabytes < 1000
-
-        if fit_flags:
-            measure(program, f"fit table.csv {ROLES} --epochs 1 --out model {fit_flags}")
-        whatif = measure(program, f"whatif model table.csv {GRID}")
-        seconds.append(whatif.seconds)
-        each = 1e6 * whatif.seconds / (count * QUESTIONS)
-        yield (
-            f"{count:,} rows: whatif takes {each:.1f} µs an answer and peaks at {whatif.megabytes:.0f} MB",
-            whatif.megabytes < 300,
-        )
-    yield growth("answering", seconds)
+        costs = {
+            name: measure(program, call, threads=os.cpu_count() or 1) for name, (call, _) in calls.items()
+        }
+        seconds.append(sum(cost.seconds for cost in costs.values()))
+        for name, cost in costs.items():
+            text = f"{count:,} rows: {name} takes {cost.seconds:.1f} s and peaks at {cost.megabytes:.0f} MB"
+            yield text, cost.megabytes < calls[name][1]
+    yield growth("both", seconds)
 
 
 def write_oversized_files() -> None:
@@ -185,12 +184,11 @@ def main() -> int:
     parser.add_argument("program", type=Path)
     parser.add_argument("parts", nargs="*", help="epochs, size, limits or kills; all by default")
     parser.add_argument("--rows", type=int, default=2_000_000, help="of the larger table")
-    parser.add_argument("--fit-flags", default="", help="for the model that answers, if not the default one")
     arguments = parser.parse_args()
     program, missed = arguments.program.resolve(), False
     parts = {
         "epochs": epochs(program, arguments.rows),
-        "size": size(program, arguments.rows, arguments.fit_flags),
+        "size": size(program, arguments.rows),
         "limits": limits(program),
         "kills": kills(program),
     }

@@ -1,4 +1,9 @@
-"""NGBoost from files to a file, as one process. Run by whole_process.py in the folder of its tables."""
+"""NGBoost from files to a file. It prints its seconds and CPU seconds, without those of its imports.
+
+Run by whole_process.py in the folder of its tables.
+"""
+
+import time
 
 import pandas as pd
 from ngboost import NGBRegressor
@@ -19,4 +24,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    wall, cpu = time.monotonic(), time.process_time()
     main()
+    print(time.monotonic() - wall, time.process_time() - cpu)

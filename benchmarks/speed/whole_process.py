@@ -15,44 +15,13 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from timer import Seconds, Timer
 
 PEER = Path(__file__).resolve().with_name("peer_ngboost.py")
 QUERIES, DRAWS = 32, 256
-
-
-class Seconds(NamedTuple):
-    wall: float
-    cpu: float
-
-    def __str__(self) -> str:
-        return f"{self.wall:.1f} s ({self.cpu:.1f} s of CPU)"
-
-
-class Timer(NamedTuple):
-    program: Path
-    folder: Path
-    rounds: int
-
-    def command(self, call: str) -> list[str]:
-        return [str(self.program), *call.split()]
-
-    def once(self, *commands: list[str]) -> Seconds:
-        before = os.times()
-        for command in commands:
-            done = subprocess.run(command, capture_output=True, text=True, check=False)
-            if done.returncode:
-                sys.exit(f"{' '.join(command)} failed: {done.stderr}")
-        spent = [after - earlier for after, earlier in zip(os.times(), before, strict=True)]
-        return Seconds(wall=spent[4], cpu=spent[2] + spent[3])
-
-    def in_turn(self, *contenders: list[list[str]]) -> list[Seconds]:
-        """The median time of each list of commands."""
-        rounds = [[self.once(*commands) for commands in contenders] for _ in range(self.rounds)]
-        return [Seconds(*map(median, zip(*times, strict=True))) for times in zip(*rounds, strict=True)]
 
 
 def write_case(records: pd.DataFrame, actions: list[str]) -> None:
@@ -69,24 +38,28 @@ def write_regression(path: Path, outcome: str | None = None) -> None:
     write_case(table.rename(columns={outcome or table.columns[-1]: "y"}).assign(id=table.index), [])
 
 
-def ngboost(timer: Timer) -> None:
+def time_of_ngboost() -> Seconds:
+    return Seconds(*map(float, subprocess.check_output([sys.executable, PEER]).split()))
+
+
+def ngboost(timer: Timer, folder: Path) -> None:
     def race(name: str, action: str, answer: str) -> None:
         fit = timer.command(f"fit train.csv --outcome y --id id {action} --out model")
-        ours, theirs = timer.in_turn(
-            [fit, timer.command(f"{answer} --out answers.csv")], [[sys.executable, str(PEER)]]
-        )
+        commands = fit, timer.command(f"{answer} --out answers.csv")
+        rounds = [(timer.once(*commands), time_of_ngboost()) for _ in range(timer.rounds)]
+        ours, theirs = map(Seconds.median, zip(*rounds, strict=True))
         print(f"{name}: elsewise {ours}, NGBoost {theirs}", flush=True)
 
-    drinks = pd.read_csv(timer.folder / "panel_alcohol_demand.csv").rename(columns={"drinks": "y"})
+    drinks = pd.read_csv(folder / "panel_alcohol_demand.csv").rename(columns={"drinks": "y"})
     write_case(drinks, ["price"])
     race("alcohol", "--action price", "whatif model units.csv --queries queries.csv")
-    write_regression(timer.folder / "uci_concrete.csv")
+    write_regression(folder / "uci_concrete.csv")
     race("concrete", "", "predict model units.csv")
-    write_regression(timer.folder / "california_housing.csv", "median_house_value")
+    write_regression(folder / "california_housing.csv", "median_house_value")
     race("california", "", "predict model units.csv")
 
 
-def threads(timer: Timer) -> None:
+def threads(timer: Timer, _: Path) -> None:
     generator, rows = np.random.default_rng(0), 6000
     table = pd.DataFrame(generator.normal(size=(rows, 9)), columns=[*"bcdefghi", "a"])
     table["y"] = table.b + table.c * np.sin(table.a) + generator.normal(size=rows)
@@ -99,7 +72,7 @@ def threads(timer: Timer) -> None:
         print(f"{work}: one thread {one}, two {two}: {one.wall / two.wall:.2f} times as fast", flush=True)
 
 
-def scores(timer: Timer) -> None:
+def scores(timer: Timer, _: Path) -> None:
     """elsewise also makes the world, reads and hashes the draws, and gives the CRPS and both regions."""
     import scoringrules
 
@@ -138,11 +111,11 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--rounds", type=int, default=3)
     asked = parser.parse_args()
-    timer = Timer(asked.program.resolve(), asked.folder.resolve(), asked.rounds)
+    timer, folder = Timer(asked.program.resolve(), asked.rounds), asked.folder.resolve()
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         for part in asked.parts:
-            parts[part](timer)
+            parts[part](timer, folder)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,11 @@
+# grf's study of table.csv, with its defaults. Prints its seconds, the average with its error, and each row's effect.
+library(grf)
+
+cost <- as.numeric(commandArgs(trailingOnly = TRUE))
+start <- proc.time()[["elapsed"]]
+table <- read.csv("table.csv")
+forest <- causal_forest(table[, !names(table) %in% c("a", "y")], table$y, table$a, seed = 0)
+average <- average_treatment_effect(forest)
+effects <- predict(forest)$predictions
+gain <- mean((get_scores(forest) - cost) * (effects > cost))
+cat(proc.time()[["elapsed"]] - start, average, effects, sep = "\n")

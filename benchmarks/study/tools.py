@@ -1,0 +1,89 @@
+"""Each tool's study of table.csv in the working folder, as its own manual would do it."""
+
+import json
+import subprocess
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from doubleml import DoubleMLData, DoubleMLIRM
+from econml.dml import CausalForestDML
+from lightgbm import LGBMClassifier, LGBMRegressor
+
+# Of treating one unit, in units of the outcome.
+COST = 1.0
+
+
+class Findings(NamedTuple):
+    seconds: float
+    average: float
+    interval: tuple[float, float]
+    # For each row.
+    effects: np.ndarray
+    treated: np.ndarray
+
+
+def boosting(rows: int) -> dict[str, Any]:
+    """Small trees at a low rate. LightGBM's own defaults overfit a propensity."""
+    return {
+        "num_leaves": 8,
+        "learning_rate": 0.05,
+        "n_estimators": 300 if rows < 20_000 else 600,
+        "verbose": -1,
+    }
+
+
+def classifier(rows: int) -> LGBMClassifier:
+    return LGBMClassifier(**{**boosting(rows), "n_estimators": boosting(rows)["n_estimators"] // 4})
+
+
+def elsewise(program: Path) -> Findings:
+    def run(call: str) -> str:
+        return subprocess.check_output([program, *call.split()], text=True, stderr=subprocess.DEVNULL)
+
+    start = time.monotonic()
+    run("fit table.csv --outcome y --action a --out model")
+    found = json.loads(run("heterogeneity model table.csv --from a=0 --to a=1 --json --out effects.csv"))
+    run(f"policy model table.csv --set a=0,1 --cost a={COST} --allow-unsupported --out chosen.csv")
+    seconds, average = time.monotonic() - start, found["average"]
+    effects, treated = pd.read_csv("effects.csv").cate.to_numpy(), pd.read_csv("chosen.csv").a.to_numpy()
+    return Findings(seconds, average["estimate"], average["interval"] or (np.nan, np.nan), effects, treated)
+
+
+def grf() -> Findings:
+    printed = subprocess.check_output(["Rscript", Path(__file__).with_name("grf.R"), str(COST)], text=True)
+    seconds, average, error, *effects = map(float, printed.split())
+    interval = average - 1.96 * error, average + 1.96 * error
+    return Findings(seconds, average, interval, np.array(effects), np.array(effects) > COST)
+
+
+def doubleml() -> Findings:
+    """Its own conditional effects need a basis, so LightGBM regresses its scores instead: the DR-learner."""
+    start, table = time.monotonic(), pd.read_csv("table.csv")
+    np.random.seed(0)  # noqa: NPY002 (DoubleML draws its folds from NumPy's global stream)
+    learners = LGBMRegressor(**boosting(len(table))), classifier(len(table))
+    model = DoubleMLIRM(DoubleMLData(table, "y", "a"), *learners).fit()
+    x, scores = table.drop(columns=["y", "a"]), model.psi_elements["psi_b"].ravel()
+    final = LGBMRegressor(num_leaves=4, learning_rate=0.05, min_child_samples=200, verbose=-1)
+    effects = final.fit(x, scores).predict(x)
+    interval = tuple(model.confint().iloc[0])
+    return Findings(time.monotonic() - start, model.coef[0], interval, effects, effects > COST)
+
+
+def econml() -> Findings:
+    start, table = time.monotonic(), pd.read_csv("table.csv")
+    x = table.drop(columns=["y", "a"])
+    model = CausalForestDML(
+        model_y=LGBMRegressor(**boosting(len(table))),
+        model_t=classifier(len(table)),
+        discrete_treatment=True,
+        cv=5,
+        n_estimators=400,
+        min_samples_leaf=20,
+        random_state=0,
+    ).fit(table.y, table.a, X=x)
+    effects, average, error = model.effect(x), model.ate_.item(), model.ate_stderr_.item()
+    interval = average - 1.96 * error, average + 1.96 * error
+    return Findings(time.monotonic() - start, average, interval, effects, effects > COST)
