@@ -44,7 +44,7 @@ def moves() -> str:
     before, after = pd.read_csv("before.csv"), pd.read_csv("after.csv")
     spread = (before["q0.95"] - before["q0.05"]) / 3.29
     moved = (after[SUMMARIES] - before[SUMMARIES]).abs().div(spread.where(spread > 0), axis=0)
-    large = int((moved > 1e-3).sum(axis=None))
+    large = int((moved > 1e-3).to_numpy().sum())
     return (
         f"means move by at most {moved['mean'].max():.0e} spreads; {large} of {moved.size} cells by over 1e-3"
     )
@@ -65,8 +65,9 @@ def answers(now: Timer, earlier: Timer) -> None:
                 )
             )
             print(
-                f"{outcome}, {name}: {1e6 * before.cpu / UNITS:.0f} µs a unit before. Now {before.cpu / after.cpu:.1f} "
-                f"times as fast, and {before.cpu / new.cpu:.1f} with a new default model; {moves()}",
+                f"{outcome}, {name}: {1e6 * before.cpu / UNITS:.0f} µs a unit before. "
+                f"Now {before.cpu / after.cpu:.1f} times as fast, and {before.cpu / new.cpu:.1f} "
+                f"with a new default model; {moves()}",
                 flush=True,
             )
 

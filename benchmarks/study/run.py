@@ -1,4 +1,4 @@
-"""A whole study in elsewise, grf, DoubleML and EconML: a fit, the average effect, conditional effects, a policy.
+"""A study in elsewise, grf, DoubleML and EconML: a fit, the average, conditional effects and a policy.
 
     python benchmarks/study/run.py target/release/elsewise [--rows 5000] [--tables 20] [--keep FILE]
 

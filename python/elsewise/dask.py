@@ -7,9 +7,9 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-import dask
 import numpy as np
 import pandas as pd
+from dask.delayed import delayed
 from sklearn.utils.validation import check_is_fitted
 
 from elsewise import _native, _notes, _options, _questions
@@ -26,9 +26,10 @@ __all__ = ["PartitionedUnits", "fit_abduct"]
 
 _MERGED_AT_ONCE = 8
 _MOST_NOTES = 20
+_FEWEST_CLUSTERS = 10
 # Sums, and what reading the rows had to tell.
 _Part = tuple[bytes, list[Note]]
-_delayed: Callable[..., Any] = dask.delayed
+_delayed: Callable[..., Any] = delayed
 
 
 class PartitionedUnits:
@@ -81,7 +82,11 @@ class PartitionedUnits:
         chance_above: float | None = None,
         allow_unsupported: bool = False,
     ) -> Result:
-        """What `Units.policy` earns with no budget: `value`, `gain_over_baseline` and `gain_over_current`."""
+        """What it earns to give each unit its best action, with no budget.
+
+        `value`, `gain_over_baseline` and `gain_over_current` are as in `Units.policy`. Under learned
+        propensities, that first regresses the residuals on the evidence again, and this does not.
+        """
         goal = Goal(minimize, revenue, unit_cost, cost, by_quantile, chance_above, allow_unsupported)
         return Result(*self._summed("policy", [questions], goal.to_json(self._columns()), horizon)[0])
 
@@ -126,24 +131,31 @@ def fit_abduct(model: "UnitModel", frame: Any, y: str, *, rows: int = 500_000) -
     y : str
         The name of the outcome's column.
     rows : int
-        About how many rows to fit to. Those of one id are all in the sample or all out of it.
+        About how many rows to fit to. A cluster, or else an id, is wholly in the sample or out of it.
     """
     if rows < 1:
         raise ValueError(f"`rows` must be at least 1, not {rows}")
     if model.within is not None:
         raise ValueError("a sample would leave levels of `within` unknown: fit to all rows of some columns")
-    share, seed = rows / max(len(frame), 1), _options.seed(model.random_state)
-    parts = enumerate(frame.to_delayed())
-    sample = _delayed(pd.concat)([_delayed(_sample)(part, model.id, share, (seed, at)) for at, part in parts])
-    return PartitionedUnits(model.fit(sample.compute(), y), frame)
+    unit, seed = model.id if model.cluster is None else model.cluster, _options.seed(model.random_state)
+    share, parts = rows / max(len(frame), 1), enumerate(frame.to_delayed())
+    samples = [_delayed(_sample)(part, unit, share, (seed, at)) for at, part in parts]
+    sample = _delayed(pd.concat)(samples).compute()
+    if share < 1 and model.cluster is not None and sample[unit].nunique() < _FEWEST_CLUSTERS:
+        raise ValueError(f"about {rows} rows hold under {_FEWEST_CLUSTERS} whole clusters: raise `rows`")
+    return PartitionedUnits(model.fit(sample, y), frame)
 
 
-def _sample(part: pd.DataFrame, id: Any, share: float, seeds: tuple[int, int]) -> pd.DataFrame:
-    if id is None:
-        return part[np.random.default_rng(seeds).random(len(part)) < share]
-    ids = part[id] if id in part else part.index.to_series()
-    lots = pd.util.hash_pandas_object(ids.astype(str), index=False, hash_key=f"{seeds[0]:016x}")
-    return part[lots.to_numpy() < share * 2.0**64]
+def _sample(part: pd.DataFrame, unit: Any, share: float, seeds: tuple[int, int]) -> pd.DataFrame:
+    """A row outside the sample must be new to the model, and would not be if its unit were partly inside."""
+    lots = np.random.default_rng(seeds).random(len(part))
+    if unit is not None:
+        names = part[unit] if unit in part else part.index.to_series()
+        # A part with a blank holds whole numbers as floats.
+        texts = names.astype(str).str.removesuffix(".0")
+        hashes = pd.util.hash_pandas_object(texts, index=False, hash_key=f"{seeds[0]:016x}")
+        lots = np.where(names.isna(), lots, hashes / 2.0**64)
+    return part[lots < share]
 
 
 def _sums(

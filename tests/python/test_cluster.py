@@ -221,6 +221,23 @@ def test_one_call_fits_on_a_sample_and_scores_every_row(client):
     )
 
 
+@pytest.mark.filterwarnings("ignore::elsewise.DataWarning")
+def test_a_sample_holds_whole_clusters_and_its_share_of_rows_with_none(monkeypatch):
+    table, samples = towns(3000, seed=0), []
+    table = table.assign(town=table.town.mask(table.index >= 2000))
+    model = elsewise.UnitRegressor("mailed", cluster="town", **QUICK)
+    fit = model.fit
+    monkeypatch.setattr(model, "fit", lambda sample, y: samples.append(sample) or fit(sample, y))
+    with dask.config.set(scheduler="synchronous"):
+        fit_abduct(model, dd.from_pandas(table, npartitions=5), "spent", rows=1800)
+        with pytest.raises(ValueError, match="whole clusters"):
+            fit_abduct(model, dd.from_pandas(table, npartitions=5), "spent", rows=300)
+    sizes = samples[0].town.value_counts()
+    assert 10 <= len(sizes) < 30
+    assert (sizes == table.town.value_counts()[sizes.index]).all()
+    assert 540 < samples[0].town.isna().sum() < 660
+
+
 def test_what_partitions_cannot_do_is_refused(town_model):
     frame = dd.from_pandas(towns(100, seed=0), npartitions=2)
     with pytest.raises(TypeError, match="needs a Dask DataFrame"):

@@ -144,12 +144,15 @@ fn fit_on(
             ..settings.clone()
         }),
     };
+    // The ends of follow-up are those of the whole table.
+    let censoring =
+        roles.observed.as_ref().map(|_| Censoring::fit(&Plan { data: &data, folds: &sample, ..later }));
     let mut model = Model {
         description: Arc::new(description),
         outcome: Arc::new(OutcomeModel::new(networks)),
         assignment: Arc::new(assignment),
         stages: None,
-        censoring: roles.observed.as_ref().map(|_| Censoring::fit(&later).map(Arc::new)).transpose()?,
+        censoring: censoring.transpose()?.map(Arc::new),
         folds: Arc::new(folds.index(&data)),
         format: FORMAT,
     };

@@ -18,11 +18,13 @@ const ROUNDING: f64 = 1e-3;
 
 /// The rows of each unit that has several, in random order. Copies of a record count once.
 fn repeated_rows(plan: &Plan) -> Vec<Vec<usize>> {
-    let (data, mut units) = (plan.data, BTreeMap::<Key, Vec<usize>>::new());
-    for (row, unit) in data.units.iter().enumerate().filter_map(|(row, unit)| Some((row, (*unit)?))) {
-        units.entry(unit).or_default().push(row);
-    }
-    units.retain(|_, rows| rows.len() > 1);
+    let data = plan.data;
+    let mut named =
+        Vec::from_iter(data.units.iter().enumerate().filter_map(|(row, unit)| Some(((*unit)?, row))));
+    named.sort_unstable();
+    let repeated = named.chunk_by(|a, b| a.0 == b.0).filter(|rows| rows.len() > 1);
+    let units: BTreeMap<Key, Vec<usize>> =
+        repeated.map(|rows| (rows[0].0, rows.iter().map(|&(_, row)| row).collect())).collect();
     let action = |row: usize| data.action(row).iter().fold(Key(0), |key, value| key.with(value.to_bits()));
     let is_copy = |one: usize, other: usize| {
         action(one) == action(other)
