@@ -8,7 +8,7 @@ use super::belief::{Asking, Belief};
 use super::lattice;
 use super::posterior::{Dependence, Posterior};
 use super::units::Units;
-use crate::distribution::{Distribution, Inverse, ScoreLaw, ScoreMixture, TruncatedNormal, gaussian};
+use crate::distribution::{Distribution, Inverse, ScoreLaw, ScoreMixture, Steps, TruncatedNormal, gaussian};
 use crate::model::{ActionPosition, Kernel, Shares};
 use crate::numeric::{Factor, Stream, Tolerance, integrate};
 
@@ -30,13 +30,16 @@ struct Pair {
     correlation: f64,
 }
 
+/// Steps turn a question's scores into outcomes where they can, and the inverse does elsewhere.
+type Inverses = (Option<Steps>, Inverse);
+
 /// The work that a unit's questions share.
 #[derive(Default)]
 pub(super) struct Shared {
     asking: OnceCell<Asking>,
     beliefs: RefCell<Vec<(Dependence, Rc<[Belief]>)>>,
     /// Those of the two questions of a lattice.
-    inverses: RefCell<Option<[Inverse; 2]>>,
+    inverses: RefCell<Option<[Inverses; 2]>>,
 }
 
 fn kernels(units: &Units, dependence: Dependence) -> Cow<'_, [(f64, Kernel)]> {
@@ -195,11 +198,19 @@ impl Copula<'_> {
                 }
             }
         }
-        let is_rounded = self.posterior.units.model.outcome_scale().whole_numbers;
-        let largest_miss = if is_rounded { lattice::MISS_BEFORE_ROUNDING } else { lattice::MISS };
+        let (scale, priors) = (self.posterior.units.model.outcome_scale(), self.posterior.priors);
+        let largest_miss = if scale.whole_numbers { lattice::MISS_BEFORE_ROUNDING } else { lattice::MISS };
         let mut inverses = self.posterior.shared.inverses.borrow_mut();
-        let inverses = inverses.get_or_insert_with(|| [largest_miss; 2].map(Inverse::new));
-        (0..2).for_each(|question| self.record(question, &mut inverses[question], &mut scores[question]));
+        let start =
+            |question: usize| (Steps::new(&priors[question].mixture, &scale), Inverse::new(largest_miss));
+        for (question, (steps, inverse)) in
+            inverses.get_or_insert_with(|| [0, 1].map(start)).iter_mut().enumerate()
+        {
+            let scores = &mut scores[question];
+            if !steps.as_mut().is_some_and(|steps| steps.apply(&priors[question].mixture, &scale, scores)) {
+                self.record(question, inverse, scores);
+            }
+        }
         scores
     }
 

@@ -17,6 +17,7 @@ pub(crate) mod rank;
 mod score_law;
 mod score_mixture;
 mod shift;
+mod steps;
 mod student_t;
 mod tail_table;
 mod tails;
@@ -31,6 +32,7 @@ pub(crate) use mixture::{Mixture, Term};
 pub(crate) use outcome_scale::{Observation, OutcomeScale};
 pub(crate) use score_law::{ScoreLaw, TruncatedNormal};
 pub(crate) use score_mixture::ScoreMixture;
+pub(crate) use steps::Steps;
 pub(crate) use student_t::StudentT;
 
 /// The logarithm of a function of `z`, with its slopes in `z` and in the law's shape parameter.

@@ -1,7 +1,9 @@
 //! Whole answers, for each kind of outcome and of coupling, against brute force.
 
 use super::{AS_IS, Name, Part, mixture};
-use crate::distribution::{Distribution, Observation, OutcomeScale, ScoreLaw, TruncatedNormal, gaussian};
+use crate::distribution::{
+    Distribution, Observation, OutcomeScale, ScoreLaw, Steps, TruncatedNormal, gaussian,
+};
 use crate::numeric::Key;
 use crate::numeric::checks::{assert_near, assert_share_below, draw_gaussian, slope};
 
@@ -145,6 +147,29 @@ fn cdfs_match_rejection_sampling() {
             }
         }
     }
+}
+
+#[test]
+fn steps_give_each_score_the_count_that_its_quantile_rounds_to() {
+    let mut stream = Key(6).stream();
+    for parts in mixtures() {
+        for scale in [COUNT, BINARY, OutcomeScale { lowest: None, highest: Some(5.0), ..COUNT }] {
+            let mixture = mixture(&parts);
+            let mut steps = Steps::new(&mixture, &scale).unwrap();
+            for spread in [0.0, 0.3, 1.0] {
+                let scores = Vec::from_iter((0..200).map(|_| 0.4 + spread * stream.normal()));
+                let mut counts = scores.clone();
+                assert!(steps.apply(&mixture, &scale, &mut counts));
+                assert_eq!(
+                    counts,
+                    Vec::from_iter(scores.iter().map(|&score| scale.record(mixture.at_score(score))))
+                );
+            }
+        }
+    }
+    let heavy = mixture(&[Part::plain(Name::Cauchy, 0.0, 1.0, 1.0)]);
+    assert!(!Steps::new(&heavy, &COUNT).unwrap().apply(&heavy, &COUNT, &mut [0.0, 4.0]));
+    assert!(Steps::new(&heavy, &LARGE_COUNT).is_none() && Steps::new(&heavy, &PLAIN).is_none());
 }
 
 #[test]
