@@ -2,7 +2,7 @@
 
     python benchmarks/mean_network.py target/release/elsewise FOLDER [PART ...]
 
-The parts are worlds and tables. FOLDER holds the UCI tables that docs/accuracy.md lists.
+The parts are worlds and tables. FOLDER holds the UCI tables that docs/experiments/accuracy.md lists.
 Needs numpy and pandas.
 """
 

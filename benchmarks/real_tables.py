@@ -1,4 +1,4 @@
-"""Effects, what-ifs and predictions on public tables, which docs/accuracy.md lists with their sources.
+"""Effects, what-ifs and predictions on the public tables that docs/experiments/accuracy.md lists.
 
     python benchmarks/real_tables.py target/release/elsewise FOLDER [PART ...]
 

@@ -1,4 +1,6 @@
-"""Answers the benchmark's questions with a scikit-learn model. See docs/entering-a-model.md.
+"""Answers the benchmark's questions with a scikit-learn model.
+
+See docs/experiments/running-the-benchmark.md.
 
 Usage: python examples/enter_benchmark.py PUBLIC_FOLDER DRAWS_FOLDER
 """

@@ -79,15 +79,15 @@ def limit(figure: Json) -> str:
     return ", ".join(f"{sign} {end:g}" for sign, end in ends.items() if end is not None)
 
 
-def limited(checks: list[Json], prefix: str = "") -> Iterator[tuple[str, str, Json]]:
+def limited(checks: list[Json]) -> Iterator[tuple[str, str, Json]]:
     """Each figure that has a limit, with the name of its check and its own."""
     for check in checks:
         name = ""
         for figure in check["figures"]:
             is_bound = figure["name"].endswith("its 95% lower bound")
             name = f"{name}, 95% lower bound" if is_bound else figure["name"]
-            if limit(figure) and name.startswith(prefix):
-                yield check["name"], name.removeprefix(prefix), figure
+            if limit(figure):
+                yield check["name"], name, figure
 
 
 def side_by_side(first: str, columns: dict[str, Iterable[tuple[str, str, Json]]]) -> Rows:
@@ -106,14 +106,6 @@ def side_by_side(first: str, columns: dict[str, Iterable[tuple[str, str, Json]]]
         last = check
 
 
-def controls(runs: dict[str, Json]) -> Rows:
-    def figures(report: Json) -> Iterator[tuple[str, str, Json]]:
-        for check, name, figure in limited(report["controls"], "unit: "):
-            yield f"`{check}`", re.sub(", (inside|outside)$", "", name), figure
-
-    return side_by_side("Control", {family: figures(report) for family, report in runs.items()})
-
-
 def gates(runs: dict[str, Json]) -> Rows:
     def figures(report: Json) -> Iterator[tuple[str, str, Json]]:
         for world in report["protocol"]["frozen"]["preflights"]:
@@ -127,14 +119,6 @@ def gates(runs: dict[str, Json]) -> Rows:
 def held_out(findings: Json) -> dict[str, Json]:
     results = (result for result in findings["results"] if result["region"] == "held-out")
     return {one["world"].replace("-rank-", " rank, ").replace("-", " ").capitalize(): one for one in results}
-
-
-def arms(findings: Json) -> Rows:
-    worlds = held_out(findings)
-    yield ["Model", "Likelihood", *worlds]
-    for across in zip(*(result["arms"] for result in worlds.values()), strict=True):
-        cells = (f"{arm['crps']:.3f}, {arm['coverage']:.0%}" for arm in across)
-        yield [f"`{across[0]['model']}`", across[0]["likelihood"].capitalize(), *cells]
 
 
 def gains(findings: Json) -> Rows:
@@ -176,9 +160,7 @@ def tables(found: dict[str, Json]) -> dict[str, Rows]:
         "few_scores": scores(few),
         "many_deltas": deltas(many),
         "few_deltas": deltas(few),
-        "controls": controls(families(found)),
         "gates": gates(families(found)),
-        "arms": arms(found["study"]),
         "gains": gains(found["study"]),
         "nine_models": nine_models(found["all-models"]),
     }
@@ -198,7 +180,7 @@ def files() -> dict[Path, str]:
     found = reports()
     written = {name: markdown(rows) for name, rows in tables(found).items()}
     marked = re.compile(r"(<!-- table: (\w+) -->\n)\n*(?:\|.*\n)*\n*")
-    pages = {page: page.read_text(encoding="utf-8") for page in RESULTS.parent.glob("docs/*.md")}
+    pages = {page: page.read_text(encoding="utf-8") for page in RESULTS.parent.glob("docs/*/*.md")}
     return {
         page: marked.sub(lambda mark: f"{mark[1]}\n{written[mark[2]]}\n", text)
         for page, text in pages.items()

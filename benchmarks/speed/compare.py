@@ -1,4 +1,4 @@
-"""Times elsewise, JAX and PyTorch in turn on one core. docs/speed.md gives the method and the figures."""
+"""Times elsewise, JAX and PyTorch in turn on one core. docs/experiments/speed.md gives the method."""
 
 import argparse
 import json

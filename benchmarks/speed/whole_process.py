@@ -2,7 +2,8 @@
 
     python benchmarks/speed/whole_process.py target/release/elsewise FOLDER [ngboost] [threads] [scores]
 
-FOLDER holds the tables that docs/accuracy.md lists. Needs pandas, ngboost, scoringrules and numba.
+FOLDER holds the tables that docs/experiments/accuracy.md lists.
+Needs pandas, ngboost, scoringrules and numba.
 """
 
 import argparse

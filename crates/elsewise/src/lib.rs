@@ -102,5 +102,5 @@ pub mod internal {
 }
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/rust.md")]
+#[doc = include_str!("../../../docs/reference/rust.md")]
 struct Manual;

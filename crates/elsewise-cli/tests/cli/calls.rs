@@ -36,9 +36,9 @@ fn every_command_has_an_example_that_runs() {
 
 #[test]
 fn the_reference_names_every_flag() {
-    let reference = ["command-line", "input"]
+    let reference = ["command-line", "tables"]
         .map(|page| {
-            fs::read_to_string(format!("{}/../../docs/{page}.md", env!("CARGO_MANIFEST_DIR"))).unwrap()
+            fs::read_to_string(format!("{}/../../docs/reference/{page}.md", env!("CARGO_MANIFEST_DIR"))).unwrap()
         })
         .concat();
     let folder = Folder::new();
@@ -46,7 +46,7 @@ fn the_reference_names_every_flag() {
         let page = folder.run(&format!("{command} --help")).out;
         let words = page.split(|letter: char| !letter.is_alphabetic() && letter != '-');
         for flag in words.filter(|word| word.starts_with("--")) {
-            assert!(reference.contains(flag), "{flag} of {command} is not in docs/command-line.md");
+            assert!(reference.contains(flag), "{flag} of {command} is not in docs/reference/command-line.md");
         }
     }
 }
