@@ -38,7 +38,8 @@ fn every_command_has_an_example_that_runs() {
 fn the_reference_names_every_flag() {
     let reference = ["command-line", "tables"]
         .map(|page| {
-            fs::read_to_string(format!("{}/../../docs/reference/{page}.md", env!("CARGO_MANIFEST_DIR"))).unwrap()
+            fs::read_to_string(format!("{}/../../docs/reference/{page}.md", env!("CARGO_MANIFEST_DIR")))
+                .unwrap()
         })
         .concat();
     let folder = Folder::new();

@@ -13,7 +13,6 @@ use crate::numeric::summary::mean;
 const PARTS: usize = 4;
 /// Candidates that this many rows cannot tell apart are about as good as each other.
 const DECIDING_ROWS: usize = 200;
-const MOST_RACED_ROWS: usize = 8000;
 /// In standard errors.
 const CLEARLY_BEHIND: f64 = 1.5;
 
@@ -38,9 +37,7 @@ fn rounds(rows: usize) -> usize {
 
 /// The rows of the race that selects for the folds of one parity.
 fn raced_rows(folds: &Folds, parity: usize) -> Vec<u32> {
-    let mut rows = folds.rows_of(|fold| fold % 2 != parity);
-    rows.truncate(MOST_RACED_ROWS);
-    rows
+    folds.rows_of(|fold| fold % 2 != parity)
 }
 
 /// The most fits that a selection adds to those of the members.
@@ -83,7 +80,8 @@ fn race_on_half<P: Predictor + Validated>(
     plan: &Plan,
     parity: usize,
 ) -> Result<Race<P>> {
-    let rows = raced_rows(plan.folds, parity);
+    let mut rows = raced_rows(plan.folds, parity);
+    rows.truncate(candidates.iter().map(Learner::rows_of_a_trial).max().unwrap_or(0));
     let splits: Vec<_> =
         (0..rounds(rows.len())).map(|round| plan.folds.inner_split(&rows, PARTS, round)).collect();
     let validated: Vec<usize> = splits.iter().map(|[_, validation]| validation.len()).collect();

@@ -8,6 +8,8 @@ use crate::error::Result;
 use crate::numeric::Key;
 use crate::runtime::Meter;
 
+const ROWS_OF_A_FULL_TRIAL: usize = 20_000;
+
 /// All the rows that one fit may read.
 #[derive(Clone, Copy)]
 pub(crate) struct Split<'a> {
@@ -46,6 +48,11 @@ pub(crate) trait Learner: Sync {
     type Predictor: Predictor;
 
     fn fit(&self, split: Split, job: Job) -> Result<Self::Predictor>;
+
+    /// How many rows show what it can do, in a race against others.
+    fn rows_of_a_trial(&self) -> usize {
+        ROWS_OF_A_FULL_TRIAL
+    }
 }
 
 /// What a learner has learned.

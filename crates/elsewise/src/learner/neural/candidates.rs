@@ -134,3 +134,24 @@ pub(crate) fn member_count(settings: &Settings, spec: &Spec, rows: usize) -> Res
     }
     Ok(members)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::tests::dataset;
+    use crate::learner::Learner;
+
+    /// On fewer rows, a plain `unit` passes over the bent state that it needs in the benchmark's world.
+    #[test]
+    fn only_the_default_model_races_on_fewer_rows() {
+        let data = dataset(50, |row| [row.sin(), row.cos(), row]);
+        let rows = [Mechanism::Auto, Mechanism::Unit].map(|model| {
+            let settings = Settings { model: Some(model), ..Settings::default() };
+            let all = candidates(&settings, &data.encoding, |settings| {
+                Spec::new(settings, &data.encoding, 1.0, 0.0)
+            });
+            all.unwrap().iter().map(Learner::rows_of_a_trial).max()
+        });
+        assert_eq!(rows, [Some(8000), Some(20_000)]);
+    }
+}

@@ -4,14 +4,16 @@ use std::sync::Arc;
 
 use super::engine::{Node, Workspace};
 use super::family::{Network, Spec};
-use super::train::{Schedule, Trained, train};
+use super::train::{Pace, Schedule, Trained, train};
 use super::{check_parameters, forward};
 use crate::data::{Encoding, Rows};
 use crate::distribution::{ComponentLaw, Term};
 use crate::error::Result;
 use crate::learner::tabular::important_columns;
-use crate::learner::{Job, Learner, Predictor, Split, Validated};
+use crate::learner::{Job, Learner, Predictor, ROWS_OF_A_FULL_TRIAL, Split, Validated};
 use crate::numeric::Key;
+
+const ROWS_OF_A_SHORT_TRIAL: usize = 8000;
 
 /// One model of the family, with its training settings.
 #[derive(Clone, PartialEq)]
@@ -43,6 +45,11 @@ impl NeuralLearner {
 
 impl Learner for NeuralLearner {
     type Predictor = Member;
+
+    /// A bent state needs many rows to find its directions. The default's plain networks do not.
+    fn rows_of_a_trial(&self) -> usize {
+        if self.schedule.pace == Pace::FULL { ROWS_OF_A_FULL_TRIAL } else { ROWS_OF_A_SHORT_TRIAL }
+    }
 
     fn fit(&self, split: Split, job: Job) -> Result<Member> {
         let columns = self.screens.then(|| important_columns(split, job)).transpose()?;
