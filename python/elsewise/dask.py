@@ -1,6 +1,7 @@
 """A study of a Dask DataFrame, whose partitions are scored where they are.
 
->>> units = elsewise.dask.fit_abduct(UnitRegressor("mailed", cluster="town"), frame, "spent")
+>>> from elsewise.dask import fit_abduct
+>>> units = fit_abduct(UnitRegressor("mailed", cluster="town"), frame, "spent")
 >>> units.average_effect({"mailed": 0}, {"mailed": 1})
 """
 
@@ -138,6 +139,10 @@ def fit_abduct(model: "UnitModel", frame: Any, y: str, *, rows: int = 500_000) -
     if model.within is not None:
         raise ValueError("a sample would leave levels of `within` unknown: fit to all rows of some columns")
     unit, seed = model.id if model.cluster is None else model.cluster, _options.seed(model.random_state)
+    if unit is not None and unit not in [*frame.columns, frame.index.name]:
+        raise ValueError(
+            f"the sample is drawn by {unit!r}, which must be the name of a column or of the index"
+        )
     share, parts = rows / max(len(frame), 1), enumerate(frame.to_delayed())
     samples = [_delayed(_sample)(part, unit, share, (seed, at)) for at, part in parts]
     sample = _delayed(pd.concat)(samples).compute()

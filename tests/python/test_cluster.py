@@ -244,5 +244,7 @@ def test_what_partitions_cannot_do_is_refused(town_model):
         PartitionedUnits(town_model, frame.compute())
     with pytest.raises(ValueError, match="all_records"):
         PartitionedUnits(town_model, frame).whatif({"mailed": 1}, all_records=True)
+    with pytest.raises(ValueError, match="drawn by 'city'"):
+        fit_abduct(elsewise.UnitRegressor("mailed", cluster="city"), frame, "spent")
     with pytest.raises(ValueError, match="within"):
         fit_abduct(elsewise.UnitRegressor("mailed", within="town"), frame, "spent")
