@@ -85,6 +85,25 @@ fn trees_find_a_corner_that_no_line_can() {
     assert_eq!(with_split(&data, important_columns), [0, 1]);
 }
 
+/// With 32 bins the nearest edge would be 1.3% of the rows away, which alone is an error of 0.11.
+#[test]
+fn trees_place_a_step_more_finely_on_a_large_table() {
+    let mut stream = Key(8).stream();
+    let data = dataset(40_000, |row| {
+        let level = stream.uniform();
+        [level, row % 2.0, f64::from(level > 0.513) + 0.1 * stream.normal()]
+    });
+    let mut squares = Vec::new();
+    fitted(&data, Kind::Trees, Link::Identity).predict(
+        &data.rows,
+        &Vec::from_iter(0..data.len()),
+        |row, value| {
+            squares.push((value - data.outcomes[row]).powi(2));
+        },
+    );
+    assert!(mean(&squares) < 0.1f64.powi(2) + 0.06f64.powi(2), "{}", mean(&squares));
+}
+
 #[test]
 fn neither_learns_much_from_noise() {
     let data = wide(500, |x, _| x[21]);

@@ -19,12 +19,15 @@ use crate::numeric::Stream;
 
 const SHARE_OF_ROWS: f64 = 0.6;
 const FEWEST_INPUTS: f64 = 6.0;
+const ROWS_OF_A_SMALL_TABLE: f64 = 5000.0;
+const MOST_REFINEMENT: f64 = 8.0;
 /// After stopping, the validation rows join for one round in this many.
 const ROUNDS_TO_A_REFIT_ROUND: usize = 4;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Boosting {
     pub depth: usize,
+    /// On a small table.
     pub bins: u16,
     /// Of those that each tree may split on.
     pub share_of_inputs: f64,
@@ -38,6 +41,13 @@ pub(crate) struct Boosting {
     pub least_leaf: f64,
     /// The rate of a second pass over the same trees, or zero.
     pub relaxation: f64,
+}
+
+impl Boosting {
+    /// A step is missed by part of a bin. With many rows that would be most of the error, so the bins get finer.
+    fn bins_for(&self, rows: usize) -> u16 {
+        (f64::from(self.bins) * (rows as f64 / ROWS_OF_A_SMALL_TABLE).clamp(1.0, MOST_REFINEMENT)) as u16
+    }
 }
 
 pub(crate) struct BoostedTrees<'a> {
@@ -202,7 +212,7 @@ impl BoostedTrees<'_> {
         let values: Vec<f64> = sample.values.iter().flatten().map(|&value| value.into()).collect();
         let matrix = Matrix::new(&values, sample.rows.len(), sample.inputs.len());
         // Members differ in their bins, so that their average is smoother than any of them.
-        let bins = self.boosting.bins + (job.member % 10) as u16;
+        let bins = self.boosting.bins_for(sample.rows.len()) + (job.member % 10) as u16;
         let binned = bin_matrix(&matrix, &vec![1.0; sample.rows.len()], bins, f64::NAN, false)
             .map_err(|cause| Error::Failed(format!("could not bin the columns for trees: {cause}")))?;
         drop(values);
