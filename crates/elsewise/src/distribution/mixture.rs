@@ -7,6 +7,7 @@ use crate::numeric::{solve_increasing, summary::softmax};
 
 /// Normal scores stop here, well before Gaussian tails underflow.
 pub(super) const LARGEST_SCORE: f64 = 30.0;
+const MOST_COMPONENTS: usize = 8;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Term {
@@ -39,6 +40,11 @@ impl Mixture {
 
     pub(super) fn has_kinks(&self) -> bool {
         self.laws.iter().any(|law| matches!(law.event, Family::Laplace))
+    }
+
+    /// Whether a member's terms are many, as draws of a state or of the noise are.
+    pub(super) fn is_sampled(&self) -> bool {
+        self.terms.get(MOST_COMPONENTS).is_some_and(|term| term.law == self.terms[0].law)
     }
 
     pub(super) fn narrowest_scale(&self) -> f64 {

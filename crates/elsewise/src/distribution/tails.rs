@@ -1,7 +1,7 @@
 //! Integrals over the two tails of an answer, which give its mean and its CRPS.
 
 use super::{Mixture, OutcomeScale, ScoreMixture, Term};
-use crate::numeric::{integrate_outward, small_rest};
+use crate::numeric::{Effort, integrate_outward, small_rest};
 
 /// Counts that spread over more values than this are integrated as if they were continuous.
 const MOST_SUMMED: f64 = 400.0;
@@ -28,15 +28,18 @@ enum Shape {
     Smooth,
     Bumpy,
     Kinked,
+    Rippled,
 }
 
 impl Shape {
-    /// The smoother a cdf is, the less Kronrod's rule errs for a given gap to Gauss's.
-    fn largest_gap(self) -> f64 {
+    /// The smoother a cdf is, the less Kronrod's rule errs for a given gap to Gauss's. Ripples can fall between the
+    /// nodes of both, so that the two agree by chance.
+    fn effort(self) -> Effort {
         match self {
-            Self::Smooth => 1e-3,
-            Self::Bumpy => 1e-4,
-            Self::Kinked => 2e-5,
+            Self::Smooth => Effort { panels: 1, gap: 1e-3 },
+            Self::Bumpy => Effort { panels: 1, gap: 1e-4 },
+            Self::Kinked => Effort { panels: 1, gap: 2e-5 },
+            Self::Rippled => Effort { panels: 2, gap: 2e-5 },
         }
     }
 }
@@ -57,12 +60,15 @@ impl<'a> Tails<'a> {
         let [lower, upper] = score.rough_interval();
         let [low, high] = [lower, upper].map(|end| mixture.near_score(end, 0.1 * (upper - lower)));
         let (middle, width) = (outcome_scale.record(low.midpoint(high)), 0.5 * (high - low));
-        let shape =
-            match mixture.has_kinks() || score.narrowest_scale() < SMOOTH_SHARE * 0.5 * (upper - lower) {
-                true => Shape::Kinked,
-                false if mixture.narrowest_scale() < SMOOTH_SHARE * width => Shape::Bumpy,
-                false => Shape::Smooth,
-            };
+        let shape = if mixture.is_sampled() {
+            Shape::Rippled
+        } else if mixture.has_kinks() || score.narrowest_scale() < SMOOTH_SHARE * 0.5 * (upper - lower) {
+            Shape::Kinked
+        } else if mixture.narrowest_scale() < SMOOTH_SHARE * width {
+            Shape::Bumpy
+        } else {
+            Shape::Smooth
+        };
         Self { shape, mixture, score, outcome_scale, middle, width: outcome_scale.spread * width.max(1e-9) }
     }
 
@@ -144,13 +150,13 @@ impl<'a> Tails<'a> {
         // A narrow term often lies at the middle, where it would slip between the first nodes.
         if covered == 0.0 && 30.0 * outcome_scale.spread * mixture.narrowest_scale() < width {
             covered = length.min(width / 32.0);
-            sum = integrate_outward(height, covered, width / 32.0, Shape::Kinked.largest_gap());
+            sum = integrate_outward(height, covered, width / 32.0, Shape::Kinked.effort());
         }
         sum + integrate_outward(
             |distance| height(covered + distance),
             (length - covered).max(0.0),
             width + covered,
-            shape.largest_gap(),
+            shape.effort(),
         )
     }
 }

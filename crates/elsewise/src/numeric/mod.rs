@@ -20,6 +20,6 @@ pub(crate) use display::{rounded, rounded_by};
 pub(crate) use lanes::{dot, sum_over_pairs};
 pub(crate) use levels::LevelEffects;
 pub(crate) use normal::{normal_quantile, normal_slices};
-pub(crate) use quadrature::{Tolerance, gauss_nodes, integrate, integrate_outward, small_rest};
+pub(crate) use quadrature::{Effort, Tolerance, gauss_nodes, integrate, integrate_outward, small_rest};
 pub(crate) use random::{Key, Stream};
 pub(crate) use roots::solve_increasing;

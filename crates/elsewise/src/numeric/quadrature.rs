@@ -36,20 +36,30 @@ pub(crate) fn integrate<const N: usize>(
     refine(&f, from, to, panel(&f, from, to), tolerance, MOST_HALVINGS)
 }
 
+/// How hard [`integrate_outward`] works.
+#[derive(Clone, Copy)]
+pub(crate) struct Effort {
+    /// The body of the tail starts in this many.
+    pub panels: u32,
+    /// The [`Tolerance`], in widths.
+    pub gap: f64,
+}
+
 /// The integral from 0 to `length`, which may be infinite, of a tail `f` that falls over about `width`.
-/// `gap` is the [`Tolerance`] in widths.
-pub(crate) fn integrate_outward(f: impl Fn(f64) -> f64, length: f64, width: f64, gap: f64) -> f64 {
+pub(crate) fn integrate_outward(f: impl Fn(f64) -> f64, length: f64, width: f64, effort: Effort) -> f64 {
     let stretch = 3.0 * width;
     let place = |distance: f64| (1.0 - stretch / (distance + stretch)).min(1.0 - 1e-12);
     let mapped = |u: f64| [f(stretch * u / (1.0 - u)) * stretch / (1.0 - u).powi(2)];
-    let tolerance = Tolerance { absolute: gap * width, relative: 0.0 };
-    let between = |from: f64, to: f64| integrate(mapped, place(from), place(to), tolerance)[0];
+    let tolerance = Tolerance { absolute: effort.gap * width, relative: 0.0 };
+    let between = |from: f64, to: f64| integrate(mapped, from, to, tolerance)[0];
     let far = WIDTHS_OF_A_BODY * width;
+    let edge = |panel: u32| place(length.min(far)) * f64::from(panel) / f64::from(effort.panels);
+    let body: f64 = (0..effort.panels).map(|panel| between(edge(panel), edge(panel + 1))).sum();
     if length <= far {
-        return between(0.0, length);
+        return body;
     }
     let heights = [0.8 * far, far].map(|distance| (distance, f(distance)));
-    between(0.0, far) + small_rest(heights, [far, length], width).unwrap_or_else(|| between(far, length))
+    body + small_rest(heights, [far, length], width).unwrap_or_else(|| between(place(far), place(length)))
 }
 
 /// The integral of a tail over a span, if that is so small against its `width` that the tail may be taken to go on
@@ -129,8 +139,12 @@ mod tests {
 
     #[test]
     fn half_lines_match_closed_forms() {
-        let heavy = integrate_outward(|t| 1.0 / (1.0 + t * t), f64::INFINITY, 1.0, 2e-5);
-        assert!((heavy - std::f64::consts::FRAC_PI_2).abs() < 1e-7);
-        assert!((integrate_outward(|t| (-t).exp(), 3.0, 1.0, 2e-5) - (1.0 - (-3.0f64).exp())).abs() < 1e-9);
+        for effort in [1, 3].map(|panels| Effort { panels, gap: 2e-5 }) {
+            let heavy = integrate_outward(|t| 1.0 / (1.0 + t * t), f64::INFINITY, 1.0, effort);
+            assert!((heavy - std::f64::consts::FRAC_PI_2).abs() < 1e-7);
+            assert!(
+                (integrate_outward(|t| (-t).exp(), 3.0, 1.0, effort) - (1.0 - (-3.0f64).exp())).abs() < 1e-9
+            );
+        }
     }
 }

@@ -2,10 +2,10 @@
 
 use super::{AS_IS, Name, Part, mixture};
 use crate::distribution::{
-    Distribution, Observation, OutcomeScale, ScoreLaw, Steps, TruncatedNormal, gaussian,
+    Distribution, Mixture, Observation, OutcomeScale, ScoreLaw, Steps, TruncatedNormal, gaussian,
 };
-use crate::numeric::Key;
 use crate::numeric::checks::{assert_near, assert_share_below, draw_gaussian, slope};
+use crate::numeric::{Key, Stream};
 
 const PLAIN: OutcomeScale = OutcomeScale { centre: 10.0, spread: 3.0, ..AS_IS };
 const BOUNDED: OutcomeScale = OutcomeScale { lowest: Some(8.0), highest: Some(14.5), ..PLAIN };
@@ -77,7 +77,6 @@ fn means_and_crps_match_sums_over_the_cdf() {
     });
 }
 
-/// A mean is also that of the quantile function over the normal score, which shares no rule with the tails' integrals.
 #[test]
 fn means_of_random_pools_match_those_of_their_quantiles() {
     let mut stream = Key(5).stream();
@@ -97,17 +96,35 @@ fn means_of_random_pools_match_those_of_their_quantiles() {
             )
         };
         let pool = mixture(&Vec::from_iter((0..4).map(member)));
-        let (own, carried) = (1.5 * stream.normal(), 0.95 * stream.uniform());
-        let score = ScoreLaw::given(Some(TruncatedNormal::at(own)), carried, 1.0);
-        let at = |step: i32| {
-            let fresh = 0.002 * f64::from(step);
-            0.002
-                * gaussian::density(fresh)
-                * pool.at_score(carried * own + (1.0 - carried * carried).sqrt() * fresh)
-        };
-        let (expected, law) = ((-4000..=4000).map(at).sum(), Distribution::new(pool.clone(), score, AS_IS));
-        assert_near!(law.mean().unwrap(), expected, 1e-3 * law.latent_variance().sqrt(), "in case {case}");
+        assert!(error_of_a_mean(&pool, &mut stream) < 1e-3, "in case {case}");
     }
+}
+
+#[test]
+fn means_of_sampled_noise_miss_no_ripple() {
+    let mut stream = Key(7).stream();
+    for case in 0..60 {
+        let draw = |_| Part::plain(Name::Gaussian, stream.normal(), 0.33, 1.0 / 16.0);
+        let mut pool = mixture(&Vec::from_iter((0..16).map(draw)));
+        pool.terms.iter_mut().for_each(|term| term.law = 0);
+        assert!(error_of_a_mean(&pool, &mut stream) < 2e-5, "in case {case}");
+    }
+}
+
+/// In standard deviations, under a random coupling. A mean is also that of the quantile function over the normal
+/// score, which shares no rule with the tails' integrals.
+fn error_of_a_mean(pool: &Mixture, stream: &mut Stream) -> f64 {
+    let (own, carried) = (1.5 * stream.normal(), 0.95 * stream.uniform());
+    let score = ScoreLaw::given(Some(TruncatedNormal::at(own)), carried, 1.0);
+    let at = |step: i32| {
+        let fresh = 0.002 * f64::from(step);
+        0.002
+            * gaussian::density(fresh)
+            * pool.at_score(carried * own + (1.0 - carried * carried).sqrt() * fresh)
+    };
+    let (expected, law): (f64, _) =
+        ((-4000..=4000).map(at).sum(), Distribution::new(pool.clone(), score, AS_IS));
+    (law.mean().unwrap() - expected).abs() / law.latent_variance().sqrt()
 }
 
 #[test]
