@@ -1,4 +1,5 @@
-# grf's study of table.csv, with its defaults. Prints its seconds, the average with its error, and each row's effect.
+# grf's study of table.csv, with its defaults. Prints its seconds, the average with its error, and the effect of each row
+# and of each new unit.
 library(grf)
 
 cost <- as.numeric(commandArgs(trailingOnly = TRUE))
@@ -8,4 +9,6 @@ forest <- causal_forest(table[, !names(table) %in% c("a", "y")], table$y, table$
 average <- average_treatment_effect(forest)
 effects <- predict(forest)$predictions
 gain <- mean((get_scores(forest) - cost) * (effects > cost))
-cat(proc.time()[["elapsed"]] - start, average, effects, sep = "\n")
+seconds <- proc.time()[["elapsed"]] - start
+new <- predict(forest, read.csv("new.csv")[, colnames(forest$X.orig)])$predictions
+cat(seconds, average, effects, new, sep = "\n")

@@ -17,6 +17,7 @@ import pandas as pd
 from tools import COST, Findings, doubleml, econml, elsewise, grf
 
 COLUMNS = 18
+NEW_UNITS = 10_000
 # The mean of `effects` below.
 AVERAGE_EFFECT = 1.0
 
@@ -32,7 +33,7 @@ def simulate(rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
     return x.assign(a=treated.astype(int), y=outcome).round(5), effects.to_numpy()
 
 
-def judged(found: Findings, effects: np.ndarray) -> dict[str, float]:
+def judged(found: Findings, effects: np.ndarray, new_effects: np.ndarray) -> dict[str, float]:
     """The regret is what the policy earns less than the best one, for each unit."""
     gains = effects - COST
     return {
@@ -40,6 +41,7 @@ def judged(found: Findings, effects: np.ndarray) -> dict[str, float]:
         "average": (found.average - AVERAGE_EFFECT) ** 2,
         "covers": float(found.interval[0] <= AVERAGE_EFFECT <= found.interval[1]),
         "conditional": float(np.sqrt(np.mean((found.effects - effects) ** 2))),
+        "on new units": float(np.sqrt(np.mean((found.new_effects - new_effects) ** 2))),
         "regret": float(np.mean(np.maximum(gains, 0) - gains * found.treated)),
     }
 
@@ -59,13 +61,19 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         for seed in range(len(done), asked.tables):
-            table, effects = simulate(asked.rows, seed)
+            (table, effects), (new, new_effects) = (
+                simulate(asked.rows, seed),
+                simulate(NEW_UNITS, seed + 1000),
+            )
             table.to_csv("table.csv", index=False)
-            done.append([{"tool": name, **judged(tool(), effects)} for name, tool in tools.items()])
+            new.to_csv("new.csv", index=False)
+            done.append(
+                [{"tool": name, **judged(tool(), effects, new_effects)} for name, tool in tools.items()]
+            )
             if keep:
                 keep.write_text(json.dumps(done))
     means = pd.DataFrame(one for table in done for one in table).groupby("tool", sort=False).mean()
-    print(f"Means over {len(done)} tables of {asked.rows:,} rows. The two errors are root mean squared ones.")
+    print(f"Means over {len(done)} tables of {asked.rows:,} rows. The errors are root mean squared ones.")
     print(means.assign(average=np.sqrt(means.average)).round(4).to_string())
 
 

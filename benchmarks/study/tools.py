@@ -1,4 +1,7 @@
-"""Each tool's study of table.csv in the working folder, as its own manual would do it."""
+"""Each tool's study of table.csv in the working folder, as its own manual would do it.
+
+Once its time is taken, it also gives the conditional effects of the units in new.csv.
+"""
 
 import json
 import subprocess
@@ -23,6 +26,7 @@ class Findings(NamedTuple):
     # For each row.
     effects: np.ndarray
     treated: np.ndarray
+    new_effects: np.ndarray
 
 
 def boosting(rows: int) -> dict[str, Any]:
@@ -48,15 +52,22 @@ def elsewise(program: Path) -> Findings:
     found = json.loads(run("heterogeneity model table.csv --from a=0 --to a=1 --json --out effects.csv"))
     run(f"policy model table.csv --set a=0,1 --cost a={COST} --allow-unsupported --out chosen.csv")
     seconds, average = time.monotonic() - start, found["average"]
-    effects, treated = pd.read_csv("effects.csv").cate.to_numpy(), pd.read_csv("chosen.csv").a.to_numpy()
-    return Findings(seconds, average["estimate"], average["interval"] or (np.nan, np.nan), effects, treated)
+    run("heterogeneity model new.csv --from a=0 --to a=1 --out new_effects.csv")
+    effects, new = (pd.read_csv(name).cate.to_numpy() for name in ["effects.csv", "new_effects.csv"])
+    treated, interval = pd.read_csv("chosen.csv").a.to_numpy(), average["interval"] or (np.nan, np.nan)
+    return Findings(seconds, average["estimate"], interval, effects, treated, new)
+
+
+def new_evidence() -> pd.DataFrame:
+    return pd.read_csv("new.csv").drop(columns=["y", "a"])
 
 
 def grf() -> Findings:
     printed = subprocess.check_output(["Rscript", Path(__file__).with_name("grf.R"), str(COST)], text=True)
-    seconds, average, error, *effects = map(float, printed.split())
+    seconds, average, error, *rest = map(float, printed.split())
+    effects, new = np.split(np.array(rest), [-len(new_evidence())])
     interval = average - 1.96 * error, average + 1.96 * error
-    return Findings(seconds, average, interval, np.array(effects), np.array(effects) > COST)
+    return Findings(seconds, average, interval, effects, effects > COST, new)
 
 
 def doubleml() -> Findings:
@@ -68,8 +79,8 @@ def doubleml() -> Findings:
     x, scores = table.drop(columns=["y", "a"]), model.psi_elements["psi_b"].ravel()
     final = LGBMRegressor(num_leaves=4, learning_rate=0.05, min_child_samples=200, verbose=-1)
     effects = final.fit(x, scores).predict(x)
-    interval = tuple(model.confint().iloc[0])
-    return Findings(time.monotonic() - start, model.coef[0], interval, effects, effects > COST)
+    interval, seconds = tuple(model.confint().iloc[0]), time.monotonic() - start
+    return Findings(seconds, model.coef[0], interval, effects, effects > COST, final.predict(new_evidence()))
 
 
 def econml() -> Findings:
@@ -85,5 +96,5 @@ def econml() -> Findings:
         random_state=0,
     ).fit(table.y, table.a, X=x)
     effects, average, error = model.effect(x), model.ate_.item(), model.ate_stderr_.item()
-    interval = average - 1.96 * error, average + 1.96 * error
-    return Findings(time.monotonic() - start, average, interval, effects, effects > COST)
+    interval, seconds = (average - 1.96 * error, average + 1.96 * error), time.monotonic() - start
+    return Findings(seconds, average, interval, effects, effects > COST, model.effect(new_evidence()))
