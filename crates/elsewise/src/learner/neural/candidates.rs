@@ -29,6 +29,8 @@ const CHOICES_OF_AUTO: [(EventLaw, f64); 5] = [
     (EventLaw::StudentT, 18.0),
 ];
 const PENALTY_OF_NOISY_OUTCOMES: f64 = 3.0;
+/// With more evidence columns, shorter rounds cost accuracy even where outcomes are noisy.
+const MOST_BRISK_COLUMNS: usize = 20;
 /// With this many evidence columns the choices are these, each with whether it screens the columns.
 const MANY_COLUMNS: usize = 30;
 const CHOICES_ON_A_WIDE_TABLE: [((EventLaw, f64), bool); 5] = [
@@ -95,8 +97,9 @@ pub(crate) fn candidates(
             learning_rate: settings.learning_rate.or(Some(LEARNING_RATE_OF_AUTO)),
             ..of_auto(Mechanism::Direct, event)
         })?;
-        let pace = if one.schedule.penalty < PENALTY_OF_NOISY_OUTCOMES { Pace::BY_SIZE } else { Pace::BRISK };
-        let schedule = Schedule { pace, ..one.schedule };
+        let is_brisk = one.schedule.penalty >= PENALTY_OF_NOISY_OUTCOMES
+            && encoding.evidence.len() <= MOST_BRISK_COLUMNS;
+        let schedule = Schedule { pace: if is_brisk { Pace::BRISK } else { Pace::BY_SIZE }, ..one.schedule };
         let one = NeuralLearner { screens, schedule, ..one };
         if !candidates.contains(&one) {
             candidates.push(one);
