@@ -35,8 +35,8 @@ fn forward(
     runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
 
     let copies = outputs.iter().map(|node| node.copies).max().unwrap_or(1);
-    // Not a large power of two, at which the features of one row would evict each other from the cache.
-    let tiles = runs.len().div_ceil((768 / copies).clamp(1, 48)).max(1);
+    // At most a pair of the widest vectors: other numbers of rows would be left to narrower instructions.
+    let tiles = runs.len().div_ceil((768 / copies).clamp(1, 2 * LANES)).max(1);
     let mut workspace = Workspace::new(graph, outputs, rows.width(), runs.len().div_ceil(tiles).max(1))
         .varying_from(first_action);
     workspace.fix_noise(particles);

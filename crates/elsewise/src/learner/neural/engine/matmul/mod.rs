@@ -1,21 +1,28 @@
 //! The three matrix products of a dense layer. Every matrix is stored one row after another.
 //!
 //! The `gemm` crate would do, but it allocates in every call. Here a panel of the right factor, two
-//! vectors wide, is copied to the stack, and a few rows of the left factor at a time meet it in registers.
+//! vectors wide, is copied aside, and a few rows of the left factor at a time meet it in registers.
 
 mod outer;
 #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
 mod stacked;
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use pulp::{Arch, Simd, WithSimd};
 
+use super::buffer::Buffer;
 use super::instructions::{WIDE_PAIR, narrow};
 pub(super) use outer::add_outer;
 
 /// The rows of a panel, which must leave room for the left factor in the first-level cache.
 const PANEL_DEPTH: usize = 128;
+
+thread_local! {
+    /// Clearing a panel on the stack would cost as much as a small product.
+    static PANEL: Cell<Buffer> = Cell::new(Buffer::zeros(PANEL_DEPTH * WIDE_PAIR));
+}
 
 type Pair<S> = [<S as Simd>::f32s; 2];
 
@@ -47,15 +54,7 @@ pub(super) fn write_affine(
 ) {
     let (rows, right) = (0..output.len() / columns, &input[span.start * columns..span.end * columns]);
     let left = &values[span.start..];
-    fitting(arch, columns).dispatch(Product::<false> {
-        output,
-        rows,
-        left,
-        stride: inputs,
-        right,
-        start,
-        columns,
-    });
+    Product::<false> { output, rows, left, stride: inputs, right, start, columns }.run(arch);
 }
 
 /// `output = start + weightsᵀ · input` in the span's rows of `output`. Both have `columns` columns.
@@ -67,20 +66,7 @@ pub(super) fn add_transposed(
     input: &[f32],
     columns: usize,
 ) {
-    fitting(arch, columns).dispatch(Product::<true> {
-        output,
-        rows,
-        left,
-        stride,
-        right: input,
-        start,
-        columns,
-    });
-}
-
-/// Instructions whose pairs of vectors fill the columns.
-fn fitting(arch: Arch, columns: usize) -> Arch {
-    if columns.is_multiple_of(WIDE_PAIR) { arch } else { narrow(arch) }
+    Product::<true> { output, rows, left, stride, right: input, start, columns }.run(arch);
 }
 
 struct Product<'a, const TRANSPOSED: bool> {
@@ -94,17 +80,30 @@ struct Product<'a, const TRANSPOSED: bool> {
     columns: usize,
 }
 
-impl<const TRANSPOSED: bool> WithSimd for Product<'_, TRANSPOSED> {
+impl<const TRANSPOSED: bool> Product<'_, TRANSPOSED> {
+    /// With instructions whose pairs of vectors fill the columns.
+    #[inline(always)]
+    fn run(self, arch: Arch) {
+        let arch = if self.columns.is_multiple_of(WIDE_PAIR) { arch } else { narrow(arch) };
+        let mut panel = PANEL.take();
+        arch.dispatch(ByPanels(self, &mut panel));
+        PANEL.set(panel);
+    }
+}
+
+struct ByPanels<'a, const TRANSPOSED: bool>(Product<'a, TRANSPOSED>, &'a mut [f32]);
+
+impl<const TRANSPOSED: bool> WithSimd for ByPanels<'_, TRANSPOSED> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self { output, rows, left, stride, right, start, columns } = self;
+        let Self(Product { output, rows, left, stride, right, start, columns }, panel) = self;
         let (depth, strips) = (right.len() / columns, columns / pair_width::<S>());
         assert!(columns.is_multiple_of(pair_width::<S>()));
         let output = S::as_mut_simd_f32s(output).0.as_chunks_mut::<2>().0;
         let right = S::as_simd_f32s(right).0.as_chunks::<2>().0;
-        let mut panel = [[simd.splat_f32s(0.0); 2]; PANEL_DEPTH];
+        let panel = S::as_mut_simd_f32s(panel).0.as_chunks_mut::<2>().0;
         // With no inputs at all, one empty panel still writes the bias.
         for first in (0..depth.max(1)).step_by(PANEL_DEPTH) {
             let panel = &mut panel[..PANEL_DEPTH.min(depth - first)];
