@@ -1,6 +1,7 @@
 //! Trees as plain arrays. A model file holds these, and nothing of the crate that grew them.
 
 use forust_ml::tree::Tree;
+use pulp::{Arch, Simd, WithSimd};
 
 use crate::learner::{Array, Arrays};
 
@@ -45,33 +46,29 @@ impl Forest {
         self.values.truncate(nodes);
     }
 
-    #[inline]
-    fn leaf(&self, tree: usize, input: impl Fn(usize) -> f32) -> usize {
-        let mut node = self.roots[tree] as usize;
-        while self.children[node] != 0 {
-            node = self.children[node] as usize
-                + usize::from(input(self.inputs[node] as usize) >= self.values[node]);
-        }
-        node
-    }
-
-    /// The leaf of each of so many rows. They descend a level at a time, so that no step waits on the one before.
+    /// The leaf of each of so many rows. The trees are shallow, so it is quickest to put every test to all rows,
+    /// in vectors, and to move those that had come to it.
     pub(super) fn leaves(&self, tree: usize, columns: &[Vec<f32>], rows: usize) -> Vec<u32> {
-        let (mut nodes, mut moved) = (vec![self.roots[tree]; rows], true);
-        while std::mem::take(&mut moved) {
-            for (row, node) in nodes.iter_mut().enumerate() {
-                let (at, child) = (*node as usize, self.children[*node as usize]);
-                let next =
-                    child.wrapping_add(u32::from(columns[self.inputs[at] as usize][row] >= self.values[at]));
-                *node = std::hint::select_unpredictable(child == 0, *node, next);
-                moved |= self.children[*node as usize] != 0;
+        let (mut nodes, mut test, mut last) =
+            (vec![self.roots[tree]; rows], self.roots[tree], self.roots[tree]);
+        while test <= last {
+            let (child, threshold) = (self.children[test as usize], self.values[test as usize]);
+            if child != 0 {
+                last = last.max(child + 1);
+                let column = &columns[self.inputs[test as usize] as usize];
+                Arch::new().dispatch(Descent { nodes: &mut nodes, column, test, threshold, child });
             }
+            test += 1;
         }
         nodes
     }
 
-    pub(super) fn predict(&self, inputs: &[f32]) -> f64 {
-        (0..self.len()).map(|tree| f64::from(self.values[self.leaf(tree, |at| inputs[at])])).sum()
+    /// Adds one tree's value for each row, times `factor`.
+    pub(super) fn add_tree(&self, tree: usize, factor: f64, columns: &[Vec<f32>], sums: &mut [f64]) {
+        let leaves = self.leaves(tree, columns, sums.len());
+        for (sum, leaf) in sums.iter_mut().zip(leaves) {
+            *sum += factor * f64::from(self.values[leaf as usize]);
+        }
     }
 
     /// Numbers the inputs that it tests from zero on, and gives their former numbers.
@@ -97,6 +94,29 @@ impl Forest {
             && self.children.iter().enumerate().all(leads_on)
             && self.tests().all(|input| (input as usize) < inputs)
             && self.values.iter().all(|value| value.is_finite())
+    }
+}
+
+/// Moves the rows that are at the node `test` on to one of its children.
+struct Descent<'a> {
+    nodes: &'a mut [u32],
+    column: &'a [f32],
+    test: u32,
+    threshold: f32,
+    child: u32,
+}
+
+impl WithSimd for Descent<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) {
+        let Self { nodes, column, test, threshold, child } = self;
+        for (node, &value) in nodes.iter_mut().zip(column) {
+            // A check for overflow would keep this out of vectors.
+            let next = child.wrapping_add(u32::from(value >= threshold));
+            *node = std::hint::select_unpredictable(*node == test, next, *node);
+        }
     }
 }
 

@@ -25,6 +25,9 @@ use super::{Array, Arrays, Job, Learner, Predictor, Split};
 use crate::data::Rows;
 use crate::error::Result;
 
+/// So that their inputs stay in the cache while all trees pass.
+const ROWS_AT_ONCE: usize = 512;
+
 /// Which learner made a [`Tabular`].
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -91,13 +94,20 @@ impl Predictor for Tabular {
     type Output = f64;
 
     fn predict(&self, rows: &Rows, at: &[usize], mut emit: impl FnMut(usize, &f64)) {
-        let mut values = vec![0.0; self.inputs.len()];
-        for &position in at {
-            let row = rows.row(position);
-            values.iter_mut().zip(&self.inputs).for_each(|(value, input)| *value = input.read(row));
-            let levels: f64 = self.factors.iter().map(|factor| factor.effect(row)).sum();
-            let line = self.intercept + crate::numeric::dot(&self.slopes, &values);
-            emit(position, &(line + levels + self.forest.predict(&values)));
+        let sloped = &self.inputs[..self.slopes.len().min(self.inputs.len())];
+        let tested = if self.forest.len() > 0 { &self.inputs[..] } else { &[] };
+        let mut values = vec![0.0; sloped.len()];
+        for block in at.chunks(ROWS_AT_ONCE) {
+            let column = |input: &Input| block.iter().map(|&row| input.read(rows.row(row))).collect();
+            let (columns, mut of_trees) = (Vec::from_iter(tested.iter().map(column)), vec![0.0; block.len()]);
+            (0..self.forest.len()).for_each(|tree| self.forest.add_tree(tree, 1.0, &columns, &mut of_trees));
+            for (&position, of_trees) in block.iter().zip(of_trees) {
+                let row = rows.row(position);
+                values.iter_mut().zip(sloped).for_each(|(value, input)| *value = input.read(row));
+                let levels: f64 = self.factors.iter().map(|factor| factor.effect(row)).sum();
+                let line = self.intercept + crate::numeric::dot(&self.slopes, &values);
+                emit(position, &(line + levels + of_trees));
+            }
         }
     }
 }

@@ -67,6 +67,18 @@ struct Booster<'a> {
     gains: Vec<f64>,
 }
 
+/// About a share of the numbers below `count`, and at least one.
+fn some_of(count: usize, share: f64, stream: &mut Stream) -> Vec<usize> {
+    let (sure, mut taken, mut length) = (stream.below(count), vec![0; count], 0);
+    // Without a branch, which would be mispredicted.
+    for at in 0..count {
+        taken[length] = at;
+        length += usize::from((stream.uniform() < share) | (at == sure));
+    }
+    taken.truncate(length);
+    taken
+}
+
 impl Booster<'_> {
     /// Adds a tree that is grown on some of the first `rows` rows. False if no split was worth making.
     fn grow(&mut self, rows: usize) -> bool {
@@ -96,14 +108,9 @@ impl Booster<'_> {
         );
 
         let inputs = sample.inputs.len();
-        let mut some = |count: usize, share: f64| {
-            let sure = self.stream.below(count);
-            (0..count).filter(|&at| self.stream.uniform() < share || at == sure).collect::<Vec<_>>()
-        };
-        let (taken, columns) = (
-            some(rows, SHARE_OF_ROWS),
-            some(inputs, boosting.share_of_inputs.max(FEWEST_INPUTS / inputs as f64)),
-        );
+        let taken = some_of(rows, SHARE_OF_ROWS, &mut self.stream);
+        let columns =
+            some_of(inputs, boosting.share_of_inputs.max(FEWEST_INPUTS / inputs as f64), &mut self.stream);
         let (bins, mut tree) =
             (Matrix::new(&self.binned.binned_data, sample.rows.len(), inputs), Tree::new());
         let (cuts, depth, method, policy) =
@@ -134,10 +141,7 @@ impl Booster<'_> {
     }
 
     fn add_to_predictions(&mut self, tree: usize, sign: f64) {
-        let leaves = self.forest.leaves(tree, &self.sample.values, self.predictions.len());
-        for (prediction, leaf) in self.predictions.iter_mut().zip(leaves) {
-            *prediction += sign * f64::from(self.forest.values[leaf as usize]);
-        }
+        self.forest.add_tree(tree, sign, &self.sample.values, &mut self.predictions);
     }
 
     /// Boosting leaves as much of a true split unfitted as it takes to be significant. A second pass over the same
