@@ -72,7 +72,7 @@ pub(crate) struct Posterior<'a> {
     /// The prior at each record. Empty unless records were asked for.
     at_records: &'a [Prediction],
     /// Empty unless support was asked for.
-    pub class_chances: &'a [Vec<f64>],
+    pub class_chances: &'a [&'a [f64]],
     /// Present under a contract.
     process: Option<Process<'a>>,
     pub(super) shared: Shared,
@@ -123,8 +123,9 @@ impl<'a> Posterior<'a> {
         let chances = if reads.has_support() {
             model.assignment.chances(model.encoding(), &rows, &folds)
         } else {
-            Vec::new()
+            Default::default()
         };
+        let chances = chances.rows();
 
         let mut start = 0;
         let visit_group = |group: &&[usize]| {
@@ -165,12 +166,12 @@ impl<'a> Posterior<'a> {
     }
 
     pub(crate) fn in_support(&self, question: usize) -> bool {
-        in_support(self.units.model.encoding(), self.actions[question], &self.class_chances[question])
+        in_support(self.units.model.encoding(), self.actions[question], self.class_chances[question])
     }
 
     /// The chance that a unit like this one gets an action in the same classes as the question's.
     pub(crate) fn assignment_chance(&self, question: usize) -> f64 {
-        self.units.model.encoding().chance_of(self.actions[question], &self.class_chances[question])
+        self.units.model.encoding().chance_of(self.actions[question], self.class_chances[question])
     }
 
     /// The law that averages and policies are about: that of a recorded outcome from the evidence alone, cut at any horizon.

@@ -37,12 +37,19 @@ pub(super) fn baselines(units: &Units, change: &Change) -> Result<Vec<f64>> {
 pub(super) fn support(units: &Units, change: &Change) -> Vec<bool> {
     let (model, encoding) = (&units.model, units.model.encoding());
     let supported = |rows: &Rows| -> Vec<bool> {
-        let of_unit = |(unit, chances): (usize, &Vec<f64>)| {
+        let of_unit = |(unit, chances): (usize, &[f64])| {
             let mut action = units.own_action(unit).to_vec();
             change.apply(&mut action);
             in_support(encoding, &action, chances)
         };
-        model.assignment.chances(encoding, rows, &units.folds).iter().enumerate().map(of_unit).collect()
+        model
+            .assignment
+            .chances(encoding, rows, &units.folds)
+            .rows()
+            .into_iter()
+            .enumerate()
+            .map(of_unit)
+            .collect()
     };
     // Each unit's own support, and that of typical evidence under the same members.
     let in_level = |level: f32| {

@@ -2,7 +2,7 @@
 
 use super::calibration::{Calibrated, Calibration};
 use super::source::Source;
-use super::{AssignmentModel, Losses, Stack, network_chances, with_lower_tail};
+use super::{AssignmentModel, Losses, Stack, network_chances, of_column, with_lower_tail};
 use crate::crossfit::{CrossFit, HeldOut, Plan};
 use crate::data::{ActionVariable, Rows};
 use crate::distribution::gaussian;
@@ -77,8 +77,7 @@ impl AssignmentModel {
             };
             sources.extend(network.is_some().then_some(Source::Network));
             Ok(task.stack(sources, |rows, folds| {
-                let chances = network_chances(network.as_ref(), encoding, rows, folds);
-                chances.iter().flat_map(|all| &all[encoding.classes_of(column)]).copied().collect()
+                of_column(&network_chances(network.as_ref(), encoding, rows, folds), encoding, column)
             }))
         };
         let stacks: Vec<Stack> = encoding.actions.iter().enumerate().map(stack).collect::<Result<_>>()?;
@@ -178,7 +177,7 @@ impl Task<'_> {
         let chances = stack.chances(self.shares, rows, folds, &network);
         let part = |part: usize| {
             let of_class = |(&chance, &share): (&f64, &f64)| with_lower_tail(chance, share)[part];
-            chances.iter().flat_map(|chances| chances.iter().zip(self.shares).map(of_class)).collect()
+            chances.iter().zip(self.shares.iter().cycle()).map(of_class).collect()
         };
         let sharpening = Some(calibrated(&[part(0), part(1)]))
             .filter(|found| found.weights.iter().any(|&(source, _)| source == 1));

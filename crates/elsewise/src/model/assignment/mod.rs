@@ -36,8 +36,22 @@ pub(crate) struct Losses {
     stack: Stack,
 }
 
+/// For each row, the chance of each class of each action column, given the evidence and the columns before it.
 #[derive(Default)]
+pub(crate) struct Chances {
+    /// Those of each run of rows that are alike, one run after another.
+    values: Vec<f64>,
+    classes: usize,
+    runs: Vec<usize>,
+}
 
+impl Chances {
+    pub(crate) fn rows(&self) -> Vec<&[f64]> {
+        self.runs.iter().map(|run| &self.values[run * self.classes..][..self.classes]).collect()
+    }
+}
+
+#[derive(Default)]
 pub(crate) struct AssignmentModel {
     pub network: Option<CrossFit<Classifier>>,
     /// One for each action column. A model of format 1 has none, and its network answers alone.
@@ -55,19 +69,19 @@ impl AssignmentModel {
         !self.stacks.is_empty()
     }
 
-    /// For each row, the chance of each class of each action column, given the evidence and the columns
-    /// before it. If nothing was fitted, these are the classes' overall shares.
-    pub(crate) fn chances(&self, encoding: &Encoding, rows: &Rows, folds: &[Option<u8>]) -> Vec<Vec<f64>> {
+    /// If nothing was fitted, these are the classes' overall shares.
+    pub(crate) fn chances(&self, encoding: &Encoding, rows: &Rows, folds: &[Option<u8>]) -> Chances {
         let (rows, folds, runs) = rows.runs(encoding.width().saturating_sub(1), folds);
-        let mut chances = network_chances(self.network.as_ref(), encoding, &rows, &folds);
+        let mut values = network_chances(self.network.as_ref(), encoding, &rows, &folds);
+        let classes = class_count(encoding);
         for (column, stack) in self.stacks.iter().enumerate() {
-            let (shares, classes) = (&encoding.actions[column].class_shares, encoding.classes_of(column));
-            let network: Vec<f64> = chances.iter().flat_map(|all| &all[classes.clone()]).copied().collect();
-            for (all, stacked) in chances.iter_mut().zip(stack.chances(shares, &rows, &folds, &network)) {
-                all[classes.clone()].copy_from_slice(&stacked);
+            let (shares, own) = (&encoding.actions[column].class_shares, encoding.classes_of(column));
+            let stacked = stack.chances(shares, &rows, &folds, &of_column(&values, encoding, column));
+            for (all, stacked) in values.chunks_exact_mut(classes).zip(stacked.chunks_exact(own.len())) {
+                all[own.clone()].copy_from_slice(stacked);
             }
         }
-        runs.into_iter().map(|run| chances[run].clone()).collect()
+        Chances { values, classes, runs }
     }
 
     /// Each row's mean normal score of a dose, if held-out rows supported a model of it.
@@ -88,14 +102,14 @@ impl AssignmentModel {
     }
 
     pub(super) fn ingredients(&self, encoding: &Encoding) -> Vec<Ingredient> {
-        let of_column = |(stack, action): (&Stack, &ActionVariable)| {
+        let of_action = |(stack, action): (&Stack, &ActionVariable)| {
             Ingredient::list(Stage::Propensity, Some(action.name()), stack.weights())
         };
         let of_losses = |losses: &Losses| Ingredient::list(Stage::Losses, None, losses.stack.weights());
         self.stacks
             .iter()
             .zip(&encoding.actions)
-            .flat_map(of_column)
+            .flat_map(of_action)
             .chain(self.losses.iter().flat_map(of_losses))
             .collect()
     }
@@ -128,13 +142,14 @@ impl Stack {
         }
     }
 
-    fn chances(&self, shares: &[f64], rows: &Rows, folds: &[Option<u8>], network: &[f64]) -> Vec<Vec<f64>> {
-        let mut logits = vec![self.intercepts.clone(); rows.len()];
+    /// Row after row.
+    fn chances(&self, shares: &[f64], rows: &Rows, folds: &[Option<u8>], network: &[f64]) -> Vec<f64> {
+        let mut logits = self.intercepts.repeat(rows.len());
         for (weight, source) in &self.sources {
             let added = source.log_ratios(shares, rows, folds, network);
-            logits.iter_mut().flatten().zip(added).for_each(|(logit, added)| *logit += weight * added);
+            logits.iter_mut().zip(added).for_each(|(logit, added)| *logit += weight * added);
         }
-        for logits in &mut logits {
+        for logits in logits.chunks_exact_mut(self.intercepts.len()) {
             softmax(logits);
             let Some(Calibrated { intercepts, weights }) = &self.sharpening else { continue };
             for ((chance, share), intercept) in logits.iter_mut().zip(shares).zip(intercepts) {
@@ -171,7 +186,7 @@ impl Losses {
 
     /// The chance that each row's outcome is seen, given its evidence and its action.
     pub(crate) fn chances_seen(&self, rows: &Rows, folds: &[Option<u8>]) -> Vec<f64> {
-        self.stack.chances(&self.shares, rows, folds, &[]).iter().map(|chances| chances[1]).collect()
+        self.stack.chances(&self.shares, rows, folds, &[]).chunks_exact(2).map(|chances| chances[1]).collect()
     }
 }
 
@@ -181,18 +196,30 @@ impl Arrays for Losses {
     }
 }
 
+fn class_count(encoding: &Encoding) -> usize {
+    encoding.actions.iter().map(|action| action.classes.len()).sum()
+}
+
+/// Of the chances of all classes, row after row, those of one action column.
+fn of_column(chances: &[f64], encoding: &Encoding, column: usize) -> Vec<f64> {
+    let own = encoding.classes_of(column);
+    chances.chunks_exact(class_count(encoding)).flat_map(|all| &all[own.clone()]).copied().collect()
+}
+
+/// Row after row.
 fn network_chances(
     network: Option<&CrossFit<Classifier>>,
     encoding: &Encoding,
     rows: &Rows,
     folds: &[Option<u8>],
-) -> Vec<Vec<f64>> {
+) -> Vec<f64> {
     let overall: Vec<f64> =
         encoding.actions.iter().flat_map(|action| &action.class_shares).copied().collect();
-    let Some(network) = network else { return vec![overall; rows.len()] };
-    let mut pooled = vec![vec![0.0; overall.len()]; rows.len()];
+    let Some(network) = network else { return overall.repeat(rows.len()) };
+    let mut pooled = vec![0.0; overall.len() * rows.len()];
     network.predict(rows, folds, |row, weight, chances| {
-        pooled[row].iter_mut().zip(chances).for_each(|(sum, chance)| *sum += weight * chance);
+        let sums = &mut pooled[row * overall.len()..][..overall.len()];
+        sums.iter_mut().zip(chances).for_each(|(sum, chance)| *sum += weight * chance);
     });
     pooled
 }

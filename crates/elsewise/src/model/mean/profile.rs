@@ -5,6 +5,7 @@ use crate::data::{Encoding, Rows};
 use crate::distribution::Mixture;
 use crate::learner::tabular::Link;
 use crate::model::Model;
+use crate::model::assignment::Chances;
 
 /// Each cell costs a pass through the networks, for every unit that is asked about.
 pub(super) const MOST_CELLS: usize = 128;
@@ -75,7 +76,8 @@ impl Profile {
         };
         let count = cells.shares.len();
         let of_some = |some: &[usize]| {
-            let repeated: Vec<usize> = some.iter().flat_map(|&unit| vec![unit; count]).collect();
+            let repeated: Vec<usize> =
+                some.iter().flat_map(|&unit| std::iter::repeat_n(unit, count)).collect();
             let (mut rows, folds) =
                 (units.take(&repeated), Vec::from_iter(repeated.iter().map(|&unit| folds[unit])));
             (0..rows.len())
@@ -89,6 +91,7 @@ impl Profile {
             let mut fresh = predictions.iter().map(|prediction| &prediction.mixture);
             let laws = Vec::from_iter(known.into_iter().filter_map(|law| law.or_else(|| fresh.next())));
             let chances = basis.map(|_| model.assignment.chances(encoding, &rows, &folds));
+            let chances = chances.as_ref().map(Chances::rows);
             let terms: Vec<Vec<f64>> = basis
                 .iter()
                 .flat_map(|basis| (0..count).map(|cell| basis.at(&rows.row(cell)[encoding.first_action()..])))
@@ -97,8 +100,8 @@ impl Profile {
             let of_unit = |first: usize| {
                 let mixtures = || laws[first..first + count].iter();
                 let means: Vec<f64> = mixtures().map(|mixture| mixture.working_mean(&scale)).collect();
-                let weight = |cell: usize, chances: &[Vec<f64>]| {
-                    encoding.chance_of(&cells.centres[cell], &chances[first + cell])
+                let weight = |cell: usize, chances: &[&[f64]]| {
+                    encoding.chance_of(&cells.centres[cell], chances[first + cell])
                         * link.variance(means[cell])
                 };
                 let weights: Vec<f64> =
