@@ -160,6 +160,8 @@ impl Survey {
             // Nothing is nothing in any unit.
             _ if value == 0.0 && unit.is_empty() => {}
             None => self.unit = Some((unit.into(), Example { place, shown: quoted(&cell.text()) })),
+            // With AVX-512, glibc's memcmp stalls on the dangling pointer of an empty string.
+            Some((first, _)) if first.is_empty() && unit.is_empty() => {}
             Some((first, _)) if first != unit => self.other_units.add(cell, place),
             Some(_) => {}
         }
