@@ -156,6 +156,11 @@ impl Encoding {
         self.first_action() + self.actions.len()
     }
 
+    /// Of all action columns together.
+    pub(crate) fn class_count(&self) -> usize {
+        self.actions.iter().map(|action| action.classes.len()).sum()
+    }
+
     /// Where one action column's classes lie among those of all columns.
     pub(crate) fn classes_of(&self, column: usize) -> Range<usize> {
         let start = self.actions[..column].iter().map(|action| action.classes.len()).sum();

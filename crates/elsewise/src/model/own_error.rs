@@ -71,7 +71,7 @@ impl OwnError {
         let disagreement = for_one_action((0..probed.len()).map(variance).sum());
         let size = for_one_action(effects(&laws[0]).iter().map(|effect| effect * effect).sum());
 
-        let classes: usize = encoding.actions.iter().map(|action| action.classes.len()).sum();
+        let classes = encoding.class_count();
         let of_classes = classes as f64 / data.len() as f64;
         // The ways in which units differ are shrunk already, so only the members' own scatter is left of their error.
         let exaggeration = ((disagreement + of_classes) / size.max(f64::MIN_POSITIVE)).min(1.0);

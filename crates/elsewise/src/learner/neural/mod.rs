@@ -18,7 +18,7 @@ pub(crate) use unused::unused_settings;
 use crate::data::Rows;
 use crate::error::{Result, refuse};
 use crate::numeric::Key;
-use engine::{Graph, LANES, Node, Workspace};
+use engine::{Graph, LANES, Node, WIDE_PAIR, Workspace};
 
 /// Runs a graph on the rows of `at`, and visits `(workspace, slot, row)` for each, in no promised order.
 /// Neighbours that are alike before `first_action` share the work on those columns.
@@ -36,7 +36,7 @@ fn forward(
 
     let copies = outputs.iter().map(|node| node.copies).max().unwrap_or(1);
     // At most a pair of the widest vectors: other numbers of rows would be left to narrower instructions.
-    let tiles = runs.len().div_ceil((768 / copies).clamp(1, 2 * LANES)).max(1);
+    let tiles = runs.len().div_ceil((768 / copies).clamp(1, WIDE_PAIR)).max(1);
     let mut workspace = Workspace::new(graph, outputs, rows.width(), runs.len().div_ceil(tiles).max(1))
         .varying_from(first_action);
     workspace.fix_noise(particles);

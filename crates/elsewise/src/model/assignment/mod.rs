@@ -73,7 +73,7 @@ impl AssignmentModel {
     pub(crate) fn chances(&self, encoding: &Encoding, rows: &Rows, folds: &[Option<u8>]) -> Chances {
         let (rows, folds, runs) = rows.runs(encoding.width().saturating_sub(1), folds);
         let mut values = network_chances(self.network.as_ref(), encoding, &rows, &folds);
-        let classes = class_count(encoding);
+        let classes = encoding.class_count();
         for (column, stack) in self.stacks.iter().enumerate() {
             let (shares, own) = (&encoding.actions[column].class_shares, encoding.classes_of(column));
             let stacked = stack.chances(shares, &rows, &folds, &of_column(&values, encoding, column));
@@ -196,14 +196,10 @@ impl Arrays for Losses {
     }
 }
 
-fn class_count(encoding: &Encoding) -> usize {
-    encoding.actions.iter().map(|action| action.classes.len()).sum()
-}
-
 /// Of the chances of all classes, row after row, those of one action column.
 fn of_column(chances: &[f64], encoding: &Encoding, column: usize) -> Vec<f64> {
     let own = encoding.classes_of(column);
-    chances.chunks_exact(class_count(encoding)).flat_map(|all| &all[own.clone()]).copied().collect()
+    chances.chunks_exact(encoding.class_count()).flat_map(|all| &all[own.clone()]).copied().collect()
 }
 
 /// Row after row.

@@ -6,7 +6,7 @@
 use pulp::Arch;
 
 /// The numbers in two of the widest vectors.
-pub(super) const WIDE_PAIR: usize = 32;
+pub(crate) const WIDE_PAIR: usize = 32;
 
 /// The same processor's instructions, with vectors of at most 256 bits.
 #[inline(always)]

@@ -25,6 +25,7 @@ mod workspace;
 pub(crate) use feature::Feature;
 pub(crate) use function::Function;
 pub(crate) use graph::{Graph, Init, Node, Role};
+pub(crate) use instructions::WIDE_PAIR;
 pub use instructions::narrow;
 pub(crate) use noise::NoiseSource;
 pub(crate) use optimiser::{Adam, Penalty};
