@@ -1,8 +1,8 @@
 //! Model files written by earlier versions still give the answers that they gave then.
-//! tests/stored/add.sh adds the kinds that are missing.
+//! tests/stored/add.sh adds those of a release.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use elsewise::Mechanism;
 
@@ -11,20 +11,34 @@ use crate::folder::{Folder, numbers};
 /// Networks run in single precision, on vector units that differ between processors.
 const TOLERANCE: f64 = 1e-3;
 
-#[test]
-fn every_stored_model_gives_its_stored_answers() {
-    let (stored, folder) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored"), Folder::new());
-    let read = |name: &str| fs::read(stored.join(name)).unwrap();
-    let names = fs::read_dir(&stored).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    let kinds: Vec<String> = names.filter_map(|name| Some(name.strip_suffix(".model")?.to_owned())).collect();
+fn stored(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored").join(name)
+}
+
+fn read(name: &str) -> Vec<u8> {
+    fs::read(stored(name)).unwrap()
+}
+
+/// The models of a release's folder that have answers for single units.
+fn kinds(release: &str) -> Vec<String> {
+    let names =
+        fs::read_dir(stored(release)).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let kinds = names.filter_map(|name| Some(format!("{release}/{}", name.strip_suffix(".model")?)));
+    let kinds = Vec::from_iter(kinds.filter(|kind| stored(&format!("{kind}.csv")).exists()));
     for mechanism in Mechanism::ALL {
         assert!(
-            kinds.contains(&mechanism.to_string()),
-            "no stored {mechanism} model: run tests/stored/add.sh"
+            kinds.contains(&format!("{release}/{mechanism}")),
+            "no stored {mechanism} model in {release}"
         );
     }
+    kinds
+}
+
+#[test]
+fn every_stored_model_gives_its_stored_answers() {
+    let folder = Folder::new();
     folder.write("units.csv", read("units.csv"));
-    for kind in kinds {
+    for kind in [".", "format-2"].into_iter().flat_map(kinds) {
         println!("{kind}");
         folder.write("m", read(&format!("{kind}.model")));
         let (run, expected) =

@@ -1,10 +1,12 @@
 #!/bin/sh
-# Stores a tiny model of each kind that has none yet, with its answers: add.sh PATH/TO/elsewise
+# Stores a tiny model of each kind that has none yet, with its answers: add.sh PATH/TO/elsewise FOLDER
 #
+# Each release gets a folder, named after its format, and is stored by its own program.
 # A stored file is a promise that later versions read it, so none is ever replaced.
 set -eu
 program=$(realpath "$1")
-cd "$(dirname "$0")"
+mkdir -p "$(dirname "$0")/$2"
+cd "$(dirname "$0")/$2"
 
 store() {
     kind=$1 outcome=$2
@@ -12,9 +14,9 @@ store() {
     [ -e "$kind.model" ] && return
     # Its weights would be most of each file, so only one kind has a model of overlap.
     [ "$kind" = auto ] || set -- "$@" --skip-overlap
-    "$program" fit training.csv --outcome "$outcome" --action price --evidence size,town --id shop \
+    "$program" fit ../training.csv --outcome "$outcome" --action price --evidence size,town --id shop \
         --width 4 --latent-dim 2 --members 2 --epochs 30 --particles 16 --quiet --out "$kind.model" "$@"
-    "$program" whatif "$kind.model" units.csv --set price=10,30 --quiet --out "$kind.csv"
+    "$program" whatif "$kind.model" ../units.csv --set price=10,30 --quiet --out "$kind.csv"
 }
 
 for model in auto direct function-generator evidence-only additive bilinear varying low-rank types \
@@ -41,9 +43,9 @@ store_study() {
     kind=$1
     shift
     [ -e "$kind.model" ] && return
-    "$program" fit study.csv --action price --evidence size,town --id shop --width 4 --members 2 --epochs 30 \
+    "$program" fit ../study.csv --action price --evidence size,town --id shop --width 4 --members 2 --epochs 30 \
         --event student-t --penalty 1 --quiet --out "$kind.model" "$@"
-    "$program" whatif "$kind.model" units.csv --set price=10,30 --quiet --out "$kind.csv"
+    "$program" whatif "$kind.model" ../units.csv --set price=10,30 --quiet --out "$kind.csv"
 }
 
 store_study stages --outcome sales
@@ -53,14 +55,29 @@ store_study censored --outcome stock --observed sold_out
 
 # With a small count for an id, each unit has many rows.
 [ -e repeats.model ] || {
-    "$program" fit training.csv --outcome sales --action price --evidence size --id returns --model direct --width 4 \
+    "$program" fit ../training.csv --outcome sales --action price --evidence size --id returns --model direct --width 4 \
         --members 2 --epochs 30 --skip-overlap --quiet --out repeats.model
-    "$program" whatif repeats.model units.csv --set price=10,30 --quiet --out repeats.csv
+    "$program" whatif repeats.model ../units.csv --set price=10,30 --quiet --out repeats.csv
 }
 
 # A state bends only where there are several numeric actions.
 [ -e bent.model ] || {
-    "$program" fit study.csv --outcome sales --action price,size --evidence stock,town --id shop --model unit --bends 2 \
+    "$program" fit ../study.csv --outcome sales --action price,size --evidence stock,town --id shop --model unit --bends 2 \
         --loading 1,2 --obs-noise 1 --width 4 --latent-dim 3 --members 2 --epochs 30 --skip-overlap --quiet --out bent.model
-    "$program" whatif bent.model units.csv --set price=10,30 --quiet --out bent.csv
+    "$program" whatif bent.model ../units.csv --set price=10,30 --quiet --out bent.csv
 }
+
+# A model keeps its design, and what was found of it. These are asked for an average, and their answer is JSON.
+store_trial() {
+    kind=$1
+    shift
+    [ -e "$kind.model" ] && return
+    "$program" fit ../study.csv --outcome stock --action sold_out --evidence town --id shop --width 4 --members 2 \
+        --epochs 30 --quiet --out "$kind.model" "$@"
+    "$program" effect "$kind.model" ../study.csv --from sold_out=0 --to sold_out=1 --quiet --json >"$kind.json"
+}
+
+store_trial observational --weight price
+store_trial no-overlap --evidence size
+store_trial trial --randomised --cluster price
+store_trial uneven-split --propensity 0.95
