@@ -1,5 +1,6 @@
 """What each unit's outcome would have been under other actions, as a calibrated distribution.
 
+>>> estimate(table, outcome="sales", action="price")  # the average effects, in one step
 >>> model = UnitRegressor(action=["price"]).fit(X, y)  # X holds the evidence and the actions
 >>> units = model.abduct(X, y)
 >>> units.whatif({"price": [5, 10]})
@@ -17,9 +18,10 @@ if TYPE_CHECKING:
     from elsewise import bench
     from elsewise._compare import compare
     from elsewise._distribution import Distribution
+    from elsewise._estimate import estimate
     from elsewise._estimators import UnitClassifier, UnitRegressor, load
     from elsewise._notes import DataWarning, HindsightWarning, SupportWarning
-    from elsewise._results import Report, Result, UnitsResult
+    from elsewise._results import Report, Result, Study, UnitsResult
     from elsewise._units import Explanation, Units
 else:
     # Importing scikit-learn takes a second, which the `elsewise` command should not pay.
@@ -30,12 +32,14 @@ else:
         "HindsightWarning": "_notes",
         "Report": "_results",
         "Result": "_results",
+        "Study": "_results",
         "SupportWarning": "_notes",
         "UnitClassifier": "_estimators",
         "UnitRegressor": "_estimators",
         "Units": "_units",
         "UnitsResult": "_results",
         "compare": "_compare",
+        "estimate": "_estimate",
         "load": "_estimators",
     }
 
@@ -58,6 +62,7 @@ __all__ = [
     "HindsightWarning",
     "Report",
     "Result",
+    "Study",
     "SupportWarning",
     "UnitClassifier",
     "UnitRegressor",
@@ -65,5 +70,6 @@ __all__ = [
     "UnitsResult",
     "bench",
     "compare",
+    "estimate",
     "load",
 ]

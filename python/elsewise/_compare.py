@@ -19,6 +19,7 @@ def compare(
     *,
     models: Iterable[str] | None = None,
     sample_weight: ArrayLike | None = None,
+    level: float = 0.95,
     n_jobs: int | None = None,
     **parameters: Any,
 ) -> Report:
@@ -31,6 +32,8 @@ def compare(
     models : list of str, optional
         By default "auto" and the mechanism family. A name may carry settings of its own, as in
         "bilinear:abduction=gaussian:event=gaussian".
+    level : float
+        The confidence level of the differences.
     n_jobs : int, optional
         joblib's workers, each of which takes one model at a time. `joblib.parallel_config` sends them to
         Dask, Ray or Spark. The result is the same wherever they run.
@@ -39,10 +42,10 @@ def compare(
     """
     common, frame = Parameters(**parameters), Frame.of(X)
     settings = common._settings()
-    names = _native.contenders(None if models is None else listed(models), settings)
+    names = _native.contenders(None if models is None else listed(models), settings, level)
     training = common._training(frame, outcome_column(frame, y), sample_weight)
     tasks = (delayed(_contend)(training.table, training.roles, settings, name) for name in names)
-    comparison = Report(*_native.comparison(Parallel(n_jobs=n_jobs)(tasks), training.roles))
+    comparison = Report(*_native.comparison(Parallel(n_jobs=n_jobs)(tasks), training.roles, level))
     _notes.tell(training.notes + _notes.typed(comparison.typed_notes))
     return comparison
 

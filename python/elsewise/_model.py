@@ -1,22 +1,23 @@
 """What both estimators do: fit, and then answer."""
 
+import json
 import sys
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import joblib
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from elsewise import _goals, _grouping, _native, _notes, _options
+from elsewise import _grouping, _native, _notes, _options
 from elsewise._cells import Column, as_column, cells
 from elsewise._distribution import Distribution
 from elsewise._frames import Frame, Table
-from elsewise._goals import Budget, Goal
 from elsewise._options import Name, to_json
 from elsewise._parameters import Parameters, outcome_column
-from elsewise._questions import Costs, Grid, Questions, grid
+from elsewise._questions import Costs, Grid, Questions
+from elsewise._request import Budget, Confidence, request
 from elsewise._results import Report, Result
 from elsewise._units import Units
 
@@ -186,6 +187,7 @@ class UnitModel(Parameters):
         by: Any = None,
         ranges: int | None = None,
         horizon: float | None = None,
+        **confidence: Unpack[Confidence],
     ) -> Result:
         """Proper scores (`nll`, `crps`) and `coverage`. The shares matter only where ids repeat.
 
@@ -193,10 +195,8 @@ class UnitModel(Parameters):
         """
         table = self._read(self._records(X, y))
         groups = None if by is None else _grouping.groups(by, ranges, table)[0]
-        coupling = to_json(shared=shared, noise=noise, reach=reach)
-        evaluation = Result(
-            *self._up_to(horizon).evaluate(table, groups, coupling, _options.threads(self.n_jobs))
-        )
+        options = request("evaluate", [], 0, shared=shared, noise=noise, reach=reach, horizon=horizon, **confidence)
+        evaluation = Result(*self._model.evaluate(table, groups, options, _options.threads(self.n_jobs)))
         _notes.tell(_notes.typed(evaluation.typed_notes))
         return evaluation
 
@@ -224,27 +224,32 @@ class UnitModel(Parameters):
         allow_unsupported: bool = False,
         budget: Budget = None,
         depth: int | None = None,
+        **options: Any,
     ) -> Report:
         """The findings and the page of `elsewise analyze`, under a coupling as in `abduct`.
 
         With no questions, it asks about every treatment, or about a grid over the range of a dose. `among`
         and `ratio` are as in `Units.average_effect`, and the goal, `budget` and `depth` as in `Units.policy`.
+        `from_`, `to`, `control`, `by`, `estimator`, `level` and `despite` are as in `estimate`.
         """
         records = self._records(X, y, sample_weight)
-        asked = None if questions is None else grid(questions, records.names, records.rows)
-        coupling = to_json(shared=shared, noise=noise, reach=reach, repeat=repeat, noise_free=noise_free)
-        table, threads = self._read(records), _options.threads(self.n_jobs)
-        goal = Goal(minimize, revenue, unit_cost, cost, by_quantile, chance_above, allow_unsupported)
-        averaging, targeting = to_json(among=among, ratio=ratio), _goals.targeting(budget, depth)
-        brief = (coupling, averaging, goal.to_json(records.names), targeting)
-        report = Report(*self._up_to(horizon).report(table, asked, brief, threads))
+        options |= {"shared": shared, "noise": noise, "reach": reach, "repeat": repeat, "noise_free": noise_free}
+        options |= {"set": questions, "among": among, "ratio": ratio, "horizon": horizon}
+        options |= {"minimize": minimize, "revenue": revenue, "unit_cost": unit_cost, "cost": cost}
+        options |= {"by_quantile": by_quantile, "chance_above": chance_above, "allow_unsupported": allow_unsupported}
+        asked = request("analyze", records.names, records.rows, budget=budget, depth=depth, **options)
+        table = self._read(records, json.loads(asked).get("by"))
+        report = Report(*self._model.report(table, asked, _options.threads(self.n_jobs)))
         _notes.tell(_notes.typed(report.warnings))
         return report
 
-    def calibrate(self, X: Table, y: Any = None) -> Self:
-        """Estimate the coupling from units whose id has several rows, and keep it as this model's own."""
+    def calibrate(self, X: Table, y: Any = None, *, level: float | None = None) -> Self:
+        """Estimate the coupling from units whose id has several rows, and keep it as this model's own.
+
+        The intervals in `calibration_` have the confidence `level`, which is 0.9 by default.
+        """
         table = self._read(self._records(X, y))
-        self._model, calibration = self._model.calibrate(table, _options.threads(self.n_jobs))
+        self._model, calibration = self._model.calibrate(table, level, _options.threads(self.n_jobs))
         self.calibration_ = Result(*calibration)
         _notes.tell(_notes.typed(self.calibration_.typed_notes))
         return self
@@ -289,9 +294,6 @@ class UnitModel(Parameters):
         estimator.notes_ = _notes.lines(_notes.typed(training["typed_notes"]))
         return estimator
 
-    def _up_to(self, horizon: float | None) -> _native.Model:
-        return self._model if horizon is None else self._model.with_horizon(horizon)
-
     def _frame(self, X: Table) -> Frame:
         """Columns are matched by name if both tables have names, and otherwise by position."""
         check_is_fitted(self)
@@ -332,8 +334,8 @@ class UnitModel(Parameters):
             frame = frame.with_column(weight, column)
         return frame.with_column(name, outcome)
 
-    def _read(self, records: Frame) -> _native.Table:
-        table, notes = _native.Reader(self._spelling()).units(records, self._model, True)
+    def _read(self, records: Frame, by: str | None = None) -> _native.Table:
+        table, notes = _native.Reader(self._spelling()).units(records, self._model, True, by)
         _notes.tell(notes)
         return table
 

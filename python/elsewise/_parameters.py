@@ -243,7 +243,7 @@ class Parameters(BaseEstimator):
         return self.positive
 
     def _training(
-        self, frame: Frame, outcome: tuple[str, Column], sample_weight: ArrayLike | None
+        self, frame: Frame, outcome: tuple[str, Column], sample_weight: ArrayLike | None, by: str | None = None
     ) -> Training:
         def resolved(names: Names) -> list[str]:
             return _options.column_names(names, frame.names, frame.levels)
@@ -275,7 +275,7 @@ class Parameters(BaseEstimator):
         )
         text, number = resolved(self.text), resolved(self.number)
         reader = _native.Reader(self._spelling())
-        (read, notes), roles = reader.training(table, roles, text, number, self._word_to_count())
+        (read, notes), roles = reader.training(table, roles, text, number, self._word_to_count(), by)
         return Training(read, roles, notes)
 
 

@@ -23,12 +23,16 @@ def action_name(name: Name, columns: list[str]) -> str:
 
 
 def grid(settings: Grid | None, columns: list[str], units: int) -> _native.Questions:
+    return _native.Questions(axes(settings, columns, units))
+
+
+def axes(settings: Grid | None, columns: list[str], units: int) -> list[tuple[str, list[str]]]:
     if settings is not None and not isinstance(settings, Mapping):
         raise TypeError(
             f"set the same actions for every unit, as in {{'price': 5}}, not {type(settings).__name__}"
         )
     named = [(action_name(name, columns), given) for name, given in (settings or {}).items()]
-    return _native.Questions([(name, _axis(name, given, units)) for name, given in named])
+    return [(name, _axis(name, given, units)) for name, given in named]
 
 
 def _axis(name: str, given: Any, units: int) -> list[str]:

@@ -6,7 +6,11 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import narwhals.stable.v2 as nw
+
 from elsewise import _native
+from elsewise._cells import Named
+from elsewise._frames import Origin, Table
 
 
 class Result(Mapping[str, Any]):
@@ -49,6 +53,23 @@ class UnitsResult(Result):
     def __init__(self, fields: str, text: str, units: Any) -> None:
         super().__init__(fields, text)
         self.units = units
+
+
+class Study(Result):
+    """What `estimate` finds: `averages`, `others`, `checks`, and the `estimand` with its `assumptions`."""
+
+    def __init__(self, fields: str, text: str, columns: Named, backend: Any) -> None:
+        super().__init__(fields, text)
+        self._columns = dict(columns)
+        self._backend = backend or nw.Implementation.PANDAS
+
+    def to_frame(self) -> Table:
+        """A row for each average, in a frame of the kind that the table was, or else of pandas.
+
+        The columns are `outcome`, `term`, `group`, `estimate`, `std_error`, `ci_low`, `ci_high`, `p_value`
+        and `withheld`.
+        """
+        return Origin(self._backend).table(self._columns)
 
 
 class Report(Result):

@@ -3,21 +3,21 @@
 import copy
 import json
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from elsewise import _goals, _grouping, _native, _notes, _options, _questions
+from elsewise import _grouping, _native, _notes, _options, _questions
 from elsewise._cells import Cells, Column, Named
 from elsewise._distribution import Distribution
 from elsewise._frames import Frame, Table
-from elsewise._goals import Budget, Goal
 from elsewise._notes import Note
 from elsewise._nuisances import Nuisances
 from elsewise._options import Name, Names, Seed, listed
 from elsewise._questions import Costs, Grid, Questions
+from elsewise._request import Budget, Confidence, request
 from elsewise._results import Result, UnitsResult
 
 Levels = float | Iterable[float]
@@ -43,6 +43,9 @@ class Units:
 
     Answers have the command line's columns, in a table of the kind that X was. pandas keeps its index, and
     an array gives a structured array.
+
+    Every average takes a confidence `level`, 0.95 by default, and `despite`: the failed checks that are not
+    to withhold its figure.
     """
 
     def __init__(
@@ -54,7 +57,7 @@ class Units:
         coupling: str,
         threads: int | None,
     ) -> None:
-        self._table, notes = _native.Reader(spelling).units(frame, model, with_records)
+        self._table, notes = _native.Reader(spelling).units(frame, model, with_records, None)
         self._native = _native.Units(model, self._table, with_records, coupling, threads)
         self._model, self._spelling = model, spelling
         self._origin, self._columns, self._rows = frame.origin, frame.names, frame.rows
@@ -126,11 +129,13 @@ class Units:
         horizon: float | None = None,
         propensity: Any = None,
         outcome: Any = None,
+        estimator: str | None = None,
+        **confidence: Unpack[Confidence],
     ) -> Result:
-        """The doubly robust `estimate` of the average effect, with its 95% confidence `interval`.
+        """The doubly robust `estimate` of the average effect, with its confidence `interval` and `p_value`.
 
         It does not depend on the coupling, but assumes that the evidence holds all that drove both the
-        action and the outcome. Where the table cannot answer, the interval is None and a warning says why.
+        action and the outcome. Where the table cannot answer, those are None and `withheld` names the check.
 
         Parameters
         ----------
@@ -146,10 +151,11 @@ class Units:
         propensity, outcome : scikit-learn estimators
             Cross-fitted in place of the model's own. `propensity` is a classifier, or for a dose a regressor.
             They see the evidence as standardised numbers and indicators.
+        estimator : str
+            "difference", "ols", "aipw" or "twfe", in the place of the design's own.
         """
-        averages = self._up_to(horizon)._averages(
-            (from_, to), (None, None), _options.to_json(among=among, ratio=ratio), propensity, outcome
-        )
+        options = self._request("effect", from_=from_, to=to, among=among, ratio=ratio, horizon=horizon, estimator=estimator, **confidence)
+        averages = self._averages(options, (None, None), propensity, outcome)
         if not averages:
             raise ValueError("no row has both an action and an outcome, so there is nothing to average")
         return averages[0]
@@ -166,6 +172,8 @@ class Units:
         horizon: float | None = None,
         propensity: Any = None,
         outcome: Any = None,
+        estimator: str | None = None,
+        **confidence: Unpack[Confidence],
     ) -> dict[str, Result]:
         """`average_effect` in each group. `by` is a column, or the name of one that the model reads.
 
@@ -174,48 +182,46 @@ class Units:
         groups, name = _grouping.groups(by, ranges, self._table)
         if name is not None:
             self._model.check_grouping(name)
-        averaging = _options.to_json(among=among, ratio=ratio)
-        effects = self._up_to(horizon)._averages((from_, to), (groups, name), averaging, propensity, outcome)
+        options = self._request("effect", from_=from_, to=to, among=among, ratio=ratio, horizon=horizon, estimator=estimator, **confidence)
+        effects = self._averages(options, (groups, name), propensity, outcome)
         return {effect.group: effect for effect in effects if effect.group is not None}
 
     def dose_response(
-        self, questions: Grid, *, among: str = "all", elasticity: bool = False, horizon: float | None = None
+        self, questions: Grid, *, among: str = "all", elasticity: bool = False, horizon: float | None = None, **confidence: Unpack[Confidence]
     ) -> Table:
-        """The average outcome if all units got each action of a grid, with a 95% confidence interval.
+        """The average outcome if all units got each action of a grid, with a confidence interval.
 
         `elasticity` adds the percent change of that average for 1% of the action.
         """
-        self._check_settings("averages")
-        averaging = _options.to_json(among=among, elasticity=elasticity)
-        columns, notes = self._up_to(horizon)._native.dose_response(self._grid(questions), averaging)
+        options = self._request("curve", set=questions, among=among, elasticity=elasticity, horizon=horizon, **confidence)
+        _, columns, notes = self._respond("curve", options)
         _notes.tell(notes)
         return self._origin.table(dict(columns))
 
     def balance(
-        self, from_: Grid, to: Grid, *, among: str = "all", horizon: float | None = None
+        self, from_: Grid, to: Grid, *, among: str = "all", horizon: float | None = None, **confidence: Unpack[Confidence]
     ) -> UnitsResult:
         """Standardised mean differences in `columns`, before the average's weights and after.
 
         `units` has each row's `propensity` of the second action, its `weight`, and its `score`.
         """
-        self._check_settings("averages")
-        return self._with_units(
-            *self._up_to(horizon)._native.balance(self._ends(from_, to), _options.to_json(among=among))
-        )
+        options = self._request("balance", from_=from_, to=to, among=among, horizon=horizon, **confidence)
+        return self._with_units(*self._respond("balance", options))
 
-    def heterogeneity(self, from_: Grid, to: Grid, *, horizon: float | None = None) -> UnitsResult:
+    def heterogeneity(self, from_: Grid, to: Grid, *, horizon: float | None = None, **confidence: Unpack[Confidence]) -> UnitsResult:
         """Whether the effect differs between units: a `p_value`, the `drivers`, and fifths in `groups`.
 
-        `units` has each unit's conditional average effect, `cate`, from its evidence alone, with a 95%
+        `units` has each unit's conditional average effect, `cate`, from its evidence alone, with a
         confidence interval from `ci_low` to `ci_high`.
         """
-        self._check_settings("averages")
-        return self._with_units(*self._up_to(horizon)._native.heterogeneity(self._ends(from_, to)))
+        options = self._request("heterogeneity", from_=from_, to=to, horizon=horizon, **confidence)
+        return self._with_units(*self._respond("heterogeneity", options))
 
     def policy(
         self,
-        questions: Questions,
+        questions: Questions = None,
         *,
+        control: object = None,
         budget: Budget = None,
         depth: int | None = None,
         score: Any = None,
@@ -227,6 +233,7 @@ class Units:
         by_quantile: float | None = None,
         chance_above: float | None = None,
         allow_unsupported: bool = False,
+        **confidence: Unpack[Confidence],
     ) -> UnitsResult:
         """An action for each unit in `units`, from its evidence alone, and what that earns.
 
@@ -237,7 +244,9 @@ class Units:
         Parameters
         ----------
         questions : grid or table
-            The candidates. The first is the baseline, which uses no budget.
+            The candidates: by default every treatment. The first is the baseline, which uses no budget.
+        control : label
+            The treatment to take for the baseline.
         budget : str or float
             A share of the units, such as "20%", or an amount of `cost` for all units together.
         depth : int
@@ -245,15 +254,15 @@ class Units:
         score : column
             A ranking made elsewhere, or the name of a column that the model reads. The highest come first.
         """
-        if score is not None and depth is not None:
-            raise ValueError("rank by a `score` or choose by a tree of some `depth`, not both")
-        goal = Goal(minimize, revenue, unit_cost, cost, by_quantile, chance_above, allow_unsupported)
-        limits, scores = (goal.to_json(self._columns), _goals.targeting(budget, depth)), None
+        is_a_grid = questions is None or isinstance(questions, Mapping)
+        scores, name = None, None
         if score is not None:
             values, name = _grouping.named_cells(score, self._table, "score")
-            scores = _native.Table([(name or "score", values)])
-        self._check_settings("averages")
-        return self._with_units(*self._up_to(horizon)._native.policy(self._asked(questions), limits, scores))
+            name = name or "score"
+            scores = _native.Table([(name, values)])
+        options = self._request("policy", set=questions if is_a_grid else None, control=control, budget=budget, depth=depth, score=name, horizon=horizon, minimize=minimize, revenue=revenue, unit_cost=unit_cost, cost=cost, by_quantile=by_quantile, chance_above=chance_above, allow_unsupported=allow_unsupported, **confidence)
+        queries = None if is_a_grid else self._queries(questions)
+        return self._with_units(*self._respond("policy", options, queries, scores))
 
     def sensitivity(
         self,
@@ -264,16 +273,15 @@ class Units:
         strength: float | None = None,
         benchmark: Names = None,
         horizon: float | None = None,
+        **confidence: Unpack[Confidence],
     ) -> Result:
         """How strong a hidden confounder must be to explain the average away: the `robustness_value`.
 
         `bounds` hold the effect if it explains the share `strength` (0.03 by default) of what the evidence
         leaves, of both the outcome and the action. Each `benchmark` column costs a new fit.
         """
-        self._check_settings("averages")
-        names = [_options.column_name(name, self._columns) for name in listed(benchmark)]
-        confounding = _options.to_json(among=among, strength=strength, benchmarks=names)
-        document, notes = self._up_to(horizon)._native.sensitivity(self._ends(from_, to), confounding)
+        options = self._request("sensitivity", from_=from_, to=to, among=among, strength=strength, benchmark=benchmark, horizon=horizon, **confidence)
+        document, _, notes = self._respond("sensitivity", options)
         _notes.tell(notes)
         return Result(*document)
 
@@ -316,10 +324,10 @@ class Units:
         quantiles : floats
             The levels of the quantile columns.
         """
-        goal = Goal(minimize, revenue, unit_cost, cost, by_quantile, chance_above, allow_unsupported)
+        goal = self._request("best", minimize=minimize, revenue=revenue, unit_cost=unit_cost, cost=cost, by_quantile=by_quantile, chance_above=chance_above, allow_unsupported=allow_unsupported)
         self._check_settings("answers")
         return self._answers(
-            *self._native.best(self._asked(questions), goal.to_json(self._columns), listed(quantiles))
+            *self._native.best(self._asked(questions), goal, listed(quantiles))
         )
 
     def explain(self) -> Explanation:
@@ -336,29 +344,29 @@ class Units:
 
     def _averages(
         self,
-        actions: tuple[Grid, Grid],
+        options: str,
         grouping: tuple[Cells | None, str | None],
-        averaging: str,
         propensity: Any,
         outcome: Any,
     ) -> list[Result]:
         self._check_settings("averages")
-        ends, means, propensities = self._ends(*actions), None, None
+        means = propensities = None
         if propensity is not None or outcome is not None:
-            arrays, treatments = self._native.nuisances(ends, averaging)
+            arrays, treatments = self._native.training_rows(options)
             inputs, folds, weights, outcomes, taken = arrays
             rows = Nuisances(inputs, folds, weights, outcomes, taken, treatments)
             means = None if outcome is None else rows.means(outcome).tolist()
             propensities = None if propensity is None else rows.propensities(propensity).tolist()
-        averages, notes = self._native.average_effects(ends, grouping, averaging, (means, propensities))
+        averages, notes = self._native.average_effects(options, grouping, (means, propensities))
         _notes.tell(notes)
         return [Result(*average) for average in averages]
 
-    def _up_to(self, horizon: float | None) -> "Units":
-        units = copy.copy(self)
-        if horizon is not None:
-            units._native = self._native.with_horizon(horizon)
-        return units
+    def _request(self, command: str, /, **options: Any) -> str:
+        return request(command, self._columns, self._rows, **options)
+
+    def _respond(self, command: str, options: str, queries: _native.Table | None = None, scores: _native.Table | None = None) -> tuple[tuple[str, str], Named, list[Note]]:
+        self._check_settings("averages")
+        return self._native.respond(command, options, queries, scores)
 
     def _with_units(self, document: tuple[str, str], columns: Named, notes: list[Note]) -> UnitsResult:
         return UnitsResult(*document, self._answers(columns, np.arange(len(self)), notes))
@@ -375,13 +383,16 @@ class Units:
     def _asked(self, questions: Questions) -> _native.Questions:
         if questions is None or isinstance(questions, Mapping):
             return self._grid(questions)
+        return _native.Questions(self._queries(questions))
+
+    def _queries(self, questions: Questions) -> _native.Table:
         queries, key = Frame.of(questions), self._id or "row"
         if key.casefold() not in map(str.casefold, queries.names):
             owners = self._owners(queries)
             queries = queries.with_column(key, owners + 1 if self._ids is None else self._ids[owners])
         table, notes = _native.Reader(self._spelling).queries(queries, self._model, key)
         _notes.tell(notes)
-        return _native.Questions(table)
+        return table
 
     def _owners(self, queries: Frame) -> NDArray[np.int64]:
         """The unit of each question in a table that does not name them."""

@@ -6,18 +6,18 @@
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pandas as pd
 from dask.delayed import delayed
 from sklearn.utils.validation import check_is_fitted
 
-from elsewise import _native, _notes, _options, _questions
-from elsewise._goals import Goal
+from elsewise import _native, _notes, _options
 from elsewise._notes import Note
 from elsewise._options import Name
 from elsewise._questions import Costs, Grid
+from elsewise._request import Confidence, request
 from elsewise._results import Result
 
 if TYPE_CHECKING:
@@ -55,25 +55,27 @@ class PartitionedUnits:
         self.model, self.frame = model, frame
 
     def average_effect(
-        self, from_: Grid, to: Grid, *, among: str = "all", ratio: bool = False, horizon: float | None = None
+        self, from_: Grid, to: Grid, *, among: str = "all", ratio: bool = False, horizon: float | None = None, **confidence: Unpack[Confidence]
     ) -> Result:
         """As `Units.average_effect`."""
-        averaging = _options.to_json(among=among, ratio=ratio)
-        return Result(*self._summed("effect", [from_, to], averaging, horizon)[0])
+        document, _ = self._summed("effect", confidence, from_=from_, to=to, among=among, ratio=ratio, horizon=horizon)
+        return Result(*document)
 
-    def dose_response(self, questions: Grid, *, among: str = "all", horizon: float | None = None) -> Any:
+    def dose_response(self, questions: Grid, *, among: str = "all", horizon: float | None = None, **confidence: Unpack[Confidence]) -> Any:
         """As `Units.dose_response`, in a pandas frame."""
-        columns = self._summed("curve", [questions], _options.to_json(among=among), horizon)[1]
+        _, columns = self._summed("curve", confidence, set=questions, among=among, horizon=horizon)
         return pd.DataFrame(dict(columns))
 
-    def balance(self, from_: Grid, to: Grid, *, among: str = "all", horizon: float | None = None) -> Result:
+    def balance(self, from_: Grid, to: Grid, *, among: str = "all", horizon: float | None = None, **confidence: Unpack[Confidence]) -> Result:
         """As `Units.balance`, without its row for each unit."""
-        return Result(*self._summed("balance", [from_, to], _options.to_json(among=among), horizon)[0])
+        document, _ = self._summed("balance", confidence, from_=from_, to=to, among=among, horizon=horizon)
+        return Result(*document)
 
     def policy_value(
         self,
         questions: Grid,
         *,
+        control: object = None,
         horizon: float | None = None,
         minimize: bool = False,
         revenue: Name | None = None,
@@ -82,14 +84,15 @@ class PartitionedUnits:
         by_quantile: float | None = None,
         chance_above: float | None = None,
         allow_unsupported: bool = False,
+        **confidence: Unpack[Confidence],
     ) -> Result:
         """What it earns to give each unit its best action, with no budget.
 
         `value`, `gain_over_baseline` and `gain_over_current` are as in `Units.policy`. Under learned
         propensities, that first regresses the residuals on the evidence again, and this does not.
         """
-        goal = Goal(minimize, revenue, unit_cost, cost, by_quantile, chance_above, allow_unsupported)
-        return Result(*self._summed("policy", [questions], goal.to_json(self._columns()), horizon)[0])
+        document, _ = self._summed("policy", confidence, set=questions, control=control, horizon=horizon, minimize=minimize, revenue=revenue, unit_cost=unit_cost, cost=cost, by_quantile=by_quantile, chance_above=chance_above, allow_unsupported=allow_unsupported)
+        return Result(*document)
 
     def whatif(self, questions: Grid, **coupling: Any) -> Any:
         """A lazy Dask DataFrame of `Units.whatif`, under a coupling as in `abduct`."""
@@ -102,12 +105,14 @@ class PartitionedUnits:
         return [str(name) for name in self.frame.columns]
 
     def _summed(
-        self, kind: str, grids: list[Grid], settings: str, horizon: float | None
+        self, command: str, confidence: Confidence, /, **options: Any
     ) -> tuple[tuple[str, str], Any]:
-        asked = [_questions.grid(grid, self._columns(), 0) for grid in grids]
-        question = _native.OverParts(self.model._up_to(horizon), kind, asked, settings)
+        if unknown := confidence.keys() - Confidence.__annotations__.keys():
+            raise TypeError(f"a table in parts takes no option '{min(unknown)}'")
+        asked = request(command, self._columns(), 0, **options, **confidence)
+        question = _native.OverParts(self.model._model, command, asked)
         # As one task, they travel to each worker once.
-        shared = _delayed((self.model, question, horizon), traverse=False)
+        shared = _delayed((self.model, question), traverse=False)
         sums: bytes | None = None
         for _ in range(question.passes()):
             parts = [_delayed(_sums)(part, shared, sums) for part in self.frame.to_delayed()]
@@ -164,11 +169,11 @@ def _sample(part: pd.DataFrame, unit: Any, share: float, seeds: tuple[int, int])
 
 
 def _sums(
-    part: pd.DataFrame, shared: tuple["UnitModel", _native.OverParts, float | None], earlier: bytes | None
+    part: pd.DataFrame, shared: tuple["UnitModel", _native.OverParts], earlier: bytes | None
 ) -> _Part:
-    model, question, horizon = shared
+    model, question = shared
     with _notes.held() as notes:
-        units = model.abduct(part)._up_to(horizon)._native
+        units = model.abduct(part)._native
     # The sums carry the remarks, whose counts add up.
     remarks = units.remarks()
     return question.of_part(units, earlier), [note for note in notes if note not in remarks]

@@ -41,6 +41,15 @@ impl Console {
         }))
     }
 
+    /// Runs `work` under a bar that counts the learners of a study.
+    pub fn learning<T>(&self, work: impl FnOnce(&Runtime) -> Result<T>) -> Result<T> {
+        let bar = self.bar("learning {wide_bar} {pos}/{len} steps, {elapsed}", 1);
+        work(&self.runtime()?.with_progress(move |Progress { finished, total, .. }| {
+            bar.set_length(total as u64);
+            bar.set_position(finished as u64);
+        }))
+    }
+
     /// A runtime that shows a bar during each pass over a large table.
     pub fn estimating(&self) -> Result<Runtime> {
         let (console, pass) = (self.clone(), Mutex::new((0, None::<ProgressBar>)));

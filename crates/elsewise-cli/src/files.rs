@@ -6,7 +6,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use elsewise::{Error, Model, Result};
+use elsewise::internal::Response;
+use elsewise::{Error, Model, Notes, Result};
 use elsewise_io::{AtomicFile, write_standard_output};
 use serde::Serialize;
 
@@ -106,7 +107,11 @@ pub struct OpenDocument {
 
 impl OpenDocument {
     pub fn write(self, result: &(impl Display + Serialize)) -> Result<()> {
-        let text = rendered(result, self.json)?;
+        self.show(&Response::new(result, Notes::default())?)
+    }
+
+    pub fn show(self, response: &Response) -> Result<()> {
+        let text = shown(response, self.json);
         match self.file {
             Some(file) => file.commit_with(format!("{text}\n").as_bytes()),
             None => print(text),
@@ -115,8 +120,9 @@ impl OpenDocument {
 }
 
 pub fn rendered(result: &(impl Display + Serialize), as_json: bool) -> Result<String> {
-    if !as_json {
-        return Ok(with_flags(result));
-    }
-    serde_json::to_string_pretty(result).map_err(|cause| Error::Failed(format!("cannot write JSON: {cause}")))
+    Ok(shown(&Response::new(result, Notes::default())?, as_json))
+}
+
+pub fn shown(response: &Response, as_json: bool) -> String {
+    if as_json { response.json.clone() } else { with_flags(&response.text) }
 }

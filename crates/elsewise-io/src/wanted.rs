@@ -1,7 +1,7 @@
 //! Which of a table's columns each job reads, and as what. The others are not even parsed.
 
-use elsewise::internal::{ColumnInfo, find_name};
-use elsewise::{Model, Notes, Roles};
+use elsewise::internal::{ColumnInfo, Ranges, find_name};
+use elsewise::{Model, Notes, Result, Roles};
 
 use crate::message::{guess, quoted};
 use crate::{Kind, Levels};
@@ -61,6 +61,22 @@ pub fn training(
     // Those left are contradictions, which the library words.
     roles.ignore = roles.ignore.iter().filter(|name| has_role(name)).cloned().collect();
     (columns, notes)
+}
+
+/// Adds the column that `by` groups the units by. One that is read for that alone is ignored as evidence.
+pub fn add_grouping(
+    columns: &mut Vec<(String, Kind)>,
+    names: &[String],
+    roles: &mut Roles,
+    by: &str,
+) -> Result<()> {
+    let (name, ranges) = Ranges::parse(by, |name| find_name(names, name).is_ok());
+    let name = &names[find_name(names, name)?];
+    if columns.iter().all(|(known, _)| find_name(std::slice::from_ref(known), name).is_err()) {
+        columns.push((name.clone(), if ranges.is_some() { Kind::Number } else { Kind::Text }));
+        roles.ignore.push(name.clone());
+    }
+    Ok(())
 }
 
 /// pandas and Dask store an index that has no name under these.

@@ -11,9 +11,9 @@ use crate::work::{raised, run};
 
 /// The models to compare, checked: those named, or else the usual ones.
 #[pyfunction]
-pub fn contenders(names: Option<Vec<String>>, settings: &str) -> PyResult<Vec<String>> {
+pub fn contenders(names: Option<Vec<String>>, settings: &str, level: f64) -> PyResult<Vec<String>> {
     let names = names.unwrap_or_else(|| Comparison::DEFAULT_MODELS.iter().map(|&name| name.into()).collect());
-    Comparison::check_names(&names, &json::read(settings)?).map_err(raised)?;
+    Comparison::check(&names, &json::read(settings)?, level).map_err(raised)?;
     Ok(names)
 }
 
@@ -28,10 +28,10 @@ pub fn contend(py: Python<'_>, table: &Table, roles: &str, settings: &str, name:
 
 /// Puts the results of [`contend`] together.
 #[pyfunction]
-pub fn comparison(parts: Vec<String>, roles: &str) -> PyResult<Report> {
+pub fn comparison(parts: Vec<String>, roles: &str, level: f64) -> PyResult<Report> {
     let contenders: Result<Vec<Contender>, _> = parts.iter().map(|part| serde_json::from_str(part)).collect();
     let contenders = contenders
         .map_err(|cause| PyValueError::new_err(format!("a model's scores cannot be read: {cause}")))?;
-    let comparison = Comparison::new(contenders).map_err(raised)?;
+    let comparison = Comparison::new(contenders, level).map_err(raised)?;
     json::report(&comparison, elsewise_report::comparison_html(&comparison, &json::read(roles)?))
 }

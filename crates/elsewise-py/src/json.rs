@@ -2,15 +2,13 @@
 
 use std::fmt::Display;
 
-use elsewise::Targeting;
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::notes::with_parameters;
-use crate::work::raised;
 
 /// A result as JSON, and as the text that the command line prints.
 pub type Document = (String, String);
@@ -44,17 +42,4 @@ pub fn read<T: DeserializeOwned>(text: &str) -> PyResult<T> {
             .map_err(|cause| PyValueError::new_err(format!("{name}: {cause}")))?;
     }
     T::deserialize(Value::Object(fields)).map_err(refused)
-}
-
-/// A budget comes as the command line writes it.
-pub fn targeting(text: &str) -> PyResult<Targeting> {
-    #[derive(Deserialize)]
-    struct Written {
-        budget: Option<String>,
-        depth: Option<usize>,
-    }
-    let (Written { budget, depth }, mut targeting) = (read(text)?, Targeting::default());
-    (targeting.budget, targeting.depth) =
-        (budget.map(|budget| budget.parse()).transpose().map_err(raised)?, depth);
-    Ok(targeting)
 }

@@ -12,6 +12,7 @@ mod notes;
 mod parts;
 mod questions;
 mod reading;
+mod request;
 mod units;
 mod work;
 
@@ -39,6 +40,7 @@ mod _native {
         parts::{OverParts, merge_sums},
         questions::Questions,
         reading::Reader,
+        request::{estimate, options},
         units::Units,
     };
 

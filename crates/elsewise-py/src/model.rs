@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use elsewise::internal::Purpose;
-use elsewise::internal::findings::{Brief, Findings, default_questions};
-use elsewise::{Coupling, Roles, Setting, Settings};
+use elsewise::internal::findings::Findings;
+use elsewise::internal::{Command, Purpose};
+use elsewise::{Calibration, Roles, Setting, Settings};
 use elsewise_io::Levels;
 use elsewise_report::Analysis;
 use pyo3::exceptions::PyOSError;
@@ -13,7 +13,7 @@ use pyo3::prelude::*;
 use crate::columns::{Cells, Table};
 use crate::json::{self, Document, Report};
 use crate::notes::{Told, told};
-use crate::questions::Questions;
+use crate::request;
 use crate::work::{raised, run, run_observed};
 
 #[pyclass(frozen, module = "elsewise._native")]
@@ -97,22 +97,19 @@ impl Model {
         self.0.unnamed_columns()
     }
 
-    fn with_horizon(&self, horizon: f64) -> PyResult<Self> {
-        self.0.with_horizon(horizon).map(Self).map_err(raised)
-    }
-
     fn evaluate(
         &self,
         py: Python<'_>,
         table: &Table,
         groups: Option<Cells>,
-        coupling: &str,
+        options: &str,
         threads: Option<usize>,
     ) -> PyResult<Document> {
-        let coupling: Coupling = json::read(coupling)?;
+        let request = request::read(Command::Evaluate, options)?;
+        let model = request.checked(Command::Evaluate, &self.0).map_err(raised)?;
         let groups = groups.map(|cells| cells.into_column(py)).transpose()?;
         json::document(&run(py, threads, |runtime| {
-            self.0.evaluate_by(&table.0, groups.as_ref(), &coupling, runtime)
+            model.evaluate_by(&table.0, groups.as_ref(), &request.coupling, runtime)
         })?)
     }
 
@@ -120,22 +117,12 @@ impl Model {
         &self,
         py: Python<'_>,
         table: &Table,
-        asked: Option<&Questions>,
-        brief: [String; 4],
+        options: &str,
         threads: Option<usize>,
     ) -> PyResult<Report> {
-        let (model, table) = (&self.0, &table.0);
-        let [coupling, averaging, goal, targeting] = &brief;
-        let brief = Brief {
-            coupling: json::read(coupling)?,
-            averaging: json::read(averaging)?,
-            goal: json::read(goal)?,
-            targeting: json::targeting(targeting)?,
-        };
-        let analysis = run(py, threads, |runtime| {
-            let questions = asked.map_or_else(|| default_questions(model, table), |asked| Ok(asked.get()))?;
-            Findings::new(model, table, &questions, &brief, runtime).map(Analysis::from)
-        })?;
+        let brief = request::read(Command::Analyze, options)?.brief().map_err(raised)?;
+        let analysis =
+            Analysis::from(run(py, threads, |runtime| Findings::new(&self.0, &table.0, &brief, runtime))?);
         json::report(&analysis, analysis.html())
     }
 
@@ -143,9 +130,12 @@ impl Model {
         &self,
         py: Python<'_>,
         repeats: &Table,
+        level: Option<f64>,
         threads: Option<usize>,
     ) -> PyResult<(Self, Document)> {
-        let (model, calibration) = run(py, threads, |runtime| self.0.calibrate(&repeats.0, runtime))?;
+        let level = level.unwrap_or(Calibration::USUAL_LEVEL);
+        let (model, calibration) =
+            run(py, threads, |runtime| self.0.calibrate_at(&repeats.0, level, runtime))?;
         Ok((Self(model), json::document(&calibration)?))
     }
 }

@@ -12,6 +12,7 @@ pub fn with_parameters(message: impl Display) -> String {
     respell(&message.to_string(), |setting, value| {
         let name = match setting {
             Setting::Seed => "random_state",
+            Setting::From => "from_",
             Setting::Weight => "sample_weight",
             other => other.name(),
         };

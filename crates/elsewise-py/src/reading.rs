@@ -81,9 +81,14 @@ impl Reader {
         text: Vec<String>,
         number: Vec<String>,
         positive: Option<&str>,
+        by: Option<&str>,
     ) -> PyResult<(Read, String)> {
         let mut roles: Roles = json::read(roles)?;
-        let (columns, left_out) = wanted::training(&frame.names, &frame.indexes, &mut roles, &text, &number);
+        let (mut columns, left_out) =
+            wanted::training(&frame.names, &frame.indexes, &mut roles, &text, &number);
+        by.map(|by| wanted::add_grouping(&mut columns, &frame.names, &mut roles, by))
+            .transpose()
+            .map_err(raised)?;
         let mut reader = Self(self.0.clone());
         positive.into_iter().for_each(|word| reader.0.count_as_one(&roles.outcome, word));
         let (table, mut notes) = reader.read(&frame, columns, None)?;
@@ -96,12 +101,16 @@ impl Reader {
         Model(model.0.with_blank_words(&self.0.blanks))
     }
 
-    fn units(&self, frame: Frame<'_>, model: &Model, with_records: bool) -> PyResult<Read> {
+    fn units(&self, frame: Frame<'_>, model: &Model, with_records: bool, by: Option<&str>) -> PyResult<Read> {
         let mut columns = wanted::units(&frame.names, &model.0, with_records);
         // A policy's budget is of the weighted units, with records or without.
         if with_records || model.0.roles().weight.is_some() {
             wanted::add_design(&mut columns, &frame.names, &model.0);
         }
+        let roles = &mut Roles::default();
+        by.map(|by| wanted::add_grouping(&mut columns, &frame.names, roles, by))
+            .transpose()
+            .map_err(raised)?;
         self.read(&frame, columns, Some(model))
     }
 

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use elsewise::internal::{AverageEffects, Nuisances, Supplied, find_name};
-use elsewise::{AverageEffect, Averaging, Column, Coupling, Goal, Runtime};
+use elsewise::internal::{Command, Subject, Supplied, TrainingRows, find_name};
+use elsewise::{AverageEffect, Column, Coupling, Runtime};
 use pyo3::prelude::*;
 
 use crate::columns::{Cells, Named, Table, floats, integers, named};
@@ -13,6 +13,7 @@ use crate::laws::Laws;
 use crate::model::Model;
 use crate::notes::{Told, told};
 use crate::questions::{Asked, Questions};
+use crate::request::{self, Responded, responded};
 use crate::work::{raised, run};
 
 /// Where units wait between questions. No work is ever sent to it, so a fork cannot hang on it.
@@ -21,8 +22,6 @@ static PARKED: LazyLock<elsewise::Result<Runtime>> = LazyLock::new(|| Runtime::n
 /// The columns of an answer, the position of each row's unit, and the notes.
 type Answers<'py> = (Named<'py>, Bound<'py, PyAny>, Told);
 
-/// The actions that an effect goes from and to.
-type Ends = (Py<Questions>, Py<Questions>);
 type Treatments = Option<(usize, [usize; 2])>;
 
 #[pyclass(frozen, module = "elsewise._native")]
@@ -71,12 +70,6 @@ impl Units {
         integers(py, &Vec::from_iter(self.units.table_rows().into_iter().map(|row| row as i64)))
     }
 
-    /// The same records under a horizon.
-    fn with_horizon(&self, py: Python<'_>, horizon: f64) -> PyResult<Self> {
-        let model = Py::new(py, Model(self.model.get().0.with_horizon(horizon).map_err(raised)?))?;
-        Self::new(py, model, self.table.clone_ref(py), self.with_records, self.coupling.clone(), self.threads)
-    }
-
     fn remarks(&self) -> Told {
         told(self.units.remarks())
     }
@@ -120,37 +113,30 @@ impl Units {
         &self,
         py: Python<'py>,
         asked: &Questions,
-        goal: &str,
+        options: &str,
         levels: Vec<f64>,
     ) -> PyResult<Answers<'py>> {
-        let goal: Goal = json::read(goal)?;
+        let goal = request::read(Command::Best, options)?.goal.goal().map_err(raised)?;
         self.answers(py, asked, |units| units.best(&asked.get(), &goal, &levels))
     }
 
-    /// `supplied` are the means and the propensities that were learned from [`Self::nuisances`].
+    /// `supplied` are the means and the propensities that were learned from [`Self::training_rows`].
     fn average_effects(
         &self,
         py: Python<'_>,
-        ends: Ends,
+        options: &str,
         grouping: (Option<Cells>, Option<String>),
-        averaging: &str,
         supplied: (Option<Vec<f64>>, Option<Vec<f64>>),
     ) -> PyResult<(Vec<Document>, Told)> {
-        let (groups, averaging) =
-            (grouping.0.map(|cells| cells.into_column(py)).transpose()?, json::read(averaging)?);
-        let averages = self.ask(py, |units| {
-            let mut averages = AverageEffects::new(
-                &self.model.get().0,
-                &ends.0.get().get(),
-                &ends.1.get().get(),
-                &averaging,
-            )?
-            .grouped_by(grouping.1.as_deref());
-            averages.add(
-                units,
-                groups.as_ref(),
-                &Supplied { means: supplied.0, propensities: supplied.1 },
-            )?;
+        let request = request::read(Command::Effect, options)?;
+        let (groups, grouped_by) = grouping;
+        let (means, propensities) = supplied;
+        let groups = groups.map(|cells| cells.into_column(py)).transpose()?;
+        let averages = self.ask_once(py, |units| {
+            let model = request.checked(Command::Effect, &self.model.get().0)?;
+            let mut averages = request.average_effects(&model)?;
+            let supplied = Supplied { means, propensities };
+            averages.add(&units.under(&model), groups.as_ref(), grouped_by.as_deref(), &supplied)?;
             averages.finish()
         })?;
         let notes = told(&AverageEffect::notes_on_all(&averages));
@@ -158,87 +144,46 @@ impl Units {
     }
 
     /// The inputs, folds, weights, outcomes and actions, and the treatments.
-    fn nuisances<'py>(
+    fn training_rows<'py>(
         &self,
         py: Python<'py>,
-        ends: Ends,
-        averaging: &str,
+        options: &str,
     ) -> PyResult<([Bound<'py, PyAny>; 5], Treatments)> {
-        let Averaging { among, .. } = json::read(averaging)?;
-        let Nuisances { inputs, folds, weights, outcomes, actions, treatments } =
-            self.ask(py, |units| units.nuisances(&ends.0.get().get(), &ends.1.get().get(), among))?;
-        Ok((
-            [
-                floats(py, &inputs)?,
-                integers(py, &folds)?,
-                floats(py, &weights)?,
-                floats(py, &outcomes)?,
-                floats(py, &actions)?,
-            ],
-            treatments,
-        ))
+        let request = request::read(Command::Effect, options)?;
+        let [from, to] = request.ends();
+        let TrainingRows { inputs, folds, weights, outcomes, actions, treatments } =
+            self.ask_once(py, |units| {
+                let model = request.checked(Command::Effect, &self.model.get().0)?;
+                units.under(&model).training_rows(&from, &to, request.estimation.averaging.among)
+            })?;
+        let arrays = [
+            floats(py, &inputs)?,
+            integers(py, &folds)?,
+            floats(py, &weights)?,
+            floats(py, &outcomes)?,
+            floats(py, &actions)?,
+        ];
+        Ok((arrays, treatments))
     }
 
-    fn dose_response<'py>(
+    /// Only a policy has `queries` or `scores`.
+    fn respond<'py>(
         &self,
         py: Python<'py>,
-        asked: &Questions,
-        averaging: &str,
-    ) -> PyResult<(Named<'py>, Told)> {
-        let averaging = json::read(averaging)?;
-        let curve = self.ask(py, |units| units.dose_response_with(&asked.get(), &averaging))?;
-        Ok((named(py, &curve)?, told(curve.notes())))
-    }
-
-    fn balance<'py>(
-        &self,
-        py: Python<'py>,
-        ends: Ends,
-        averaging: &str,
-    ) -> PyResult<(Document, Named<'py>, Told)> {
-        let Averaging { among, .. } = json::read(averaging)?;
-        let balance = self.ask(py, |units| units.balance(&ends.0.get().get(), &ends.1.get().get(), among))?;
-        Ok((json::document(&balance)?, named(py, &balance.units)?, told(&balance.average.notes())))
-    }
-
-    fn heterogeneity<'py>(&self, py: Python<'py>, ends: Ends) -> PyResult<(Document, Named<'py>, Told)> {
-        let found = self.ask(py, |units| units.heterogeneity(&ends.0.get().get(), &ends.1.get().get()))?;
-        Ok((
-            json::document(&found)?,
-            named(py, &found.units)?,
-            [told(&found.notes()), told(found.units.notes())].concat(),
-        ))
-    }
-
-    /// `limits` are the goal and the targeting, and `scores` has one column.
-    fn policy<'py>(
-        &self,
-        py: Python<'py>,
-        asked: &Questions,
-        limits: (String, String),
+        name: &str,
+        options: &str,
+        queries: Option<&Table>,
         scores: Option<&Table>,
-    ) -> PyResult<(Document, Named<'py>, Told)> {
-        let (goal, targeting) = (json::read(&limits.0)?, json::targeting(&limits.1)?);
-        let policy = self.ask(py, |units| match scores {
-            Some(Table(scores)) => {
-                units.policy_by_score(&asked.get(), &goal, targeting.budget, (scores, &scores.names()[0]))
-            }
-            None => units.policy(&asked.get(), &goal, &targeting),
-        })?;
-        Ok((
-            json::document(&policy)?,
-            named(py, &policy.units)?,
-            [told(&policy.notes()), told(policy.units.notes())].concat(),
-        ))
-    }
-
-    fn sensitivity(&self, py: Python<'_>, ends: Ends, confounding: &str) -> PyResult<(Document, Told)> {
-        let (model, table, confounding) =
-            (&self.model.get().0, &self.table.get().0, json::read(confounding)?);
-        let found = run(py, self.threads, |runtime| {
-            model.sensitivity(table, &ends.0.get().get(), &ends.1.get().get(), &confounding, runtime)
-        })?;
-        Ok((json::document(&found)?, told(&found.average.notes())))
+    ) -> PyResult<Responded<'py>> {
+        let command = request::command(name)?;
+        let request = request::read(command, options)?;
+        let table = &self.table.get().0;
+        let queries = queries.map(|queries| queries.0.clone());
+        let scores = scores.map(|scores| &scores.0);
+        responded(
+            py,
+            self.ask_once(py, |units| request.respond(command, Subject { units, table, queries, scores }))?,
+        )
     }
 
     fn explain<'py>(&self, py: Python<'py>) -> PyResult<(Named<'py>, Bound<'py, PyAny>)> {
@@ -268,7 +213,16 @@ impl Units {
         py: Python<'_>,
         question: impl FnOnce(&elsewise::Units) -> elsewise::Result<T> + Send,
     ) -> PyResult<T> {
-        run(py, self.threads, |runtime| question(&self.units.clone().on(runtime)))
+        self.ask_once(py, |units| question(&units))
+    }
+
+    /// The same, for a question that uses the units up.
+    pub fn ask_once<T: Send>(
+        &self,
+        py: Python<'_>,
+        question: impl FnOnce(elsewise::Units) -> elsewise::Result<T> + Send,
+    ) -> PyResult<T> {
+        run(py, self.threads, |runtime| question(self.units.clone().on(runtime)))
     }
 
     fn answers<'py>(

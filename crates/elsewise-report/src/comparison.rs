@@ -1,5 +1,6 @@
 //! The page of a comparison of models.
 
+use elsewise::internal::level_in_words;
 use elsewise::{Comparison, Finding, Lead, Roles, Standing};
 use maud::{Markup, html};
 
@@ -19,7 +20,7 @@ pub fn comparison_html(comparison: &Comparison, roles: &Roles) -> String {
             "These scores judge the outcomes that were seen. They say nothing of the coupling, or of hidden confounding."
         }
         @if let Some(best) = models.first() { (leader(best)) }
-        (section("ranking", "How far each model is behind the best", &ranking(models)))
+        (section("ranking", "How far each model is behind the best", &ranking(models, comparison.level)))
         @if !findings.is_empty() {
             (section("findings", "What that says about the mechanism", &html! {
                 .columns.cards { @for finding in findings { (answer(finding)) } }
@@ -65,7 +66,8 @@ fn strip(one: &Standing, marks: Vec<Mark>, figures: Vec<String>) -> Strip {
     Strip::new(name, marks, figures).detailed(settings.replace(':', ", "))
 }
 
-fn ranking(models: &[Standing]) -> Markup {
+fn ranking(models: &[Standing], level: f64) -> Markup {
+    let interval = format!("{} interval", level_in_words(level));
     let nats = Digits::of(1.0, 4);
     let row = |(place, one): (usize, &Standing)| {
         let (gap, tone) = (one.nll_behind, if one.tied_with_best { Tone::Unit } else { Tone::Muted });
@@ -79,10 +81,10 @@ fn ranking(models: &[Standing]) -> Markup {
     html! {
         p {
             "The negative log-likelihood (NLL) judges a whole predicted distribution. Each gap is paired by row, "
-            "and a model whose 95% interval reaches zero cannot be told from the best."
+            "and a model whose " (interval) " reaches zero cannot be told from the best."
         }
         (legend(&[(Tone::Unit, "the best, or tied with it"), (Tone::Muted, "clearly behind")]))
-        (Strips::new("NLL behind the best, in nats a row", &["Model", "Behind", "95% interval"], Some(0.0), rows))
+        (Strips::new("NLL behind the best, in nats a row", &["Model", "Behind", &interval], Some(0.0), rows))
     }
 }
 

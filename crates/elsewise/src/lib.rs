@@ -1,6 +1,6 @@
 //! What a unit's outcome would have been under other actions, as a calibrated distribution.
 //!
-//! Data flows one way: a [`Table`] is [`fit`] to a [`Model`], which abducts a table of [`Units`] once,
+//! [`estimate`] goes from a [`Table`] to its average effects in one call. For single units, a table is [`fit`] to a [`Model`], which abducts a table of [`Units`] once,
 //! and those answer [`Questions`]. One record per unit cannot identify how a unit's outcomes move
 //! together, so that [`Coupling`] is declared, and is learned only from units that were measured more than once.
 //!
@@ -29,6 +29,8 @@ mod error;
 
 mod notes;
 
+mod diagnostic;
+
 mod runtime;
 
 mod spelling;
@@ -47,28 +49,45 @@ mod learner;
 
 mod crossfit;
 
+mod nuisance;
+
+// One wing: what a study says of a population.
+mod inference;
+
+mod estimator;
+
+mod average;
+
+mod design;
+
+mod study;
+
+// The other: what a unit model says of one unit.
 mod model;
 
 mod counterfactual;
 
-mod estimate;
+// What stands on both.
+mod bridge;
+
+mod targeting;
 
 mod evaluate;
 
 mod findings;
 
+mod api;
+
+pub use average::{AverageEffect, Method};
 pub use counterfactual::{Criterion, Explanation, Goal, Questions, Units};
+pub use diagnostic::{Check, CheckName};
 pub use distribution::Distribution;
 pub use error::{Error, Result};
-pub use estimate::{
-    Allotment, Among, AverageEffect, Averaging, Balance, Benchmark, Budget, BudgetPoint, ColumnBalance,
-    Condition, Confounding, Direction, Driver, Heterogeneity, Leaf, Measured, Method, Policy, Sensitivity,
-    Targeting,
-};
 pub use evaluate::{
     Calibration, Comparison, Estimate, Evaluation, Finding, GroupScores, Lead, Metrics as Scores, Standing,
-    compare,
+    compare, compare_at,
 };
+pub use inference::Measured;
 pub use model::{
     Coefficients, Coupling, CouplingInForce, CouplingSource, Ingredient, Model, Stage, Summary, Term,
     Training, Tried, fit, fit_with_validation,
@@ -76,23 +95,31 @@ pub use model::{
 pub use notes::{Note, NoteKind, Notes, Notes as Remarks, Setting, Severity, respell};
 pub use runtime::{Progress, Runtime};
 pub use settings::{
-    Abduction, ActionBasis as Query, Contract, Decoder, EventLaw as Event, EventScale, Inputs, Mechanism,
-    OutcomeType, Propensity, Roles, Settings,
+    Abduction, ActionBasis as Query, Among, Averaging, ColumnValues, Confidence, Contract, Cut, Decoder,
+    Ends, Estimator, EventLaw as Event, EventScale, Inputs, Mechanism, OutcomeType, Propensity, Roles,
+    Settings,
 };
+pub use study::{Balance, Benchmark, ColumnBalance, Confounding, Estimation, Sensitivity, Study, estimate};
 pub use table::{Column, Labels, Table};
+pub use targeting::{
+    Allotment, Budget, BudgetPoint, Condition, Direction, Driver, Heterogeneity, Leaf, Policy, Targeting,
+    Warrant,
+};
 
 /// For the other crates of this project. Like every hidden method, these may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::counterfactual::Purpose;
-    pub use crate::estimate::{
-        AverageEffects, Nuisances, OverParts, PolicyValue, Ranges, Summed, Sums, Supplied,
-    };
+    pub use crate::api::{Averages, Command, OverParts, Request, Response, Subject};
+    pub use crate::bridge::AverageEffects;
+    pub use crate::counterfactual::{Purpose, check_quantiles};
+    pub use crate::data::Ranges;
     pub use crate::evaluate::{Contender, contend};
     pub use crate::learner::neural::engine::narrow;
     pub use crate::model::{ColumnInfo, TowerPoint, TowerReader};
     pub use crate::numeric::round_values;
+    pub use crate::settings::{level_in_words, names_in};
     pub use crate::spelling::{Convention, Notation, Spelling, Spellings, Ticks};
+    pub use crate::study::{Sums, Supplied, TrainingRows};
     pub use crate::table::find_name;
 
     /// What `analyze` concludes.

@@ -4,18 +4,15 @@ use std::fs;
 use std::path::PathBuf;
 
 use clap::Args;
-use elsewise::internal::find_name;
-use elsewise::internal::findings::{Brief, Findings, default_questions};
-use elsewise::{Error, Model, Questions, Result, Roles, Table};
+use elsewise::internal::check_quantiles;
+use elsewise::internal::findings::Findings;
+use elsewise::{Error, Model, Questions, Result, Settings, Table};
 use elsewise_report::Analysis;
 
 use super::fit::fit_aloud;
 use crate::console::Console;
-use crate::files::{about, print, rendered, start_file};
-use crate::flags::{
-    AnswerFlags, AverageFlags, CouplingFlags, GoalFlags, HorizonFlag, ReadFlags, SettingFlags,
-    TargetingFlags, TrainingTable,
-};
+use crate::files::{print, rendered, start_file};
+use crate::flags::{AnswerFlags, Options, ReadFlags, TrainingTable, of};
 use crate::stream::{Answers, chunk_rows};
 
 #[derive(Args)]
@@ -23,30 +20,18 @@ pub struct Analyze {
     /// The folder to write into
     #[arg(long, short, value_name = "DIR")]
     out: PathBuf,
-    /// Values of an action: price=5,10 or price=0:20:5 or price=+10%,own. Repeat it for a grid [default: every
-    /// treatment, or a grid of doses]
-    #[arg(long, value_name = "COL=V,V,…")]
-    set: Vec<String>,
     /// The levels of the quantile columns
     #[arg(long, value_name = "P,P,…", value_delimiter = ',', default_value = "0.05,0.95")]
     quantiles: Vec<f64>,
-    #[command(flatten)]
-    averaging: AverageFlags,
-    #[command(flatten)]
-    horizon: HorizonFlag,
     /// Print the findings as JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]
     training: TrainingTable,
     #[command(flatten)]
-    goal: GoalFlags,
+    request: Options<of::Analyze>,
     #[command(flatten)]
-    targeting: TargetingFlags,
-    #[command(flatten)]
-    coupling: CouplingFlags,
-    #[command(flatten)]
-    settings: SettingFlags,
+    settings: Settings,
     #[command(flatten)]
     reading: ReadFlags,
     #[command(flatten)]
@@ -56,11 +41,9 @@ pub struct Analyze {
 impl Analyze {
     pub fn run(self) -> Result<()> {
         let Self { out, training, console, .. } = &self;
-        let asked = Questions::parse(&self.set)?;
-        let goal = self.goal.goal();
-        let targeting = self.targeting.targeting().checked(&goal)?;
-        let (table, roles) = training.read(&self.reading, console)?;
-        self.check_set_columns(&roles)?;
+        let brief = self.request.brief()?;
+        check_quantiles(&self.quantiles)?;
+        let (table, roles) = training.read(brief.estimation.by.as_deref(), &self.reading, console)?;
         fs::create_dir_all(out)
             .map_err(|cause| Error::Input(format!("cannot make the folder {}: {cause}", out.display())))?;
         let [model_path, answers_path, report_path] =
@@ -69,24 +52,12 @@ impl Analyze {
         let mut answers = Answers::create(&answers_path, [&training.table])?;
         let mut report_file = start_file(&report_path, [&training.table])?;
 
-        let model = self.horizon.apply(fit_aloud(
-            &training.name(),
-            &table,
-            &roles,
-            &self.settings.settings(),
-            console,
-        )?)?;
-        let questions = if self.set.is_empty() { default_questions(&model, &table)? } else { asked };
-        let coupling = self.coupling.coupling();
-        console.tell("coupling", model.coupling(&coupling)?);
-        self.answer(&model, &table, &questions, &mut answers)?;
-        let analysis = Analysis::from(Findings::new(
-            &model,
-            &table,
-            &questions,
-            &Brief { coupling, averaging: self.averaging.averaging(), goal, targeting },
-            &console.estimating()?,
-        )?);
+        let model = fit_aloud(&training.name(), console, |runtime| {
+            brief.fit(&table, &roles, &self.settings, runtime)
+        })?;
+        console.tell("coupling", model.coupling(&brief.coupling)?);
+        self.answer(&model, &table, &brief.questions(&model, &table)?, &mut answers)?;
+        let analysis = Analysis::from(Findings::new(&model, &table, &brief, &console.estimating()?)?);
         // The text has them under its headline.
         if self.json {
             console.notes(&analysis.warnings);
@@ -105,18 +76,6 @@ impl Analyze {
         print(rendered(&analysis, self.json)?)
     }
 
-    /// A slip in a name should not cost a whole fit.
-    fn check_set_columns(&self, roles: &Roles) -> Result<()> {
-        let actions = [&roles.actions[..], &roles.context].concat();
-        if actions.is_empty() && !self.set.is_empty() {
-            return Err(Error::Input("--set changes an action: name one with --action".into()));
-        }
-        let mut names = self.set.iter().filter_map(|setting| Some(setting.split_once('=')?.0.trim()));
-        names
-            .try_for_each(|name| find_name(&actions, name).map(drop))
-            .map_err(about("--set changes only actions"))
-    }
-
     fn answer(
         &self,
         model: &Model,
@@ -126,7 +85,7 @@ impl Analyze {
     ) -> Result<()> {
         // With no action to change, a unit's record would only give its outcome back.
         let believe = if model.roles().actions.is_empty() { Model::predict } else { Model::abduct };
-        let (coupling, runtime) = (self.coupling.coupling(), self.console.runtime()?);
+        let (coupling, runtime) = (self.request.coupling, self.console.runtime()?);
         let size = chunk_rows(model, questions.per_unit(model)?, AnswerFlags::cells(&self.quantiles));
         let bar = self.console.answering(table.rows());
         for start in (0..table.rows()).step_by(size) {

@@ -5,15 +5,15 @@ use elsewise::Result;
 use elsewise::internal::Purpose;
 
 use crate::console::Console;
-use crate::flags::{AnswerFlags, QuestionFlags, ReadFlags, Records, UnitFlags};
+use crate::flags::{AnswerFlags, Options, QueriesFlag, ReadFlags, Records, of};
 use crate::stream::{Answers, ModelAndTable, UnitStream};
 
 #[derive(Args)]
 pub struct Answer {
     #[command(flatten)]
-    questions: QuestionFlags,
+    request: Options<of::Answer>,
     #[command(flatten)]
-    coupling: UnitFlags,
+    questions: QueriesFlag,
     #[command(flatten)]
     answers: AnswerFlags,
     /// Give this many joint draws of each unit's response, in place of summaries
@@ -32,14 +32,15 @@ impl Answer {
         let Self { inputs, console, reading, answers: AnswerFlags { out, seed, .. }, .. } = &self;
         let quantiles = self.answers.quantiles();
         let mut answers = Answers::create(out, inputs.paths().into_iter().chain(&self.questions.queries))?;
-        let (model, coupling) = (&inputs.model(console)?, self.coupling.coupling());
+        let model = &inputs.model_for(&self.request, console)?;
+        let coupling = self.request.coupling;
         let selection = console.reading(|| reading.units(&inputs.table, model, records))?;
         let stream = UnitStream::new(model, coupling, records, selection, console)?;
         if records == Records::Used || self.draws.is_some() || coupling.noise_free {
             stream.tell_coupling()?;
         }
         stream.check_settings(self.draws.map_or(Purpose::Answers, |_| Purpose::Draws), self.answers.given());
-        let asking = stream.asking(&self.questions, reading)?;
+        let asking = stream.asking(&self.request, &self.questions, reading)?;
         let cells = self.draws.map_or(AnswerFlags::cells(quantiles), |draws| draws.saturating_mul(8));
         stream.for_each(asking, cells, |chunk| {
             answers.write(&match self.draws {

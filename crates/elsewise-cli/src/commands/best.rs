@@ -4,9 +4,8 @@ use clap::Args;
 use elsewise::Result;
 use elsewise::internal::Purpose;
 
-use super::assumption;
 use crate::console::Console;
-use crate::flags::{AnswerFlags, GoalFlags, QuestionFlags, ReadFlags, RecordsFlag, UnitFlags};
+use crate::flags::{AnswerFlags, Options, QueriesFlag, ReadFlags, RecordsFlag, of};
 use crate::stream::{Answers, ModelAndTable, UnitStream};
 
 #[derive(Args)]
@@ -14,11 +13,9 @@ pub struct Best {
     #[command(flatten)]
     records: RecordsFlag,
     #[command(flatten)]
-    questions: QuestionFlags,
+    request: Options<of::Best>,
     #[command(flatten)]
-    goal: GoalFlags,
-    #[command(flatten)]
-    coupling: UnitFlags,
+    questions: QueriesFlag,
     #[command(flatten)]
     answers: AnswerFlags,
     #[command(flatten)]
@@ -34,19 +31,21 @@ impl Best {
         let Self { inputs, console, reading, answers: AnswerFlags { out, .. }, .. } = &self;
         let quantiles = self.answers.quantiles();
         let mut answers = Answers::create(out, inputs.paths().into_iter().chain(&self.questions.queries))?;
-        let (model, goal, records) = (inputs.model(console)?, self.goal.goal(), self.records.wanted());
+        let model = inputs.model_for(&self.request, console)?;
+        let goal = self.request.goal.goal()?;
+        let records = self.records.wanted();
         let selection = console.reading(|| reading.units(&inputs.table, &model, records))?;
-        let stream = UnitStream::new(&model, self.coupling.coupling(), records, selection, console)?;
+        let stream = UnitStream::new(&model, self.request.coupling, records, selection, console)?;
         if stream.has_records() {
             stream.tell_coupling()?;
         }
         stream.check_settings(Purpose::Answers, self.answers.given());
-        let asking = stream.asking(&self.questions, reading)?;
+        let asking = stream.asking(&self.request, &self.questions, reading)?;
         stream.for_each(asking, AnswerFlags::cells(quantiles), |chunk| {
             answers.write(&chunk.units.best(chunk.questions, &goal, quantiles)?)
         })?;
         answers.finish(console)?;
-        console.tell("assumed", assumption(&model));
+        console.tell("assumed", model.assumption());
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use elsewise::Result;
+use elsewise::{Calibration, Result};
 
 use crate::console::Console;
 use crate::files::{about, print, rendered, start_file};
@@ -16,6 +16,9 @@ pub struct Calibrate {
     /// The model file to write, which may be the one read
     #[arg(long, short, value_name = "MODEL")]
     out: PathBuf,
+    /// The confidence level
+    #[arg(long, value_name = "P", default_value_t = Calibration::USUAL_LEVEL)]
+    level: f64,
     /// Print JSON, not text
     #[arg(long)]
     json: bool,
@@ -32,7 +35,8 @@ impl Calibrate {
         let Self { inputs, console, .. } = &self;
         let (file, model) = (start_file(&self.out, [&inputs.table])?, inputs.model(console)?);
         let (name, repeats) = inputs.whole_table(&model, Records::Used, &self.reading, console)?;
-        let (model, calibration) = model.calibrate(&repeats, &console.estimating()?).map_err(about(name))?;
+        let (model, calibration) =
+            model.calibrate_at(&repeats, self.level, &console.estimating()?).map_err(about(name))?;
         file.commit_with(&model.to_bytes()?)?;
         console.notes(&calibration.typed_notes);
         console.tell("coupling", model.summary().coupling);

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use elsewise::Result;
+use elsewise::{Comparison, Confidence, Result, Settings};
 use elsewise_report::comparison_html;
 
 use crate::console::Console;
 use crate::files::{Document, about, start_file};
-use crate::flags::{ReadFlags, SettingFlags, TrainingTable};
+use crate::flags::{ReadFlags, TrainingTable};
 
 #[derive(Args)]
 #[command(mut_arg("model", |model| model.hide(true).conflicts_with("models")))]
@@ -16,6 +16,9 @@ pub struct Compare {
     /// The models to compare. Each may have settings of its own: bilinear:event=gaussian [default: a broad set]
     #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
     models: Vec<String>,
+    /// The confidence level
+    #[arg(long, value_name = "P", default_value_t = Confidence::default().level)]
+    level: f64,
     /// Also write an HTML report
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
@@ -24,7 +27,7 @@ pub struct Compare {
     #[command(flatten)]
     document: Document,
     #[command(flatten)]
-    settings: SettingFlags,
+    settings: Settings,
     #[command(flatten)]
     reading: ReadFlags,
     #[command(flatten)]
@@ -33,13 +36,14 @@ pub struct Compare {
 
 impl Compare {
     pub fn run(mut self) -> Result<()> {
-        let (training, console, mut settings) = (&self.training, &self.console, self.settings.settings());
-        self.models.extend(settings.model.take().map(|only| only.to_string()));
+        self.models.extend(self.settings.model.take().map(|only| only.to_string()));
+        let Self { training, console, settings, models, level, .. } = &self;
+        Comparison::check(models, settings, *level)?;
         let document = self.document.start([&training.table])?;
         let report = self.report.as_ref().map(|path| start_file(path, [&training.table])).transpose()?;
-        let (table, roles) = training.read(&self.reading, console)?;
-        let comparison =
-            console.training(|runtime| elsewise::compare(&table, &roles, &settings, &self.models, runtime));
+        let (table, roles) = training.read(None, &self.reading, console)?;
+        let comparison = console
+            .training(|runtime| elsewise::compare_at(&table, &roles, settings, models, *level, runtime));
         let comparison = comparison.map_err(about(format!("cannot compare on {}", training.name())))?;
         console.notes(&comparison.typed_notes);
         if let Some(report) = report {

@@ -5,20 +5,16 @@ use elsewise::Result;
 
 use crate::console::Console;
 use crate::files::{Document, about};
-use crate::flags::{HorizonFlag, ReadFlags, Records, ShareFlags};
+use crate::flags::{Options, ReadFlags, Records, of};
 use crate::stream::{ModelAndTable, whole};
 
 #[derive(Args)]
+#[command(mut_arg("by", |by| by.help("Also score within each value of a column, such as the action, or within N ranges of it")))]
 pub struct Evaluate {
-    /// Also score within each value of a column, such as the action, or within N ranges of it
-    #[arg(long, value_name = "COL[:N]")]
-    by: Option<String>,
     #[command(flatten)]
-    horizon: HorizonFlag,
+    request: Options<of::Evaluate>,
     #[command(flatten)]
     document: Document,
-    #[command(flatten)]
-    shares: ShareFlags,
     #[command(flatten)]
     reading: ReadFlags,
     #[command(flatten)]
@@ -30,11 +26,16 @@ pub struct Evaluate {
 impl Evaluate {
     pub fn run(self) -> Result<()> {
         let document = self.document.start(self.inputs.paths())?;
-        let (model, coupling) =
-            (self.horizon.apply(self.inputs.model(&self.console)?)?, self.shares.coupling());
+        let model = self.inputs.model_for(&self.request, &self.console)?;
+        let coupling = self.request.coupling;
         let in_force = model.coupling(&coupling)?;
         let (selection, grouping) = self.console.reading(|| {
-            self.reading.population(&self.inputs.table, &model, Records::Used, self.by.as_deref())
+            self.reading.population(
+                &self.inputs.table,
+                &model,
+                Records::Used,
+                self.request.estimation.by.as_deref(),
+            )
         })?;
         let (name, table) = whole(selection, &self.console)?;
         let groups = grouping.as_ref().map(|grouping| grouping.groups(&table)).transpose()?;

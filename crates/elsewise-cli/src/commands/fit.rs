@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use elsewise::{Model, Result, Roles, Settings, Table};
+use elsewise::{Model, Result, Runtime, Settings};
 
 use crate::console::Console;
 use crate::files::{about, start_file};
-use crate::flags::{ReadFlags, SettingFlags, TrainingTable};
+use crate::flags::{ReadFlags, TrainingTable};
 
 #[derive(Args)]
 pub struct Fit {
@@ -17,7 +17,7 @@ pub struct Fit {
     #[command(flatten)]
     training: TrainingTable,
     #[command(flatten)]
-    settings: SettingFlags,
+    settings: Settings,
     #[command(flatten)]
     reading: ReadFlags,
     #[command(flatten)]
@@ -27,9 +27,9 @@ pub struct Fit {
 impl Fit {
     pub fn run(self) -> Result<()> {
         let file = start_file(&self.out, [&self.training.table])?;
-        let (table, roles) = self.training.read(&self.reading, &self.console)?;
-        let model =
-            fit_aloud(&self.training.name(), &table, &roles, &self.settings.settings(), &self.console)?;
+        let (table, roles) = self.training.read(None, &self.reading, &self.console)?;
+        let fit = |runtime: &Runtime| elsewise::fit(&table, &roles, &self.settings, runtime);
+        let model = fit_aloud(&self.training.name(), &self.console, fit)?;
         drop(table);
         file.commit_with(&model.with_blank_words(&self.reading.blank).to_bytes()?)?;
         self.console.tell("coupling", model.summary().coupling);
@@ -41,12 +41,10 @@ impl Fit {
 /// Fits under a progress bar, and tells what was guessed, left out or suspected.
 pub fn fit_aloud(
     name: &str,
-    table: &Table,
-    roles: &Roles,
-    settings: &Settings,
     console: &Console,
+    fit: impl FnOnce(&Runtime) -> Result<Model>,
 ) -> Result<Model> {
-    let model = console.training(|runtime| elsewise::fit(table, roles, settings, runtime));
+    let model = console.training(fit);
     let model = model.map_err(about(format!("cannot fit {name}")))?;
     console.notes(&model.training().typed_notes);
     Ok(model)

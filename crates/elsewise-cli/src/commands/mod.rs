@@ -2,37 +2,26 @@
 
 mod analyze;
 mod answer;
-mod balance;
 mod best;
 mod calibrate;
 mod compare;
-mod curve;
 mod effect;
+mod estimate;
 mod evaluate;
 mod explain;
+mod findings;
 mod fit;
-mod heterogeneity;
 mod inspect;
 mod policy;
-mod sensitivity;
 
 use clap::{ArgGroup, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
-use elsewise::{Error, Model, Result};
+use elsewise::{Error, Result};
 
-use crate::flags::Records;
-
-/// What an answer about another action rests on.
-fn assumption(model: &Model) -> &'static str {
-    let roles = model.roles();
-    if roles.randomised || roles.propensity.is_some() {
-        "no hidden confounding, which holds if the action was given at random with the declared chances"
-    } else if roles.within.is_empty() {
-        "no hidden confounding (the evidence holds all that drove both the action and the outcome, which no table can show)"
-    } else {
-        "no hidden confounding that changes inside a level (the evidence holds all of that, which no table can show)"
-    }
-}
+use self::findings::{CurveFlags, Finding};
+use crate::files::Document;
+use crate::flags::{Records, of};
+use crate::stream::FindingFlags;
 
 fn asks_a_question() -> ArgGroup {
     ArgGroup::new("question").args(["set", "queries"]).required(true)
@@ -51,6 +40,10 @@ pub struct Program {
 
 #[derive(Subcommand)]
 enum Command {
+    /// The average effects of a table's actions, in one step and with no model file
+    #[command(after_help = "Example:\n  \
+        elsewise estimate shops.csv --outcome sales --action price --id shop --by town --out averages.csv")]
+    Estimate(Box<estimate::Estimate>),
     /// Fit, answer for every row, and write the model, the answers and a report
     #[command(after_help = "Example:\n  \
         elsewise analyze shops.csv --outcome sales --action price --id shop --set price=5,10 --out shops")]
@@ -75,11 +68,10 @@ enum Command {
     /// Whether an effect differs between units, along which columns, and what it is for each
     #[command(after_help = "Example:\n  \
         elsewise heterogeneity shops.model shops.csv --from price=10 --to price=25 --out cates.csv")]
-    Heterogeneity(heterogeneity::Heterogeneity),
+    Heterogeneity(Finding<of::Heterogeneity, FindingFlags>),
     /// Choose each unit's next action from its evidence alone, and measure what that earns
     #[command(after_help = "Example:\n  \
         elsewise policy shops.model shops.csv --set price=10,25,50 --revenue price --budget 20%")]
-    #[command(group(asks_a_question()))]
     Policy(policy::Policy),
     /// Each unit's best action among the candidates, in hindsight if the table has its outcome
     #[command(after_help = "Example:\n  \
@@ -88,16 +80,16 @@ enum Command {
     Best(best::Best),
     /// The average outcome if every unit got each action: the dose-response curve
     #[command(after_help = "Example:\n  elsewise curve shops.model shops.csv --set price=10:50:5")]
-    Curve(curve::Curve),
+    Curve(Finding<of::Curve, CurveFlags>),
     /// How alike the groups of an average effect are, before its weights and after
     #[command(
         after_help = "Example:\n  elsewise balance shops.model shops.csv --from price=10 --to price=25 --out rows.csv"
     )]
-    Balance(balance::Balance),
+    Balance(Finding<of::Balance, FindingFlags>),
     /// How strong a hidden confounder would have to be to explain an average effect away
     #[command(after_help = "Example:\n  \
         elsewise sensitivity shops.model shops.csv --from price=10 --to price=25 --benchmark size")]
-    Sensitivity(sensitivity::Sensitivity),
+    Sensitivity(Finding<of::Sensitivity, Document>),
     /// Estimate the coupling from units that were measured more than once
     #[command(after_help = "Example:\n  elsewise calibrate shops.model repeats.csv --out calibrated.model")]
     Calibrate(calibrate::Calibrate),
@@ -128,6 +120,7 @@ enum Command {
 impl Program {
     pub fn run(self) -> Result<()> {
         match self.command {
+            Command::Estimate(command) => command.run(),
             Command::Analyze(command) => command.run(),
             Command::Fit(command) => command.run(),
             Command::Predict(command) => command.run(Records::Unused),

@@ -4,15 +4,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 use elsewise::Setting;
+use elsewise::internal::Request;
 
 use super::Records;
 
 #[derive(Args)]
-#[command(next_help_heading = "Questions (an action that is not named keeps the unit's own value)")]
-pub struct QuestionFlags {
-    /// Values of an action: price=5,10 or price=0:20:5 or price=+10%,own. Repeat it for a grid
-    #[arg(long, value_name = "COL=V,V,…")]
-    pub set: Vec<String>,
+#[command(next_help_heading = Request::QUESTIONS)]
+pub struct QueriesFlag {
     /// A table with a question in each row: the id column and action columns
     #[arg(long, value_name = "TABLE", conflicts_with = "set")]
     pub queries: Option<PathBuf>,

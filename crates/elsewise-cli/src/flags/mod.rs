@@ -1,17 +1,13 @@
-//! Groups of flags that several commands share, and what each means to the library.
+//! Flags that several commands share. The options of a question, a role or a fit are the library's own.
 
 mod answers;
-mod averages;
-mod coupling;
-mod goal;
+mod grouping;
+mod options;
 mod reading;
-mod roles;
-mod settings;
+mod training;
 
-pub use answers::{AnswerFlags, QuestionFlags, RecordsFlag};
-pub use averages::{AmongFlag, AverageFlags, EndFlags, Grouping, HorizonFlag};
-pub use coupling::{CouplingFlags, ShareFlags, UnitFlags};
-pub use goal::{GoalFlags, TargetingFlags};
+pub use answers::{AnswerFlags, QueriesFlag, RecordsFlag};
+pub use grouping::Grouping;
+pub use options::{Asks, Options, WithoutNetworks, of};
 pub use reading::{ReadFlags, Records};
-pub use roles::{TrainingTable, names_in};
-pub use settings::SettingFlags;
+pub use training::TrainingTable;

@@ -1,15 +1,14 @@
-//! Results that are a finding about a whole table, with a row for each unit beside it.
+//! Results that are a finding about a whole table, with a table of its own beside it.
 
-use std::fmt::Display;
 use std::path::PathBuf;
 
 use clap::Args;
-use elsewise::{Error, Result, Table};
-use serde::Serialize;
+use elsewise::internal::Response;
+use elsewise::{Error, Result};
 
 use super::Answers;
 use crate::console::{Console, say};
-use crate::files::{print, rendered};
+use crate::files::{print, shown};
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
@@ -42,16 +41,17 @@ impl FindingFlags {
 }
 
 impl OpenFinding {
-    pub fn write(self, finding: &(impl Display + Serialize), units: &Table, console: &Console) -> Result<()> {
+    pub fn write(self, response: &Response, console: &Console) -> Result<()> {
+        console.notes(&response.notes);
         if let Some(mut rows) = self.rows {
-            rows.write(units)?;
+            rows.write(&response.table)?;
             rows.finish(console)?;
         }
         if !self.rows_are_printed {
-            return print(rendered(finding, self.json)?);
+            return print(shown(response, self.json));
         }
         if !console.is_quiet() {
-            say(&rendered(finding, false)?);
+            say(&shown(response, false));
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use elsewise_io::Selection;
 
 use crate::console::Console;
 use crate::files::read_model;
-use crate::flags::{ReadFlags, Records};
+use crate::flags::{Asks, Options, ReadFlags, Records};
 
 #[derive(Args)]
 pub struct ModelAndTable {
@@ -36,6 +36,11 @@ impl ModelAndTable {
         let given = self.particles.map(|_| Setting::Particles);
         console.notes(&model.unused_settings(given.as_slice(), Purpose::Answers, true));
         self.particles.map_or(Ok(model.clone()), |particles| model.with_particles(particles))
+    }
+
+    /// The model as it is to answer a request. A wrong one is refused before the table is read.
+    pub fn model_for<C: Asks>(&self, request: &Options<C>, console: &Console) -> Result<Model> {
+        request.checked(C::COMMAND, &self.model(console)?)
     }
 
     /// For work that needs all rows at once: what messages call the table, and the table.

@@ -7,7 +7,7 @@ mod inputs;
 mod queries;
 
 pub use answers::Answers;
-use elsewise::internal::{Purpose, find_name};
+use elsewise::internal::{Purpose, Request, find_name};
 use elsewise::{Coupling, Model, Notes, Questions, Result, Setting, Table, Units};
 use elsewise_io::Selection;
 pub use findings::FindingFlags;
@@ -15,7 +15,7 @@ pub use inputs::{ModelAndTable, whole};
 
 use crate::console::Console;
 use crate::files::about;
-use crate::flags::{QuestionFlags, ReadFlags, Records};
+use crate::flags::{QueriesFlag, ReadFlags, Records};
 
 /// A chunk holds about this many cells of input and answers together.
 const CELLS_IN_A_CHUNK: usize = 1 << 20;
@@ -96,8 +96,8 @@ impl<'a> UnitStream<'a> {
         Ok(())
     }
 
-    pub fn asking(&self, flags: &QuestionFlags, reading: &ReadFlags) -> Result<Asking> {
-        let Some(path) = &flags.queries else { return Questions::parse(&flags.set).map(Asking::Grid) };
+    pub fn asking(&self, request: &Request, flags: &QueriesFlag, reading: &ReadFlags) -> Result<Asking> {
+        let Some(path) = &flags.queries else { return Ok(Asking::Grid(request.questions())) };
         let queries = reading.queries(path, self.model, self.id().unwrap_or("row"))?;
         self.console.notes(&queries.notes());
         Ok(Asking::Queries(Box::new(queries)))

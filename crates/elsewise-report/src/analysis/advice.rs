@@ -85,8 +85,9 @@ impl Analysis {
         let total = Digits::of((gain.interval.1 - gain.interval.0) * policy.population / 2.0, 2)
             .show(gain.estimate * policy.population);
         Some(format!(
-            "Against {} for all, {name} gains {figure} a unit (95% confidence interval {interval}), or about {total} over {} such units.",
+            "Against {} for all, {name} gains {figure} a unit ({} {interval}), or about {total} over {} such units.",
             policy.actions[0].action,
+            self.confidence_name(),
             count(policy.population.round() as usize)
         ))
     }

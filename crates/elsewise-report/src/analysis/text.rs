@@ -8,8 +8,8 @@ use textwrap::Options;
 use super::Analysis;
 use super::advice::FIFTHS;
 use super::cautions::Place;
-use super::wording::{SweepWording, capitalised};
-use elsewise::internal::findings::{Advice, Sweep};
+use super::wording::{SweepWording, capitalised, estimator_name};
+use elsewise::internal::findings::{Advice, Contrast, Sweep};
 
 const WIDTH: usize = 80;
 /// The width of the labels of the average effect, and of the checks and assumptions.
@@ -65,28 +65,42 @@ impl Analysis {
             labelled(label, LONG_LABEL, &format!("{value:>0$}  {meaning}", figure.chars().count()))
         };
         let (label, confidence) = match average.method {
-            Method::DoublyRobust => ("Doubly robust", self.confidence(contrast)),
+            _ if contrast.asked.withheld.is_some() => ("Estimate", self.confidence(contrast)),
+            Method::DoublyRobust => (estimator_name(average.estimator), self.confidence(contrast)),
             method => ("Estimate", format!("{} ({method})", self.confidence(contrast))),
         };
-        let scale = if contrast.asked.ratio { ", as a difference" } else { "" };
-        let mut lines = vec![
-            paragraph(&format!(
-                "Average effect of {}, for {}",
-                sweep.change(contrast),
-                average.among.in_words()
-            )),
-            line(label, &figure, &confidence),
-            line(
+        let heading =
+            format!("Average effect of {}, for {}", sweep.change(contrast), average.among.in_words());
+        let mut lines = vec![paragraph(&heading), line(label, &figure, &confidence)];
+        if let Some(modelled) = contrast.asked.modelled_to_show().and(average.modelled_to_show()) {
+            let scale = if contrast.asked.ratio { ", as a difference" } else { "" };
+            lines.push(line(
                 "Model alone",
-                &digits.signed(average.modelled),
+                &digits.signed(modelled),
                 &format!("its {}{scale}", self.modelled_name()),
-            ),
-        ];
-        let plain = sweep.plain_difference(contrast);
-        lines.extend(plain.map(|gap| {
-            line("Plain difference", &digits.signed(gap), "between the two groups, with no adjustment")
-        }));
+            ));
+        }
+        let of_another = |other: &AverageEffect| {
+            line(
+                estimator_name(other.estimator),
+                &self.figure(contrast, other),
+                &self.confidence_of(contrast, other),
+            )
+        };
+        lines.extend(self.others.iter().filter(|other| other.withheld.is_none()).map(of_another));
         lines
+    }
+
+    fn group_lines(&self, sweep: &Sweep, contrast: &Contrast) -> Vec<String> {
+        let line = |group: &AverageEffect| {
+            let figure = self.figure(contrast, group);
+            item(&format!("{}: {figure}, {}", self.group_name(group), self.confidence_of(contrast, group)))
+        };
+        let heading = contrast
+            .groups
+            .first()
+            .map(|_| paragraph(&format!("{}, in groups", capitalised(&sweep.change(contrast)))));
+        heading.into_iter().chain(contrast.groups.iter().map(line)).collect()
     }
 
     fn whom_lines(&self, change: &str, found: &Heterogeneity) -> Vec<String> {
@@ -129,7 +143,9 @@ impl Analysis {
         let Some(effects) = &self.unit_effects else { return Vec::new() };
         let mut sentences =
             vec![self.coupling_meaning().into(), format!("{}.", capitalised(&self.coupling.to_string()))];
-        sentences.extend(self.unit_doubt(effects).into_iter().chain([self.flips(effects)]));
+        if !self.is_withheld() {
+            sentences.extend(self.unit_doubt(effects).into_iter().chain([self.flips(effects)]));
+        }
         let mut lines = vec!["One unit's what-if, in hindsight".to_owned()];
         lines.extend(
             sentences
@@ -156,7 +172,7 @@ impl Analysis {
     fn sweep_lines(&self, sweep: &Sweep) -> Vec<String> {
         let digits = self.level_digits(&sweep.points);
         let mut rows =
-            vec![[sweep.name(), "average", "95% interval", "in support"].map(String::from).to_vec()];
+            vec![[sweep.name(), "average", &self.interval_name(), "in support"].map(String::from).to_vec()];
         rows.extend(sweep.points.iter().map(|point| self.point_figures(point, digits)));
         [
             vec![paragraph(&format!(
@@ -174,6 +190,12 @@ impl Analysis {
         let mut lines =
             vec!["Checks".into(), fact("Coverage", &self.coverage()), fact("Error", &self.error())];
         lines.extend(self.main_effect().map(|(_, contrast)| fact("Overlap", &self.overlap(contrast))));
+        let failed =
+            Vec::from_iter(self.checks.iter().filter(|check| !check.passed).map(|check| check.name.name()));
+        lines.extend(
+            (!failed.is_empty())
+                .then(|| fact("Failed", &format!("{}: see the warnings above.", failed.join(", ")))),
+        );
         lines.extend(self.balance.iter().map(|balance| fact("Balance", &balance.sentence())));
         lines.extend(self.design.iter().map(|design| fact("Design", &format!("{}.", capitalised(design)))));
         let rows = [Some(self.rows_used() + "."), self.sampling()].into_iter().flatten().collect::<Vec<_>>();
@@ -203,6 +225,7 @@ impl Display for Analysis {
             self.average_lines(),
         ];
         blocks.push(self.other_effect_lines());
+        blocks.extend(self.effects().map(|(sweep, contrast)| self.group_lines(sweep, contrast)));
         blocks.extend(self.sweeps.iter().map(|sweep| self.sweep_lines(sweep)));
         blocks.extend(self.tested().map(|(change, found)| self.whom_lines(&change, found)));
         blocks.extend([self.advice_lines(), self.check_lines(), self.assumption_lines(), self.unit_lines()]);

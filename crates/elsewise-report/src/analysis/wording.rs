@@ -2,8 +2,9 @@
 
 use super::Analysis;
 use crate::number::{Digits, counted, percent};
-use elsewise::Among;
 use elsewise::internal::findings::{Contrast, Headline, OWN, Point, Sweep, UnitEffects, settings};
+use elsewise::internal::level_in_words;
+use elsewise::{Among, AverageEffect, CheckName, Estimator};
 
 /// Such as `raising price by 10%` or `setting price to 5`.
 fn move_from_own(column: &str, value: &str) -> String {
@@ -17,6 +18,31 @@ fn move_from_own(column: &str, value: &str) -> String {
 pub(super) fn capitalised(sentence: &str) -> String {
     let mut letters = sentence.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+pub(super) fn estimator_name(estimator: Estimator) -> &'static str {
+    match estimator {
+        Estimator::Difference => "Plain difference",
+        Estimator::Ols => "Least squares",
+        Estimator::Aipw => "Textbook AIPW",
+        Estimator::Twfe => "Fixed effects",
+        _ => "Doubly robust",
+    }
+}
+
+/// An interval in a table, with any check that withholds it or despite which it is given.
+pub(super) fn interval_cell(
+    interval: Option<(f64, f64)>,
+    withheld: Option<CheckName>,
+    despite: &[CheckName],
+    digits: Digits,
+) -> String {
+    let ends = interval.map_or("–".into(), |ends| digits.range(ends));
+    match (withheld, despite.first()) {
+        (Some(check), _) => format!("fails {check}"),
+        (_, Some(check)) => format!("{ends}, despite {check}"),
+        _ => ends,
+    }
 }
 
 /// Words for a sweep and its parts.
@@ -153,6 +179,14 @@ impl Analysis {
     }
 
     pub(super) fn effect_sentence(&self, sweep: &Sweep, contrast: &Contrast) -> String {
+        let sentence = self.finding_of(sweep, contrast);
+        match contrast.asked.reservation() {
+            Some(reservation) => format!("{}, {reservation}.", sentence.trim_end_matches('.')),
+            None => sentence,
+        }
+    }
+
+    fn finding_of(&self, sweep: &Sweep, contrast: &Contrast) -> String {
         let (change, quantity, average) =
             (capitalised(&sweep.change(contrast)), self.quantity(), &contrast.asked);
         let whom = if average.among == Among::All {
@@ -160,7 +194,7 @@ impl Analysis {
         } else {
             format!(" among {}", average.among.in_words())
         };
-        if contrast.average.interval.is_none() {
+        if average.interval.is_none() {
             let whom = average.among.in_words();
             return format!(
                 "This table cannot tell what {} does to {quantity} for {whom}.",
@@ -196,23 +230,50 @@ impl Analysis {
         }
     }
 
-    /// That effect, unless the table cannot tell it.
+    /// That effect, unless it is withheld.
     pub(super) fn effect_figure(&self, contrast: &Contrast) -> String {
-        let (digits, estimate) = (self.asked_digits(contrast), contrast.asked.estimate);
-        match contrast.average.interval {
-            None => "–".into(),
-            Some(_) if contrast.asked.ratio => format!("×{}", digits.show(estimate)),
-            Some(_) => digits.signed(estimate),
+        self.figure(contrast, &contrast.asked)
+    }
+
+    /// An average of the same effect, such as a group's or another estimator's.
+    pub(super) fn figure(&self, contrast: &Contrast, average: &AverageEffect) -> String {
+        let digits = self.asked_digits(contrast);
+        match average.withheld {
+            Some(_) => "–".into(),
+            None if average.ratio => format!("×{}", digits.show(average.estimate)),
+            None => digits.signed(average.estimate),
         }
     }
 
+    /// Such as `95% interval`.
+    pub(super) fn interval_name(&self) -> String {
+        format!("{} interval", level_in_words(self.level))
+    }
+
+    pub(super) fn confidence_name(&self) -> String {
+        format!("{} confidence interval", level_in_words(self.level))
+    }
+
     pub(super) fn confidence(&self, contrast: &Contrast) -> String {
-        match contrast.asked.interval {
-            Some(interval) => {
-                format!("95% confidence interval {}", self.asked_digits(contrast).range(interval))
+        self.confidence_of(contrast, &contrast.asked)
+    }
+
+    /// Its interval, its p-value and any reservation, or the check that withholds it.
+    pub(super) fn confidence_of(&self, contrast: &Contrast, average: &AverageEffect) -> String {
+        let interval = match (average.interval, average.withheld) {
+            (Some(ends), _) => {
+                format!("{} {}", self.confidence_name(), self.asked_digits(contrast).range(ends))
             }
-            None => "no confidence interval".into(),
-        }
+            (_, Some(check)) => format!("withheld, since it fails {check}"),
+            _ => "by the model alone".into(),
+        };
+        Vec::from_iter([interval].into_iter().chain(average.p_in_words()).chain(average.reservation()))
+            .join(", ")
+    }
+
+    /// Such as `region = north`.
+    pub(super) fn group_name(&self, average: &AverageEffect) -> String {
+        format!("{} = {}", self.by.as_deref().unwrap_or("group"), average.group_in_words())
     }
 
     /// What the model's uncorrected average is an average of.
@@ -252,8 +313,7 @@ impl Analysis {
 
     /// A point's label, average, interval and share in support.
     pub(super) fn point_figures(&self, point: &Point, digits: Digits) -> Vec<String> {
-        let interval = point.interval.map_or("–".into(), |interval| digits.range(interval));
-        let mean = point.interval.map_or("–".into(), |_| digits.show(point.mean));
-        vec![point.label.clone(), mean, interval, percent(point.supported)]
+        let interval = interval_cell(point.interval, point.withheld, &point.despite, digits);
+        vec![point.label.clone(), digits.show(point.mean), interval, percent(point.supported)]
     }
 }

@@ -69,6 +69,11 @@ impl Posterior<'_> {
     }
 }
 
+/// Refuses levels that no answer has.
+pub fn check_quantiles(levels: &[f64]) -> Result<()> {
+    summary_names(levels).map(drop)
+}
+
 impl Units {
     /// The id, the actions, `mean`, `median`, a column such as `q0.05` for each level, and `in_support`.
     /// Abducted units also get `median_low` and `median_high`, the range of the median as the carried

@@ -122,7 +122,7 @@ impl Units {
         if self.model.encoding().actions.is_empty() {
             refuse!("this model has no action to choose: fit it with `action`");
         }
-        let (payoff, mut names) = (Payoff::new(goal, &self.model)?, self.answer_names(levels)?);
+        let (payoff, mut names) = (Payoff::new(goal, self.model.encoding())?, self.answer_names(levels)?);
         let abducted = self.records.is_some();
         names.extend(["value", "gain"].into_iter().chain(abducted.then_some("regret")).map(String::from));
 

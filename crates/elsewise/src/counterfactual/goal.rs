@@ -2,11 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::grid::action_position;
-use crate::data::cells;
+use crate::data::{Encoding, cells};
 use crate::distribution::Distribution;
 use crate::error::{Result, refuse};
-use crate::model::Model;
 
 /// Which feature of the payoff's law is compared.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -81,7 +79,7 @@ pub(crate) struct Payoff {
 }
 
 impl Payoff {
-    pub(crate) fn new(goal: &Goal, model: &Model) -> Result<Self> {
+    pub(crate) fn new(goal: &Goal, encoding: &Encoding) -> Result<Self> {
         match goal.criterion {
             Criterion::Quantile(level) if !(level > 0.0 && level < 1.0) => {
                 refuse!("a quantile level must lie strictly between 0 and 1, not {level}")
@@ -98,13 +96,14 @@ impl Payoff {
             }
             _ => {}
         }
-        let revenue = goal.revenue.as_deref().map(|name| numeric_action(model, name, "multiply the outcome"));
+        let revenue =
+            goal.revenue.as_deref().map(|name| numeric_action(encoding, name, "multiply the outcome"));
         Ok(Self {
             criterion: goal.criterion,
             sign: if goal.minimize { -1.0 } else { 1.0 },
             revenue: revenue.transpose()?,
             unit_cost: goal.unit_cost.unwrap_or(0.0),
-            costs: goal.costs.iter().map(|text| parse_cost(model, text)).collect::<Result<_>>()?,
+            costs: goal.costs.iter().map(|text| parse_cost(encoding, text)).collect::<Result<_>>()?,
         })
     }
 
@@ -146,15 +145,15 @@ impl Payoff {
     }
 }
 
-fn numeric_action(model: &Model, name: &str, purpose: &str) -> Result<usize> {
-    let column = action_position(model, name.trim())?;
-    if model.encoding().actions[column].range().is_none() {
+fn numeric_action(encoding: &Encoding, name: &str, purpose: &str) -> Result<usize> {
+    let column = encoding.action_position(name.trim())?;
+    if encoding.actions[column].range().is_none() {
         refuse!("action '{name}' is a category, so it cannot {purpose}");
     }
     Ok(column)
 }
 
-fn parse_cost(model: &Model, text: &str) -> Result<Cost> {
+fn parse_cost(encoding: &Encoding, text: &str) -> Result<Cost> {
     let parts =
         text.rsplit_once('=').and_then(|(target, amount)| Some((target, cells::parse_number(amount)?)));
     let Some((target, amount)) = parts.filter(|(_, amount)| amount.is_finite()) else {
@@ -162,13 +161,14 @@ fn parse_cost(model: &Model, text: &str) -> Result<Cost> {
             "'{text}' is not a cost: write COLUMN=COST for each unit, or COLUMN:VALUE=COST for one value"
         );
     };
-    match target.split_once(':').filter(|_| action_position(model, target.trim()).is_err()) {
+    match target.split_once(':').filter(|_| encoding.action_position(target.trim()).is_err()) {
         Some((name, value)) => {
-            let column = action_position(model, name.trim())?;
-            Ok(Cost { column, value: Some(model.encoding().actions[column].parse(value.trim())?), amount })
+            let column = encoding.action_position(name.trim())?;
+            Ok(Cost { column, value: Some(encoding.actions[column].parse(value.trim())?), amount })
         }
         None => {
-            let column = numeric_action(model, target, "have a cost for each unit: write COLUMN:VALUE=COST")?;
+            let column =
+                numeric_action(encoding, target, "have a cost for each unit: write COLUMN:VALUE=COST")?;
             Ok(Cost { column, value: None, amount })
         }
     }

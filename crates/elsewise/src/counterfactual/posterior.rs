@@ -6,12 +6,12 @@ use super::answers::span;
 use super::copula::Shared;
 use super::process::Process;
 use super::questions::Asked;
-use super::support::in_support;
 use super::units::{Record, Units};
 use crate::data::Rows;
 use crate::distribution::{Distribution, Mixture, ScoreLaw, TruncatedNormal};
 use crate::error::Result;
 use crate::model::Prediction;
+use crate::nuisance::in_support;
 use crate::numeric::Stream;
 
 /// Under a contract, this many draws stand for the joint law of two outcomes.
@@ -46,8 +46,6 @@ impl Dependence {
 pub(crate) enum Reads {
     Priors,
     Support,
-    /// The support, but of so many of each unit's first questions not the laws.
-    SupportAlsoOf(usize),
     /// The laws given the records.
     Records,
     SupportAndRecords,
@@ -59,7 +57,7 @@ impl Reads {
     }
 
     fn has_support(self) -> bool {
-        matches!(self, Self::Support | Self::SupportAlsoOf(_) | Self::SupportAndRecords)
+        matches!(self, Self::Support | Self::SupportAndRecords)
     }
 }
 
@@ -72,7 +70,7 @@ pub(crate) struct Posterior<'a> {
     /// The prior at each record. Empty unless records were asked for.
     at_records: &'a [Prediction],
     /// Empty unless support was asked for.
-    pub class_chances: &'a [&'a [f64]],
+    class_chances: &'a [&'a [f64]],
     /// Present under a contract.
     process: Option<Process<'a>>,
     pub(super) shared: Shared,
@@ -109,17 +107,7 @@ impl<'a> Posterior<'a> {
             model.encoding().write_action(action, rows.row_mut(at));
         }
         let folds: Vec<Option<u8>> = cases.iter().map(|&(fold, ..)| fold).collect();
-        let priors = match reads {
-            Reads::SupportAlsoOf(first) => {
-                let mut start = 0;
-                let places = groups.iter().flat_map(|group| {
-                    start += group.len();
-                    start - group.len() + first..start
-                });
-                model.some_predictions(&rows, &folds, &Vec::from_iter(places))
-            }
-            _ => model.predictions(&rows, &folds, by_bayes),
-        };
+        let priors = model.predictions(&rows, &folds, by_bayes);
         let chances = if reads.has_support() {
             model.assignment.chances(model.encoding(), &rows, &folds)
         } else {
@@ -167,11 +155,6 @@ impl<'a> Posterior<'a> {
 
     pub(crate) fn in_support(&self, question: usize) -> bool {
         in_support(self.units.model.encoding(), self.actions[question], self.class_chances[question])
-    }
-
-    /// The chance that a unit like this one gets an action in the same classes as the question's.
-    pub(crate) fn assignment_chance(&self, question: usize) -> f64 {
-        self.units.model.encoding().chance_of(self.actions[question], self.class_chances[question])
     }
 
     /// The law that averages and policies are about: that of a recorded outcome from the evidence alone, cut at any horizon.

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use super::Units;
-use super::grid::{Change, grid};
-use crate::data::cells;
+use crate::data::{Change, cells};
 use crate::error::{Error, Result, refuse};
 use crate::model::Model;
+use crate::settings::ColumnValues;
 use crate::table::{Column, Table};
 
 const MOST_CANDIDATES: usize = 256;
@@ -18,7 +18,7 @@ pub struct Questions(Kind);
 #[derive(Debug, Clone)]
 enum Kind {
     /// Each column with the values to set, as typed.
-    Grid(Vec<(String, Vec<String>)>),
+    Grid(Vec<ColumnValues>),
     Listed(Table),
 }
 
@@ -48,26 +48,17 @@ impl Questions {
     /// A value is a category, a number, a range `0:20:5` (from, to, step), a span `0:20` or `0..20` of 11
     /// points, the unit's `own` value, or a step from it: `+10%`, `-10%`, `+1`, `own-1`.
     pub fn grid(columns: Vec<(String, Vec<String>)>) -> Self {
+        Self::of(columns.into_iter().map(|(name, values)| ColumnValues(name, values)).collect())
+    }
+
+    /// The same from columns that are parsed already.
+    pub fn of(columns: Vec<ColumnValues>) -> Self {
         Self(Kind::Grid(columns))
     }
 
     /// A grid from settings such as `price=5,10`. A value with a comma goes in double quotes.
     pub fn parse<S: AsRef<str>>(settings: &[S]) -> Result<Self> {
-        let column = |setting: &S| {
-            let Some((name, list)) = setting.as_ref().split_once('=') else {
-                refuse!("'{}' sets nothing: write COLUMN=VALUE,VALUE,…", setting.as_ref());
-            };
-            let mut quoted = false;
-            let values = list.split(|character| {
-                quoted ^= character == '"';
-                character == ',' && !quoted
-            });
-            Ok((
-                name.trim().to_owned(),
-                values.map(|value| value.trim().trim_matches('"').to_owned()).collect(),
-            ))
-        };
-        settings.iter().map(column).collect::<Result<_>>().map(Self::grid)
+        settings.iter().map(|setting| setting.as_ref().parse()).collect::<Result<_>>().map(Self::of)
     }
 
     /// One question a row: the unit's id (or its `row` number if it has none) and action columns.
@@ -80,15 +71,19 @@ impl Questions {
     #[doc(hidden)]
     pub fn per_unit(&self, model: &Model) -> Result<usize> {
         match &self.0 {
-            Kind::Grid(columns) => Ok(grid(model, columns)?.len()),
+            Kind::Grid(columns) => Ok(model.encoding().grid(columns)?.len()),
             _ => Ok(1),
         }
     }
 
     /// The points of a grid, where a list will not do.
     pub(crate) fn changes(&self, model: &Model) -> Result<Vec<Change>> {
+        model.encoding().grid(self.columns()?)
+    }
+
+    pub(crate) fn columns(&self) -> Result<&[ColumnValues]> {
         match &self.0 {
-            Kind::Grid(columns) => grid(model, columns),
+            Kind::Grid(columns) => Ok(columns),
             _ => refuse!(
                 "this needs the same actions for every unit: set them as COLUMN=VALUE, not as a table"
             ),
@@ -99,7 +94,7 @@ impl Questions {
 impl Units {
     pub(crate) fn resolve(&self, questions: &Questions) -> Result<Asked> {
         match &questions.0 {
-            Kind::Grid(columns) => self.resolve_changes(&grid(&self.model, columns)?),
+            Kind::Grid(columns) => self.resolve_changes(&self.model.encoding().grid(columns)?),
             Kind::Listed(table) => self.resolve_list(table),
         }
     }
@@ -109,7 +104,7 @@ impl Units {
     pub(crate) fn candidates(&self, questions: &Questions) -> Result<(Vec<Change>, Option<Vec<bool>>)> {
         let (mut changes, mut known) = (Vec::new(), HashMap::new());
         let mut position = |change: Change| {
-            let spelled = change.setting(&self.model);
+            let spelled = change.setting(self.model.encoding());
             let position = *known.entry(spelled).or_insert(changes.len());
             changes.extend((position == changes.len()).then_some(change));
             if position >= MOST_CANDIDATES {
@@ -216,9 +211,6 @@ impl Units {
 
 /// The two ends of an effect.
 pub(crate) fn contrast(model: &Model, from: &Questions, to: &Questions) -> Result<[Change; 2]> {
-    let end = |questions: &Questions| match <[Change; 1]>::try_from(questions.changes(model)?) {
-        Ok([change]) => Ok(change),
-        Err(_) => refuse!("an effect compares two actions: give one value for each column, on each side"),
-    };
+    let end = |questions: &Questions| model.encoding().end(questions.columns()?);
     Ok([end(from)?, end(to)?])
 }

@@ -2,7 +2,7 @@
 
 use super::posterior::{Posterior, Reads};
 use super::questions::{Asked, Questions};
-use crate::data::{Design, LookAlikes, Rows, cells, fingerprint, read_censored, unit_keys};
+use crate::data::{DesignColumns, LookAlikes, Rows, cells, fingerprint, read_censored, unit_keys};
 use crate::distribution::TruncatedNormal;
 use crate::error::{Result, refuse};
 use crate::model::{Coupling, CouplingInForce, Kernel, Model};
@@ -59,7 +59,7 @@ pub struct Units {
     /// Absent if the units were not abducted. A unit with no complete record has none.
     pub(crate) records: Option<Records>,
     /// Only averages need it, so only they fail if it could not be read.
-    pub(crate) design: Result<Design>,
+    pub(crate) design: Result<DesignColumns>,
     /// The number that the user knows the first row by.
     pub(crate) first_row: usize,
     /// If rows were joined by their ids, each unit's last row. Otherwise empty.
@@ -85,7 +85,7 @@ impl Model {
                 format!("had no id column '{name}': numbered by row, and not recognised as training rows");
             notes.add(Note::on_rows(NoteKind::Cells, all.len(), text));
         }
-        let respelled = named.filter(|_| self.is_of_the_first_release()).map(|(_, ids)| {
+        let respelled = named.filter(|_| self.is_of_format_1()).map(|(_, ids)| {
             Column::Labels(
                 all.iter().map(|&row| Some(cells::as_a_number(&ids.text(row)?).into_owned())).collect(),
             )
@@ -115,7 +115,7 @@ impl Model {
             own_actions,
             folds,
             records: None,
-            design: Design::read_weights(table, self.roles()),
+            design: DesignColumns::read_weights(table, self.roles()),
             first_row: table.row_number(0),
             id_name: named.map_or("row", |(name, _)| name).to_owned(),
             ids: named.map_or_else(numbered, |(_, ids)| ids.clone()),
@@ -169,7 +169,8 @@ impl Model {
             records.all.iter().filter(is_impossible).count(),
             format!("had a '{name}' that the model's outcome type and bounds rule out: taken as the nearest possible value"),
         ));
-        let units = Units { records: Some(records), design: Design::read(table, self.roles()), ..units };
+        let units =
+            Units { records: Some(records), design: DesignColumns::read(table, self.roles()), ..units };
         if coupling.all_records { units.joined() } else { Ok(units) }
     }
 }
@@ -235,6 +236,13 @@ impl Units {
     #[doc(hidden)]
     pub fn on(self, runtime: &Runtime) -> Self {
         Self { runtime: runtime.clone(), ..self }
+    }
+
+    /// The same units, under a model that differs only in what is asked of its averages.
+    #[must_use]
+    #[doc(hidden)]
+    pub fn under(self, model: &Model) -> Self {
+        Self { model: model.clone(), ..self }
     }
 
     /// The same units, given the records that `earlier` holds of them, when their evidence may have been different.

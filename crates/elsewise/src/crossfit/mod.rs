@@ -74,7 +74,7 @@ impl Holdout<'_> {
 }
 
 impl Plan<'_> {
-    fn fit_member<L: Learner>(&self, learner: &L, member: usize) -> Result<L::Predictor> {
+    pub(crate) fn fit_member<L: Learner>(&self, learner: &L, member: usize) -> Result<L::Predictor> {
         let (folds, part) = (self.folds, |rows| Part { data: self.data, rows });
         let others = || folds.rows_of(|fold| fold != member);
         let [training, validation] = match self.holdout {

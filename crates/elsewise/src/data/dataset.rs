@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Design, Encoding, Outcomes, Rows, fingerprint, learn_scale, read_censored, unit_keys};
+use super::{DesignColumns, Encoding, Outcomes, Rows, fingerprint, learn_scale, read_censored, unit_keys};
 use crate::distribution::{Observation, OutcomeScale};
 use crate::error::{Result, refuse};
 use crate::notes::{Note, NoteKind, Notes};
@@ -26,7 +26,7 @@ pub(crate) struct CompleteRows<'t> {
     pub censored: Vec<bool>,
     /// The rows that the design holds, but whose outcome is blank.
     pub lost: Vec<usize>,
-    pub design: Design,
+    pub design: DesignColumns,
 }
 
 /// Complete records as numbers.
@@ -63,7 +63,7 @@ impl<'t> CompleteRows<'t> {
     pub(crate) fn find(table: &'t Table, roles: &'t Roles, notes: &mut Notes) -> Result<Self> {
         let all = read_censored(table, roles)?;
         let outcomes = &all.values;
-        let (design, mut rows) = (Design::read(table, roles)?, Vec::from_iter(0..table.rows()));
+        let (design, mut rows) = (DesignColumns::read(table, roles)?, Vec::from_iter(0..table.rows()));
         let mut leave_out = |unusable: &dyn Fn(usize) -> bool, why: String| {
             let before = rows.len();
             rows.retain(|&row| !unusable(row));

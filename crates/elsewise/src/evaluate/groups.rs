@@ -5,14 +5,16 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::errors::mean_error;
 use super::metrics::{Metrics, RowMetrics};
 use crate::counterfactual::{Questions, Reads, Units};
-use crate::data::{Design, Outcomes};
-use crate::error::{Result, refuse};
-use crate::estimate::{MOST_GROUPS, Measured, Separation, group_order, mean_error};
+use crate::data::{DesignColumns, Outcomes};
+use crate::error::Result;
+use crate::inference::Measured;
 use crate::notes::Notes;
 use crate::numeric::summary::mean;
 use crate::numeric::{Key, rounded};
+use crate::study::{Separation, check_group_count, group_order};
 use crate::table::Column;
 
 /// The scores of one group.
@@ -37,7 +39,7 @@ impl GroupScores {
     pub(super) fn of(
         groups: &Column,
         units: &Units,
-        design: &Design,
+        design: &DesignColumns,
         scores: &[Option<RowMetrics>],
         outcomes: &Outcomes,
         notes: &mut Notes,
@@ -46,9 +48,7 @@ impl GroupScores {
         for unit in (0..units.len()).filter(|&unit| scores[unit].is_some()) {
             members.entry(groups.text(unit).unwrap_or_default().into_owned()).or_default().push(unit);
         }
-        if members.len() > MOST_GROUPS {
-            refuse!("the grouping column passes the limit of {MOST_GROUPS} values: choose a coarser one");
-        }
+        check_group_count(members.len())?;
         let centres = units.map_questions(
             &units.resolve(&Questions::own())?,
             Reads::Priors,
@@ -81,7 +81,11 @@ impl GroupScores {
                 scores: Metrics::average(&Vec::from_iter(members.iter().filter_map(|&unit| scores[unit]))),
                 predicted: of(&centres),
                 observed: of(outcomes),
-                bias: mean_error(members.iter().map(case), units.model.outcome_scale()),
+                bias: mean_error(
+                    members.iter().map(case),
+                    units.model.outcome_scale(),
+                    units.model.confidence(),
+                ),
             }
         };
         let mut all: Vec<Self> = members.into_iter().map(of_group).collect();

@@ -6,14 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use super::GroupScores;
 use crate::counterfactual::{Purpose, Questions, Reads, Units};
-use crate::data::{CompleteRows, Design, Outcomes, Scored, cells};
+use crate::data::{CompleteRows, DesignColumns, Outcomes, Scored, cells};
 use crate::distribution::{Distribution, rank};
 use crate::error::{Result, refuse};
 use crate::model::{Coupling, Model};
 use crate::notes::{Note, NoteKind, Notes};
 use crate::numeric::rounded;
 use crate::runtime::Runtime;
-use crate::settings::Roles;
+use crate::settings::{Roles, level_in_words};
 use crate::table::{Column, Table};
 
 const CALIBRATION_BINS: usize = 20;
@@ -112,6 +112,8 @@ pub struct Evaluation {
     /// The rows of `predict` in groups, if those were asked for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub groups: Vec<GroupScores>,
+    /// The confidence level of the groups' `bias`.
+    pub level: f64,
     /// Rows that needed special handling.
     pub notes: Vec<String>,
     /// The same, each with its kind, its severity and its setting.
@@ -194,7 +196,7 @@ impl Model {
             GroupScores::of(
                 &groups,
                 &units,
-                &Design::read(&table, self.roles())?,
+                &DesignColumns::read(&table, self.roles())?,
                 &scores,
                 &outcomes,
                 &mut notes,
@@ -237,6 +239,7 @@ impl Model {
             whatif: average(&mut given_first.into_iter()),
             whatif_baseline: average(&mut later.iter().map(|&row| scores[row])),
             groups: groups.unwrap_or_default(),
+            level: self.confidence().level,
             notes: notes.lines(),
             typed_notes: notes,
         })
@@ -268,8 +271,11 @@ impl fmt::Display for Evaluation {
         if !self.groups.is_empty() {
             write!(
                 f,
-                "\n\n{:28}{:>11}{:>11}   observed less predicted, with its 95% interval",
-                "means", "predicted", "observed"
+                "\n\n{:28}{:>11}{:>11}   observed less predicted, with its {} interval",
+                "means",
+                "predicted",
+                "observed",
+                level_in_words(self.level)
             )?;
         }
         self.groups.iter().try_for_each(|group| write!(f, "\n{group}"))

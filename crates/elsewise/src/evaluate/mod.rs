@@ -2,11 +2,12 @@
 
 mod calibrate;
 mod compare;
+mod errors;
 mod groups;
 mod metrics;
 
 pub use calibrate::Calibration;
-pub use compare::{Comparison, Contender, Finding, Lead, Standing, compare, contend};
+pub use compare::{Comparison, Contender, Finding, Lead, Standing, compare, compare_at, contend};
 pub use groups::GroupScores;
 pub use metrics::{Evaluation, Metrics};
 use serde::{Deserialize, Serialize};

@@ -6,8 +6,8 @@ use super::sample::scattered;
 use super::sweep::{Contrast, Sweep, ask};
 use crate::counterfactual::{Goal, Questions, Units};
 use crate::error::Result;
-use crate::estimate::{Budget, Chooser, Heterogeneity, Policy, Targeting};
 use crate::table::Table;
+use crate::targeting::{Budget, Chooser, Heterogeneity, Policy, Targeting};
 
 /// Rows times actions that a policy is made for and judged on.
 const MOST_CHOICES: usize = 300_000;

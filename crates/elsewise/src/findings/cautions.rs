@@ -1,9 +1,10 @@
 //! What should give a reader pause before acting on the findings.
 
 use super::Findings;
-use crate::estimate::AverageEffect;
+use crate::average::AverageEffect;
 use crate::notes::{Note, NoteKind, Notes, Severity};
 use crate::numeric::rounded;
+use crate::settings::Estimator;
 
 /// Coverage this far from 90%, and beyond chance, is worth a warning.
 const COVERAGE_TOLERANCE: f64 = 0.03;
@@ -15,10 +16,14 @@ impl Findings {
     pub(super) fn cautions(&self, of_the_fit: &Notes) -> Notes {
         let mut notes = Notes::default();
         if let Some((_, main)) = self.main_effect() {
-            let (of_the_average, of_the_design) = (
-                main.asked.notes(),
-                of_the_fit.iter().filter(|note| note.kind == NoteKind::Design || note.is_a_trap()),
-            );
+            let of_the_average =
+                AverageEffect::notes_on_all(&[std::slice::from_ref(&main.asked), &main.groups].concat());
+            // A check is told as the average words it.
+            let is_a_check =
+                |note: &Note| self.checks.iter().any(|check| note.to_string().starts_with(&check.text));
+            let of_the_design = of_the_fit
+                .iter()
+                .filter(|note| (note.kind == NoteKind::Design && !is_a_check(note)) || note.is_a_trap());
             notes.extend(
                 of_the_average
                     .iter()
@@ -50,7 +55,7 @@ impl Findings {
 
 /// Single units' effects come from the model alone, so they share any bias that its average shows.
 fn misfit(average: &AverageEffect) -> Option<Note> {
-    let (low, high) = average.interval?;
+    let (low, high) = average.interval.filter(|_| average.estimator == Estimator::Dml)?;
     let is_far = (average.modelled - average.estimate).abs() > MATERIAL_GAP * average.estimate.abs();
     let text = format!(
         "The model's own average, {}, lies outside the confidence interval. Trust the average more than the effects on \

@@ -1,29 +1,27 @@
 //! The questions to ask when the user sets none.
 
 use super::order::{along, sorted, thinned};
-use crate::counterfactual::Questions;
+use crate::data::{ActionVariable, Schema};
 use crate::error::Result;
-use crate::model::{ColumnInfo, Model};
 use crate::numeric::round_values;
+use crate::settings::ColumnValues;
 use crate::table::Table;
 
 /// Several action columns are crossed only up to this many questions a unit.
 const LARGEST_GRID: usize = 64;
 const MOST_DOSES: usize = 11;
-/// Names, or their first words, that mark the treatment which the others are compared with.
-const CONTROLS: &[&str] = &["control", "placebo", "untreated", "none", "baseline", "standard", "no", "off"];
 
 /// Every treatment of a discrete action, and round doses across the middle 90% of a continuous one.
 ///
 /// Several action columns are crossed, with fewer values each, up to 64 questions a unit; those that do not
 /// fit keep each unit's own value, as does the context. `table` is the training table.
-pub fn default_questions(model: &Model, table: &Table) -> Result<Questions> {
-    let mut actions = model.action_columns();
-    actions.truncate(model.roles().actions.len().min(LARGEST_GRID.ilog2() as usize));
+pub(crate) fn default_grid(schema: &Schema, table: &Table) -> Result<Vec<ColumnValues>> {
+    let outcome = &schema.roles.outcome;
+    let actions = &schema.encoding.actions[..schema.roles.actions.len().min(LARGEST_GRID.ilog2() as usize)];
     let (mut grid, mut room) = (Vec::new(), LARGEST_GRID);
     let mut columns: Vec<(usize, Vec<String>)> = Vec::new();
     for (position, action) in actions.iter().enumerate() {
-        columns.push((position, values(action, model, table, MOST_DOSES)?));
+        columns.push((position, values(action, outcome, table, MOST_DOSES)?));
     }
     // Columns with few values go first, and leave their room to the others.
     columns.sort_by_key(|(_, values)| values.len());
@@ -33,25 +31,24 @@ pub fn default_questions(model: &Model, table: &Table) -> Result<Questions> {
         let chosen = match (actions.len() == 1 || all.len() <= most, action.discrete) {
             (true, _) => all,
             (false, true) => thinned(&all, most),
-            (false, false) => values(action, model, table, most)?,
+            (false, false) => values(action, outcome, table, most)?,
         };
         room /= chosen.len().max(1);
-        grid.push((position, (action.name.clone(), chosen)));
+        grid.push((position, (action.name().to_owned(), chosen)));
     }
     grid.sort();
-    Ok(Questions::grid(grid.into_iter().map(|(_, column)| column).collect()))
+    Ok(grid.into_iter().map(|(_, (name, values))| ColumnValues(name, values)).collect())
 }
 
-fn values(action: &ColumnInfo, model: &Model, table: &Table, most_doses: usize) -> Result<Vec<String>> {
-    let Some((least, greatest)) = action.range else {
-        let mut names = action.categories.clone().unwrap_or_default();
-        let is_a_control = |words: &str| CONTROLS.contains(&words.to_lowercase().as_str());
-        names.sort_by_key(|name| {
-            (!is_a_control(name), !name.split([' ', '_', '-']).next().is_some_and(is_a_control))
-        });
-        return Ok(names);
+/// Treatments come with their control first.
+fn values(action: &ActionVariable, outcome: &str, table: &Table, most_doses: usize) -> Result<Vec<String>> {
+    let Some((least, greatest)) = action.range().filter(|_| !action.discrete) else {
+        let control = action.control(None)?;
+        let others = action.classes.iter().filter(|&&value| value != control);
+        return Ok([&control].into_iter().chain(others).map(|&value| action.text(value)).collect());
     };
-    let (cells, outcomes) = (table.column(&action.name)?, table.column(&model.roles().outcome)?);
+    let cells = table.column(action.name())?;
+    let outcomes = table.column(outcome)?;
     let trained = (0..table.rows()).filter(|&row| outcomes.text(row).is_some());
     let given = trained.filter_map(|row| cells.text(row)?.parse().ok());
     let all = sorted(given.filter(|value| (least..=greatest).contains(value)));
@@ -59,7 +56,6 @@ fn values(action: &ColumnInfo, model: &Model, table: &Table, most_doses: usize) 
     distinct.dedup();
     let chosen = match distinct.len() {
         ..2 => vec![least, greatest],
-        _ if action.discrete => distinct,
         _ => doses(&all, &distinct, most_doses),
     };
     Ok(chosen.iter().map(f64::to_string).collect())

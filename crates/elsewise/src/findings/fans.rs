@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
+use super::axes::OWN;
 use super::order::along;
 use super::sample::Sample;
-use super::sweep::{OWN, Sweep, ask};
+use super::sweep::{Sweep, ask};
 use crate::counterfactual::{Questions, Units};
 use crate::error::Result;
 use crate::model::{Coupling, Model};

@@ -4,8 +4,9 @@ use std::f64::consts::SQRT_2;
 
 use serde::Serialize;
 
-use super::sweep::{Contrast, OWN, Point, Sweep, is_supported};
-use crate::estimate::AverageEffect;
+use super::axes::OWN;
+use super::sweep::{Contrast, Point, Sweep, is_supported};
+use crate::average::AverageEffect;
 use crate::numeric::normal_quantile;
 
 /// A model that removes less than this share of the error has learned nothing.
@@ -53,7 +54,7 @@ pub(super) fn extremes(points: &[Point]) -> Option<[usize; 2]> {
 impl Headline {
     pub(super) fn new(main: Option<(&Sweep, &Contrast)>, skill: f64) -> Self {
         match main {
-            Some((sweep, contrast)) if contrast.average.interval.is_none() => Self::shape(sweep, contrast)
+            Some((sweep, contrast)) if contrast.asked.interval.is_none() => Self::shape(sweep, contrast)
                 .filter(|shape| matches!(shape, Self::Ranking { .. }))
                 .unwrap_or(Self::Unanswered),
             Some((sweep, contrast)) => Self::shape(sweep, contrast).unwrap_or(Self::Effect),
@@ -66,7 +67,9 @@ impl Headline {
         let ([lowest, highest], ends) = (extremes(&sweep.points)?, [contrast.from, contrast.to]);
         // The more treatments there are, the further apart the extremes lie by chance.
         let pairs = if sweep.doses.is_some() { 2 } else { sweep.points.len() * (sweep.points.len() - 1) };
-        let stretch = (normal_quantile(0.05 / pairs as f64) / normal_quantile(0.025) / SQRT_2).max(1.0);
+        let missed = 1.0 - contrast.average.level;
+        let stretch =
+            (normal_quantile(missed / pairs as f64) / normal_quantile(0.5 * missed) / SQRT_2).max(1.0);
         let is_above = |one: usize, other: usize| {
             let (one, other) = (&sweep.points[one], &sweep.points[other]);
             let doubt = one

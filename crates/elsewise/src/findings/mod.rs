@@ -4,6 +4,8 @@
 #![allow(missing_docs)]
 
 mod advice;
+mod axes;
+mod brief;
 mod cautions;
 mod defaults;
 mod fans;
@@ -16,7 +18,10 @@ mod sweep;
 mod unit_effects;
 
 pub use advice::Advice;
-pub use defaults::default_questions;
+pub(crate) use axes::Axes;
+pub use axes::OWN;
+pub use brief::Brief;
+pub(crate) use defaults::default_grid;
 use fans::FanMaker;
 pub use fans::{Band, Fan};
 pub use fit::Fit;
@@ -25,17 +30,20 @@ use sample::Sample;
 use serde::Serialize;
 pub use survival::Survival;
 use sweep::Population;
-pub use sweep::{ActionValues, Contrast, OWN, Observed, Point, Sweep, is_supported, settings};
+pub use sweep::{ActionValues, Contrast, Observed, Point, Sweep, is_supported, settings};
 pub use unit_effects::{Alternative, Spread, UnitEffects};
 
-use crate::counterfactual::{Goal, Purpose, Questions, Units};
+use crate::average::AverageEffect;
+use crate::counterfactual::{Purpose, Units};
+use crate::diagnostic::Check;
 use crate::error::Result;
-use crate::estimate::{Among, Averaging, Balance, Heterogeneity, Sensitivity, Study, Targeting};
-use crate::model::{Coupling, CouplingInForce, Model};
+use crate::model::{CouplingInForce, Model};
 use crate::notes::{Note, NoteKind, Notes};
 use crate::runtime::Runtime;
-use crate::settings::OutcomeType;
+use crate::settings::{Among, ColumnValues, OutcomeType};
+use crate::study::{Balance, Bias, Confounding, Grouping, Sensitivity, assumptions, estimand, read_grouping};
 use crate::table::Table;
+use crate::targeting::Heterogeneity;
 
 /// On a larger table, curves and calibration come from a sample of this many rows.
 const MOST_AVERAGED: usize = 20_000;
@@ -45,15 +53,6 @@ const MOST_FOLLOWED: usize = 2_000;
 const MOST_INTEGRATED: usize = 500;
 /// A larger grid is shown one column at a time only.
 const MOST_COMBINATIONS: usize = 128;
-
-/// All that shapes the findings besides the questions.
-#[derive(Debug, Clone, Default)]
-pub struct Brief {
-    pub coupling: Coupling,
-    pub averaging: Averaging,
-    pub goal: Goal,
-    pub targeting: Targeting,
-}
 
 /// What a model says about a table.
 #[derive(Debug, Clone, Serialize)]
@@ -71,6 +70,16 @@ pub struct Findings {
     pub stages: Vec<(&'static str, String)>,
     /// What was declared of the study, in words.
     pub design: Option<String>,
+    /// For whom the main effect speaks, and what must be true.
+    pub estimand: Option<String>,
+    pub assumptions: Vec<String>,
+    /// The confidence level of every interval of an average.
+    pub level: f64,
+    /// The column that groups each effect.
+    pub by: Option<String>,
+    /// The main effect by the other estimators, and what was checked of it.
+    pub others: Vec<AverageEffect>,
+    pub checks: Vec<Check>,
     /// Whether the design, and not the evidence, rules out confounding.
     pub is_randomised: bool,
     /// Whether what is constant in a level is ruled out too.
@@ -102,15 +111,10 @@ pub struct Findings {
 }
 
 impl Findings {
-    /// Analyses the rows of `table` that have an outcome and an action, under a grid of questions.
-    /// If those set nothing, the [`default_questions`] are asked.
-    pub fn new(
-        model: &Model,
-        table: &Table,
-        questions: &Questions,
-        Brief { coupling, averaging, goal, targeting }: &Brief,
-        runtime: &Runtime,
-    ) -> Result<Self> {
+    /// Analyses the rows of `table` that have an outcome and an action.
+    pub fn new(model: &Model, table: &Table, brief: &Brief, runtime: &Runtime) -> Result<Self> {
+        let Brief { estimation, coupling, goal, targeting, .. } = brief;
+        let model = &model.under(estimation.cut, &estimation.confidence)?;
         let summary = model.summary();
         let abduct = |table: &Table| model.abduct(table, coupling, runtime);
         let records = Sample::read(model, table, runtime)?;
@@ -119,17 +123,22 @@ impl Findings {
         let (all, sample) =
             (abduct(table)?, abduct(&table.take(&sample::scattered(table.rows(), MOST_AVERAGED)))?);
 
-        let mut axes = sweep::axes(questions, model)?;
-        if axes.is_empty() {
-            axes = sweep::axes(&default_questions(model, table)?, model)?;
-        }
+        let axes = brief.axes(&model.schema(), table)?;
+        let groups =
+            estimation.by.as_deref().map(|by| read_grouping(table, model.roles(), by)).transpose()?;
+        let grouping = Grouping::of(groups.as_ref());
         let population =
-            Population { model, records: &records, all: &all, sample: &sample, averaging: *averaging };
+            Population { model, records: &records, all: &all, sample: &sample, estimation, grouping };
         let sweeps = population.sweeps(&axes)?;
         let ends = main_effect(&sweeps)
             .map(|(sweep, main)| sweep.ends(main).map(|point| sweep::ask(&point.setting)));
-        let study =
-            ends.as_ref().map(|[from, to]| Study::new(&all, from, to, averaging.among)).transpose()?;
+        let influences = ends
+            .as_ref()
+            .map(|[from, to]| all.influences(from, to, estimation.averaging.among))
+            .transpose()?;
+        let inquiry =
+            ends.as_ref().map(|[from, to]| model.inquiry(from, to, estimation.averaging)).transpose()?;
+        let main = main_effect(&sweeps).map(|(_, main)| main);
         let (in_folds, doubt) = all.in_training_folds();
         let heterogeneity =
             sweeps.first().map_or(Ok(Vec::new()), |sweep| advice::heterogeneity(&in_folds, sweep))?;
@@ -156,6 +165,12 @@ impl Findings {
             headline: Headline::new(main_effect(&sweeps), fit.skill()),
             stages,
             design: summary.roles.design(),
+            estimand: inquiry.as_ref().map(estimand),
+            assumptions: inquiry.map_or(Vec::new(), |inquiry| assumptions(&inquiry.footing)),
+            level: estimation.confidence.level,
+            by: grouping.name.map(str::to_owned),
+            others: main.map_or(Vec::new(), |main| main.others.clone()),
+            checks: main.map_or(Vec::new(), |main| main.asked.checks().to_vec()),
             is_randomised: summary.roles.has_known_propensities(),
             has_fixed_effects: !summary.roles.within.is_empty(),
             outcome: summary.roles.outcome,
@@ -178,8 +193,11 @@ impl Findings {
             heterogeneity,
             policy: advice.flatten(),
             unit_effects: unit_effects.transpose()?,
-            balance: study.as_ref().map(|study| study.balance(&all)).transpose()?,
-            sensitivity: study.as_ref().and_then(Study::sensitivity),
+            balance: influences.as_ref().map(|effect| all.balance_of(effect)).transpose()?,
+            sensitivity: influences
+                .as_ref()
+                .and_then(Bias::new)
+                .map(|bias| bias.sensitivity(Confounding::default().strength)),
             fans: maker.fans(&followed, &predicted, sweeps.first())?,
             fit,
             coupling: all.coupling(),
@@ -201,6 +219,11 @@ impl Findings {
     pub fn is_in_doubt(&self) -> bool {
         self.headline == Headline::Unanswered
             || self.warnings.iter().any(|note| note.kind == NoteKind::Support)
+    }
+
+    /// Whether the main effect has no figure. No summary of the units' own effects may then stand in for it.
+    pub fn is_withheld(&self) -> bool {
+        self.main_effect().is_some_and(|(_, main)| main.asked.withheld.is_some())
     }
 
     pub fn is_binary(&self) -> bool {
@@ -226,9 +249,10 @@ fn main_effect(sweeps: &[Sweep]) -> Option<(&Sweep, &Contrast)> {
     sweeps.first().and_then(|sweep| Some((sweep, sweep.effects.first()?)))
 }
 
-fn combinations(axes: &[(String, Vec<String>)], units: &Units) -> Result<Vec<Point>> {
-    if axes.iter().map(|(_, values)| values.len()).product::<usize>() > MOST_COMBINATIONS {
+fn combinations(axes: &Axes, units: &Units) -> Result<Vec<Point>> {
+    if axes.columns.iter().map(|ColumnValues(_, values)| values.len()).product::<usize>() > MOST_COMBINATIONS
+    {
         return Ok(Vec::new());
     }
-    sweep::points(units, &Questions::grid(axes.to_vec()), Among::All, settings)
+    sweep::points(units, &axes.questions(), Among::All, settings)
 }

@@ -2,20 +2,25 @@
 
 use serde::Serialize;
 
+use super::axes::{Axes, OWN};
 use super::order::{mean, thinned};
 use super::sample::Sample;
-use crate::counterfactual::{Change, ENOUGH_SUPPORT, Questions, Units};
+use crate::average::AverageEffect;
+use crate::counterfactual::{Questions, Units};
+use crate::data::Change;
+use crate::diagnostic::CheckName;
 use crate::error::Result;
-use crate::estimate::{Among, AverageEffect, Averaging, Curve, GOOD_OVERLAP};
 use crate::model::Model;
 use crate::notes::{Note, NoteKind};
+use crate::nuisance::{ENOUGH_SUPPORT, GOOD_OVERLAP};
+use crate::settings::{Among, Averaging, ColumnValues};
+use crate::study::{Compared, Comparing, Curve, Estimation, Grouping};
 
 const MOST_SWEEPS: usize = 6;
 /// As many as an action may have treatments.
 const MOST_POINTS: usize = 256;
 /// Fewer numbers than this are drawn as separate treatments, not as a curve.
 const FEWEST_DOSES: usize = 4;
-pub const OWN: &str = "own";
 
 /// Action columns, each with a value as a user would type it. The others keep each unit's own.
 pub type ActionValues = Vec<(String, String)>;
@@ -31,8 +36,11 @@ pub struct Point {
     pub label: String,
     #[serde(skip)]
     pub setting: ActionValues,
+    /// NaN if it is withheld.
     pub mean: f64,
     pub interval: Option<(f64, f64)>,
+    pub withheld: Option<CheckName>,
+    pub despite: Vec<CheckName>,
     pub modelled: f64,
     pub supported: f64,
     /// For a treatment, the rows that got it and their plain mean outcome, which is Kaplan and Meier's for censored times.
@@ -57,6 +65,12 @@ pub struct Contrast {
     /// The same, or their ratio if that was asked for.
     #[serde(flatten)]
     pub asked: AverageEffect,
+    /// The same in each group, if those were asked for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<AverageEffect>,
+    /// The first effect of a sweep by the other estimators.
+    #[serde(skip)]
+    pub others: Vec<AverageEffect>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -75,26 +89,14 @@ pub struct Sweep {
     pub effects: Vec<Contrast>,
 }
 
-/// Each column of a grid with its distinct values, as a user would type them.
-pub(super) fn axes(questions: &Questions, model: &Model) -> Result<Vec<(String, Vec<String>)>> {
-    let changes = questions.changes(model)?;
-    let axis = |column: usize| {
-        let mut seen = std::collections::HashSet::new();
-        let values = changes.iter().map(|change| change.text(model, column));
-        let distinct: Vec<String> = values.filter(|value| seen.insert(value.clone())).collect();
-        (model.encoding().actions[column].name().to_owned(), distinct)
-    };
-    Ok(changes[0].columns().map(axis).filter(|(_, values)| values != &[OWN]).collect())
-}
-
 /// The warning, if the sweeps do not hold all that was asked.
-pub(super) fn left_out(axes: &[(String, Vec<String>)]) -> Option<Note> {
-    let varied = || axes.iter().filter(|(_, values)| values.len() > 1);
+pub(super) fn left_out(axes: &Axes) -> Option<Note> {
     let text = format!(
         "These findings cover only {MOST_SWEEPS} columns, and {MOST_POINTS} values of each: ask for fewer."
     );
-    (varied().count() > MOST_SWEEPS || varied().any(|(_, values)| values.len() > MOST_POINTS))
-        .then(|| Note::new(NoteKind::Design, text))
+    (axes.varied().count() > MOST_SWEEPS
+        || axes.varied().any(|ColumnValues(_, values)| values.len() > MOST_POINTS))
+    .then(|| Note::new(NoteKind::Design, text))
 }
 
 /// The average outcome at each point of a grid. `label` names a point by its setting.
@@ -104,12 +106,21 @@ pub(super) fn points(
     among: Among,
     label: impl Fn(&ActionValues) -> String,
 ) -> Result<Vec<Point>> {
-    let (Curve { changes, points, .. }, model) =
-        (Curve::new(units, grid, &Averaging { among, ..Averaging::default() })?, &units.model);
+    let Curve { changes, points, .. } = units.curve(grid, Averaging::among(among))?;
     let point = |(change, average): (&Change, AverageEffect)| {
-        let setting = change.setting(model);
-        let AverageEffect { estimate: mean, interval, modelled, supported, .. } = average;
-        Point { label: label(&setting), setting, mean, interval, modelled, supported, observed: None }
+        let setting = change.setting(units.model.encoding());
+        let AverageEffect { estimate: mean, interval, withheld, despite, modelled, supported, .. } = average;
+        Point {
+            label: label(&setting),
+            setting,
+            mean,
+            interval,
+            withheld,
+            despite,
+            modelled,
+            supported,
+            observed: None,
+        }
     };
     Ok(changes.iter().zip(points).map(point).collect())
 }
@@ -127,22 +138,22 @@ pub(super) struct Population<'a> {
     pub all: &'a Units,
     /// Fewer on a large table, for curves.
     pub sample: &'a Units,
-    pub averaging: Averaging,
+    pub estimation: &'a Estimation,
+    pub grouping: Grouping<'a>,
 }
 
 impl Population<'_> {
-    pub fn sweeps(&self, axes: &[(String, Vec<String>)]) -> Result<Vec<Sweep>> {
-        let (varied, held): (Vec<_>, Vec<_>) = axes.iter().partition(|(_, values)| values.len() > 1);
-        let held: ActionValues =
-            held.into_iter().map(|(column, values)| (column.clone(), values[0].clone())).collect();
-        if varied.is_empty() && !held.is_empty() {
+    pub fn sweeps(&self, axes: &Axes) -> Result<Vec<Sweep>> {
+        let held = ActionValues::from_iter(
+            axes.held().map(|ColumnValues(column, values)| (column.clone(), values[0].clone())),
+        );
+        if axes.varied().count() == 0 && !held.is_empty() {
             return Ok(vec![self.against_own(held)?]);
         }
-        varied
-            .into_iter()
-            .take(MOST_SWEEPS)
-            .map(|(column, values)| self.sweep(column, values, &held))
-            .collect()
+        let sweep = |(at, ColumnValues(column, values)): (usize, &ColumnValues)| {
+            self.sweep(column, values, &held, axes.has_a_control && at == 0)
+        };
+        axes.varied().take(MOST_SWEEPS).enumerate().map(sweep).collect()
     }
 
     fn against_own(&self, setting: ActionValues) -> Result<Sweep> {
@@ -154,7 +165,14 @@ impl Population<'_> {
         Ok(Sweep { action: None, held: setting, points: both, among: Among::All, doses: None, effects })
     }
 
-    fn sweep(&self, column: &str, values: &[String], held: &ActionValues) -> Result<Sweep> {
+    /// With `has_a_control`, each value is compared with the first.
+    fn sweep(
+        &self,
+        column: &str,
+        values: &[String],
+        held: &ActionValues,
+        has_a_control: bool,
+    ) -> Result<Sweep> {
         let actions = self.model.action_columns();
         let position = actions.iter().position(|action| action.name == column).unwrap_or(0);
         let is_numeric = actions[position].range.is_some();
@@ -164,7 +182,9 @@ impl Population<'_> {
             let spelled = || notation.parse(value).filter(|_| !value.starts_with(OWN));
             value.parse::<f64>().ok().or_else(spelled).filter(|_| is_numeric)
         };
-        let is_curve = values.len() >= FEWEST_DOSES && values.iter().all(|value| dose(value).is_some());
+        let is_curve = !has_a_control
+            && values.len() >= FEWEST_DOSES
+            && values.iter().all(|value| dose(value).is_some());
         if is_curve {
             values.sort_by(|a, b| dose(a).partial_cmp(&dose(b)).unwrap_or(std::cmp::Ordering::Equal));
         }
@@ -173,14 +193,15 @@ impl Population<'_> {
         let fixed = held.iter().map(|(column, value)| (column.clone(), vec![value.clone()]));
         let grid = Questions::grid([(column.into(), values.clone())].into_iter().chain(fixed).collect());
         // Other populations are defined by two actions.
-        let among = if values.len() == 2 { self.averaging.among } else { Among::All };
+        let among = if values.len() == 2 { self.estimation.averaging.among } else { Among::All };
         let mut points = points(if is_curve { self.sample } else { self.all }, &grid, among, |setting| {
             setting[0].1.clone()
         })?;
         if actions[position].discrete && held.is_empty() {
             points.iter_mut().for_each(|point| point.observed = self.observed(position, &point.label));
         }
-        let pairs = if is_curve { vec![supported_ends(&points)] } else { against_baseline(&points) };
+        let pairs =
+            if is_curve { vec![supported_ends(&points)] } else { against_baseline(&points, has_a_control) };
         Ok(Sweep {
             action: Some(column.into()),
             held: held.clone(),
@@ -203,14 +224,31 @@ impl Population<'_> {
 
     /// All pairs start from one point.
     fn contrasts(&self, points: &[Point], pairs: &[(usize, usize)]) -> Result<Vec<Contrast>> {
-        let from = ask(&points[pairs[0].0].setting);
-        let others = Vec::from_iter(pairs.iter().map(|&(_, to)| ask(&points[to].setting)));
-        let averages =
-            |ratio: bool| self.all.effects_against(&from, &others, &Averaging { ratio, ..self.averaging });
-        let differences = averages(false)?;
-        let asked = if self.averaging.ratio { averages(true)? } else { differences.clone() };
-        let contrast = |(&(from, to), (average, asked))| Contrast { from, to, average, asked };
-        Ok(pairs.iter().zip(differences.into_iter().zip(asked)).map(contrast).collect())
+        let change = |at: usize| self.model.encoding().end(ask(&points[at].setting).columns()?);
+        let from = change(pairs[0].0)?;
+        let actions = pairs.iter().map(|&(_, to)| change(to)).collect::<Result<Vec<_>>>()?;
+        let Self { all: population, estimation, grouping, .. } = *self;
+        let comparing =
+            Comparing { footing: &self.model.footing(), population, estimation, grouping, with_others: true };
+        let Compared { effects, mut others } = comparing.against(&from, &actions)?;
+        let differences = match estimation.averaging.ratio {
+            true => {
+                let estimation = &Estimation {
+                    averaging: Averaging::among(estimation.averaging.among),
+                    ..estimation.clone()
+                };
+                Comparing { estimation, grouping: Grouping::default(), with_others: false, ..comparing }
+                    .against(&from, &actions)?
+                    .effects
+            }
+            false => effects.clone(),
+        };
+        let contrast = |(&(from, to), (mut differences, mut asked)): (&(usize, usize), (Vec<_>, Vec<_>))| {
+            let groups = asked.split_off(1);
+            let others = std::mem::take(&mut others);
+            Contrast { from, to, average: differences.remove(0), asked: asked.remove(0), groups, others }
+        };
+        Ok(pairs.iter().zip(differences.into_iter().zip(effects)).map(contrast).collect())
     }
 }
 
@@ -226,9 +264,9 @@ fn supported_ends(points: &[Point]) -> (usize, usize) {
     ends(GOOD_OVERLAP).or_else(|| ends(ENOUGH_SUPPORT)).unwrap_or((0, points.len() - 1))
 }
 
-/// Each treatment against the units' own action if that was asked, and otherwise against the first.
-fn against_baseline(points: &[Point]) -> Vec<(usize, usize)> {
-    let baseline = points.iter().position(|point| point.label == OWN).unwrap_or(0);
+/// Each treatment against the control, or else the units' own action if that was asked, or else the first.
+fn against_baseline(points: &[Point], has_a_control: bool) -> Vec<(usize, usize)> {
+    let baseline = points.iter().position(|point| point.label == OWN && !has_a_control).unwrap_or(0);
     (0..points.len()).filter(|&other| other != baseline).map(|to| (baseline, to)).collect()
 }
 
@@ -247,11 +285,5 @@ impl Sweep {
         let ends = self.ends(contrast);
         ends[0].setting.iter().all(|(_, value)| value == OWN)
             || ends.iter().filter_map(|end| Some(end.observed?.rows)).sum::<usize>() == units
-    }
-
-    /// The gap between the two groups' outcomes, with no adjustment.
-    pub fn plain_difference(&self, contrast: &Contrast) -> Option<f64> {
-        let [from, to] = self.ends(contrast);
-        Some(to.observed?.mean - from.observed?.mean)
     }
 }

@@ -2,38 +2,46 @@
 
 use std::sync::Arc;
 
-use super::assignment::{Losses, wants_network};
 use super::file::FORMAT;
 use super::mean::MeanStages;
 use super::own_error::OwnError;
 use super::state_spread::StateSpread;
-use super::{
-    AssignmentModel, Censoring, Description, Model, OutcomeModel, Shares, Training, Tried, censoring,
-    contract,
-};
+use super::{Description, Model, OutcomeModel, Shares, Training, Tried, contract};
 use crate::crossfit::{CrossFit, Holdout, Plan, Selection, most_trials};
-use crate::data::{self, CompleteRows, Dataset, Encoding, Folds, Part};
+use crate::data::{self, CompleteRows, Dataset, Encoding, Folds, Part, Prepared, Schema};
+use crate::design;
 use crate::error::{Result, refuse};
 use crate::learner::neural::family::{Network, Spec};
 use crate::learner::neural::{self, ClassLearner, NeuralLearner};
 use crate::notes::{Note, NoteKind, Notes};
+use crate::nuisance::{
+    AssignmentModel, Ending, Hazards, MOST_LEARNING_ROWS, learn_assignment, usual_horizon, wants_network,
+};
 use crate::runtime::Runtime;
 use crate::settings::{EventLaw, Roles, Settings};
 use crate::spelling;
 use crate::table::Table;
 
-pub(crate) const FEWEST_ROWS: usize = 10;
 /// The folds of a model whose outcome is not cross-fitted. Its propensities still are.
 const USUAL_FOLDS: usize = 6;
 const COMPONENTS_OF_A_TIME: usize = 5;
-/// Propensities and the stages' few weights are settled by this many rows.
-const MOST_ROWS_AFTER_THE_NETWORKS: usize = 100_000;
 
 /// Fits a model to one record per unit, by the likelihood of those records alone.
 ///
 /// Each member is trained without one fold of the units, so that answers about them are cross-fitted.
 pub fn fit(table: &Table, roles: &Roles, settings: &Settings, runtime: &Runtime) -> Result<Model> {
-    fit_on(table, None, roles, settings, runtime)
+    fit_unless_refused(table, roles, settings, runtime, &|_| Ok(()))
+}
+
+/// Like [`fit`]. Once the table is read, and before anything is learned, `check` may refuse what will be asked of it.
+pub(crate) fn fit_unless_refused(
+    table: &Table,
+    roles: &Roles,
+    settings: &Settings,
+    runtime: &Runtime,
+    check: &dyn Fn(Schema) -> Result<()>,
+) -> Result<Model> {
+    fit_on(table, None, roles, settings, runtime, check)
 }
 
 /// Like [`fit`], but every member trains on all of `table` and stops on `validation`.
@@ -45,7 +53,7 @@ pub fn fit_with_validation(
     settings: &Settings,
     runtime: &Runtime,
 ) -> Result<Model> {
-    fit_on(table, Some(validation), roles, settings, runtime)
+    fit_on(table, Some(validation), roles, settings, runtime, &|_| Ok(()))
 }
 
 fn fit_on(
@@ -54,26 +62,31 @@ fn fit_on(
     roles: &Roles,
     settings: &Settings,
     runtime: &Runtime,
+    check: &dyn Fn(Schema) -> Result<()>,
 ) -> Result<Model> {
-    let (roles, mut notes) = (data::resolve_roles(roles, table)?, Notes::default());
-    let complete = CompleteRows::find(table, &roles, &mut notes)?;
-    let data = read(table, &complete, &roles, settings, &mut notes)?;
+    let roles = data::resolve_roles(roles, table)?;
+    let mut notes = Notes::default();
+    let prepared = Prepared::new(table, &roles, settings, neural::may_whiten(settings), &mut notes)?;
+    let data = &prepared.data;
+    let horizon = usual_horizon(&prepared);
+    check(Schema::new(table, &prepared, horizon))?;
     runtime.check()?;
-    let candidates = candidates(&data, settings)?;
+    let candidates = candidates(data, settings)?;
     notes.extend(neural::unused_settings(settings, &candidates, &data.encoding));
 
     let members = neural::member_count(settings, &candidates[0].spec, data.len())?;
     let is_cross_fitted = members > 1 && validation.is_none();
     let count = if is_cross_fitted { members } else { USUAL_FOLDS };
-    let folds = Folds::new(&data, count, settings.seed, is_cross_fitted, &mut notes);
-    data::check_design(&complete, &data, &roles, &mut notes)?;
+    let folds = Folds::new(data, count, settings.seed, is_cross_fitted, &mut notes);
+    let checks = design::screen(&prepared, &mut notes)?;
+    notes.merge(&checks.warnings(&[]));
     let needed = settings.members.unwrap_or(2).max(2);
     if validation.is_none() && folds.len() < needed {
         refuse!(
             "too few distinct units for {needed} folds: check the id and any cluster column, or ask for fewer members"
         );
     }
-    let validation = validation.map(|table| read_validation(table, &roles, &data)).transpose()?;
+    let validation = validation.map(|table| read_validation(table, &roles, data)).transpose()?;
     let holdout = match &validation {
         Some((data, rows)) => Holdout::Given { validation: Part { data, rows }, members },
         None if is_cross_fitted => Holdout::EachFold,
@@ -90,26 +103,21 @@ fn fit_on(
         + if with_classifier { folds.len() } else { 0 }
         + usize::from(with_overlap)
         + usize::from(with_stages);
-    let plan =
-        Plan { data: &data, folds: &folds, holdout, seed: settings.seed, meter: &runtime.meter(steps) };
+    let plan = Plan { data, folds: &folds, holdout, seed: settings.seed, meter: &runtime.meter(steps) };
     let (networks, selection) = CrossFit::select(&candidates, &plan)?;
     let first = &candidates[selection.chosen[0]];
     notes.extend(choice_note(&candidates, &selection, settings, &data.encoding));
 
-    let sample = folds.sample(MOST_ROWS_AFTER_THE_NETWORKS);
+    let sample = folds.sample(MOST_LEARNING_ROWS);
     // The stages keep several numbers for every row of their dataset.
-    let apart = (data.len() > MOST_ROWS_AFTER_THE_NETWORKS).then(|| sample.apart(&data));
-    let (later_data, later_folds) = apart.as_ref().map_or((&data, &sample), |(data, folds)| (data, folds));
+    let apart = (data.len() > MOST_LEARNING_ROWS).then(|| sample.apart(data));
+    let (later_data, later_folds) = apart.as_ref().map_or((data, &sample), |(data, folds)| (data, folds));
     let later = Plan { data: later_data, folds: later_folds, holdout: Holdout::EachFold, ..plan };
     let mut assignment = AssignmentModel::default();
     if with_overlap {
         let learner = ClassLearner { spec: first.spec.clone(), epochs: settings.epochs };
         let classifier = with_classifier.then(|| CrossFit::fit(&learner, &later)).transpose()?;
-        assignment = AssignmentModel::fit(classifier, &later, is_known)?;
-        if !complete.lost.is_empty() {
-            let wider = complete.encode_losses(&data, &sample.rows_of(|_| true))?;
-            assignment.losses = Losses::fit(&Plan { data: &wider, folds: &sample.widened(&wider), ..later })?;
-        }
+        assignment = learn_assignment(&prepared, classifier, &later, &sample)?;
         plan.meter.advance(1, 0);
     }
 
@@ -133,28 +141,32 @@ fn fit_on(
         repeats: None,
         own_error: OwnError::default(),
         state_spread: None,
-        horizon: roles.observed.as_ref().map(|_| censoring::usual_horizon(&data)),
+        horizon,
         kernel_widths: Vec::new(),
         blank_words: Vec::new(),
         spellings: spelling::for_later_tables(&table.spellings),
         unnamed_columns: None,
         training,
+        checks,
         settings: Some(Settings {
             model: settings.model.filter(|_| !neural::is_auto(settings)),
             ..settings.clone()
         }),
     };
     // The ends of follow-up are those of the whole table.
-    let censoring =
-        roles.observed.as_ref().map(|_| Censoring::fit(&Plan { data: &data, folds: &sample, ..later }));
+    let censoring = roles
+        .observed
+        .as_ref()
+        .map(|_| Hazards::fit(&Plan { data, folds: &sample, ..later }, Ending::Censoring));
     let mut model = Model {
         description: Arc::new(description),
         outcome: Arc::new(OutcomeModel::new(networks)),
         assignment: Arc::new(assignment),
         stages: None,
         censoring: censoring.transpose()?.map(Arc::new),
-        folds: Arc::new(folds.index(&data)),
+        folds: Arc::new(folds.index(data)),
         format: FORMAT,
+        confidence: Arc::default(),
     };
     if with_stages {
         model.stages = MeanStages::fit(&model, &later)?.map(Arc::new);
@@ -168,38 +180,9 @@ fn fit_on(
         model.note_on_labels().into_iter().for_each(|note| description.training.tell(note));
     });
     match settings.contract {
-        Some(_) => Ok(contract::complete(model, &data, &folds)),
+        Some(_) => Ok(contract::complete(model, data, &folds)),
         None => model.with_coupling_of_repeats(&plan),
     }
-}
-
-/// The table's complete rows, in an encoding that is learned from them.
-fn read(
-    table: &Table,
-    complete: &CompleteRows,
-    roles: &Roles,
-    settings: &Settings,
-    notes: &mut Notes,
-) -> Result<Dataset> {
-    let CompleteRows { rows, outcomes, .. } = complete;
-    if rows.len() < FEWEST_ROWS {
-        let left_out: String = notes.iter().map(|note| format!("; {note}")).collect();
-        refuse!(
-            "too few rows: a fit needs at least {FEWEST_ROWS} complete ones, and the table has {}{left_out}",
-            rows.len()
-        );
-    }
-    let scale = complete.scale(settings, notes)?;
-    let mut encoding = Encoding::learn(table, roles, rows, settings.whiten)?;
-    if neural::may_whiten(settings) {
-        encoding.try_whitening(table, rows)?;
-    }
-    for variable in encoding.own_evidence() {
-        notes.extend(data::screen_evidence(table, variable, rows, outcomes)?);
-        notes.extend(data::event_flag(table, roles, &variable.name, rows, outcomes));
-    }
-    notes.extend(data::traps(table, roles, &encoding, rows, outcomes)?);
-    complete.encode(encoding, scale, notes)
 }
 
 fn read_validation(table: &Table, roles: &Roles, training: &Dataset) -> Result<(Dataset, Vec<u32>)> {

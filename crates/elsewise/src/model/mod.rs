@@ -2,9 +2,7 @@
 
 #[cfg(test)]
 mod allocation;
-mod assignment;
 mod blanks;
-mod censoring;
 mod coefficients;
 mod contract;
 mod coupling;
@@ -20,26 +18,26 @@ mod towers;
 
 use std::sync::Arc;
 
-pub(crate) use assignment::AssignmentModel;
-pub(crate) use censoring::Censoring;
 pub use coefficients::{Coefficients, Term};
 pub(crate) use contract::ProcessPoint;
 pub(crate) use coupling::{ActionPosition, FEWEST_UNITS, Kernel, Place, Repeats, Series, Shares};
 pub use coupling::{Coupling, CouplingInForce, CouplingSource};
-pub(crate) use fit::FEWEST_ROWS;
+pub(crate) use fit::fit_unless_refused;
 pub use fit::{fit, fit_with_validation};
 pub(crate) use outcome::{OutcomeModel, Prediction};
 use serde::{Deserialize, Serialize};
 pub use summary::{ColumnInfo, Ingredient, Stage, Summary};
 pub use towers::{TowerPoint, TowerReader};
 
-use crate::data::{Encoding, FoldIndex, Rows};
+use crate::data::{Encoding, FoldIndex, Rows, Schema, check_grouping, check_horizon};
+use crate::diagnostic::Checks;
 use crate::distribution::{Mixture, OutcomeScale};
 use crate::error::{Result, refuse};
 use crate::learner::Predictor;
 use crate::learner::neural::family::Spec;
 use crate::notes::{Note, Notes};
-use crate::settings::{Roles, Settings};
+use crate::nuisance::{AssignmentModel, Hazards};
+use crate::settings::{Confidence, Cut, Roles, Settings};
 use crate::spelling::Spellings;
 
 /// One candidate of a fit.
@@ -114,6 +112,9 @@ pub(crate) struct Description {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unnamed_columns: Option<usize>,
     pub training: Training,
+    /// What the design found of the training table.
+    #[serde(default)]
+    pub checks: Checks,
     /// What the fit was asked for. Format 1 did not keep that.
     #[serde(default)]
     pub settings: Option<Settings>,
@@ -128,10 +129,12 @@ pub struct Model {
     /// Only the default model has them.
     stages: Option<Arc<mean::MeanStages>>,
     /// Only a model of censored times has one.
-    pub(crate) censoring: Option<Arc<Censoring>>,
+    pub(crate) censoring: Option<Arc<Hazards>>,
     pub(crate) folds: Arc<FoldIndex>,
     /// The format of the file that it was read from, or else the present one.
     format: u32,
+    /// What its averages are asked to be. No file keeps it.
+    confidence: Arc<Confidence>,
 }
 
 impl std::fmt::Debug for Model {
@@ -156,26 +159,47 @@ impl Model {
             .flat_map(|member| &mut member.spec)
             .for_each(|spec| spec.particles = particles);
         let description = self.amended(|description| description.spec.particles = particles).description;
-        Self::assemble(description, parts, self.folds.clone(), self.format)
+        Self::assemble(description, parts, self.folds.clone(), self.format)?.with_confidence(&self.confidence)
     }
 
     /// The same model, whose averages, policies and censored scores are of the outcome cut at `horizon`. For a time,
     /// that is the restricted mean survival time.
     pub fn with_horizon(&self, horizon: f64) -> Result<Self> {
-        let scale = self.outcome_scale();
-        if scale.is_binary() {
-            refuse!("a `horizon` cuts a time, and '{}' is 0 or 1: leave it out", self.roles().outcome);
-        }
-        if !(horizon > scale.bounds().0 && horizon.is_finite())
-            || (scale.whole_numbers && horizon.fract() != 0.0)
-        {
-            let kind = if scale.whole_numbers { "whole" } else { "finite" };
-            refuse!(
-                "the `horizon` must be a {kind} number above the least possible '{}', not {horizon}",
-                self.roles().outcome
-            );
-        }
+        check_horizon(&self.roles().outcome, &self.outcome_scale(), horizon)?;
         Ok(self.amended(|description| description.horizon = Some(horizon)))
+    }
+
+    /// The same model, whose averages and policies have intervals of this level, and figures despite these checks.
+    /// Its file does not keep that.
+    pub fn with_confidence(&self, confidence: &Confidence) -> Result<Self> {
+        confidence.check()?;
+        Ok(Self { confidence: Arc::new(confidence.clone()), ..self.clone() })
+    }
+
+    /// Under both, as they were asked for.
+    pub(crate) fn under(&self, cut: Cut, confidence: &Confidence) -> Result<Self> {
+        let model = self.with_confidence(confidence)?;
+        cut.horizon.map_or(Ok(model.clone()), |horizon| model.with_horizon(horizon))
+    }
+
+    pub(crate) fn confidence(&self) -> &Confidence {
+        &self.confidence
+    }
+
+    pub(crate) fn schema(&self) -> Schema {
+        Schema {
+            roles: self.roles().clone(),
+            encoding: self.encoding().clone(),
+            scale: self.outcome_scale(),
+            horizon: self.horizon(),
+            labels: self.labels().map(|labels| labels.map(str::to_owned)),
+        }
+    }
+
+    /// Refuses a column that cannot group the units of an average.
+    #[doc(hidden)]
+    pub fn check_grouping(&self, name: &str) -> Result<()> {
+        check_grouping(self.roles(), name)
     }
 
     /// Where averages cut the outcome. For censored times it is by default about the time that a tenth of the training
@@ -217,8 +241,8 @@ impl Model {
         &self.description.training
     }
 
-    /// Whether it was fitted by the first release, whose averages it goes on giving.
-    pub(crate) fn is_of_the_first_release(&self) -> bool {
+    /// Whether it was first stored in format 1, which hashed ids and read blanks in its own way.
+    pub(crate) fn is_of_format_1(&self) -> bool {
         self.description.settings.is_none()
     }
 
@@ -238,25 +262,11 @@ impl Model {
         with_process: bool,
     ) -> Vec<Prediction> {
         let of_rows = |rows: &Rows, folds: &[Option<u8>]| self.predictions_as_read(rows, folds, with_process);
-        if self.is_of_the_first_release() {
+        if self.is_of_format_1() {
             of_rows(rows, folds)
         } else {
             blanks::pooled(self.encoding(), rows, folds, of_rows)
         }
-    }
-
-    /// The same for the rows at these places. The others' mixtures have no terms.
-    pub(crate) fn some_predictions(
-        &self,
-        rows: &Rows,
-        folds: &[Option<u8>],
-        places: &[usize],
-    ) -> Vec<Prediction> {
-        let some =
-            self.predictions(&rows.take(places), &Vec::from_iter(places.iter().map(|&at| folds[at])), false);
-        let mut all = Vec::from_iter(folds.iter().map(|_| self.outcome.empty_prediction(0)));
-        places.iter().zip(some).for_each(|(&at, prediction)| all[at] = prediction);
-        all
     }
 
     fn predictions_as_read(&self, rows: &Rows, folds: &[Option<u8>], with_process: bool) -> Vec<Prediction> {

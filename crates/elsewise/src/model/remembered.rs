@@ -1,7 +1,8 @@
 //! What a model remembers of how its table was written.
 
 use super::Model;
-use crate::notes::{Note, NoteKind};
+use crate::data::{labels_of, note_on_labels};
+use crate::notes::Note;
 use crate::spelling::{Notation, Spellings};
 
 #[doc(hidden)]
@@ -36,10 +37,7 @@ impl Model {
 
     /// The labels of a 0 and of a 1, if the outcome had any.
     pub fn labels(&self) -> Option<[&str; 2]> {
-        match &self.spellings().get(&self.roles().outcome)?.notation {
-            Notation::Labels(Some(negative), positive) => Some([negative, positive]),
-            _ => None,
-        }
+        labels_of(&self.roles().outcome, self.spellings())
     }
 
     /// The outcome as a result names it: `churn`, or `status = left` if it has labels.
@@ -49,11 +47,7 @@ impl Model {
     }
 
     pub(crate) fn note_on_labels(&self) -> Option<Note> {
-        let ([negative, positive], outcome) = (self.labels()?, &self.roles().outcome);
-        let text = format!(
-            "'{outcome}' counts '{positive}' as 1 and '{negative}' as 0, so a mean is the chance of '{positive}'"
-        );
-        Some(Note::new(NoteKind::Explanation, text))
+        Some(note_on_labels(&self.roles().outcome, self.labels()?))
     }
 
     /// The same model, remembering how many columns without names it was fitted on.

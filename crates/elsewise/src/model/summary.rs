@@ -6,6 +6,8 @@ use serde::Serialize;
 
 use super::{Coefficients, CouplingInForce, Model, Training};
 use crate::data::{Coding, Variable, outcome_type};
+use crate::diagnostic::Check;
+use crate::nuisance::AssignmentModel;
 use crate::settings::{
     Abduction, ActionBasis, Decoder, EventLaw, EventScale, Inputs, Mechanism, OutcomeType, Roles,
 };
@@ -107,6 +109,8 @@ pub struct Summary {
     pub training: Training,
     /// The learners that held-out rows chose for each stage.
     pub ingredients: Vec<Ingredient>,
+    /// What the design found of the training table. It holds for every average.
+    pub checks: Vec<Check>,
 }
 
 impl Summary {
@@ -152,6 +156,17 @@ impl Model {
         self.encoding().actions.iter().map(|action| info(&action.variable, action.discrete)).collect()
     }
 
+    fn ingredients_of_assignment(&self) -> Vec<Ingredient> {
+        let AssignmentModel { stacks, losses, .. } = &*self.assignment;
+        let of_actions = stacks.iter().zip(&self.encoding().actions);
+        let of_actions = of_actions.flat_map(|(stack, action)| {
+            Ingredient::list(Stage::Propensity, Some(action.name()), stack.weights())
+        });
+        let of_losses =
+            losses.iter().flat_map(|losses| Ingredient::list(Stage::Losses, None, losses.stack.weights()));
+        of_actions.chain(of_losses).collect()
+    }
+
     /// A description of this model.
     pub fn summary(&self) -> Summary {
         let (spec, outcome_scale) = (&self.description.spec, self.outcome_scale());
@@ -172,8 +187,9 @@ impl Model {
             coupling: self.own_coupling(),
             coefficients: self.coefficients(),
             training: self.training().clone(),
+            checks: self.description.checks.as_slice().to_vec(),
             ingredients: (self.stages.iter().flat_map(|stages| stages.ingredients()))
-                .chain(self.assignment.ingredients(self.encoding()))
+                .chain(self.ingredients_of_assignment())
                 .collect(),
         }
     }

@@ -10,6 +10,7 @@ mod normal;
 mod quadrature;
 mod random;
 mod roots;
+mod student;
 pub(crate) mod summary;
 #[cfg(test)]
 mod tests;
@@ -23,3 +24,4 @@ pub(crate) use normal::{normal_quantile, normal_slices};
 pub(crate) use quadrature::{Effort, Tolerance, gauss_nodes, integrate, integrate_outward, small_rest};
 pub(crate) use random::{Key, Stream};
 pub(crate) use roots::solve_increasing;
+pub(crate) use student::{student_chance_above, student_quantile};

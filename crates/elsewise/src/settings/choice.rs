@@ -3,8 +3,8 @@
 /// An enum whose variants have the names that users type.
 macro_rules! choice {
     ($(#[$doc:meta])* $name:ident, $what:literal { $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)* }) => {
-        $(#[$doc])*
         #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+        $(#[$doc])*
         #[serde(into = "&str", try_from = "String")]
         #[non_exhaustive]
         pub enum $name {
@@ -40,6 +40,15 @@ macro_rules! choice {
             }
         }
 
+        #[cfg(feature = "clap")]
+        impl clap::builder::ValueParserFactory for $name {
+            type Parser = crate::settings::parse::Named<Self>;
+
+            fn value_parser() -> Self::Parser {
+                crate::settings::parse::Named(Self::ALL)
+            }
+        }
+
         impl From<$name> for &str {
             fn from(choice: $name) -> Self {
                 choice.name()
@@ -55,6 +64,7 @@ macro_rules! choice {
         }
     };
 }
+pub(super) use choice;
 
 choice! {
     /// How the outcome depends on the unit and the action.

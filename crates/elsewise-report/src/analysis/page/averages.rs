@@ -4,10 +4,11 @@ use maud::{Markup, html};
 
 use super::Layout;
 use crate::analysis::Analysis;
-use crate::analysis::wording::{SweepWording, capitalised};
+use crate::analysis::wording::{SweepWording, capitalised, estimator_name, interval_cell};
 use crate::chart::{Axis, Mark, Plot, Strip, Strips, Tone, legend};
 use crate::number::percent;
 use crate::page::table;
+use elsewise::AverageEffect;
 use elsewise::internal::findings::{Contrast, Point, Sweep, is_supported, settings};
 
 /// More effects than this are folded away.
@@ -34,7 +35,7 @@ impl Analysis {
         html! {
             p {
                 "Each average is the model's prediction for the units, corrected by its errors on the units that "
-                "really got such an action. The intervals are 95% confidence intervals of the average."
+                "really got such an action. The intervals are " (self.confidence_name()) "s of the average."
                 @if self.sweeps.len() > 1 { " One column changes at a time, and the others stay as each unit had them." }
             }
             @for sweep in &self.sweeps {
@@ -47,6 +48,14 @@ impl Analysis {
                 ..=MOST_OPEN => { h3 { "Average effects" } (self.all_effects()) }
                 _ => { details { summary { "Every average effect" } (self.all_effects()) } }
             }
+            @for (sweep, contrast) in self.effects().filter(|(_, contrast)| !contrast.groups.is_empty()) {
+                h3 { (capitalised(&sweep.change(contrast))) ", in groups" }
+                (self.effect_strips(contrast.groups.iter().map(|group| (self.group_name(group), contrast, group))))
+            }
+            @if let Some((_, main)) = self.main_effect().filter(|_| self.others.iter().any(|other| other.withheld.is_none())) {
+                h3 { "The main effect by other estimators" }
+                (self.effect_strips([&main.asked].into_iter().chain(&self.others).map(|one| (estimator_name(one.estimator).into(), main, one))))
+            }
             @if let Some(sentence) = self.best_combination() {
                 h3 { "All columns at once" }
                 p { (sentence) }
@@ -58,8 +67,12 @@ impl Analysis {
     fn treatments(&self, points: &[Point], title: impl Fn(&Point) -> String) -> Markup {
         let digits = self.level_digits(points);
         let row = |point: &Point| {
-            let mut marks =
-                Vec::from_iter(point.observed.map(|observed| Mark::Dot(Tone::Muted, observed.mean)));
+            let mut marks = Vec::from_iter(
+                point
+                    .observed
+                    .filter(|_| point.withheld.is_none())
+                    .map(|observed| Mark::Dot(Tone::Muted, observed.mean)),
+            );
             marks.extend(measured(point.mean, point.interval));
             Strip::new(title(point), marks, self.point_figures(point, digits).split_off(1))
         };
@@ -67,7 +80,7 @@ impl Analysis {
         if points.iter().any(|point| point.observed.is_some()) {
             entries.push((Tone::Muted, "the plain mean of those that did"));
         }
-        let headings = ["", "Average", "95% interval", "In support"];
+        let headings = ["", "Average", &self.interval_name(), "In support"];
         html! {
             (legend(&entries))
             (Strips::new(&self.average_title(), &headings, None, points.iter().map(row).collect()).in_hundredths(self.chance_suffix("%")))
@@ -78,13 +91,20 @@ impl Analysis {
         let Layout { axis, places } = Layout::of(sweep, 40);
         let points = || places.iter().copied().zip(&sweep.points);
         let ends = |point: &Point| point.interval.unwrap_or((point.mean, point.mean));
-        let heights = sweep.points.iter().flat_map(|point| [ends(point).0, ends(point).1, point.modelled]);
+        let given = || sweep.points.iter().filter(|point| point.withheld.is_none());
+        let heights = given().flat_map(|point| [ends(point).0, ends(point).1, point.modelled]);
         let mut plot = Plot::new(axis, Axis::covering(heights).in_hundredths(self.chance_suffix("%")));
         plot.estimates(
             Tone::Average,
             &Vec::from_iter(points().map(|(x, point)| (x, Some(point.mean).zip(point.interval)))),
         );
-        plot.dashes(Tone::Muted, points().map(|(x, point)| (x, point.modelled)));
+        // The model's own figure is drawn only beside an estimate.
+        for run in Vec::from_iter(points())
+            .split(|(_, point)| point.withheld.is_some())
+            .filter(|run| !run.is_empty())
+        {
+            plot.dashes(Tone::Muted, run.iter().map(|&(x, point)| (x, point.modelled)));
+        }
         for (x, point) in points().filter(|(_, point)| point.interval.is_some()) {
             plot.dot(tone(point.supported), (x, point.mean), 0.0);
         }
@@ -93,20 +113,37 @@ impl Analysis {
         html! {
             (legend_of(&sweep.points, &[(Tone::Average, "the average dose-response curve"), (Tone::Muted, "the model alone")]))
             (plot.render(250, [&self.average_title(), sweep.name()]))
-            details { summary { "The figures" } (table(&[sweep.name(), "Average", "95% interval", "In support"], rows)) }
+            details { summary { "The figures" } (table(&[sweep.name(), "Average", &self.interval_name(), "In support"], rows)) }
         }
     }
 
     fn all_effects(&self) -> Markup {
-        let row = |(sweep, contrast): (&Sweep, &Contrast)| {
-            let (average, digits) = (&contrast.asked, self.asked_digits(contrast));
-            let interval = average.interval.map_or("–".into(), |interval| digits.range(interval));
-            let marks = measured(average.estimate, average.interval);
-            let figures = vec![self.effect_figure(contrast), interval, percent(average.supported)];
-            Strip::new(capitalised(&sweep.change(contrast)), marks, figures)
+        self.effect_strips(
+            self.effects()
+                .map(|(sweep, contrast)| (capitalised(&sweep.change(contrast)), contrast, &contrast.asked)),
+        )
+    }
+
+    /// Each row has a name, and an average of some effect.
+    fn effect_strips<'a>(
+        &self,
+        averages: impl Iterator<Item = (String, &'a Contrast, &'a AverageEffect)>,
+    ) -> Markup {
+        let row = |(name, contrast, average): (String, &Contrast, &AverageEffect)| {
+            let interval = interval_cell(
+                average.interval,
+                average.withheld,
+                &average.despite,
+                self.asked_digits(contrast),
+            );
+            let p_value = average
+                .p_in_words()
+                .map_or("–".into(), |words| words.replace("p = ", "").replace("p ", ""));
+            let figures = vec![self.figure(contrast, average), interval, p_value, percent(average.supported)];
+            Strip::new(name, measured(average.estimate, average.interval), figures)
         };
-        let (headings, rows) =
-            (["", "Effect", "95% interval", "In support"], self.effects().map(row).collect());
+        let headings = ["", "Effect", &self.interval_name(), "p", "In support"];
+        let rows = averages.map(row).collect();
         if self.effects().any(|(_, contrast)| contrast.asked.ratio) {
             return html! { (Strips::new(&format!("Ratio of {}", self.quantity()), &headings, Some(1.0), rows)) };
         }

@@ -8,6 +8,8 @@ use crate::analysis::cautions::Place;
 use crate::analysis::wording::SweepWording;
 use crate::chart::{Axis, Mark, Plot, Strip, Strips, Tone};
 use crate::number::{count, percent};
+use crate::page::facts;
+use elsewise::Check;
 use elsewise::internal::findings::{Contrast, Point, Sweep};
 
 impl Analysis {
@@ -20,6 +22,15 @@ impl Analysis {
             }
             .columns { @if !self.is_binary() { (self.ranks()) } (self.reliability()) }
         }
+    }
+
+    /// The named checks of the main effect. A failure's cause stands under the headline.
+    pub(super) fn check_list(&self) -> Markup {
+        let result = |check: &Check| match check.passed {
+            true => format!("Passed: {}.", check.text),
+            false => "Failed: see the warning at the top.".into(),
+        };
+        facts(&Vec::from_iter(self.checks.iter().map(|check| (check.name.name(), result(check)))))
     }
 
     /// The histogram of the probability integral transform.

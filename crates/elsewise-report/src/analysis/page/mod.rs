@@ -88,9 +88,8 @@ impl Analysis {
             p.caption {
                 "For " (sweep.change(contrast)) ". "
                 @if average.interval.is_some() { "Method of the average: " (average.method) ". " }
-                "The model's own " (self.modelled_name()) " is " (digits.signed(average.modelled)) "."
-                @if let Some(gap) = sweep.plain_difference(contrast) {
-                    " The plain difference between the two groups, with no adjustment, is " (digits.signed(gap)) "."
+                @if let Some(modelled) = contrast.asked.modelled_to_show().and(average.modelled_to_show()) {
+                    "The model's own " (self.modelled_name()) " is " (digits.signed(modelled)) "."
                 }
             }
             @if !self.survival.is_empty() { (part("survival", "Survival by action", &self.survival_curves())) }
@@ -101,6 +100,7 @@ impl Analysis {
         html! {
             p { "Every effect here assumes no hidden confounding. " (self.confounding()) " If that fails, no interval allows for it." }
             @if let Some(found) = &self.sensitivity { (part("confounding", "What if a confounder is hidden?", &self.contours(found, contrast))) }
+            (part("checks", "What was checked?", &self.check_list()))
             (part("overlap", "Did similar units get each action?", &self.overlap_charts(contrast)))
             @if let Some(balance) = &self.balance { (part("balance", "Are the groups alike?", &confounding::balance(balance))) }
             (part("calibration", "Are the predictions honest?", &self.calibration()))
@@ -121,7 +121,7 @@ impl Analysis {
             }
             (alerts(self.warnings_beside(Place::WhatIf)))
             (part("units", "What a unit's own record adds", &self.fan_charts(sweep)))
-            (part("sensitivity", "How much rests on the coupling", &self.sensitivity(effects)))
+            @if !self.is_withheld() { (part("sensitivity", "How much rests on the coupling", &self.sensitivity(effects))) }
         }
     }
 

@@ -8,7 +8,7 @@ use super::alerts;
 use super::averages::measured;
 use crate::analysis::Analysis;
 use crate::analysis::advice::FIFTHS;
-use crate::analysis::wording::capitalised;
+use crate::analysis::wording::{capitalised, interval_cell};
 use crate::chart::{Axis, Mark, Plot, Strip, Strips, Tone, legend};
 use crate::number::percent;
 use crate::page::part;
@@ -84,18 +84,15 @@ impl Analysis {
     fn fifths(&self, found: &Heterogeneity) -> Markup {
         let digits = self.fifths_digits(found);
         let row = |(name, group): (&str, &AverageEffect)| {
-            let marks =
-                [vec![Mark::Dot(Tone::Muted, group.modelled)], measured(group.estimate, group.interval)]
-                    .concat();
-            let figures = group.interval.map_or(["–".into(), "–".into()], |ends| {
-                [digits.signed(group.estimate), digits.range(ends)]
-            });
-            Strip::new(name, marks, figures.into())
+            let predicted = group.modelled_to_show().map(|modelled| Mark::Dot(Tone::Muted, modelled));
+            let marks = predicted.into_iter().chain(measured(group.estimate, group.interval)).collect();
+            let interval = interval_cell(group.interval, group.withheld, &group.despite, digits);
+            Strip::new(name, marks, vec![digits.signed(group.estimate), interval])
         };
         let rows = FIFTHS.into_iter().zip(&found.groups).map(row).collect();
         html! {
             (legend(&[(Tone::Average, "measured on their outcomes"), (Tone::Muted, "predicted")]))
-            (Strips::new(&self.effect_title(), &["", "Effect", "95% interval"], Some(0.0), rows).in_hundredths(self.chance_suffix("")))
+            (Strips::new(&self.effect_title(), &["", "Effect", &self.interval_name()], Some(0.0), rows).in_hundredths(self.chance_suffix("")))
             p.caption { "Units are ranked by their predicted effect, in which no unit's own outcome had a part. If the predictions tell units apart, the measured effects climb." }
         }
     }
@@ -131,7 +128,7 @@ impl Analysis {
             Strip::new(capitalised(&format!("over {other}")), marks, self.gain_figures(policy, gain).into())
         };
         let (title, rows) = (self.gain_title(policy), policy.gains().into_iter().map(row).collect());
-        html! { (Strips::new(&title, &["", "Gain", "95% interval"], Some(0.0), rows).in_hundredths(self.is_in_points(policy).then_some(""))) }
+        html! { (Strips::new(&title, &["", "Gain", &self.interval_name()], Some(0.0), rows).in_hundredths(self.is_in_points(policy).then_some(""))) }
     }
 
     fn qini(&self, policy: &Policy) -> Markup {
@@ -154,9 +151,9 @@ impl Analysis {
                 "This is the Qini curve. Units are ranked by what the model expects them to gain, and those at the top are moved from "
                 (policy.actions[0].action) " to their best action. A ranking is worth having if its curve lies above the dashed line."
             }
-            (legend(&[(Tone::Average, "by the ranking, with 95% intervals"), (Tone::Muted, "in random order")]))
+            (legend(&[(Tone::Average, &format!("by the ranking, with {}s", self.interval_name())), (Tone::Muted, "in random order")]))
             (plot.render(220, [&self.gain_title(policy), "Share of the units that are moved"]))
-            @if policy.qini.is_some() { p.caption { "The area between the two is " (area) ", with a 95% interval of " (interval) "." } }
+            @if policy.qini.is_some() { p.caption { "The area between the two is " (area) ", with a " (self.interval_name()) " of " (interval) "." } }
         }
     }
 

@@ -18,13 +18,14 @@ use crate::notes::{Note, NoteKind, Notes};
 use crate::numeric::summary::{mean, standard_deviation};
 use crate::numeric::{Key, rounded};
 use crate::runtime::Runtime;
+use crate::settings::{check_level, level_in_words};
 use crate::table::Table;
 
 const MOST_PAIRS: usize = 20_000;
 /// A share whose interval is wider than this is called unsettled.
 const WIDEST_SETTLED: f64 = 0.4;
 
-/// What repeated records say of the coupling. All intervals are 90% intervals.
+/// What repeated records say of the coupling.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Calibration {
@@ -32,6 +33,8 @@ pub struct Calibration {
     pub units: usize,
     /// The pairs of records used.
     pub pairs: usize,
+    /// The confidence level of its intervals.
+    pub level: f64,
     /// See [`Coupling::shared`].
     pub shared: Estimate,
     /// See [`Coupling::noise`].
@@ -101,6 +104,9 @@ fn move_apart(pairs: &[Pair], units: usize) -> bool {
 }
 
 impl Calibration {
+    /// The shares are known so loosely that a surer interval would often span all that they can be.
+    pub const USUAL_LEVEL: f64 = 0.9;
+
     fn limits(&self, bands: &[Band]) -> Vec<Note> {
         let is_open = |share: Estimate| share.high - share.low > WIDEST_SETTLED;
         let nearest = bands[0].squared_distance;
@@ -132,6 +138,17 @@ impl Model {
     /// Estimates the shares from a table in which some ids have several rows, and returns the same model with
     /// the coupling of those repeats, as a fit on them would have it. What the table cannot settle stays near the default, and is said in the notes.
     pub fn calibrate(&self, repeats: &Table, runtime: &Runtime) -> Result<(Self, Calibration)> {
+        self.calibrate_at(repeats, Calibration::USUAL_LEVEL, runtime)
+    }
+
+    /// Like [`Self::calibrate`], with intervals of another confidence level than 0.9.
+    pub fn calibrate_at(
+        &self,
+        repeats: &Table,
+        level: f64,
+        runtime: &Runtime,
+    ) -> Result<(Self, Calibration)> {
+        check_level(level)?;
         let Some(id) = &self.roles().id else {
             refuse!("this model has no id column, so repeats cannot be told: fit it with `id`");
         };
@@ -148,11 +165,12 @@ impl Model {
             );
         }
         let bands = bands(&pairs, runtime)?;
-        let profile = Profile::new(&pairs, &bands);
+        let profile = Profile::new(&pairs, &bands, level);
         let typical = pairs[pairs.len() / 2].squared_distance;
         let mut calibration = Calibration {
             units: count,
             pairs: pairs.len(),
+            level,
             shared: profile.share(|shares| shares.shared),
             noise: profile.share(|shares| shares.noise),
             reach: profile.reach(),
@@ -167,12 +185,10 @@ impl Model {
         calibration.typed_notes = negative.into_iter().chain(calibration.limits(&bands)).collect();
         calibration.typed_notes.merge(&notes);
         calibration.notes = calibration.typed_notes.lines();
-        // A model of the first release goes on answering by three shares.
-        let repeats = (!self.is_of_the_first_release())
-            .then(|| Repeats::learn(&shuffled(repeated), runtime))
-            .transpose()?;
+        let (repeats, _) = Repeats::learn(&shuffled(repeated), runtime)?;
         let amend = |description: &mut Description| {
-            (description.shares, description.repeats) = (profile.best, repeats.map(|found| found.0))
+            description.shares = profile.best;
+            description.repeats = Some(repeats);
         };
         Ok((self.amended(amend), calibration))
     }
@@ -180,7 +196,13 @@ impl Model {
 
 impl fmt::Display for Calibration {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(f, "From {} pairs of records of {} units, with 90% intervals:", self.pairs, self.units)?;
+        writeln!(
+            f,
+            "From {} pairs of records of {} units, with {} intervals:",
+            self.pairs,
+            self.units,
+            level_in_words(self.level)
+        )?;
         writeln!(f, "  shared  {}\n  noise   {}\n  reach   {}", self.shared, self.noise, self.reach)?;
         let apart = self.typical_distance.map_or("under different categories".into(), |distance| {
             format!("at the typical distance of {}", rounded(distance))

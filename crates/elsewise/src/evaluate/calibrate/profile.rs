@@ -6,14 +6,13 @@
 use super::pairs::{Band, Pair};
 use crate::evaluate::Estimate;
 use crate::model::{CouplingSource, Shares};
+use crate::numeric::normal_quantile;
 
 const SHARE_STEPS: usize = 100;
 /// Reaches from 0.02 to 3, evenly spaced in their logarithm.
 const LEAST_REACH: f64 = 0.02;
 const REACH_RATIO: f64 = 1.11;
 const REACHES: i32 = 49;
-/// Half the 90% point of χ² with one degree of freedom.
-const DROP: f64 = 1.352_771_727;
 
 pub(super) struct Profile {
     points: Vec<(Shares, f64)>,
@@ -50,7 +49,7 @@ fn inflation(pairs: &[Pair], shares: &Shares) -> f64 {
 }
 
 impl Profile {
-    pub(super) fn new(pairs: &[Pair], bands: &[Band]) -> Self {
+    pub(super) fn new(pairs: &[Pair], bands: &[Band], level: f64) -> Self {
         let share = |step: usize| step as f64 / SHARE_STEPS as f64;
         let mut points = Vec::new();
         for step in 0..REACHES {
@@ -70,10 +69,12 @@ impl Profile {
         let best =
             points.iter().max_by(|a, b| merit(a).total_cmp(&merit(b))).map_or(Shares::DEFAULT, |p| p.0);
         let highest = points.iter().map(|point| point.1).fold(f64::NEG_INFINITY, f64::max);
-        Self { points, best, floor: highest - DROP * inflation(pairs, &best) }
+        // Half of the level's point of χ² with one degree of freedom.
+        let drop = 0.5 * normal_quantile(0.5 + 0.5 * level).powi(2);
+        Self { points, best, floor: highest - drop * inflation(pairs, &best) }
     }
 
-    /// A share, or a correlation, with its 90% interval. The true ends lie between the last point inside and
+    /// A share, or a correlation, with its interval. The true ends lie between the last point inside and
     /// the first outside, so the intervals go out to the latter.
     pub(super) fn share(&self, of: impl Fn(&Shares) -> f64) -> Estimate {
         let (Estimate { value, low, high }, step) = (self.on_the_grid(of), 1.0 / SHARE_STEPS as f64);

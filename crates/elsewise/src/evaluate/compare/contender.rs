@@ -4,13 +4,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::crossfit::{CrossFit, Holdout, Plan};
-use crate::data::{self, CompleteRows, Encoding, Folds, Scored};
+use crate::data::{self, CompleteRows, Encoding, FEWEST_ROWS, Folds, Scored};
 use crate::distribution::{Distribution, ScoreLaw};
 use crate::error::{Error, Result, refuse};
 use crate::evaluate::metrics::RowMetrics;
 use crate::learner::neural::family::{Spec, mechanism_terms};
 use crate::learner::{Job, Learner, Predictor, Split};
-use crate::model::{FEWEST_ROWS, Model, fit};
+use crate::model::{Model, fit};
 use crate::notes::Notes;
 use crate::numeric::Key;
 use crate::runtime::Runtime;

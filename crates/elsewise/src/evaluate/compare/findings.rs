@@ -9,7 +9,7 @@ use crate::settings::Mechanism::{
     self, Additive, Bilinear, Direct, EvidenceOnly, FunctionGenerator, LowRank, Nonlinear, Types, Varying,
 };
 
-/// Which of two models a 95% interval favours.
+/// Which of two models an interval favours.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Lead {
@@ -43,7 +43,7 @@ pub struct Finding {
     pub model: String,
     /// The model that lacks it.
     pub baseline: String,
-    /// How much lower the model's NLL is, with a 95% interval.
+    /// How much lower the model's NLL is, with an interval.
     pub nll_gain: Estimate,
     /// The same for the absolute error of the median, which leaves out the spread.
     pub location_gain: Estimate,
@@ -124,9 +124,9 @@ const TAILS: Question = Question {
 };
 
 impl Question {
-    fn answer(&self, model: &Contender, baseline: &Contender) -> Finding {
-        let nll_gain = paired(baseline, model, |score| score.nll);
-        let location_gain = paired(baseline, model, |score| score.absolute_error);
+    fn answer(&self, model: &Contender, baseline: &Contender, level: f64) -> Finding {
+        let nll_gain = paired(baseline, model, level, |score| score.nll);
+        let location_gain = paired(baseline, model, level, |score| score.absolute_error);
         let (lead, Estimate { value, low, high }) = (Lead::of(nll_gain), nll_gain);
         let (word, meaning) = match lead {
             Lead::Model => ("Yes", self.meanings[0]),
@@ -163,7 +163,7 @@ impl Question {
     }
 }
 
-pub(super) fn findings(contenders: &[Contender]) -> Vec<Finding> {
+pub(super) fn findings(contenders: &[Contender], level: f64) -> Vec<Finding> {
     let named = || contenders.iter().filter(|one| !one.is_auto);
     let pairs = || named().flat_map(|model| named().map(move |baseline| (model, baseline)));
     let of_mechanisms = |question: &Question| {
@@ -172,11 +172,15 @@ pub(super) fn findings(contenders: &[Contender]) -> Vec<Finding> {
                 (a.spec.mechanism, b.spec.mechanism) == mechanisms && a.spec.event == b.spec.event
             })
         })?;
-        Some(question.answer(model, baseline))
+        Some(question.answer(model, baseline, level))
     };
     let of_laws = pairs().find(|(a, b)| {
         a.spec.mechanism == b.spec.mechanism
             && (a.spec.event, b.spec.event) == (EventLaw::Cauchy, EventLaw::Gaussian)
     });
-    QUESTIONS.iter().filter_map(of_mechanisms).chain(of_laws.map(|(a, b)| TAILS.answer(a, b))).collect()
+    QUESTIONS
+        .iter()
+        .filter_map(of_mechanisms)
+        .chain(of_laws.map(|(a, b)| TAILS.answer(a, b, level)))
+        .collect()
 }

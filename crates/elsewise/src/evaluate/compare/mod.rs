@@ -14,15 +14,11 @@ use super::metrics::RowMetrics;
 use super::{Estimate, Metrics};
 use crate::error::{Result, refuse};
 use crate::notes::Notes;
-use crate::numeric::rounded;
 use crate::numeric::summary::{mean, standard_deviation};
+use crate::numeric::{normal_quantile, rounded, student_quantile};
 use crate::runtime::Runtime;
-use crate::settings::{Roles, Settings};
+use crate::settings::{Confidence, Roles, Settings, check_level, level_in_words};
 use crate::table::Table;
-
-/// The 97.5% points of the normal law, and of Student's law with one less degree of freedom than folds.
-const CRITICAL_VALUE_OVER_ROWS: f64 = 1.959_963_985;
-const CRITICAL_VALUE_OVER_FOLDS: f64 = 2.570_581_836;
 
 /// How one model did.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -35,7 +31,7 @@ pub struct Standing {
     /// Its scores on held-out rows.
     #[serde(flatten)]
     pub scores: Metrics,
-    /// Its NLL less that of the best model, paired by row, with a 95% interval.
+    /// Its NLL less that of the best model, paired by row, with an interval.
     pub nll_behind: Estimate,
     /// The same for the CRPS.
     pub crps_behind: Estimate,
@@ -49,6 +45,8 @@ pub struct Standing {
 pub struct Comparison {
     /// The number of folds.
     pub folds: usize,
+    /// The confidence level of its intervals.
+    pub level: f64,
     /// The models, from the lowest NLL to the highest.
     pub models: Vec<Standing>,
     /// The questions that these models can answer.
@@ -68,27 +66,39 @@ pub fn compare(
     models: &[String],
     runtime: &Runtime,
 ) -> Result<Comparison> {
+    compare_at(table, roles, settings, models, Confidence::default().level, runtime)
+}
+
+/// Like [`compare`], with intervals of another confidence level than 0.95.
+pub fn compare_at(
+    table: &Table,
+    roles: &Roles,
+    settings: &Settings,
+    models: &[String],
+    level: f64,
+    runtime: &Runtime,
+) -> Result<Comparison> {
     let defaults: Vec<String> = Comparison::DEFAULT_MODELS.iter().map(|&name| name.into()).collect();
     let models = if models.is_empty() { &defaults } else { models };
-    Comparison::check_names(models, settings)?;
+    Comparison::check(models, settings, level)?;
     let contenders = models.iter().map(|name| contend(table, roles, settings, name, runtime));
-    Comparison::new(contenders.collect::<Result<_>>()?)
+    Comparison::new(contenders.collect::<Result<_>>()?, level)
 }
 
 /// The mean of `one`'s score less `other`'s. Rows alone would miss the chance in training, which all rows of a
 /// fold share, and six folds alone may agree by chance: the interval is the wider of the two.
-fn paired(one: &Contender, other: &Contender, of: fn(&RowMetrics) -> f64) -> Estimate {
+fn paired(one: &Contender, other: &Contender, level: f64, of: fn(&RowMetrics) -> f64) -> Estimate {
     let differences = |(ours, theirs): (&Vec<Option<RowMetrics>>, &Vec<Option<RowMetrics>>)| -> Vec<f64> {
         ours.iter().zip(theirs).filter_map(|(a, b)| Some(of(a.as_ref()?) - of(b.as_ref()?))).collect()
     };
     let folds: Vec<Vec<f64>> = one.folds.iter().zip(&other.folds).map(differences).collect();
     let means: Vec<f64> = folds.iter().filter(|fold| !fold.is_empty()).map(|fold| mean(fold)).collect();
-    let (rows, error) =
-        (folds.concat(), |values: &[f64]| standard_deviation(values) / (values.len() as f64).sqrt());
-    let (value, half_width) = (
-        mean(&rows),
-        (CRITICAL_VALUE_OVER_ROWS * error(&rows)).max(CRITICAL_VALUE_OVER_FOLDS * error(&means)),
-    );
+    let rows = folds.concat();
+    let error = |values: &[f64]| standard_deviation(values) / (values.len() as f64).sqrt();
+    let upper = 0.5 + 0.5 * level;
+    let of_folds = student_quantile(upper, (FOLDS - 1) as f64);
+    let value = mean(&rows);
+    let half_width = (normal_quantile(upper) * error(&rows)).max(of_folds * error(&means));
     Estimate { value, low: value - half_width, high: value + half_width }
 }
 
@@ -108,15 +118,16 @@ impl Comparison {
         "bilinear:abduction=gaussian:event=gaussian",
     ];
 
-    /// Refuses a wrong name before any time is spent on the others.
+    /// Refuses a wrong name or level before any time is spent on the others.
     #[doc(hidden)]
-    pub fn check_names(names: &[String], common: &Settings) -> Result<()> {
+    pub fn check(names: &[String], common: &Settings, level: f64) -> Result<()> {
+        check_level(level)?;
         names.iter().try_for_each(|name| settings_of(name, common).map(drop))
     }
 
     /// Puts together what `contend` gave for each model, on one table with one seed.
     #[doc(hidden)]
-    pub fn new(contenders: Vec<Contender>) -> Result<Self> {
+    pub fn new(contenders: Vec<Contender>, level: f64) -> Result<Self> {
         let Some(first) = contenders.first() else { refuse!("name at least one model to compare") };
         if contenders.iter().any(|other| other.fingerprint != first.fingerprint) {
             refuse!(
@@ -132,20 +143,21 @@ impl Comparison {
         ranked.sort_by(|a, b| a.1.nll.total_cmp(&b.1.nll));
         let best = ranked[0].0;
         let standing = |(one, scores): (&Contender, Metrics)| {
-            let nll_behind = paired(one, best, |score| score.nll);
+            let nll_behind = paired(one, best, level, |score| score.nll);
             Standing {
                 model: one.name.clone(),
                 parameters: one.parameters,
                 scores,
                 nll_behind,
-                crps_behind: paired(one, best, |score| score.crps),
+                crps_behind: paired(one, best, level, |score| score.crps),
                 tied_with_best: nll_behind.low <= 0.0,
             }
         };
         Ok(Self {
             folds: FOLDS,
+            level,
             models: ranked.into_iter().map(standing).collect(),
-            findings: findings::findings(&contenders),
+            findings: findings::findings(&contenders, level),
             notes: first.notes.lines(),
             typed_notes: first.notes.clone(),
         })
@@ -168,7 +180,12 @@ impl fmt::Display for Comparison {
         let width = self.models.iter().map(|one| one.model.chars().count()).fold(5, usize::max);
         writeln!(f, "{}\n", self.headline())?;
         let heads = format!("{:>9}{:>11}{:>12}{:>11}", "NLL", "CRPS", "90% covers", "width");
-        write!(f, "{:width$}{heads}   NLL behind the best (95% interval)", "model")?;
+        write!(
+            f,
+            "{:width$}{heads}   NLL behind the best ({} interval)",
+            "model",
+            level_in_words(self.level)
+        )?;
         for (place, one) in self.models.iter().enumerate() {
             let (Metrics { nll, crps, coverage, width: interval, .. }, gap) = (&one.scores, one.nll_behind);
             let [crps, interval] = [*crps, *interval].map(rounded);

@@ -74,7 +74,7 @@ impl Input {
         columns.flat_map(|(column, variable)| Self::of_variable(column, variable, most_categories)).collect()
     }
 
-    pub(super) fn column(self) -> usize {
+    pub(crate) fn column(self) -> usize {
         let (Self::Value { column, .. } | Self::Blank { column } | Self::Is { column, .. }) = self;
         column
     }

@@ -1,6 +1,7 @@
 //! A sparse linear or logistic model, with shrunk effects for the columns that have many categories.
 
 use super::inputs::Sample;
+use super::levels::LevelEffects;
 use super::target::{self, Link, Residual, Target};
 use super::{Tabular, lasso};
 use crate::error::Result;
@@ -19,10 +20,27 @@ impl Learner for SparseLinear<'_> {
 
     fn fit(&self, split: Split, job: Job) -> Result<Tabular> {
         let Self(target) = self;
-        let mut sample = Sample::new(target, split.training.data, [&split.all_rows(), &[]]);
-        let mut factors = std::mem::take(&mut sample.factors);
+        let sample = Sample::new(target, split.training.data, [&split.all_rows(), &[]]);
+        let Line { intercept, slopes, factors } = Line::fit(target, &sample, job)?;
+        let used = sample.inputs.iter().zip(slopes).filter(|(_, slope)| *slope != 0.0);
+        let (inputs, slopes) = used.map(|(&input, slope)| (input, slope as f32)).unzip();
+        Ok(Tabular { inputs, intercept, slopes, factors, ..Tabular::default() })
+    }
+}
+
+/// The model of one sample.
+pub(super) struct Line {
+    pub intercept: f64,
+    /// One for each of the sample's lists of values.
+    pub slopes: Vec<f64>,
+    pub factors: Vec<LevelEffects>,
+}
+
+impl Line {
+    pub(super) fn fit(target: &Target, sample: &Sample, job: Job) -> Result<Self> {
+        let mut factors = sample.factors.clone();
         let start = target::constant(target.link, &sample.cases);
-        let (mut intercept, mut slopes) = (start, vec![0.0; sample.inputs.len()]);
+        let (mut intercept, mut slopes) = (start, vec![0.0; sample.values.len()]);
         let line = |intercept: f64, slopes: &[f64]| {
             let mut line = vec![intercept; sample.rows.len()];
             for (values, slope) in sample.values.iter().zip(slopes).filter(|(_, slope)| **slope != 0.0) {
@@ -60,8 +78,7 @@ impl Learner for SparseLinear<'_> {
             factors.iter_mut().for_each(|factor| factor.refit(&sample.rows, &mut residuals));
         }
         factors.retain(|factor| factor.has_any());
-        let used = sample.inputs.iter().zip(slopes).filter(|(_, slope)| slope.abs() > NEGLIGIBLE);
-        let (inputs, slopes) = used.map(|(&input, slope)| (input, slope as f32)).unzip();
-        Ok(Tabular { inputs, intercept, slopes, factors, ..Tabular::default() })
+        let kept = |slope: f64| if slope.abs() > NEGLIGIBLE { slope } else { 0.0 };
+        Ok(Self { intercept, slopes: slopes.into_iter().map(kept).collect(), factors })
     }
 }

@@ -1,5 +1,6 @@
-//! Learners of one number a row: a sparse linear or logistic model, and boosted trees.
+//! Learners of one number a row: a sparse linear or logistic model, the same with bends and products, and boosted trees.
 
+mod curved;
 mod forest;
 mod importance;
 mod inputs;
@@ -11,6 +12,7 @@ mod target;
 mod tests;
 mod trees;
 
+pub(crate) use curved::{Curved, CurvedLearner};
 pub(crate) use importance::important_columns;
 pub(crate) use inputs::Input;
 use serde::{Deserialize, Serialize};

@@ -15,31 +15,55 @@ pub(crate) use self::kernel::{Kernel, Place};
 pub(crate) use self::position::ActionPosition;
 pub(crate) use self::repeats::{FEWEST_UNITS, Repeats, Series};
 use super::Model;
+use crate::distribution::OutcomeScale;
 use crate::error::{Result, refuse};
 use crate::numeric::rounded;
 use crate::settings::Contract;
 
 /// What a question declares. Whatever is `None` stays as the model has it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::Args))]
+#[cfg_attr(
+    feature = "clap",
+    command(next_help_heading = "Coupling (declared: one record per unit cannot identify it)")
+)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Coupling {
-    /// The share of a unit's unexplained variance that follows it to every action.
+    /// The share of a unit's unexplained variance that follows it to every action. By default the model's.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "S", allow_negative_numbers = true))]
     pub shared: Option<f64>,
-    /// The share that each event draws afresh.
+    /// The share that each event draws afresh. By default the model's.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "S", allow_negative_numbers = true))]
     pub noise: Option<f64>,
-    /// The distance between actions, in training ranks, over which the rest fades.
+    /// The distance between actions, in training ranks, over which the rest fades. By default the model's.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "R", allow_negative_numbers = true))]
     pub reach: Option<f64>,
     /// At the action taken, asks about a new event rather than the one seen.
+    #[cfg_attr(feature = "clap", arg(long))]
     pub repeat: bool,
     /// Asks about the structural outcome, without the fresh noise of a record.
+    #[cfg_attr(feature = "clap", arg(long))]
     pub noise_free: bool,
     /// Rows with one id are one unit, whose answers use all of them. Its evidence and its own action are its last row's.
+    #[cfg_attr(feature = "clap", arg(long))]
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub all_records: bool,
     /// Quantile columns are wide enough to hold whatever share, from nothing to everything, is carried from the record.
+    #[cfg_attr(feature = "clap", arg(long))]
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub any_coupling: bool,
+}
+
+impl Coupling {
+    /// Refuses what no model of such an outcome could answer under.
+    pub(crate) fn check(&self, scale: &OutcomeScale) -> Result<()> {
+        if self.noise_free && scale.whole_numbers {
+            refuse!("a binary or count outcome has no noise-free value: leave out `noise_free`");
+        }
+        let [shared, noise, reach] = [self.shared, self.noise, self.reach].map(Option::unwrap_or_default);
+        Shares { shared, noise, reach, source: CouplingSource::Declared }.check()
+    }
 }
 
 /// Where a coupling's numbers come from.
@@ -185,9 +209,7 @@ impl Model {
 
     /// The coupling that a question's answers would rest on.
     pub fn coupling(&self, asked: &Coupling) -> Result<CouplingInForce> {
-        if asked.noise_free && self.outcome_scale().whole_numbers {
-            refuse!("a binary or count outcome has no noise-free value: leave out `noise_free`");
-        }
+        asked.check(&self.outcome_scale())?;
         let own = CouplingInForce {
             repeat: asked.repeat,
             noise_free: asked.noise_free,

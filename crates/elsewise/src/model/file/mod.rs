@@ -4,6 +4,7 @@
 //! that and the key `format`, so that any version can tell a damaged file from a newer one.
 
 mod format_1;
+mod format_2;
 mod parts;
 
 use std::collections::HashMap;
@@ -20,7 +21,7 @@ use crate::error::{Error, Result, refuse};
 use crate::learner::Array;
 pub(super) use parts::Parts;
 
-pub(super) const FORMAT: u32 = 2;
+pub(super) const FORMAT: u32 = 3;
 const KEY: &str = "elsewise";
 const HASH_BYTES: usize = 32;
 const LARGEST_HEADER: usize = 64 << 20;
@@ -141,6 +142,9 @@ fn decode(bytes: &[u8], json: &str) -> std::result::Result<Model, Box<dyn std::e
         parts = format_1::parts(&model, &tensors)?;
         model.spellings = format_1::spellings(&model);
         model.training.typed_notes = format_1::typed(&model.training.notes);
+    }
+    if format <= 2 {
+        model.checks = format_2::checks(&model.training.typed_notes);
     }
     let folds = FoldIndex {
         fingerprints: words(tensors.tensor("fingerprints")?.data(), u64::from_le_bytes),

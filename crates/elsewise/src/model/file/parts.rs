@@ -10,9 +10,9 @@ use crate::error::{Result, refuse};
 use crate::learner::neural::family::Spec;
 use crate::learner::neural::{Classifier, Member};
 use crate::learner::{Array, Arrays};
-use crate::model::assignment::{Losses, Stack};
 use crate::model::mean::MeanStages;
-use crate::model::{AssignmentModel, Censoring, Description, Model, OutcomeModel};
+use crate::model::{Description, Model, OutcomeModel};
+use crate::nuisance::{AssignmentModel, Hazards, Losses, Stack};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct StoredMember {
@@ -32,7 +32,7 @@ pub(crate) struct Parts {
     pub losses: Option<Losses>,
     pub stages: Option<MeanStages>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub censoring: Option<Censoring>,
+    pub censoring: Option<Hazards>,
 }
 
 impl Arrays for StoredMember {
@@ -132,6 +132,7 @@ impl Model {
             censoring: parts.censoring.map(Arc::new),
             folds,
             format,
+            confidence: Arc::default(),
         })
     }
 }

@@ -5,7 +5,7 @@ use crate::data::{Encoding, Rows};
 use crate::distribution::Mixture;
 use crate::learner::tabular::Link;
 use crate::model::Model;
-use crate::model::assignment::Chances;
+use crate::nuisance::Chances;
 
 /// Each cell costs a pass through the networks, for every unit that is asked about.
 pub(super) const MOST_CELLS: usize = 128;

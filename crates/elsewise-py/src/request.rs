@@ -1,0 +1,51 @@
+//! Requests in, and responses out.
+
+use clap::Args;
+use elsewise::internal::{Command, Request, Response};
+use elsewise::{Roles, Settings};
+use pyo3::prelude::*;
+
+use crate::columns::{Named, Table, named};
+use crate::json::{self, Document};
+use crate::notes::{Told, told, with_parameters};
+use crate::work::{raised, run};
+
+/// A result, the columns of its table, and the notes on both.
+pub type Responded<'py> = (Document, Named<'py>, Told);
+
+pub fn command(name: &str) -> PyResult<Command> {
+    json::parse(&json::write(&name)?)
+}
+
+/// From the JSON of a command's options.
+pub fn read(command: Command, options: &str) -> PyResult<Request> {
+    Request::from_json(command, options).map_err(raised)
+}
+
+pub fn responded(py: Python<'_>, Response { json, text, table, notes }: Response) -> PyResult<Responded<'_>> {
+    Ok(((json, with_parameters(text)), named(py, &table)?, [told(&notes), told(table.notes())].concat()))
+}
+
+/// The options of a command, each with what it means.
+#[pyfunction]
+pub fn options(name: &str) -> PyResult<Vec<(&'static str, String)>> {
+    let all = Request::augment_args(clap::Command::new("elsewise"));
+    let meaning =
+        |name: &str| Some(all.get_arguments().find(|one| one.get_id() == name)?.get_help()?.to_string());
+    Ok(command(name)?.options().into_iter().map(|name| (name, meaning(name).unwrap_or_default())).collect())
+}
+
+#[pyfunction]
+pub fn estimate<'py>(
+    py: Python<'py>,
+    table: &Table,
+    roles: &str,
+    settings: &str,
+    options: &str,
+    threads: Option<usize>,
+) -> PyResult<Responded<'py>> {
+    let roles: Roles = json::read(roles)?;
+    let settings: Settings = json::read(settings)?;
+    let request = read(Command::Estimate, options)?;
+    responded(py, run(py, threads, |runtime| request.estimate(&table.0, &roles, &settings, runtime))?)
+}

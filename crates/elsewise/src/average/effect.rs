@@ -1,0 +1,278 @@
+//! An estimated average, as users get it.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::method::Method;
+use super::reading::Reading;
+use crate::diagnostic::{Check, CheckName, Checks};
+use crate::inference::{Figure, Measured};
+use crate::notes::Notes;
+use crate::numeric::{rounded, rounded_by};
+use crate::settings::{Among, Confidence, Estimator, level_in_words};
+use crate::table::Column;
+
+/// What the checks leave of an estimate. A withheld one has no value that could be shown by mistake.
+#[derive(Debug, Clone, Copy)]
+enum Verdict {
+    Given(Figure),
+    /// The rows cannot measure it, and the model's own figure was asked for despite that.
+    Modelled(f64),
+    Withheld(CheckName),
+}
+
+impl Verdict {
+    /// The one place that decides whether there is a figure. Without a `figure`, some check must have objected.
+    fn new(figure: Option<Figure>, modelled: f64, checks: &Checks, confidence: &Confidence) -> Self {
+        if let Some(check) = checks.objections().find(|check| !confidence.despite.contains(check)) {
+            return Self::Withheld(check);
+        }
+        match (figure, checks.objections().last()) {
+            (Some(figure), _) => Self::Given(figure),
+            (None, Some(_)) if modelled.is_finite() => Self::Modelled(modelled),
+            (None, check) => Self::Withheld(check.unwrap_or(CheckName::SampleSize)),
+        }
+    }
+}
+
+/// The average of Y(to) − Y(from) over a population. It does not depend on the coupling, but rests on what its design
+/// assumes.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct AverageEffect {
+    /// The outcome's column.
+    pub outcome: String,
+    /// The action that is changed from, such as `price=5` for each column.
+    pub from: Vec<String>,
+    /// The action that is changed to.
+    pub to: Vec<String>,
+    /// If the figures are for one unit of a dose but were measured on a shorter step, that step.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub step: Option<f64>,
+    /// The value of the grouping column, or none for all units together.
+    pub group: Option<String>,
+    /// The rows with a complete record.
+    pub units: usize,
+    /// The estimate. NaN if it is withheld.
+    pub estimate: f64,
+    /// Its standard error, clustered by the design, or else by id.
+    pub standard_error: Option<f64>,
+    /// Its confidence interval. This says nothing of how far one unit's effect may lie from the average.
+    pub interval: Option<(f64, f64)>,
+    /// The confidence level of that interval.
+    pub level: f64,
+    /// Two-sided, against no effect. It is below one less the level just where the interval leaves out no effect.
+    pub p_value: Option<f64>,
+    /// The failed check for which there is no figure.
+    pub withheld: Option<CheckName>,
+    /// The failed checks despite which the figure is given, as was asked.
+    pub despite: Vec<CheckName>,
+    /// The model's mean predicted effect, before the correction. It is no estimate: nothing has checked it.
+    pub modelled: f64,
+    /// The share of the population for which both actions are in support.
+    pub supported: f64,
+    /// Whose estimate it is.
+    pub estimator: Estimator,
+    /// How it was estimated.
+    pub method: Method,
+    /// The population.
+    pub among: Among,
+    /// Whether it is the ratio of the two means, and not their difference.
+    pub ratio: bool,
+    /// Where the outcome is cut, if it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub horizon: Option<f64>,
+    pub(crate) checks: Checks,
+    pub(crate) warnings: Notes,
+}
+
+/// Two withheld averages may be equal, though NaN is not equal to itself.
+impl PartialEq for AverageEffect {
+    fn eq(&self, other: &Self) -> bool {
+        serde_json::to_value(self).ok() == serde_json::to_value(other).ok()
+    }
+}
+
+impl AverageEffect {
+    /// With no figure yet, and nothing to tell.
+    pub(super) fn unjudged(reading: &Reading, units: usize, modelled: f64, supported: f64) -> Self {
+        Self {
+            outcome: String::new(),
+            from: Vec::new(),
+            to: Vec::new(),
+            step: None,
+            group: None,
+            units,
+            estimate: f64::NAN,
+            standard_error: None,
+            interval: None,
+            level: reading.confidence.level,
+            p_value: None,
+            withheld: None,
+            despite: Vec::new(),
+            modelled,
+            supported,
+            estimator: Estimator::default(),
+            method: reading.method,
+            among: reading.among,
+            ratio: reading.measure.is_ratio,
+            horizon: reading.horizon,
+            checks: Checks::default(),
+            warnings: Notes::default(),
+        }
+    }
+
+    /// Adds some checks with their warnings, and takes the figure that all its checks allow.
+    pub(crate) fn judge(&mut self, figure: Option<Figure>, checks: &Checks, confidence: &Confidence) {
+        self.checks.merge(checks);
+        self.warnings.merge(&checks.warnings(&confidence.despite));
+        let verdict = Verdict::new(figure, self.modelled, &self.checks, confidence);
+        let figure = if let Verdict::Given(figure) = verdict { Some(figure) } else { None };
+        self.standard_error = figure.map(|figure| figure.measured.standard_error);
+        self.interval = figure.map(|figure| figure.measured.interval);
+        self.p_value = figure.and_then(|figure| figure.p_value);
+        self.estimate = match verdict {
+            Verdict::Given(figure) => figure.measured.estimate,
+            Verdict::Modelled(modelled) => modelled,
+            Verdict::Withheld(_) => f64::NAN,
+        };
+        self.withheld = if let Verdict::Withheld(check) = verdict { Some(check) } else { None };
+        self.despite = self.checks.objections().filter(|_| self.withheld.is_none()).collect();
+        if figure.is_none() {
+            self.method = match self.checks.objections().find(|&check| check >= CheckName::Overlap) {
+                Some(CheckName::Overlap) => Method::NoOverlap,
+                Some(CheckName::SampleSize) => Method::ModelOnly,
+                _ => self.method,
+            };
+        }
+    }
+
+    /// Turns the effect of a step of a dose into that of one unit.
+    pub(crate) fn per_step(&mut self, step: f64) {
+        self.estimate /= step;
+        self.modelled /= step;
+        self.standard_error = self.standard_error.map(|error| error / step);
+        self.interval = self.interval.map(|(low, high)| (low / step, high / step));
+        self.step = Some(step);
+    }
+
+    /// Such as `plan: gold vs basic` or `price: one unit more`.
+    pub fn term(&self) -> String {
+        let (from, to) = match (&self.from[..], &self.to[..]) {
+            ([from], [to]) => (from.split_once('='), to.split_once('=')),
+            _ => (None, None),
+        };
+        match from.zip(to).filter(|((one, _), (other, _))| one == other) {
+            Some(((column, "own"), (_, to))) if to == "own+1" || self.step.is_some() => {
+                format!("{column}: one unit more")
+            }
+            Some(((column, from), (_, to))) => format!("{column}: {to} vs {from}"),
+            None => format!("{} vs {}", self.to.join(", "), self.from.join(", ")),
+        }
+    }
+
+    /// Its group, or else its population.
+    #[doc(hidden)]
+    pub fn group_in_words(&self) -> &str {
+        match self.group.as_deref() {
+            None => self.among.in_words(),
+            Some("") => "(blank)",
+            Some(group) => group,
+        }
+    }
+
+    /// For a table of averages: the column `withheld`, and `despite` if any figure is given despite a check.
+    pub(crate) fn verdict_columns(averages: &[Self]) -> Vec<(String, Column)> {
+        let withheld = averages.iter().map(|one| one.withheld.map(CheckName::name));
+        let mut columns = vec![("withheld".into(), Column::Labels(withheld.collect()))];
+        if averages.iter().any(|one| !one.despite.is_empty()) {
+            columns.push(("despite".into(), Column::Labels(averages.iter().map(Self::overlooked).collect())));
+        }
+        columns
+    }
+
+    fn overlooked(&self) -> Option<String> {
+        let names = Vec::from_iter(self.despite.iter().map(|check| check.name()));
+        (!names.is_empty()).then(|| names.join(" and "))
+    }
+
+    /// The estimate with its interval, unless it has none.
+    pub fn measured(&self) -> Option<Measured> {
+        Some(Measured {
+            estimate: self.estimate,
+            interval: self.interval?,
+            standard_error: self.standard_error?,
+        })
+    }
+
+    /// What was checked of it.
+    pub fn checks(&self) -> &[Check] {
+        self.checks.as_slice()
+    }
+
+    /// What the user should hear about this average.
+    pub fn notes(&self) -> Notes {
+        self.warnings.clone()
+    }
+
+    /// A number on its scale, with as many digits as its interval supports.
+    pub(crate) fn shown(&self, value: f64) -> String {
+        self.interval.map_or_else(|| rounded(value), |interval| rounded_by(value, interval))
+    }
+
+    /// The model's own figure, where it may be shown: only beside an estimate.
+    #[doc(hidden)]
+    pub fn modelled_to_show(&self) -> Option<f64> {
+        self.withheld.is_none().then_some(self.modelled)
+    }
+
+    /// Such as `p = 0.031`.
+    #[doc(hidden)]
+    pub fn p_in_words(&self) -> Option<String> {
+        Some(match self.p_value? {
+            ..0.001 => "p < 0.001".into(),
+            p_value @ ..0.1 => format!("p = {p_value:.3}"),
+            p_value => format!("p = {p_value:.2}"),
+        })
+    }
+
+    /// What must stand beside a figure that is given despite a check.
+    #[doc(hidden)]
+    pub fn reservation(&self) -> Option<String> {
+        Some(format!("despite failing {}", self.overlooked()?))
+    }
+
+    /// The figure with its interval and its p-value, or why there is none.
+    pub(crate) fn figure_in_words(&self) -> String {
+        if let Some(check) = self.withheld {
+            return format!("the table cannot tell, so the figure is withheld ({check})");
+        }
+        let times = if self.ratio { " times" } else { "" };
+        let interval = match self.interval {
+            Some((low, high)) => {
+                let level = level_in_words(self.level);
+                format!(
+                    "{level} confidence interval of the average {} to {}",
+                    self.shown(low),
+                    self.shown(high)
+                )
+            }
+            None => "by the model alone".into(),
+        };
+        let estimate = format!("{}{times}", self.shown(self.estimate));
+        let parts = [estimate, interval].into_iter().chain(self.p_in_words()).chain(self.reservation());
+        Vec::from_iter(parts).join(", ")
+    }
+}
+
+impl fmt::Display for AverageEffect {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let group = self.group_in_words();
+        let noun = if self.among == Among::All { "unit" } else { "row" };
+        let plural = if self.units == 1 { "" } else { "s" };
+        let supported = 100.0 * self.supported;
+        write!(f, "{group}: {}", self.figure_in_words())?;
+        write!(f, " ({} {noun}{plural}, {supported:.0}% in support; {})", self.units, self.method)
+    }
+}

@@ -1,0 +1,7 @@
+//! Where the two wings meet: a fitted model's units as a population, so that a study can be made of them.
+
+mod averages;
+mod forecasts;
+mod sensitivity;
+
+pub use averages::AverageEffects;

@@ -1,0 +1,74 @@
+//! The columns that say how the study was made: weights, clusters, levels and known propensities.
+
+use super::{cells, unit_keys};
+use crate::error::{Error, Result, refuse};
+use crate::numeric::Key;
+use crate::settings::Roles;
+use crate::table::Table;
+
+/// Each list has an entry for every row of a table, or is empty if no column has that role.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct DesignColumns {
+    /// NaN is a blank. Also empty if the table lacks the column.
+    pub weights: Vec<f64>,
+    pub clusters: Vec<Option<Key>>,
+    /// A list for each column of fixed effects.
+    pub levels: Vec<Vec<Option<Key>>>,
+    /// The known chance of the action that each row got. NaN is a blank.
+    pub chances: Vec<f64>,
+}
+
+impl DesignColumns {
+    pub(crate) fn read(table: &Table, roles: &Roles) -> Result<Self> {
+        let all = Vec::from_iter(0..table.rows());
+        let column = |name: &String| {
+            table
+                .column(name)
+                .map_err(|cause| Error::Input(format!("the design of the study needs a column, but {cause}")))
+        };
+        let keys = |name: &String| Ok(unit_keys(Some(column(name)?), &all));
+        let numbers = |name: &String, is_allowed: fn(f64) -> bool, rule: &str| {
+            column(name)?;
+            let values = cells::numbers(table, name)?;
+            match values.iter().position(|&value| !(value.is_nan() || is_allowed(value))) {
+                Some(row) => {
+                    refuse!("row {}, column '{name}': {rule}, not {}", table.row_number(row), values[row])
+                }
+                None => Ok(values.into_owned()),
+            }
+        };
+        let weights =
+            |name| numbers(name, |weight| weight >= 0.0, "a weight must be a number of at least zero");
+        let chances = |name| {
+            let rule = "the chance of the action that a row got must be above 0 and at most 1";
+            numbers(name, |chance| chance > 0.0 && chance <= 1.0, rule)
+        };
+        let weight = roles.weight.as_ref().filter(|name| table.column(name).is_ok());
+        Ok(Self {
+            weights: weight.map(weights).transpose()?.unwrap_or_default(),
+            clusters: roles.cluster_column().map(keys).transpose()?.unwrap_or_default(),
+            levels: roles.within.iter().map(keys).collect::<Result<_>>()?,
+            chances: roles.propensity_column().map(chances).transpose()?.unwrap_or_default(),
+        })
+    }
+
+    /// The weights alone, for units that have no records.
+    pub(crate) fn read_weights(table: &Table, roles: &Roles) -> Result<Self> {
+        Self::read(table, &Roles { weight: roles.weight.clone(), ..Roles::default() })
+    }
+
+    pub(crate) fn weight(&self, row: usize) -> f64 {
+        self.weights.get(row).copied().unwrap_or(1.0)
+    }
+
+    pub(crate) fn cluster(&self, row: usize) -> Option<Key> {
+        *self.clusters.get(row)?
+    }
+
+    /// Whether the row counts in the population, and has every cell that the design reads.
+    pub(crate) fn holds(&self, row: usize) -> bool {
+        self.weight(row) > 0.0
+            && self.levels.iter().all(|levels| levels[row].is_some())
+            && self.chances.get(row).is_none_or(|chance| !chance.is_nan())
+    }
+}

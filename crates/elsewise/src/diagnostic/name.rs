@@ -1,0 +1,119 @@
+//! The one table of checks: each one's name, and what follows if it fails.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result, refuse};
+use crate::notes::NoteKind;
+
+/// What follows from a failed check.
+#[derive(Clone, Copy, PartialEq)]
+enum Consequence {
+    /// The figure is given, beside a warning.
+    Warns,
+    /// There is no figure, unless it is asked for despite the check.
+    Withholds,
+}
+
+macro_rules! checks {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal, $consequence:ident, $kind:ident;)*) => {
+        /// What a check looks at.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        #[serde(into = "&str", try_from = "String")]
+        #[non_exhaustive]
+        pub enum CheckName {
+            $($(#[$doc])* $variant,)*
+        }
+
+        impl CheckName {
+            /// Every check. Of several that withhold a figure, the first is named.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// The name that users type.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+
+            fn consequence(self) -> Consequence {
+                match self {
+                    $(Self::$variant => Consequence::$consequence,)*
+                }
+            }
+
+            /// The kind of the warning that tells of its failure.
+            pub(super) fn kind(self) -> NoteKind {
+                match self {
+                    $(Self::$variant => NoteKind::$kind,)*
+                }
+            }
+        }
+    };
+}
+
+checks! {
+    /// The treatments' shares fit the chances that were declared.
+    Split = "split", Withholds, Design;
+    /// Units like those of the population got each action, and had their outcomes seen.
+    Overlap = "overlap", Withholds, Support;
+    /// Enough rows or clusters got each action to measure it and its error.
+    SampleSize = "sample_size", Withholds, Support;
+    /// What a ratio divides by is clearly above zero.
+    Denominator = "denominator", Withholds, Design;
+    /// The evidence does not predict an action that was declared random.
+    Randomisation = "randomisation", Warns, Design;
+    /// No evidence column names groups that got their action together.
+    Clusters = "clusters", Warns, Design;
+    /// Where ids repeat, the effect inside ids agrees with the pooled one.
+    RepeatedIds = "repeated_ids", Warns, Design;
+    /// The evidence leaves some of a dose's variance.
+    DoseVariation = "dose_variation", Warns, Support;
+    /// Fixed effects weigh no treated rows below zero.
+    NegativeWeights = "negative_weights", Warns, Design;
+    /// No single row decides the estimate.
+    Outlier = "outlier", Warns, Outlier;
+}
+
+impl CheckName {
+    /// Whether a figure is withheld if this check fails.
+    pub fn withholds(self) -> bool {
+        self.consequence() == Consequence::Withholds
+    }
+}
+
+impl fmt::Display for CheckName {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for CheckName {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let typed = text.trim().to_lowercase().replace('-', "_");
+        if let Some(&found) = Self::ALL.iter().find(|check| check.name() == typed) {
+            return Ok(found);
+        }
+        let withholding = Self::ALL.iter().filter(|check| check.withholds());
+        let names = Vec::from_iter(withholding.map(|check| check.name()));
+        refuse!("there is no check '{text}': those that withhold a figure are {}", names.join(", "))
+    }
+}
+
+impl From<CheckName> for &str {
+    fn from(check: CheckName) -> Self {
+        check.name()
+    }
+}
+
+impl TryFrom<String> for CheckName {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        text.parse()
+    }
+}

@@ -1,0 +1,81 @@
+//! The columns of the regression: the controls, the terms, and the outcome.
+
+use nalgebra::{DMatrix, DVector};
+
+use super::case::Case;
+use super::controls::Controls;
+use super::noise::Noise;
+use super::terms::Terms;
+use crate::crossfit::Moments;
+use crate::nuisance::{Covariates, Question, Row};
+use crate::numeric::LevelEffects;
+use crate::numeric::summary::mean;
+
+/// With fewer, the controls alone would take up the rows.
+const FEWEST_ROWS: usize = 10;
+/// So that a block of them stays in the cache.
+const ROWS_AT_ONCE: usize = 1024;
+
+pub(super) struct Columns<'a> {
+    pub cases: Vec<Case<'a>>,
+    /// With a mean of one.
+    pub weights: Vec<f64>,
+    pub controls: Controls,
+    pub terms: Terms,
+    pub levels: LevelEffects,
+}
+
+impl<'a> Columns<'a> {
+    /// With `is_plain`, there is one effect for all, and rows are weighted alike.
+    pub(super) fn new(question: &Question, rows: &[&'a Row], is_plain: bool) -> Option<Self> {
+        let cases = Vec::from_iter(rows.iter().copied().filter_map(Case::of));
+        if cases.len() < FEWEST_ROWS {
+            return None;
+        }
+        let noise = Noise::new(&cases, question.schema.scale, is_plain);
+        let weight = |case: &Case| case.row.weight * case.row.seen_weight() * noise.precision(case);
+        let mut weights = Vec::from_iter(cases.iter().map(weight));
+        let usual = mean(&weights);
+        weights.iter_mut().for_each(|weight| *weight /= usual);
+
+        let controls = Controls::new(question, &cases, noise, is_plain);
+        let terms = Terms::new(question, &cases, controls.has_modifiers())?;
+        let of_factor = |factor: usize| cases.iter().map(|case| case.row.levels[factor]).collect();
+        let keys = Vec::from_iter((0..cases[0].row.levels.len()).map(of_factor));
+        let mut columns = Self { cases, weights, controls, terms, levels: LevelEffects::default() };
+        columns.levels = LevelEffects::new(&keys, &columns.weights, |at| columns.of_case(at));
+        Some(columns)
+    }
+
+    pub(super) fn terms_at(&self, covariates: &Covariates, action: &[f64]) -> DVector<f64> {
+        self.terms.at(action, &self.controls.modifiers(covariates))
+    }
+
+    fn of_case(&self, at: usize) -> DVector<f64> {
+        let Case { row, covariates, outcome } = self.cases[at];
+        let mut values = self.controls.of(row, covariates);
+        values.extend(self.terms_at(covariates, &row.action).iter().chain([&outcome]));
+        values.into()
+    }
+
+    /// The cases a few at a time, each a column without its levels' effects, after the position of the first.
+    pub(super) fn blocks(&self) -> impl Iterator<Item = (usize, DMatrix<f64>)> {
+        (0..self.cases.len()).step_by(ROWS_AT_ONCE).map(|start| {
+            let cases = start..self.cases.len().min(start + ROWS_AT_ONCE);
+            let cleared = Vec::from_iter(cases.map(|at| self.levels.cleared(at, self.of_case(at))));
+            (start, DMatrix::from_columns(&cleared))
+        })
+    }
+
+    /// None if they overflow.
+    pub(super) fn moments(&self) -> Option<Moments> {
+        let products = self.blocks().map(|(start, mut block)| {
+            for (mut case, weight) in block.column_iter_mut().zip(&self.weights[start..]) {
+                case *= weight.sqrt();
+            }
+            &block * block.transpose()
+        });
+        let sums = products.reduce(|sum, more| sum + more)?;
+        sums.iter().all(|sum| sum.is_finite()).then_some(Moments(sums))
+    }
+}

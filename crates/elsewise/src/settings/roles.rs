@@ -1,0 +1,155 @@
+//! The roles of a table's columns, and the design of its study.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+
+#[cfg(feature = "clap")]
+const DESIGN: &str = "The design of the study";
+
+/// What each column of the training table is for.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::Args), command(next_help_heading = "Roles"))]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Roles {
+    /// The number to answer about.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COL"))]
+    pub outcome: String,
+    /// What was set, and what a question changes. With none, the model is a plain regression.
+    #[cfg_attr(feature = "clap", arg(long = "action", value_name = "COL,…"))]
+    pub actions: Vec<String>,
+    /// The setting in which the action was taken. A question may change it while the unit stays fixed.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COL,…"))]
+    pub context: Vec<String>,
+    /// What was known before the action. By default, every column that has no other role.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COL,…"))]
+    pub evidence: Option<Vec<String>>,
+    /// Columns kept out of the default evidence.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COL,…"))]
+    pub ignore: Vec<String>,
+    /// The name of each unit.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COL"))]
+    pub id: Option<String>,
+    /// How much each row counts, in training and in averages.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COL", help_heading = DESIGN))]
+    pub weight: Option<String>,
+    /// Rows of a cluster share a fold and their errors.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COL", help_heading = DESIGN))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
+    /// Each level of these columns has a baseline of its own, so effects come from changes inside it. Without a
+    /// `cluster`, errors are clustered by the first.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COL,…", help_heading = DESIGN))]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub within: Vec<String>,
+    /// Every unit had the same chances of each action.
+    #[cfg_attr(feature = "clap", arg(long, alias = "randomized", help_heading = DESIGN))]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub randomised: bool,
+    /// A column with the known chance of the action that each row got, or the chance of the second of two treatments.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "P|COL", help_heading = DESIGN))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub propensity: Option<Propensity>,
+    /// 1 where the outcome was seen, and 0 where it is only known to lie beyond that value, as a censored time does.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COL", help_heading = DESIGN))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed: Option<String>,
+}
+
+/// Propensities that are known.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum Propensity {
+    /// Every unit's chance of the second of two treatments.
+    Chance(f64),
+    /// A column with the chance of the action that each row got.
+    Column(String),
+}
+
+/// As it is typed, it may be either. [`Roles::spelled`] settles which.
+impl From<&str> for Propensity {
+    fn from(text: &str) -> Self {
+        Self::Column(text.into())
+    }
+}
+
+/// Each name in comma-separated lists. A name with a comma in it is given alone.
+pub fn names_in(lists: &[String], is_a_name: impl Fn(&str) -> bool) -> impl Iterator<Item = &str> {
+    lists.iter().flat_map(move |list| match is_a_name(list) {
+        true => vec![list.as_str()],
+        false => list.split(',').map(str::trim).filter(|name| !name.is_empty()).collect(),
+    })
+}
+
+impl Roles {
+    /// Roles in which every column but the outcome and the actions is evidence.
+    pub fn new(outcome: &str, actions: &[&str]) -> Self {
+        Self {
+            outcome: outcome.into(),
+            actions: actions.iter().map(|&name| name.into()).collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Roles as they were typed, with each name in the spelling that `find` gives it.
+    #[doc(hidden)]
+    pub fn spelled(&self, find: impl Fn(&str) -> Result<String>) -> Result<Self> {
+        let one = |name: &Option<String>| name.as_deref().map(&find).transpose();
+        let listed = |lists: &[String]| {
+            names_in(lists, |name| find(name).is_ok()).map(&find).collect::<Result<Vec<_>>>()
+        };
+        let propensity = self.propensity_column().map(|text| match (find(text), text.parse()) {
+            (Err(_), Ok(chance)) => Ok(Propensity::Chance(chance)),
+            (column, _) => column.map(Propensity::Column),
+        });
+        Ok(Self {
+            outcome: find(&self.outcome)?,
+            actions: listed(&self.actions)?,
+            context: listed(&self.context)?,
+            evidence: self.evidence.as_deref().map(listed).transpose()?,
+            ignore: listed(&self.ignore)?,
+            id: one(&self.id)?,
+            weight: one(&self.weight)?,
+            cluster: one(&self.cluster)?,
+            within: listed(&self.within)?,
+            randomised: self.randomised,
+            propensity: propensity.transpose()?.or_else(|| self.propensity.clone()),
+            observed: one(&self.observed)?,
+        })
+    }
+
+    /// The column of known propensities, if there is one.
+    #[doc(hidden)]
+    pub fn propensity_column(&self) -> Option<&String> {
+        if let Some(Propensity::Column(name)) = &self.propensity { Some(name) } else { None }
+    }
+
+    /// Whether the design, and no model, gives the propensities.
+    pub(crate) fn has_known_propensities(&self) -> bool {
+        self.randomised || self.propensity.is_some()
+    }
+
+    /// The column whose levels share their errors, unless only the id's do.
+    pub(crate) fn cluster_column(&self) -> Option<&String> {
+        self.cluster.as_ref().or(self.within.first())
+    }
+
+    /// The design in words, unless none was declared.
+    pub(crate) fn design(&self) -> Option<String> {
+        let chances = match &self.propensity {
+            Some(Propensity::Chance(chance)) => Some(format!("randomised with a chance of {chance}")),
+            Some(Propensity::Column(name)) => Some(format!("known propensities in {name}")),
+            None => self.randomised.then(|| "randomised".into()),
+        };
+        let within =
+            (!self.within.is_empty()).then(|| format!("fixed effects of {}", self.within.join(" and ")));
+        let clusters = self.cluster_column().map(|name| format!("errors clustered by {name}"));
+        let weights = self.weight.as_ref().map(|name| format!("weighted by {name}"));
+        let censored = self.observed.as_ref().map(|name| format!("censored where {name} is 0"));
+        let parts: Vec<String> =
+            [chances, within, clusters, weights, censored].into_iter().flatten().collect();
+        (!parts.is_empty()).then(|| parts.join(", "))
+    }
+}

@@ -1,0 +1,127 @@
+//! One step from a table to its findings, with no model to keep.
+
+use super::comparing::{Compared, Comparing};
+use super::contrasts::Contrasts;
+use super::effects::Grouping;
+use super::estimation::Estimation;
+use super::familiar::check_estimator;
+use super::footing::{Footing, Population};
+use super::groups::read_grouping;
+use super::inquiry::Inquiry;
+use super::learning::{self, LearnedTable};
+use super::result::Study;
+use crate::average::AverageEffect;
+use crate::data::{Prepared, Schema, resolve_roles};
+use crate::design::{self, Design};
+use crate::error::{Result, refuse};
+use crate::notes::{Note, NoteKind, Notes};
+use crate::nuisance::{Learned, usual_horizon};
+use crate::runtime::Runtime;
+use crate::settings::{Mechanism, Roles, Settings};
+use crate::table::Table;
+
+/// Estimates the average effects of a table's actions, under the design that its roles declare.
+///
+/// It fits no network and keeps no model, so of the `settings` it takes only the seed and the outcome's type and
+/// bounds. Whatever is wrong with the call is refused before anything is learned.
+pub fn estimate(
+    table: &Table,
+    roles: &Roles,
+    settings: &Settings,
+    estimation: &Estimation,
+    runtime: &Runtime,
+) -> Result<Study> {
+    estimate_under(design::design_of(roles), table, roles, settings, estimation, runtime)
+}
+
+pub(super) fn estimate_under(
+    design: &'static dyn Design,
+    table: &Table,
+    roles: &Roles,
+    settings: &Settings,
+    estimation: &Estimation,
+    runtime: &Runtime,
+) -> Result<Study> {
+    estimation.check()?;
+    check_call(roles, settings)?;
+    let roles = resolve_roles(roles, table)?;
+    let grouping = estimation.by.as_deref().map(|by| read_grouping(table, &roles, by)).transpose()?;
+    let mut notes = Notes::default();
+    let prepared = Prepared::new(table, &roles, settings, false, &mut notes)?;
+    let folds = learning::folds(&prepared, settings.seed, &mut notes)?;
+    let schema = Schema::new(table, &prepared, usual_horizon(&prepared)).cut(estimation.cut)?;
+    let checks = design::screen(&prepared, &mut notes)?;
+    let mut footing = Footing { design, checks, ..Footing::new(schema, estimation.confidence.clone()) };
+
+    let contrasts = Contrasts::of(&prepared.data, estimation)?;
+    let inquiries = inquiries(&footing, &contrasts, estimation)?;
+    let for_a_regression = inquiries.iter().any(|inquiry| inquiry.procedure.needs.covariates);
+    let learned = Learned::fit(&prepared, &footing.schema, &folds, for_a_regression, settings.seed, runtime)?;
+    footing.share_lost = learned.nuisances().assignment.share_lost();
+    let population = LearnedTable::new(table, &prepared, &footing.schema, &folds, learned, runtime)?;
+
+    let grouping = Grouping::of(grouping.as_ref());
+    let mut study = Study::new(&footing, &inquiries[0], grouping.name, notes);
+    for contrasts in &contrasts {
+        study.add_effects(&footing, &population, contrasts, estimation, grouping)?;
+    }
+    Ok(study)
+}
+
+fn check_call(roles: &Roles, settings: &Settings) -> Result<()> {
+    if roles.actions.is_empty() {
+        refuse!("an effect is of an action: name its column with `action`");
+    }
+    let Settings { seed, outcome_type, bounds, .. } = *settings;
+    let model = settings.model.filter(|&model| model == Mechanism::Auto);
+    if *settings != (Settings { seed, outcome_type, bounds, model, ..Settings::default() }) {
+        refuse!(
+            "an estimate fits no network, so of a fit's settings it takes only `seed`, `outcome_type` and `bounds`"
+        );
+    }
+    Ok(())
+}
+
+/// One for each effect, unless the design or the estimator has no answer to one of them.
+fn inquiries(footing: &Footing, contrasts: &[Contrasts], estimation: &Estimation) -> Result<Vec<Inquiry>> {
+    let inquiry = |ends| {
+        let inquiry = Inquiry::of_an_effect(footing, ends, estimation.averaging)?;
+        check_estimator(&inquiry, estimation.estimator)?;
+        Ok(inquiry)
+    };
+    contrasts.iter().flat_map(Contrasts::pairs).map(inquiry).collect()
+}
+
+impl Study {
+    /// Adds the averages of some contrasts. The first of all is the headline, which gets the other estimators.
+    fn add_effects(
+        &mut self,
+        footing: &Footing,
+        population: &dyn Population,
+        contrasts: &Contrasts,
+        estimation: &Estimation,
+        grouping: Grouping,
+    ) -> Result<()> {
+        let Contrasts { from, others, .. } = contrasts;
+        let comparing =
+            Comparing { footing, population, estimation, grouping, with_others: self.averages.is_empty() };
+        let Compared { effects, mut others } = comparing.against(from, others)?;
+        for mut averages in effects {
+            if let Some(step) = contrasts.step.filter(|&step| step != 1.0) {
+                averages.iter_mut().chain(&mut others).for_each(|average| average.per_step(step));
+                self.warnings.add(note_on_step(&averages[0], step));
+            }
+            self.add(averages, std::mem::take(&mut others));
+        }
+        self.control = self.control.take().or_else(|| contrasts.control.clone());
+        Ok(())
+    }
+}
+
+fn note_on_step(average: &AverageEffect, step: f64) -> Note {
+    let text = format!(
+        "'{}' varies too little for a whole step, so its effect for one unit more is measured on steps of {step}",
+        average.to[0].split('=').next().unwrap_or_default()
+    );
+    Note::new(NoteKind::Explanation, text)
+}

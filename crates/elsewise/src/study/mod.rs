@@ -1,0 +1,48 @@
+//! What a table says of a population: it picks the design, runs its checks, and concludes.
+//!
+//! An [`Inquiry`] puts one question to one design. Its rows come from any [`Population`]: a table with cheap learners
+//! in [`estimate`], or the units of a fitted model.
+
+mod balance;
+mod bias;
+mod comparing;
+mod contrasts;
+mod curve;
+mod effects;
+mod estimate;
+mod estimation;
+mod familiar;
+mod footing;
+mod groups;
+mod hindsight;
+mod influences;
+mod inquiry;
+mod learning;
+mod repeated_ids;
+mod result;
+mod sensitivity;
+mod sums;
+mod supplied;
+#[cfg(test)]
+mod tests;
+mod text;
+
+pub(crate) use balance::group_sums;
+pub use balance::{Balance, ColumnBalance};
+pub(crate) use bias::Bias;
+pub(crate) use comparing::{Compared, Comparing};
+pub(crate) use curve::Curve;
+pub(crate) use effects::{Effects, Grouping};
+pub use estimate::estimate;
+pub use estimation::Estimation;
+pub(crate) use familiar::{Comparer, check_estimator};
+pub(crate) use footing::{Footing, Population};
+pub(crate) use groups::{check_group_count, group_order, read_grouping};
+pub(crate) use hindsight::Separation;
+pub(crate) use influences::Influences;
+pub(crate) use inquiry::Inquiry;
+pub use result::Study;
+pub(crate) use result::{assumptions, estimand};
+pub use sensitivity::{Benchmark, Confounding, Sensitivity};
+pub use sums::Sums;
+pub use supplied::{Supplied, TrainingRows};

@@ -1,0 +1,136 @@
+//! A study as users get it.
+
+use serde::Serialize;
+
+use super::footing::Footing;
+use super::inquiry::Inquiry;
+use crate::average::AverageEffect;
+use crate::diagnostic::{Check, Checks};
+use crate::error::Result;
+use crate::notes::Notes;
+use crate::table::{Column, Table};
+
+/// What a table says of its actions' average effects.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Study {
+    /// `unconfounded`, `randomised` or `fixed_effects`.
+    pub design: &'static str,
+    /// For whom the figures speak, in a sentence.
+    pub estimand: String,
+    /// What must be true, in sentences.
+    pub assumptions: Vec<String>,
+    /// The outcome's column.
+    pub outcome: String,
+    /// The treatment that the others are compared with, unless the actions were named or are doses.
+    pub control: Option<String>,
+    /// The grouping column, if there is one.
+    pub by: Option<String>,
+    /// The headline first. Each effect over all units is followed by its groups.
+    pub averages: Vec<AverageEffect>,
+    /// The headline by the other estimators that apply.
+    pub others: Vec<AverageEffect>,
+    pub(super) checks: Checks,
+    pub(super) warnings: Notes,
+}
+
+/// For whom an inquiry's figure speaks.
+pub(crate) fn estimand(inquiry: &Inquiry) -> String {
+    let Inquiry { footing, question, reading, .. } = inquiry;
+    let schema = &footing.schema;
+    let measure =
+        if reading.measure.is_ratio { "The ratio of the means of" } else { "The average effect on" };
+    let weighted = schema.roles.weight.as_ref().map_or(String::new(), |name| format!(", weighted by {name}"));
+    format!(
+        "{measure} {}, among {}{weighted}.",
+        schema.outcome_in_words(),
+        footing.design.population(question)
+    )
+}
+
+/// What must be true for any figure to be right.
+pub(crate) fn assumptions(footing: &Footing) -> Vec<String> {
+    let roles = &footing.schema.roles;
+    let mut all = vec![format!("There is {}.", footing.design.assumption())];
+    if roles.evidence.as_ref().is_some_and(|evidence| !evidence.is_empty()) {
+        all.push("The action changed none of the evidence.".into());
+    }
+    all.push(match roles.cluster_column().or(roles.id.as_ref()) {
+        Some(name) => format!("Rows that differ in {name} do not affect each other."),
+        None => "Each row is a unit of its own, which no other row's action affects.".into(),
+    });
+    if roles.observed.is_some() {
+        all.push("The evidence and the action tell who is censored when.".into());
+    }
+    if footing.share_lost > 0.0 {
+        all.push("The evidence and the action tell whose outcome is lost.".into());
+    }
+    all
+}
+
+impl Study {
+    /// With no averages yet. `notes` are about the table.
+    pub(super) fn new(footing: &Footing, headline: &Inquiry, by: Option<&str>, notes: Notes) -> Self {
+        let schema = &footing.schema;
+        Self {
+            design: footing.design.name(),
+            estimand: estimand(headline),
+            assumptions: assumptions(footing),
+            outcome: schema.roles.outcome.clone(),
+            control: None,
+            by: by.map(str::to_owned),
+            averages: Vec::new(),
+            others: Vec::new(),
+            checks: Checks::default(),
+            warnings: notes,
+        }
+    }
+
+    /// Adds one effect over all units and in its groups.
+    pub(super) fn add(&mut self, averages: Vec<AverageEffect>, others: Vec<AverageEffect>) {
+        let is_headline = self.averages.is_empty();
+        for note in AverageEffect::notes_on_all(&averages).iter() {
+            if self.warnings.iter().all(|told| told != note) {
+                self.warnings.add(if is_headline { note.clone() } else { note.about(&averages[0].term()) });
+            }
+        }
+        if let Some(headline) = averages.first().filter(|_| is_headline) {
+            self.checks = headline.checks.clone();
+        }
+        self.averages.extend(averages);
+        self.others.extend(others);
+    }
+
+    /// What was checked of the headline. Each average has its own too.
+    pub fn checks(&self) -> &[Check] {
+        self.checks.as_slice()
+    }
+
+    /// What the user should hear: guesses about the table, rows left out, and why any figure is withheld.
+    pub fn notes(&self) -> Notes {
+        self.warnings.clone()
+    }
+
+    /// A row for each average: `outcome`, `term`, `group`, `estimate`, `std_error`, `ci_low`, `ci_high`, `p_value` and
+    /// `withheld`, and `despite` if any figure is given despite a check.
+    pub fn table(&self) -> Result<Table> {
+        let text = |name: &'static str, of: fn(&AverageEffect) -> Option<String>| {
+            (name, Column::Labels(self.averages.iter().map(of).collect()))
+        };
+        let numbers = |name: &'static str, of: fn(&AverageEffect) -> Option<f64>| {
+            (name, Column::Numbers(self.averages.iter().map(|one| of(one).unwrap_or(f64::NAN)).collect()))
+        };
+        let columns = [
+            text("outcome", |one| Some(one.outcome.clone())),
+            text("term", |one| Some(one.term())),
+            text("group", |one| one.group.as_ref().map(|_| one.group_in_words().into())),
+            numbers("estimate", |one| Some(one.estimate)),
+            numbers("std_error", |one| one.standard_error),
+            numbers("ci_low", |one| Some(one.interval?.0)),
+            numbers("ci_high", |one| Some(one.interval?.1)),
+            numbers("p_value", |one| one.p_value),
+        ];
+        let named = columns.into_iter().map(|(name, column)| (name.to_owned(), column));
+        Table::new(named.chain(AverageEffect::verdict_columns(&self.averages)))
+    }
+}

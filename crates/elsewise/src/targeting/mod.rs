@@ -1,0 +1,13 @@
+//! For whom an action works, and whom to treat. The unit model ranks the units, and a design's scores judge it.
+
+mod additive;
+mod bins;
+mod conditional;
+mod heterogeneity;
+mod policy;
+mod strata;
+
+pub use bins::Condition;
+pub use heterogeneity::{Direction, Driver, Heterogeneity};
+pub use policy::{Allotment, Budget, BudgetPoint, Leaf, Policy, Targeting, Warrant};
+pub(crate) use policy::{Chooser, Valuation};
