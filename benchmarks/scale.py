@@ -140,7 +140,7 @@ def limits(program: Path) -> Iterator[Finding]:
     write_oversized_files()
     for what, call in {
         "columns": f"fit wide.csv {ROLES} --out refused",
-        "cell size": f"fit cell.csv {ROLES} --out refused",
+        "cell size": f"fit cell.csv {ROLES} --encoding utf-8 --out refused",
         "unpacked gzip": f"fit packed.csv.gz {ROLES} --out refused",
         "unpacked xlsx": f"fit packed.xlsx {ROLES} --out refused",
         "categories of an action": f"fit categories.csv {ROLES} --out refused",

@@ -1,8 +1,7 @@
 //! The stated limits of a table. Each is above what people bring, and cheap to refuse.
 
-use std::fs;
-
 use elsewise::{Error, Result};
+use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::message::{counted, refuse};
 
@@ -71,16 +70,29 @@ impl Room {
     }
 }
 
-/// The bytes of memory to be had, where the system tells: the least of the machine's, the container's and the process's.
+/// The bytes of memory to be had, where the system tells: the machine's, or less in a container or a batch job.
 fn available_memory() -> Option<u64> {
-    let machine = fs::read_to_string("/proc/meminfo").ok().and_then(|info| {
-        let line = info.lines().find_map(|line| line.strip_prefix("MemAvailable:"))?;
-        line.split_whitespace().next()?.parse::<u64>().ok()?.checked_mul(1024)
-    });
-    let container =
-        fs::read_to_string("/sys/fs/cgroup/memory.max").ok().and_then(|max| max.trim().parse().ok());
-    #[cfg(target_os = "linux")]
-    let container =
-        container.into_iter().chain(rustix::process::getrlimit(rustix::process::Resource::As).current);
-    machine.into_iter().chain(container).min()
+    let mut system = System::new().ok()?;
+    system.refresh_memory();
+    let own_id = sysinfo::get_current_pid().ok()?;
+    let no_details = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own_id]), false, no_details);
+    let group = system.process(own_id).and_then(Process::cgroup_limits);
+    // A group's `free_memory` counts cached files as used, the table itself among them.
+    let in_group = group.map(|group| group.total_memory.saturating_sub(group.rss));
+    // Zero means that the system did not tell.
+    let in_machine = Some(system.available_memory()).filter(|&bytes| bytes > 0);
+    in_machine.into_iter().chain(in_group).min()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_table_is_refused_only_if_it_is_larger_than_the_memory() {
+        let room = |rows| Room { rows, columns: 1, bytes_a_row: MIB };
+        room(65).check().unwrap();
+        assert!(room(1 << 30).check().unwrap_err().to_string().contains("more memory than there is"));
+    }
 }

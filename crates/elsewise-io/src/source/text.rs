@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Read, Seek};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use elsewise::{Notes, Result};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
@@ -31,11 +31,13 @@ impl Text {
         let found = text.inspect(label.is_none())?;
         text.encoding = match label {
             None => found,
-            Some(label) => match Encoding::for_label_no_replacement(label.as_bytes())
-                .or_else(|| Encoding::for_label_no_replacement(label.replace('-', "").as_bytes()))
-            {
+            Some(label) => match Encoding::for_label_no_replacement(label.as_bytes()) {
                 Some(encoding) => encoding,
-                None => refuse!("there is no encoding {}: try utf-8, utf-16, gbk or latin1", quoted(label)),
+                None => refuse!(
+                    "there is no encoding {}: give --encoding a name that web browsers know, spelled as in \
+                     utf-8, utf-16le, utf-16be, latin1, windows-1252, gbk or shift_jis",
+                    quoted(label)
+                ),
             },
         };
         if label.is_none() && found != UTF_8 {
@@ -67,9 +69,9 @@ impl Text {
         while read_block(&mut bytes, &mut block)? {
             if unpacked == 0 {
                 foreign::check(&block)?;
-                unicode = Encoding::for_bom(&block).map(|(encoding, _)| encoding).or_else(|| utf_16(&block));
-                if expect_text && unicode.is_none() && is_binary(&block) {
-                    refuse!("it is not a table: give CSV or TSV (plain or gzipped), xlsx or Parquet");
+                unicode = Encoding::for_bom(&block).map(|(encoding, _)| encoding);
+                if expect_text && unicode.is_none() {
+                    check_is_text(&block)?;
                 }
             }
             unpacked += block.len() as u64;
@@ -105,12 +107,19 @@ fn read_block(bytes: &mut impl BufRead, block: &mut Vec<u8>) -> Result<bool> {
     Ok(!block.is_empty())
 }
 
-/// UTF-16 with no byte-order mark: digits and delimiters leave a zero in every other byte.
-fn utf_16(block: &[u8]) -> Option<&'static Encoding> {
-    let zeros = |start| block.iter().skip(start).step_by(2).filter(|&&byte| byte == 0).count();
-    let (even, odd) = (zeros(0), zeros(1));
-    let lopsided = even.max(odd) > block.len() / 4 && even.min(odd) <= block.len() / 50;
-    lopsided.then_some(if odd > even { UTF_16LE } else { UTF_16BE })
+/// For the start of a file whose encoding neither the caller nor a byte-order mark names.
+fn check_is_text(block: &[u8]) -> Result<()> {
+    // In UTF-16 every delimiter and line end has a zero byte. The detector would take it for another encoding.
+    if block.contains(&0) {
+        refuse!(
+            "it has zero bytes, so it is not a table unless its encoding is named: give --encoding utf-16le \
+             or utf-16be for UTF-16 with no byte-order mark, or utf-8 for cells that are padded with them"
+        );
+    }
+    if is_binary(block) {
+        refuse!("it is not a table: give CSV or TSV (plain or gzipped), xlsx or Parquet");
+    }
+    Ok(())
 }
 
 fn is_binary(block: &[u8]) -> bool {

@@ -24,8 +24,11 @@ fn an_unfinished_file_leaves_the_earlier_one_and_no_litter() {
 #[test]
 fn a_wrong_path_is_bad_input() {
     let folder = tempfile::tempdir().unwrap();
-    for (path, mend) in [(folder.path().join("no/such"), "no folder"), (folder.path().into(), "is a folder")]
-    {
+    for (path, mend) in [
+        (folder.path().join("no/such"), "no folder"),
+        (folder.path().into(), "is a folder"),
+        (folder.path().join("new/"), "is a folder"),
+    ] {
         let refusal = write_file(path, b"");
         assert!(matches!(&refusal, Err(Error::Input(message)) if message.contains(mend)), "{refusal:?}");
     }
@@ -45,4 +48,20 @@ fn links_and_permissions_survive() {
     assert!(link.is_symlink());
     assert_eq!(fs::read(&real).unwrap(), b"new");
     assert_eq!(fs::metadata(&real).unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_pipe_is_written_to_and_not_replaced() {
+    use std::os::unix::fs::FileTypeExt;
+
+    let folder = tempfile::tempdir().unwrap();
+    let pipe = folder.path().join("pipe");
+    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    std::thread::scope(|scope| {
+        let reader = scope.spawn(|| fs::read(&pipe).unwrap());
+        write_file(&pipe, b"through").unwrap();
+        assert_eq!(reader.join().unwrap(), b"through");
+    });
+    assert!(fs::metadata(&pipe).unwrap().file_type().is_fifo());
 }

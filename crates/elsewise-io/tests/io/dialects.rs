@@ -78,7 +78,6 @@ fn every_encoding_and_format() {
     let files = [
         utf_16(&format!("\u{feff}{GERMAN}"), u16::to_le_bytes),
         utf_16(&format!("\u{feff}{CLEAN}"), u16::to_be_bytes),
-        utf_16(CLEAN, u16::to_le_bytes),
         encoding_rs::WINDOWS_1252.encode(GERMAN).0.into(),
         gzip(CLEAN.as_bytes()),
         [gzip(&CLEAN.as_bytes()[..50]), gzip(&CLEAN.as_bytes()[50..])].concat(),
@@ -92,6 +91,37 @@ fn every_encoding_and_format() {
         println!("file {index}");
         assert_same(&read(bytes), &expected());
     }
+}
+
+fn named(encoding: &str) -> ReadOptions {
+    options(|given| given.encoding = Some(encoding.into()))
+}
+
+#[test]
+fn text_with_zero_bytes_is_read_only_in_a_named_encoding() {
+    for text in [CLEAN, "a,b\n1,2\n", "город,цена\nТверь,2\n", "上海,北京\n浦东新区,海淀区\n"]
+    {
+        for (bytes, encoding) in [
+            (utf_16(text, u16::to_le_bytes), "utf-16le"),
+            (utf_16(text, u16::to_be_bytes), "utf-16be"),
+            (gzip(&utf_16(text, u16::to_le_bytes)), "utf-16le"),
+            (text.replace('\n', "\0\0\n").into(), "utf-8"),
+        ] {
+            assert_refused(select(&bytes, &ReadOptions::default()), &["--encoding", encoding]);
+            assert_same(&read_with(&bytes, &named(encoding)), &read(text));
+        }
+    }
+}
+
+#[test]
+fn an_unknown_encoding_is_refused_with_names_that_work() {
+    for name in ["utf-8", "utf-16le", "utf-16be", "latin1", "windows-1252", "gbk", "shift_jis"] {
+        assert_refused(select(CLEAN, &named("latin-1")), &["no encoding 'latin-1'", name]);
+        // A byte-order mark overrules the name, so one file serves them all.
+        let marked = utf_16(&format!("\u{feff}{CLEAN}"), u16::to_le_bytes);
+        assert_same(&read_with(marked, &named(name)), &expected());
+    }
+    assert_same(&read_with(encoding_rs::WINDOWS_1252.encode(GERMAN).0, &named("latin1")), &expected());
 }
 
 #[test]
