@@ -6,15 +6,26 @@ Needs pandas and pyarrow.
 """
 
 import argparse
+import hashlib
 import json
 from pathlib import Path
 
 import pandas as pd
 from program import Program
 
-PUBLISHED = Path(__file__).resolve().parents[1] / "results" / "development" / "cells"
+PUBLISHED = Path(__file__).resolve().parents[1] / "results" / "development"
 # The fair scores are unbiased for any number of draws, and a table of them is large.
 DRAWS, QUERIES = 16, 32
+
+
+def copy_with_fewer_draws(run: Path) -> None:
+    """The published protocol, under the digest of its new content, since `bench develop` cannot start it."""
+    protocol = json.loads((PUBLISHED / "protocol.json").read_text())
+    protocol["content"]["plan"]["size"]["draws"] = DRAWS
+    compact = json.dumps(protocol["content"], sort_keys=True, separators=(",", ":"))
+    protocol["sha256"] = hashlib.sha256(compact.encode()).hexdigest()
+    run.mkdir()
+    (run / "protocol.json").write_text(json.dumps(protocol))
 
 
 def main() -> None:
@@ -24,8 +35,7 @@ def main() -> None:
     asked = parser.parse_args()
     program, world = Program(asked.program), asked.world
     folder = Path(program.scratch.name)
-    (folder / "plan.json").write_text(json.dumps({"size": {"draws": DRAWS}}))
-    program.run("bench develop run --plan plan.json --plan-only")
+    copy_with_fewer_draws(folder / "run")
     program.run(f"bench export run --world {world} --format parquet --out .")
 
     roles = f"--outcome outcome --id unit --action {','.join(f'action{n}' for n in range(1, 9))}"
@@ -38,7 +48,7 @@ def main() -> None:
     program.run("bench score run")
 
     [plain] = program.json("bench report run")["rows"]
-    cell = json.loads((PUBLISHED / f"{world}.main.oracle.json").read_text())
+    cell = json.loads((PUBLISHED / "cells" / f"{world}.main.oracle.json").read_text())
     for region in ["inside", "outside"]:
         own, best = plain["scores"][region], cell["content"]["scores"]["informed"][region]["crps"]
         print(

@@ -81,7 +81,7 @@ def scores(timer: Timer, _: Path) -> None:
     draws = generator.standard_normal((units, DRAWS, QUERIES), dtype=np.float32)
     draws.tofile("draws.f32")
     Path("plan.json").write_text(json.dumps({"size": {"test": units, "draws": DRAWS}}))
-    timer.once(timer.command("bench develop run --plan plan.json --plan-only"))
+    timer.once(timer.command("bench develop run --family many-terms --plan plan.json --plan-only"))
 
     def ours(name: int) -> float:
         timer.once(timer.command(f"bench submit run --name round-{name} --informed draws.f32"))

@@ -86,8 +86,8 @@ class Run:
     def develop(cls, folder: _options.Path, size: str = "full", /, **plan: Any) -> Self:
         """Start a run on the public development seeds, or open the one in `folder` if its plan is the same.
 
-        `size` is "full", "small" or "tiny". Keywords change parts of that plan, as in ``worlds=2``,
-        ``family="few-terms"`` or ``budget={"epochs": 5}``.
+        `size` is "full", "small" or "tiny". The keyword `family` must be "many-terms" or "few-terms".
+        Other keywords change parts of the plan, as in ``worlds=2`` or ``budget={"epochs": 5}``.
         """
         _native.Run.develop(folder, _options.to_json(**_merged(json.loads(_native.plan(size)), plan)))
         return cls(folder)

@@ -60,7 +60,7 @@ def reports(tmp_path_factory):
     comparison = json.loads(
         elsewise("compare", *roles, *models, "--json", "--report", folder / "compare.html")
     )
-    elsewise("bench", "develop", folder / "run", "--size", "tiny")
+    elsewise("bench", "develop", folder / "run", "--family", "few-terms", "--size", "tiny")
     elsewise("bench", "report", folder / "run", "--html", folder / "bench.html")
     return {
         "treatment": analyze("qsmk"),

@@ -30,11 +30,11 @@ class Carrying:
 
 @pytest.fixture
 def run(tmp_path):
-    return bench.Run.develop(tmp_path / "run", "tiny")
+    return bench.Run.develop(tmp_path / "run", "tiny", family="many-terms")
 
 
 def test_cells_score_as_on_the_command_line(run, tmp_path):
-    command("bench", "develop", tmp_path / "other", "--size", "tiny")
+    command("bench", "develop", tmp_path / "other", "--size", "tiny", "--family", "many-terms")
     theirs = command("bench", "report", tmp_path / "other", "--json", "--html", tmp_path / "page").stdout
     report = run.run().report()
     assert (report, report.html) == (json.loads(theirs), (tmp_path / "page").read_text(encoding="utf-8"))
@@ -78,6 +78,13 @@ def test_wrong_entries_are_refused(run):
         run.run(["2.main.unit"])
     with pytest.raises(ValueError, match="development is not finished"):
         run.freeze(run.folder.parent / "frozen")
+
+
+@pytest.mark.parametrize("plan", [{}, {"family": "first"}])
+def test_the_first_protocol_is_not_started(tmp_path, plan):
+    with pytest.raises(ValueError, match="name a family"):
+        bench.Run.develop(tmp_path / "run", "tiny", **plan)
+    assert not (tmp_path / "run").exists()
 
 
 def test_preflight_is_the_command_lines():

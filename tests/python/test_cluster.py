@@ -41,14 +41,17 @@ def test_the_benchmark(client, tmp_path):
             return np.random.default_rng(0).choice(self.outcomes, (len(queries), draws, queries.shape[1]))
 
     def finished(folder):
-        run = bench.Run.develop(folder, "tiny", worlds=2).run().enter("guessing", Guessing())
+        run = bench.Run.develop(folder, "tiny", family="few-terms", worlds=2)
+        run.run().enter("guessing", Guessing())
         return run.report(), {path.name: path.read_bytes() for path in (folder / "cells").iterdir()}
 
     before = tasks_done(client)
     with joblib.parallel_config(backend="dask", n_jobs=-1):
         report, cells = finished(tmp_path / "cluster")
     assert (tasks_done(client) > before).all()
-    assert (tasks_done(client) - before).sum() >= len(cells) > 2
+    # Each world has three tasks: the oracle, the six learners that share a fit, and the entrant.
+    assert (tasks_done(client) - before).sum() >= 2 * 3
+    assert len(cells) == 2 * 8
     assert report.problems == []
     assert (report, cells) == finished(tmp_path / "local")
 

@@ -35,7 +35,7 @@ def test_from_econml():
 
 
 def test_enter_benchmark(tmp_path):
-    run = bench.Run.develop(tmp_path / "run", "tiny")
+    run = bench.Run.develop(tmp_path / "run", "tiny", family="few-terms")
     command("bench", "export", run.folder, "--out", tmp_path / "public")
     runpy.run_path(str(ROOT / "examples" / "enter_benchmark.py"))["main"](tmp_path / "public", tmp_path)
     draws = [f"--{sight}={tmp_path / sight}.f32" for sight in ("informed", "blind")]

@@ -403,7 +403,7 @@ def test_preflight():
 
 
 def test_a_benchmark_run(tmp_path):
-    run = bench.Run.develop(tmp_path / "run", "tiny", worlds=1, budget={"epochs": 2})
+    run = bench.Run.develop(tmp_path / "run", "tiny", family="few-terms", worlds=1, budget={"epochs": 2})
     assert run.folder == bench.Run(run.folder).folder == bench.Run(folder=str(run.folder)).folder
     assert run.protocol["plan"]["budget"]["epochs"] == 2
     assert "1.main.unit" in run.cells

@@ -6,10 +6,12 @@
 //! it is asked about other actions, and only once its draws are locked by hash are the answers opened.
 //!
 //! ```
-//! use elsewise_bench::{Plan, Run};
+//! use elsewise_bench::{Family, Plan, Run};
 //!
 //! let folder = tempfile::tempdir().unwrap();
-//! let run = Run::develop(&folder, &Plan::tiny())?;
+//! let mut plan = Plan::tiny();
+//! plan.family = Family::FewTerms;
+//! let run = Run::develop(&folder, &plan)?;
 //! run.run_cell(&"1.main.unit".parse()?, &elsewise::Runtime::new(None)?)?;
 //! let report = run.report()?;
 //! assert_eq!((report.rows.len(), report.verdict), (2, None));

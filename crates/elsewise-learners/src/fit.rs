@@ -32,32 +32,31 @@ pub struct FitSummary {
     pub likelihood_error: Option<f64>,
 }
 
-impl Learner {
-    /// The hidden width that brings a member nearest to the budget of parameters, found on a few records.
-    pub fn width(self, sample: &Training, budget: &Budget, runtime: &Runtime) -> Result<usize> {
-        // Whitening leaves as many columns as this does, and takes far longer on all of them.
-        let kept = if self == Self::Plain { usize::MAX } else { budget.whiten };
-        let mut records = sample.train.clone();
-        records.iter_mut().for_each(|record| record.evidence.truncate(kept));
-        let (table, trial) = (record_table(&records, 1)?, budget.best_trial(&[])?);
-        let least = Budget { members: 1, epochs: 1, samples: 2, particles: 2, ..budget.clone() };
-        let parameters = |width| {
-            let settings = self.settings(&least, trial, width, sample.contract);
-            Ok(fit_with_validation(&table, &table, &roles(), &settings, runtime)?.summary().parameters)
-        };
+/// The hidden width that brings a member of `unit` nearest to the budget of parameters, found on a few records.
+pub fn candidate_width(sample: &Training, budget: &Budget, runtime: &Runtime) -> Result<usize> {
+    // Whitening leaves as many columns as this does, and takes far longer on all of them.
+    let mut records = sample.train.clone();
+    records.iter_mut().for_each(|record| record.evidence.truncate(budget.whiten));
+    let (table, trial) = (record_table(&records, 1)?, budget.best_trial(&[])?);
+    let least = Budget { members: 1, epochs: 1, samples: 2, particles: 2, ..budget.clone() };
+    let parameters = |width| {
+        let settings = Learner::Unit.settings(&least, trial, width, sample.contract);
+        Ok(fit_with_validation(&table, &table, &roles(), &settings, runtime)?.summary().parameters)
+    };
 
-        let (mut low, mut high) = WIDTHS;
-        let mut nearest = (usize::MAX, low);
-        while low <= high {
-            // The geometric middle, since wide networks are slow to try.
-            let width = (low * high).isqrt();
-            let count: usize = parameters(width)?;
-            nearest = nearest.min((count.abs_diff(budget.parameters), width));
-            (low, high) = if count < budget.parameters { (width + 1, high) } else { (low, width - 1) };
-        }
-        Ok(nearest.1)
+    let (mut low, mut high) = WIDTHS;
+    let mut nearest = (usize::MAX, low);
+    while low <= high {
+        // The geometric middle, since wide networks are slow to try.
+        let width = (low * high).isqrt();
+        let count: usize = parameters(width)?;
+        nearest = nearest.min((count.abs_diff(budget.parameters), width));
+        (low, high) = if count < budget.parameters { (width + 1, high) } else { (low, width - 1) };
     }
+    Ok(nearest.1)
+}
 
+impl Learner {
     /// Tunes and fits the learner, and gives the bytes of its model file.
     pub fn fit(
         self,

@@ -24,7 +24,7 @@ mod rival;
 pub use answer::{Answers, Fitted};
 pub use budget::{Budget, Trial};
 pub use coupling::{Population, means};
-pub use fit::FitSummary;
+pub use fit::{FitSummary, candidate_width};
 pub use ineligible::{Shortcut, identity_shortcut, refuse_ineligible};
 pub use learner::Learner;
 pub use posterior::{Prior, draw_given_record};

@@ -15,7 +15,7 @@ pub enum Command {
     #[command(after_help = "Example:\n  elsewise bench preflight --seed 1")]
     Preflight(Preflight),
     /// Run every model on the public development seeds
-    #[command(after_help = "Example:\n  elsewise bench develop out/trial --size small")]
+    #[command(after_help = "Example:\n  elsewise bench develop out/trial --family few-terms --size small")]
     Develop(Develop),
     /// Fix the confirmatory protocol from a finished development run; draws no seed
     #[command(after_help = "Example:\n  elsewise bench freeze out/development --out out/confirmatory")]
@@ -25,7 +25,7 @@ pub enum Command {
         after_help = "Example:\n  elsewise bench seal out/confirmatory --commit \"$(git rev-parse HEAD)\""
     )]
     Seal(Seal),
-    /// Do the cells of a run that are not done yet; a frozen run of the first family draws its seeds here, unless it is sealed
+    /// Do the cells of a run that are not done yet; a frozen run must be sealed first
     #[command(after_help = "Example:\n  elsewise bench run out/confirmatory --shard 2/8")]
     Run(RunCells),
     /// Open the answers for the cells that are locked, and score them
@@ -127,7 +127,7 @@ pub struct Preflight {
 pub struct Develop {
     #[command(flatten)]
     pub(super) folder: Folder,
-    /// The kind of world, which also settles the learners and the rules [default: first]
+    /// The kind of world, unless --plan names it. A run of `first` can be read, but not started
     #[arg(long)]
     pub(super) family: Option<Family>,
     /// The sizes and the budget

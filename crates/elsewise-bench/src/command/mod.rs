@@ -101,7 +101,7 @@ fn develop(asked: &arguments::Develop) -> Result<String> {
 fn freeze(asked: &arguments::Freeze) -> Result<String> {
     let frozen = Run::open(&asked.folder.path)?.freeze(&asked.out, asked.control_worlds)?;
     Ok(format!(
-        "Protocol {} is frozen, with {} cells. Publish {} before `seal` or `run` gives it seeds.\n",
+        "Protocol {} is frozen, with {} cells. Publish {} before `seal` gives it seeds.\n",
         frozen.protocol_digest(),
         frozen.protocol().cells().len(),
         asked.out.display()

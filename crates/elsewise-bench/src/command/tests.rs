@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use clap::Parser;
 
 use super::*;
+use crate::world::Family;
 
 #[derive(Parser)]
 struct Line {
@@ -27,37 +28,44 @@ pub(crate) fn results(folder: &Path) -> BTreeMap<std::ffi::OsString, Vec<u8>> {
 #[test]
 fn shards_threads_and_interruptions_change_no_byte_of_a_result() {
     let root = tempfile::tempdir().unwrap();
-    let (report, _) = bench(&root, "develop @/plain --size tiny --threads 1 --quiet").unwrap();
+    let (report, _) =
+        bench(&root, "develop @/plain --family few-terms --size tiny --threads 1 --quiet").unwrap();
     assert!(report.contains("No verdict: these are the development seeds."), "{report}");
 
     for shard in ["2/3", "3/3", "1/3"] {
-        bench(&root, &format!("develop @/shards --size tiny --shard {shard} --threads 2 --quiet")).unwrap();
+        bench(
+            &root,
+            &format!("develop @/shards --family few-terms --size tiny --shard {shard} --threads 2 --quiet"),
+        )
+        .unwrap();
     }
 
     // Stopped with one cell scored, one locked, and one whose lock was not yet written.
-    bench(&root, "develop @/resumed --size tiny --cell 1.main.gp --quiet").unwrap();
-    bench(&root, "run @/resumed --cell 1.main.unit,1.main.latent --lock-only --quiet").unwrap();
-    fs::remove_file(root.path().join("resumed/locks/1.main.latent.json")).unwrap();
+    bench(&root, "develop @/resumed --family few-terms --size tiny --cell 1.main.towers+gp --quiet").unwrap();
+    bench(&root, "run @/resumed --cell 1.main.unit,1.main.towers+latent --lock-only --quiet").unwrap();
+    fs::remove_file(root.path().join("resumed/locks/1.main.towers+latent.json")).unwrap();
     let (listing, _) = bench(&root, "cells @/resumed").unwrap();
-    assert!(listing.contains("1.main.gp\tscored\n1.main.latent\topen\n1.main.unit\tlocked\n"), "{listing}");
+    for line in ["1.main.unit\tlocked\n", "1.main.towers+gp\tscored\n1.main.towers+latent\topen\n"] {
+        assert!(listing.contains(line), "{listing}");
+    }
     bench(&root, "run @/resumed --quiet").unwrap();
 
     let plain = results(&root.path().join("plain"));
-    assert_eq!(plain.len(), 8);
+    assert_eq!(plain.len(), 7);
     for other in ["shards", "resumed"] {
         assert!(results(&root.path().join(other)) == plain, "{other}");
         assert_eq!(bench(&root, &format!("report @/{other} --html @/page.html")).unwrap().0, report);
     }
     let page = crate::page::bench_html(&Run::open(root.path().join("plain")).unwrap().report().unwrap());
     assert!(fs::read_to_string(root.path().join("page.html")).unwrap() == page);
-    let (text, same) = bench(&root, "rerun @/plain 1.main.latent").unwrap();
+    let (text, same) = bench(&root, "rerun @/plain 1.main.towers+latent").unwrap();
     assert!(same && text.contains("the same bytes"), "{text}");
 }
 
 #[test]
 fn an_outside_model_is_exported_to_locked_and_scored() {
     let root = tempfile::tempdir().unwrap();
-    bench(&root, "develop @/run --size tiny --plan-only").unwrap();
+    bench(&root, "develop @/run --family few-terms --size tiny --plan-only").unwrap();
     bench(&root, "export @/run --out @/public").unwrap();
     let text = |name: &str| fs::read_to_string(root.path().join("public").join(name)).unwrap();
     let terms: serde_json::Value = serde_json::from_str(&text("contract.json")).unwrap();
@@ -91,7 +99,7 @@ fn an_outside_model_is_exported_to_locked_and_scored() {
     assert!(rows().is_empty());
     bench(&root, "score @/run --quiet").unwrap();
     // The CRPS of a point is its distance from the answer.
-    let answers = World::new(1, Recipe::MAIN).test(test).1.answers;
+    let answers = World::new(1, Control::Main.recipe(Family::FewTerms)).test(test).1.answers;
     let distance = crate::moments::mean(answers.as_flattened().iter().map(|answer| answer.abs()));
     assert!((rows()[0].scores.all.crps - distance).abs() < 1e-12);
 }
@@ -99,17 +107,19 @@ fn an_outside_model_is_exported_to_locked_and_scored() {
 #[test]
 fn wrong_calls_name_their_cause() {
     let root = tempfile::tempdir().unwrap();
-    bench(&root, "develop @/run --size tiny --plan-only").unwrap();
+    bench(&root, "develop @/run --family few-terms --size tiny --plan-only").unwrap();
     fs::write(root.path().join("typo.json"), r#"{"budget": {"epoch": 3}}"#).unwrap();
     fs::write(root.path().join("few.json"), r#"{"size": {"draws": 1}}"#).unwrap();
     for (line, cause) in [
+        ("develop @/new --size tiny", "name a family"),
+        ("develop @/new --family first", "name a family"),
         ("run @/nothing", "holds no protocol.json"),
         ("run @/run --shard 0/4", "I from 1 to N"),
         ("run @/run --cell 2.main.unit", "has no cell 2.main.unit"),
         ("run @/run --cell 1.main.direct-ex-post", "ineligible"),
-        ("develop @/run --size tiny --control-worlds 1", "holds another protocol"),
-        ("develop @/new --plan @/typo.json", "unknown field `epoch`"),
-        ("develop @/new --plan @/few.json", "draws must be between 2 and"),
+        ("develop @/run --family few-terms --size tiny --control-worlds 1", "holds another protocol"),
+        ("develop @/new --family few-terms --plan @/typo.json", "unknown field `epoch`"),
+        ("develop @/new --family few-terms --plan @/few.json", "draws must be between 2 and"),
         ("freeze @/run --out @/frozen", "development is not finished"),
         ("export @/run --world 2 --out @/public", "there is no world 2"),
     ] {

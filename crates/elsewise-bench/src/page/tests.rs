@@ -4,13 +4,12 @@ use elsewise::Runtime;
 use elsewise_report::checks::{assert_is_sound, assert_shows};
 
 use super::bench_html;
-use crate::{Plan, Run};
+use crate::Plan;
+use crate::run::tests::stored_first_run;
 
 #[test]
 fn the_page_has_the_scores_the_deltas_and_both_lists_and_claims_no_win() {
-    let (folder, mut plan) = (tempfile::tempdir().unwrap(), Plan::tiny());
-    plan.worlds = 2;
-    let run = Run::develop(&folder, &plan).unwrap();
+    let (_folder, run) = stored_first_run(&Plan { worlds: 2, ..Plan::tiny() });
     let empty = bench_html(&run.report().unwrap());
     assert_is_sound(&empty);
     assert_shows(&empty, "no result for");
@@ -47,8 +46,9 @@ fn the_page_has_the_scores_the_deltas_and_both_lists_and_claims_no_win() {
 
 #[test]
 fn a_frozen_protocol_shows_each_gate_on_each_seed() {
-    let (folder, plan) = (tempfile::tempdir().unwrap(), Plan::tiny());
-    let mut report = Run::develop(&folder, &plan).unwrap().report().unwrap();
+    let plan = Plan::tiny();
+    let (_folder, run) = stored_first_run(&plan);
+    let mut report = run.report().unwrap();
     let mut preflight = crate::preflight(1, &plan.size);
     let passing = preflight.clone();
     preflight.gates[2].passed = false;

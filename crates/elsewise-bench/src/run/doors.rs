@@ -42,7 +42,7 @@ impl Run {
         if !(1..=worlds).contains(&world) {
             refuse!("there is no world {world}: this run has worlds 1 to {worlds}");
         }
-        let seeds = self.seeds_or_draw()?;
+        let seeds = self.required_seeds()?;
         let world = World::new(seeds.content.seeds[world - 1], control.recipe(self.protocol().plan.family));
         let (mut questions, sealed) = world.test(self.protocol().plan.size.test);
         if control == Control::Permuted {

@@ -10,7 +10,7 @@ mod protocol;
 mod stages;
 pub(crate) mod store;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 use std::fs;
 use std::io::ErrorKind;

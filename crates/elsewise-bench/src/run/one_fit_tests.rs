@@ -2,16 +2,10 @@
 
 use elsewise_learners::{Learner, QUERIES};
 
-use super::tests::{cell, develop, finish, refusal, runtime};
+use super::tests::{COMMIT, cell, develop, finish, refusal, runtime, tiny};
 use super::*;
 use crate::preflight::{Check, Figure, Preflight};
 use crate::world::{Control, Family, Size};
-
-const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
-
-fn tiny(family: Family) -> Plan {
-    Plan { family, ..Plan::tiny() }
-}
 
 #[test]
 fn rivals_share_the_candidates_fit_and_read_no_answer() {

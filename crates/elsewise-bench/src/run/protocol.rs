@@ -26,7 +26,7 @@ pub(crate) const SWEEP: [usize; 4] = [4, 16, 64, 128];
 #[serde(default = "Plan::full", deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Plan {
-    /// The kind of world, which also settles the learners and the rules.
+    /// The kind of world, which also settles the learners and the rules. A new run must name one other than the first.
     #[serde(skip_serializing_if = "Family::is_first")]
     pub family: Family,
     /// The numbers of units and draws.
@@ -37,27 +37,26 @@ pub struct Plan {
     pub worlds: usize,
     /// The negative controls run on this many of the first worlds.
     pub control_worlds: usize,
-    /// The latent sweep runs on this many of the first worlds.
+    /// In a stored run of the first protocol, the latent sweep ran on this many of the first worlds.
     pub sweep_worlds: usize,
 }
 
 impl Plan {
     /// Development at the full size.
     pub fn full() -> Self {
-        let worlds = DEVELOPMENT_SEEDS.len();
         Self {
             family: Family::First,
             size: Size::FULL,
             budget: Budget::full(),
-            worlds,
+            worlds: DEVELOPMENT_SEEDS.len(),
             control_worlds: 0,
-            sweep_worlds: worlds,
+            sweep_worlds: 0,
         }
     }
 
     /// Development at a size that tries the machinery out and shows nothing about the learners.
     pub fn small() -> Self {
-        Self { size: Size::SMALL, budget: Budget::small(), sweep_worlds: 1, ..Self::full() }
+        Self { size: Size::SMALL, budget: Budget::small(), ..Self::full() }
     }
 
     /// One world with next to no data, for tests.
@@ -65,7 +64,7 @@ impl Plan {
         let mut budget = Budget::small();
         (budget.parameters, budget.epochs, budget.latent_dim, budget.whiten) = (1500, 2, 4, 8);
         let size = Size { train: 200, validation: 40, test: 8, draws: 8, oracle_particles: 32 };
-        Self { size, budget, worlds: 1, control_worlds: 0, sweep_worlds: 0, ..Self::full() }
+        Self { size, budget, worlds: 1, ..Self::full() }
     }
 
     /// With what its family asks for: a state that bends, and no sweep.
@@ -73,10 +72,8 @@ impl Plan {
         if self.family == Family::FewTerms && self.budget == Budget::full() {
             self.budget.latent_dim = STATE_OF_FEW_TERMS;
         }
-        if !self.family.is_first() {
-            self.sweep_worlds = 0;
-            self.budget.bends = if self.budget.bends == 0 { USUAL_BENDS } else { self.budget.bends };
-        }
+        self.sweep_worlds = 0;
+        self.budget.bends = if self.budget.bends == 0 { USUAL_BENDS } else { self.budget.bends };
         self
     }
 
@@ -162,19 +159,14 @@ impl Rules {
         least_twin_loss: 0.05,
         most_errors_past_oracle: 3.0,
         most_likelihood_error: 0.05,
-        relative: None,
-    };
-
-    pub(crate) fn of(family: Family) -> Self {
-        let relative = RelativeRules {
+        relative: Some(RelativeRules {
             most_idle_gain: 0.02,
             least_harm: 1.0,
             coverage: (0.87, 0.93),
             most_leak: 0.005,
             planted_leak: 0.05,
-        };
-        Self { relative: (!family.is_first()).then_some(relative), ..Self::STANDARD }
-    }
+        }),
+    };
 }
 
 /// What development settles.

@@ -1,9 +1,9 @@
-//! The order of things: develop on public seeds, freeze, and only then draw the confirmatory seeds.
+//! The order of things: develop on public seeds, freeze, and only then derive the confirmatory seeds.
 
 use std::path::Path;
 
 use elsewise::{Error, Result, Runtime};
-use elsewise_learners::Learner;
+use elsewise_learners::{Learner, candidate_width};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -11,9 +11,9 @@ use sha2::{Digest, Sha256};
 use super::protocol::{CONFIRMATORY_WORLDS, DEVELOPMENT_SEEDS, Frozen, Plan, Protocol, Rules};
 use super::store::{self, Stamped};
 use super::{LOCKS, MODELS, PROTOCOL, Run};
-use crate::preflight::{Preflight, preflight};
+use crate::preflight::Preflight;
 use crate::refuse;
-use crate::world::{Control, Recipe, Size, World};
+use crate::world::{Control, Family, Recipe, Size, World};
 
 const SEEDS: &str = "seeds.json";
 
@@ -30,40 +30,30 @@ pub(super) struct Seeds {
 impl Run {
     /// Starts a run on the development seeds, or opens the one that `folder` holds if its plan is the same.
     pub fn develop(folder: impl AsRef<Path>, plan: &Plan) -> Result<Self> {
+        refuse_first_protocol(plan.family)?;
         let plan = &plan.clone().completed();
         plan.check(DEVELOPMENT_SEEDS.len())?;
         let few = Size { train: 100.max(2 * plan.budget.whiten), validation: 0, ..plan.size };
         let sample = World::new(DEVELOPMENT_SEEDS[0], Recipe::MAIN).training(&few, Control::Main.contract());
-        let runtime = Runtime::new(Some(1))?;
-        let width = |learner: Learner| learner.width(&sample, &plan.budget, &runtime);
-        let widths = if plan.family.is_first() {
-            Learner::ALL.into_iter().map(|learner| Ok((learner, width(learner)?))).collect::<Result<_>>()?
-        } else {
-            Learner::ON_ONE_FIT
-                .into_iter()
-                .chain([Learner::Unit])
-                .zip(std::iter::repeat(width(Learner::Unit)?))
-                .collect()
-        };
+        let width = candidate_width(&sample, &plan.budget, &Runtime::new(Some(1))?)?;
+        let learners = Learner::ON_ONE_FIT.into_iter().chain([Learner::Unit]);
         let protocol = Protocol {
             world_version: plan.family.world_version(),
             software: env!("CARGO_PKG_VERSION").into(),
             plan: plan.clone(),
-            widths,
-            rules: Rules::of(plan.family),
+            widths: learners.map(|learner| (learner, width)).collect(),
+            rules: Rules::STANDARD,
             frozen: None,
         };
         Self::create(folder.as_ref(), &protocol)
     }
 
     /// Runs the gates on the development seeds and writes the confirmatory protocol to `folder`, with the
-    /// negative controls on its first `control_worlds` worlds. No seed is drawn until a cell needs one.
+    /// negative controls on its first `control_worlds` worlds. It has no seeds until it is sealed.
     pub fn freeze(&self, folder: impl AsRef<Path>, control_worlds: usize) -> Result<Self> {
         let family = self.protocol().plan.family;
-        let gates = |seed, size: &Size| {
-            if family.is_first() { preflight(seed, size) } else { family.preflight(seed, size) }
-        };
-        self.freeze_after(folder.as_ref(), control_worlds, gates)
+        refuse_first_protocol(family)?;
+        self.freeze_after(folder.as_ref(), control_worlds, |seed, size| family.preflight(seed, size))
     }
 
     /// Derives the seeds of a frozen run from the hash of the commit that published its protocol. Anyone can then
@@ -109,11 +99,7 @@ impl Run {
         if let Some(failed) = preflights.iter().find(|preflight| !preflight.passed) {
             return Err(Error::Failed(format!("a gate failed, so nothing is frozen\n{failed}")));
         }
-        protocol.plan =
-            Plan { worlds: CONFIRMATORY_WORLDS, control_worlds, sweep_worlds: 0, ..protocol.plan };
-        let stays =
-            |learner| Learner::MARGINALS.contains(&learner) || choices.eligible().any(|one| one == learner);
-        protocol.widths.retain(|&learner, _| stays(learner));
+        protocol.plan = Plan { worlds: CONFIRMATORY_WORLDS, control_worlds, ..protocol.plan };
         protocol.frozen = Some(Frozen { development: self.protocol.sha256.clone(), choices, preflights });
         Self::create(folder, &protocol)
     }
@@ -159,16 +145,15 @@ impl Run {
         Ok(stored)
     }
 
-    pub(super) fn seeds_or_draw(&self) -> Result<Stamped<Seeds>> {
+    pub(super) fn required_seeds(&self) -> Result<Stamped<Seeds>> {
         self.seeds_or(|worlds| match self.protocol().frozen {
             None => Ok((DEVELOPMENT_SEEDS[..worlds].to_vec(), None)),
-            Some(_) if !self.protocol().plan.family.is_first() => {
+            Some(_) => {
                 refuse!(
                     "{} has no seeds yet: commit its protocol, and give `seal` that commit",
                     self.folder.display()
                 )
             }
-            Some(_) => Ok(((0..worlds).map(|_| fresh_seed()).collect::<Result<_>>()?, None)),
         })
     }
 
@@ -192,9 +177,13 @@ impl Run {
     }
 }
 
-/// 53 bits of the operating system's entropy: as many as every JSON reader keeps.
-fn fresh_seed() -> Result<u64> {
-    getrandom::u64()
-        .map(|bits| bits >> 11)
-        .map_err(|cause| Error::Failed(format!("cannot draw a seed: {cause}")))
+/// A plan that names no family is of the first, as the stored ones are.
+fn refuse_first_protocol(family: Family) -> Result<()> {
+    if family.is_first() {
+        refuse!(
+            "a run of the first protocol can be read, but not started: name a family, many-terms or few-terms, \
+             with --family to `develop`, or with family= in Python"
+        );
+    }
+    Ok(())
 }

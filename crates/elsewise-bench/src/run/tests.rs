@@ -3,7 +3,13 @@ use tempfile::{TempDir, tempdir};
 
 use super::*;
 use crate::preflight::Preflight;
-use crate::world::{Control, Size};
+use crate::world::{Control, Family, Size};
+
+pub(super) const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
+
+pub(super) fn tiny(family: Family) -> Plan {
+    Plan { family, ..Plan::tiny() }
+}
 
 pub(super) fn runtime() -> Runtime {
     Runtime::new(Some(1)).unwrap()
@@ -16,6 +22,20 @@ pub(super) fn cell(name: &str) -> Cell {
 pub(super) fn develop(plan: &Plan) -> (TempDir, Run) {
     let folder = tempdir().unwrap();
     let run = Run::develop(&folder, plan).unwrap();
+    (folder, run)
+}
+
+/// The published development run of the first protocol, with no cell done and a plan that takes no time.
+pub(crate) fn stored_first_run(plan: &Plan) -> (TempDir, Run) {
+    let published = Run::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../../results/development")).unwrap();
+    let protocol = Protocol {
+        plan: plan.clone(),
+        software: env!("CARGO_PKG_VERSION").into(),
+        ..published.protocol().clone()
+    };
+    let folder = tempdir().unwrap();
+    store::write(&folder.path().join(PROTOCOL), &protocol).unwrap();
+    let run = Run::open(&folder).unwrap();
     (folder, run)
 }
 
@@ -37,7 +57,7 @@ fn replace_in(path: &Path, old: &str, new: &str) {
 
 #[test]
 fn garbage_behind_the_scoring_door_changes_no_byte_of_a_model_or_a_draw() {
-    let (_folder, run) = develop(&Plan::tiny());
+    let (_folder, run) = stored_first_run(&Plan::tiny());
     let (task, mut spoiled) = (run.task(1, Control::Main).unwrap(), run.task(1, Control::Main).unwrap());
     spoiled.sealed.answers.fill([1e6; QUERIES]);
     spoiled.sealed.hidden.clear();
@@ -56,7 +76,7 @@ fn garbage_behind_the_scoring_door_changes_no_byte_of_a_model_or_a_draw() {
 
 #[test]
 fn nothing_is_scored_before_its_lock_or_after_a_change() {
-    let (folder, run) = develop(&Plan::tiny());
+    let (folder, run) = develop(&tiny(Family::FewTerms));
     let unit = cell("1.main.unit");
     assert!(refusal(run.score_cell(&unit)).contains("not locked"));
     run.lock_cell(&unit, &runtime()).unwrap();
@@ -82,35 +102,52 @@ fn every_learner_is_within_a_few_percent_of_the_full_budget() {
     plan.budget = Plan::full().budget;
     (plan.budget.members, plan.budget.epochs, plan.budget.particles) = (1, 1, 2);
     (plan.size.validation, plan.budget.trials) = (20, Plan::tiny().budget.trials);
-    let (_folder, run) = develop(&plan);
-    finish(&run);
-    let learners = run.report().unwrap().learners;
-    assert_eq!(learners.len(), Learner::ALL.len());
-    for fit in learners {
-        assert!((fit.parameters as f64 / plan.budget.parameters as f64 - 1.0).abs() < 0.03, "{fit:?}");
+    let first = stored_first_run(&plan);
+    let on_one_fit = develop(&Plan { family: Family::ManyTerms, ..plan.clone() });
+    for (_folder, run) in [first, on_one_fit] {
+        finish(&run);
+        let learners = run.report().unwrap().learners;
+        assert_eq!(learners.len(), run.protocol().widths.len());
+        for fit in learners {
+            assert!((fit.parameters as f64 / plan.budget.parameters as f64 - 1.0).abs() < 0.03, "{fit:?}");
+        }
     }
 }
 
 #[test]
+fn a_run_of_the_first_protocol_is_checked_but_neither_started_nor_frozen() {
+    let (folder, stored) = stored_first_run(&Plan::tiny());
+    finish(&stored);
+    assert!(stored.report().unwrap().problems.is_empty());
+    assert!(stored.rerun_cell(&cell("1.main.latent"), &runtime()).unwrap().same_bytes);
+
+    let new = folder.path().join("new");
+    assert!(refusal(Run::develop(&new, &Plan::tiny())).contains("name a family"));
+    assert!(refusal(stored.freeze(&new, 1)).contains("name a family"));
+    assert!(!new.exists());
+}
+
+#[test]
 fn freezing_fixes_the_trial_that_development_found_best() {
-    let mut plan = Plan::tiny();
+    let mut plan = tiny(Family::FewTerms);
     let useful = plan.budget.trials[0];
     plan.budget.trials = vec![Trial { learning_rate: 1e-9, ..useful }, useful];
     let (folder, development) = develop(&plan);
     finish(&development);
     let passing = |seed, _: &Size| Preflight { seed, passed: true, gates: Vec::new(), winnability: None };
     let run = development.freeze_after(&folder.path().join("frozen"), 1, passing).unwrap();
-    let gp = cell("1.main.gp");
-    run.run_cell(&gp, &runtime()).unwrap();
+    run.seal(COMMIT).unwrap();
+    let unit = cell("1.main.unit");
+    run.run_cell(&unit, &runtime()).unwrap();
     let [tuned, fixed] =
-        [development, run].map(|run| run.scored(&gp).unwrap().unwrap().lock.fit.unwrap().summary);
+        [development, run].map(|run| run.scored(&unit).unwrap().unwrap().lock.fit.unwrap().summary);
     assert!(tuned.tuning[1] > tuned.tuning[0] && tuned.trial == useful, "{tuned:?}");
     assert!(fixed.tuning.is_empty() && fixed.trial == useful, "{fixed:?}");
 }
 
 #[test]
 fn only_a_complete_frozen_run_gives_a_verdict() {
-    let (folder, development) = develop(&Plan::tiny());
+    let (folder, development) = stored_first_run(&Plan::tiny());
     finish(&development);
     assert_eq!(development.report().unwrap().verdict, None);
 
@@ -121,6 +158,7 @@ fn only_a_complete_frozen_run_gives_a_verdict() {
     let run = development.freeze_after(&out, 1, passing).unwrap();
     assert!(run.report().unwrap().seeds.is_empty());
 
+    run.seal(COMMIT).unwrap();
     finish(&run);
     let report = run.report().unwrap();
     assert!(report.verdict.is_some(), "{report}");

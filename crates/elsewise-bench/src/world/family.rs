@@ -12,7 +12,7 @@ use super::{Control, Recipe};
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Family {
-    /// The first run's nearly linear world, in which every learner is fitted on its own.
+    /// The first run's nearly linear world, in which every learner is fitted on its own. Its runs can only be read.
     #[default]
     First,
     /// 64 terms that are clearly nonlinear in the hidden state. All rivals share one fit.
