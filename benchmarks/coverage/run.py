@@ -2,6 +2,7 @@
 
     python benchmarks/coverage/run.py target/release/elsewise [--tables 50] [--keep FOLDER] [DESIGN ...]
 
+It asks `fit` and then `effect`, or `estimate` with --one-step.
 The width is the median interval's, over that of ±1.96 root mean squared errors. Needs pandas and SciPy.
 """
 
@@ -27,27 +28,27 @@ def call(program: Path, words: str, folder: Path) -> str:
     return done.stdout
 
 
-def errors(program: Path, design: Design, seed: int, folder: Path) -> list[float]:
+def errors(program: Path, design: Design, seed: int, folder: Path, is_one_step: bool) -> list[float]:
     """The estimate and the ends of its interval, each less the truth. A kept model is not fitted again."""
-    study, name = (
-        design(np.random.default_rng([zlib.crc32(design.__name__.encode()), seed])),
-        f"{design.__name__}-{seed}",
-    )
-    if not (folder / f"{name}.model").exists():
-        study.table.to_csv(folder / f"{name}.csv", index=False)
-        call(program, f"fit {name}.csv --outcome y --action a {study.design} --out {name}.model", folder)
-    average = json.loads(call(program, f"effect {name}.model {name}.csv {study.question} --json", folder))[
-        "averages"
-    ][0]
-    return [value - study.truth for value in (average["estimate"], *(average["interval"] or [np.nan] * 2))]
+    study = design(np.random.default_rng([zlib.crc32(design.__name__.encode()), seed]))
+    name = f"{design.__name__}-{seed}"
+    study.table.to_csv(folder / f"{name}.csv", index=False)
+    roles = f"{name}.csv --outcome y --action a {study.design}"
+    if not is_one_step and not (folder / f"{name}.model").exists():
+        call(program, f"fit {roles} --out {name}.model", folder)
+    asking = f"estimate {roles}" if is_one_step else f"effect {name}.model {name}.csv"
+    average = json.loads(call(program, f"{asking} {study.question} --json", folder))["averages"][0]
+    if average["interval"] is None:
+        return [np.nan] * 3
+    return [value - study.truth for value in (average["estimate"], *average["interval"])]
 
 
-def report(program: Path, designs: list[Design], seeds: range, folder: Path) -> None:
+def report(program: Path, designs: list[Design], seeds: range, folder: Path, is_one_step: bool) -> None:
     print(f"{'design':24} {'printed':>8} {'covers':>7} {'error':>7} {'bias':>7} {'width':>6}")
     hits = []
     for design in designs:
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            jobs = [pool.submit(errors, program, design, seed, folder) for seed in seeds]
+            jobs = [pool.submit(errors, program, design, seed, folder, is_one_step) for seed in seeds]
         found = np.array([job.result() for job in jobs])
         error, low, high = found[~np.isnan(found[:, 1])].T
         line = f"{design.__name__:24} {len(error):8}"
@@ -67,6 +68,7 @@ def main() -> None:
     parser.add_argument("--tables", type=int, default=50)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--keep", type=Path, help="keeps the models there, so that a run can be resumed")
+    parser.add_argument("--one-step", action="store_true")
     options = parser.parse_intermixed_args()
     known = {design.__name__: design for design in DESIGNS}
     if unknown := [name for name in options.names if name not in known]:
@@ -75,7 +77,8 @@ def main() -> None:
         folder = options.keep or Path(temporary)
         folder.mkdir(parents=True, exist_ok=True)
         seeds = range(options.first_seed, options.first_seed + options.tables)
-        report(options.program.resolve(), [known[name] for name in options.names or known], seeds, folder)
+        designs = [known[name] for name in options.names or known]
+        report(options.program.resolve(), designs, seeds, folder, options.one_step)
 
 
 if __name__ == "__main__":

@@ -195,7 +195,9 @@ class UnitModel(Parameters):
         """
         table = self._read(self._records(X, y))
         groups = None if by is None else _grouping.groups(by, ranges, table)[0]
-        options = request("evaluate", [], 0, shared=shared, noise=noise, reach=reach, horizon=horizon, **confidence)
+        options = request(
+            "evaluate", [], 0, shared=shared, noise=noise, reach=reach, horizon=horizon, **confidence
+        )
         evaluation = Result(*self._model.evaluate(table, groups, options, _options.threads(self.n_jobs)))
         _notes.tell(_notes.typed(evaluation.typed_notes))
         return evaluation
@@ -233,10 +235,20 @@ class UnitModel(Parameters):
         `from_`, `to`, `control`, `by`, `estimator`, `level` and `despite` are as in `estimate`.
         """
         records = self._records(X, y, sample_weight)
-        options |= {"shared": shared, "noise": noise, "reach": reach, "repeat": repeat, "noise_free": noise_free}
+        options |= {
+            "shared": shared,
+            "noise": noise,
+            "reach": reach,
+            "repeat": repeat,
+            "noise_free": noise_free,
+        }
         options |= {"set": questions, "among": among, "ratio": ratio, "horizon": horizon}
         options |= {"minimize": minimize, "revenue": revenue, "unit_cost": unit_cost, "cost": cost}
-        options |= {"by_quantile": by_quantile, "chance_above": chance_above, "allow_unsupported": allow_unsupported}
+        options |= {
+            "by_quantile": by_quantile,
+            "chance_above": chance_above,
+            "allow_unsupported": allow_unsupported,
+        }
         asked = request("analyze", records.names, records.rows, budget=budget, depth=depth, **options)
         table = self._read(records, json.loads(asked).get("by"))
         report = Report(*self._model.report(table, asked, _options.threads(self.n_jobs)))

@@ -49,7 +49,13 @@ class Reader:
     @staticmethod
     def find(names: list[str], name: str) -> str: ...
     def training(
-        self, frame: _Frame, roles: str, text: list[str], number: list[str], positive: str | None, by: str | None
+        self,
+        frame: _Frame,
+        roles: str,
+        text: list[str],
+        number: list[str],
+        positive: str | None,
+        by: str | None,
     ) -> tuple[_Read, str]: ...
     def units(self, frame: _Frame, model: Model, with_records: bool, by: str | None) -> _Read: ...
     def outcomes(self, frame: _Frame, model: Model) -> list[float]: ...
@@ -81,10 +87,10 @@ class Model:
     def evaluate(
         self, table: Table, groups: Cells | None, options: str, threads: int | None
     ) -> _Document: ...
-    def report(
-        self, table: Table, options: str, threads: int | None
-    ) -> _Report: ...
-    def calibrate(self, repeats: Table, level: float | None, threads: int | None) -> tuple[Model, _Document]: ...
+    def report(self, table: Table, options: str, threads: int | None) -> _Report: ...
+    def calibrate(
+        self, repeats: Table, level: float | None, threads: int | None
+    ) -> tuple[Model, _Document]: ...
 
 @final
 class Questions:

@@ -243,7 +243,11 @@ class Parameters(BaseEstimator):
         return self.positive
 
     def _training(
-        self, frame: Frame, outcome: tuple[str, Column], sample_weight: ArrayLike | None, by: str | None = None
+        self,
+        frame: Frame,
+        outcome: tuple[str, Column],
+        sample_weight: ArrayLike | None,
+        by: str | None = None,
     ) -> Training:
         def resolved(names: Names) -> list[str]:
             return _options.column_names(names, frame.names, frame.levels)

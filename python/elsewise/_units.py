@@ -154,7 +154,16 @@ class Units:
         estimator : str
             "difference", "ols", "aipw" or "twfe", in the place of the design's own.
         """
-        options = self._request("effect", from_=from_, to=to, among=among, ratio=ratio, horizon=horizon, estimator=estimator, **confidence)
+        options = self._request(
+            "effect",
+            from_=from_,
+            to=to,
+            among=among,
+            ratio=ratio,
+            horizon=horizon,
+            estimator=estimator,
+            **confidence,
+        )
         averages = self._averages(options, (None, None), propensity, outcome)
         if not averages:
             raise ValueError("no row has both an action and an outcome, so there is nothing to average")
@@ -182,24 +191,47 @@ class Units:
         groups, name = _grouping.groups(by, ranges, self._table)
         if name is not None:
             self._model.check_grouping(name)
-        options = self._request("effect", from_=from_, to=to, among=among, ratio=ratio, horizon=horizon, estimator=estimator, **confidence)
+        options = self._request(
+            "effect",
+            from_=from_,
+            to=to,
+            among=among,
+            ratio=ratio,
+            horizon=horizon,
+            estimator=estimator,
+            **confidence,
+        )
         effects = self._averages(options, (groups, name), propensity, outcome)
         return {effect.group: effect for effect in effects if effect.group is not None}
 
     def dose_response(
-        self, questions: Grid, *, among: str = "all", elasticity: bool = False, horizon: float | None = None, **confidence: Unpack[Confidence]
+        self,
+        questions: Grid,
+        *,
+        among: str = "all",
+        elasticity: bool = False,
+        horizon: float | None = None,
+        **confidence: Unpack[Confidence],
     ) -> Table:
         """The average outcome if all units got each action of a grid, with a confidence interval.
 
         `elasticity` adds the percent change of that average for 1% of the action.
         """
-        options = self._request("curve", set=questions, among=among, elasticity=elasticity, horizon=horizon, **confidence)
+        options = self._request(
+            "curve", set=questions, among=among, elasticity=elasticity, horizon=horizon, **confidence
+        )
         _, columns, notes = self._respond("curve", options)
         _notes.tell(notes)
         return self._origin.table(dict(columns))
 
     def balance(
-        self, from_: Grid, to: Grid, *, among: str = "all", horizon: float | None = None, **confidence: Unpack[Confidence]
+        self,
+        from_: Grid,
+        to: Grid,
+        *,
+        among: str = "all",
+        horizon: float | None = None,
+        **confidence: Unpack[Confidence],
     ) -> UnitsResult:
         """Standardised mean differences in `columns`, before the average's weights and after.
 
@@ -208,7 +240,9 @@ class Units:
         options = self._request("balance", from_=from_, to=to, among=among, horizon=horizon, **confidence)
         return self._with_units(*self._respond("balance", options))
 
-    def heterogeneity(self, from_: Grid, to: Grid, *, horizon: float | None = None, **confidence: Unpack[Confidence]) -> UnitsResult:
+    def heterogeneity(
+        self, from_: Grid, to: Grid, *, horizon: float | None = None, **confidence: Unpack[Confidence]
+    ) -> UnitsResult:
         """Whether the effect differs between units: a `p_value`, the `drivers`, and fifths in `groups`.
 
         `units` has each unit's conditional average effect, `cate`, from its evidence alone, with a
@@ -260,7 +294,23 @@ class Units:
             values, name = _grouping.named_cells(score, self._table, "score")
             name = name or "score"
             scores = _native.Table([(name, values)])
-        options = self._request("policy", set=questions if is_a_grid else None, control=control, budget=budget, depth=depth, score=name, horizon=horizon, minimize=minimize, revenue=revenue, unit_cost=unit_cost, cost=cost, by_quantile=by_quantile, chance_above=chance_above, allow_unsupported=allow_unsupported, **confidence)
+        options = self._request(
+            "policy",
+            set=questions if is_a_grid else None,
+            control=control,
+            budget=budget,
+            depth=depth,
+            score=name,
+            horizon=horizon,
+            minimize=minimize,
+            revenue=revenue,
+            unit_cost=unit_cost,
+            cost=cost,
+            by_quantile=by_quantile,
+            chance_above=chance_above,
+            allow_unsupported=allow_unsupported,
+            **confidence,
+        )
         queries = None if is_a_grid else self._queries(questions)
         return self._with_units(*self._respond("policy", options, queries, scores))
 
@@ -280,7 +330,16 @@ class Units:
         `bounds` hold the effect if it explains the share `strength` (0.03 by default) of what the evidence
         leaves, of both the outcome and the action. Each `benchmark` column costs a new fit.
         """
-        options = self._request("sensitivity", from_=from_, to=to, among=among, strength=strength, benchmark=benchmark, horizon=horizon, **confidence)
+        options = self._request(
+            "sensitivity",
+            from_=from_,
+            to=to,
+            among=among,
+            strength=strength,
+            benchmark=benchmark,
+            horizon=horizon,
+            **confidence,
+        )
         document, _, notes = self._respond("sensitivity", options)
         _notes.tell(notes)
         return Result(*document)
@@ -324,11 +383,18 @@ class Units:
         quantiles : floats
             The levels of the quantile columns.
         """
-        goal = self._request("best", minimize=minimize, revenue=revenue, unit_cost=unit_cost, cost=cost, by_quantile=by_quantile, chance_above=chance_above, allow_unsupported=allow_unsupported)
-        self._check_settings("answers")
-        return self._answers(
-            *self._native.best(self._asked(questions), goal, listed(quantiles))
+        goal = self._request(
+            "best",
+            minimize=minimize,
+            revenue=revenue,
+            unit_cost=unit_cost,
+            cost=cost,
+            by_quantile=by_quantile,
+            chance_above=chance_above,
+            allow_unsupported=allow_unsupported,
         )
+        self._check_settings("answers")
+        return self._answers(*self._native.best(self._asked(questions), goal, listed(quantiles)))
 
     def explain(self) -> Explanation:
         """Each unit's location, scale and slopes from its evidence alone, and the spectrum of the slopes."""
@@ -364,7 +430,13 @@ class Units:
     def _request(self, command: str, /, **options: Any) -> str:
         return request(command, self._columns, self._rows, **options)
 
-    def _respond(self, command: str, options: str, queries: _native.Table | None = None, scores: _native.Table | None = None) -> tuple[tuple[str, str], Named, list[Note]]:
+    def _respond(
+        self,
+        command: str,
+        options: str,
+        queries: _native.Table | None = None,
+        scores: _native.Table | None = None,
+    ) -> tuple[tuple[str, str], Named, list[Note]]:
         self._check_settings("averages")
         return self._native.respond(command, options, queries, scores)
 

@@ -55,18 +55,42 @@ class PartitionedUnits:
         self.model, self.frame = model, frame
 
     def average_effect(
-        self, from_: Grid, to: Grid, *, among: str = "all", ratio: bool = False, horizon: float | None = None, **confidence: Unpack[Confidence]
+        self,
+        from_: Grid,
+        to: Grid,
+        *,
+        among: str = "all",
+        ratio: bool = False,
+        horizon: float | None = None,
+        **confidence: Unpack[Confidence],
     ) -> Result:
         """As `Units.average_effect`."""
-        document, _ = self._summed("effect", confidence, from_=from_, to=to, among=among, ratio=ratio, horizon=horizon)
+        document, _ = self._summed(
+            "effect", confidence, from_=from_, to=to, among=among, ratio=ratio, horizon=horizon
+        )
         return Result(*document)
 
-    def dose_response(self, questions: Grid, *, among: str = "all", horizon: float | None = None, **confidence: Unpack[Confidence]) -> Any:
+    def dose_response(
+        self,
+        questions: Grid,
+        *,
+        among: str = "all",
+        horizon: float | None = None,
+        **confidence: Unpack[Confidence],
+    ) -> Any:
         """As `Units.dose_response`, in a pandas frame."""
         _, columns = self._summed("curve", confidence, set=questions, among=among, horizon=horizon)
         return pd.DataFrame(dict(columns))
 
-    def balance(self, from_: Grid, to: Grid, *, among: str = "all", horizon: float | None = None, **confidence: Unpack[Confidence]) -> Result:
+    def balance(
+        self,
+        from_: Grid,
+        to: Grid,
+        *,
+        among: str = "all",
+        horizon: float | None = None,
+        **confidence: Unpack[Confidence],
+    ) -> Result:
         """As `Units.balance`, without its row for each unit."""
         document, _ = self._summed("balance", confidence, from_=from_, to=to, among=among, horizon=horizon)
         return Result(*document)
@@ -91,7 +115,20 @@ class PartitionedUnits:
         `value`, `gain_over_baseline` and `gain_over_current` are as in `Units.policy`. Under learned
         propensities, that first regresses the residuals on the evidence again, and this does not.
         """
-        document, _ = self._summed("policy", confidence, set=questions, control=control, horizon=horizon, minimize=minimize, revenue=revenue, unit_cost=unit_cost, cost=cost, by_quantile=by_quantile, chance_above=chance_above, allow_unsupported=allow_unsupported)
+        document, _ = self._summed(
+            "policy",
+            confidence,
+            set=questions,
+            control=control,
+            horizon=horizon,
+            minimize=minimize,
+            revenue=revenue,
+            unit_cost=unit_cost,
+            cost=cost,
+            by_quantile=by_quantile,
+            chance_above=chance_above,
+            allow_unsupported=allow_unsupported,
+        )
         return Result(*document)
 
     def whatif(self, questions: Grid, **coupling: Any) -> Any:
@@ -104,9 +141,7 @@ class PartitionedUnits:
     def _columns(self) -> list[str]:
         return [str(name) for name in self.frame.columns]
 
-    def _summed(
-        self, command: str, confidence: Confidence, /, **options: Any
-    ) -> tuple[tuple[str, str], Any]:
+    def _summed(self, command: str, confidence: Confidence, /, **options: Any) -> tuple[tuple[str, str], Any]:
         if unknown := confidence.keys() - Confidence.__annotations__.keys():
             raise TypeError(f"a table in parts takes no option '{min(unknown)}'")
         asked = request(command, self._columns(), 0, **options, **confidence)
@@ -168,9 +203,7 @@ def _sample(part: pd.DataFrame, unit: Any, share: float, seeds: tuple[int, int])
     return part[lots < share]
 
 
-def _sums(
-    part: pd.DataFrame, shared: tuple["UnitModel", _native.OverParts], earlier: bytes | None
-) -> _Part:
+def _sums(part: pd.DataFrame, shared: tuple["UnitModel", _native.OverParts], earlier: bytes | None) -> _Part:
     model, question = shared
     with _notes.held() as notes:
         units = model.abduct(part)._native

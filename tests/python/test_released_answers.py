@@ -1,6 +1,6 @@
 """The first release's models give the answers that they gave then, and its flags are still there.
 
-Later releases may add keys, columns and flags. They must pass this file as it is.
+Later releases may add keys, columns and flags.
 test_manual.py holds the published benchmark runs to their stored verdict.
 """
 

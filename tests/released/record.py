@@ -3,6 +3,7 @@
     python tests/released/record.py PROGRAM > FILE
 
 answers.json came from commit a7d445a. It is a promise to that release's users, so it is never recorded again.
+It holds no average: a stored model gets those of the present estimators.
 """
 
 import csv
@@ -22,9 +23,7 @@ FOR_EACH = [
     "whatif {} seen.csv --set price=20",
     "whatif {} units.csv --set price=10,30 --draws 2 --seed 3",
     "effect {} units.csv --from price=10 --to price=25",
-    "effect {} training.csv --from price=10 --to price=25 --json",
     "best {} units.csv --set price=10:50:20 --revenue price",
-    "curve {} training.csv --set price=10,25,50",
     "evaluate {} training.csv --json",
     "explain {} units.csv",
     "inspect {} --json",
@@ -44,16 +43,11 @@ LINES = [line.format(f"{kind}.model") for kind in KINDS for line in FOR_EACH] + 
     "whatif neural-decoder.model seen.csv --set price=10,30 --draws 2",
     "whatif types.model seen.csv --set price=20",
     "whatif function-generator.model seen.csv --set price=20",
-    "effect auto.model training.csv --from price=10 --to price=25 --by town --json",
-    "effect count.model training.csv --from price=10 --to price=50 --by town --json",
-    "effect auto.model training.csv --from price=own --to price=+10% --json",
     "effect auto.model units.csv --from price=10 --to price=25 --evidence-only --minimize",
     "effect bilinear.model units.csv --from price=10 --to price=25",
     "best auto.model units.csv --set price=10:50:20 --by-quantile 0.2 --cost price=0.1",
     "best auto.model units.csv --set price=10:50:20 --chance-above 5 --evidence-only",
     "best auto.model units.csv --set price=10,80 --minimize --allow-unsupported",
-    "curve auto.model training.csv",
-    "curve heads.model training.csv",
     "evaluate auto.model repeats.csv --json",
     "evaluate contract.model repeats.csv --json",
     "evaluate nonlinear.model training.csv --json",

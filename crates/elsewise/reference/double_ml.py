@@ -1,4 +1,4 @@
-"""Writes double_ml.json: DoubleML's figures for the rows and predictions of src/estimate/tests.rs.
+"""Writes double_ml.json: DoubleML's figures for the rows and predictions of src/bridge/tests.rs.
 
 pip install doubleml && python crates/elsewise/reference/double_ml.py
 """

@@ -6,6 +6,7 @@ mod decisions;
 mod dialects;
 #[cfg(unix)]
 mod endings;
+mod estimate;
 mod folder;
 mod input;
 mod limits;

@@ -54,3 +54,38 @@ fn every_stored_model_gives_its_stored_answers() {
         }
     }
 }
+
+fn stored_average(kind: &str, flags: &str) -> [serde_json::Value; 2] {
+    let folder = Folder::new();
+    folder.write("t.csv", read("study.csv"));
+    folder.write("m", read(&format!("format-2/{kind}.model")));
+    let now = folder.run(&format!("effect m t.csv --from sold_out=0 --to sold_out=1 --json {flags}")).json();
+    let then: serde_json::Value = serde_json::from_slice(&read(&format!("format-2/{kind}.json"))).unwrap();
+    [now, then].map(|document| document["averages"][0].clone())
+}
+
+#[track_caller]
+fn assert_same([now, then]: &[serde_json::Value; 2], pointers: &[&str]) {
+    for pointer in pointers {
+        let [now, then] = [now, then].map(|average| average.pointer(pointer).unwrap().as_f64().unwrap());
+        assert!((now - then).abs() <= TOLERANCE * then.abs(), "{pointer}: {now}, but was {then}");
+    }
+}
+
+const FIGURES: &[&str] = &["/estimate", "/standard_error", "/interval/0", "/interval/1", "/modelled"];
+
+#[test]
+fn a_model_of_format_2_gives_its_sound_averages_as_it_did() {
+    assert_same(&stored_average("observational", ""), FIGURES);
+    assert_same(&stored_average("trial", ""), FIGURES);
+}
+
+#[test]
+fn what_a_model_of_format_2_warned_of_now_withholds() {
+    for (kind, check) in [("uneven-split", "split"), ("no-overlap", "overlap")] {
+        let averages = stored_average(kind, "");
+        assert!(averages[0]["estimate"].is_null() && averages[0]["withheld"] == check, "{}", averages[0]);
+        assert_same(&averages, &["/modelled"]);
+    }
+    assert_same(&stored_average("uneven-split", "--despite split"), FIGURES);
+}

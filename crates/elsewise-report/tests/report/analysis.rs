@@ -83,8 +83,7 @@ fn the_same_input_gives_the_same_bytes_on_any_number_of_threads() {
     let model = fit(&table, &["a"], &quick());
     let page = |threads: usize| {
         let runtime = Runtime::new(Some(threads)).unwrap();
-        Analysis::from(Findings::new(&model, &table, &Questions::own(), &Brief::default(), &runtime).unwrap())
-            .html()
+        Analysis::from(Findings::new(&model, &table, &Brief::default(), &runtime).unwrap()).html()
     };
     assert!(page(1) == page(3));
 }
@@ -135,8 +134,7 @@ fn blank_rows_are_counted_and_change_nothing_else() {
     assert_eq!(Told::of(&model, &with_a_blank_action, &[]).json["sweeps"], whole.json["sweeps"]);
 
     let blank = with(&table, "y", Column::Numbers(vec![f64::NAN; 400]));
-    let refusal =
-        Findings::new(&model, &blank, &Questions::own(), &Brief::default(), &runtime()).unwrap_err();
+    let refusal = Findings::new(&model, &blank, &Brief::default(), &runtime()).unwrap_err();
     assert!(refusal.to_string().contains("no row has both"), "{refusal}");
 }
 

@@ -1,7 +1,5 @@
 //! The questions that are asked when the user sets none.
 
-use elsewise::internal::findings::default_questions;
-
 use super::*;
 
 /// The first unit's answers to the default questions.
@@ -10,7 +8,7 @@ fn asked(table: &Table, actions: &[&str]) -> Table {
     settings.epochs = Some(1);
     let model = fit(table, actions, &settings);
     let unit = model.predict(&table.take(&[0]), &Coupling::default(), &runtime()).unwrap();
-    unit.answer(&default_questions(&model, table).unwrap(), &[]).unwrap()
+    unit.answer(&Brief::default().questions(&model, table).unwrap(), &[]).unwrap()
 }
 
 fn doses(assign: impl Fn(f64) -> f64) -> Vec<f64> {

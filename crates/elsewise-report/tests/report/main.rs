@@ -5,6 +5,7 @@ mod analysis;
 mod comparison;
 mod defaults;
 mod designs;
+mod options;
 mod shapes;
 
 use elsewise::internal::findings::{Brief, Findings};
@@ -88,12 +89,15 @@ impl Told {
     }
 
     fn averaged(model: &Model, table: &Table, settings: &[&str], averaging: &Averaging) -> Self {
-        Self::briefed(model, table, settings, &Brief { averaging: *averaging, ..Brief::default() })
+        let mut brief = Brief::default();
+        brief.estimation.averaging = *averaging;
+        Self::briefed(model, table, settings, &brief)
     }
 
     fn briefed(model: &Model, table: &Table, settings: &[&str], brief: &Brief) -> Self {
-        let analysis =
-            Analysis::from(Findings::new(model, table, &set(settings), brief, &runtime()).unwrap());
+        let brief =
+            Brief { set: settings.iter().map(|setting| setting.parse().unwrap()).collect(), ..brief.clone() };
+        let analysis = Analysis::from(Findings::new(model, table, &brief, &runtime()).unwrap());
         let (text, html) = (one_line(&analysis.to_string()), analysis.html());
         assert_is_sound(&html);
         assert_has_only_numbers(&text);

@@ -3,5 +3,7 @@
 mod averages;
 mod forecasts;
 mod sensitivity;
+#[cfg(test)]
+mod tests;
 
 pub use averages::AverageEffects;

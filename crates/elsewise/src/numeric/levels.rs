@@ -1,4 +1,6 @@
-//! Taking fixed effects out of every column, by alternating projections.
+//! Taking fixed effects out of every column, by conjugate gradients on their normal equations.
+//!
+//! Alternating projections would crawl where few rows join the levels, as in a panel of workers and firms.
 
 use std::collections::HashMap;
 
@@ -6,74 +8,136 @@ use nalgebra::{DMatrix, DVector};
 
 use super::Key;
 
-const MOST_SWEEPS: usize = 500;
-/// The columns are of order one.
-const TOLERANCE: f64 = 1e-8;
+/// The mean that may be left in a level, beside the largest that was there or else one. A chain of levels adds such
+/// errors up.
+const TOLERANCE: f64 = 1e-11;
+/// Exact arithmetic would end within one step for each level. Rounding delays that.
+const STEPS_A_LEVEL: usize = 10;
 
-/// One column of levels.
-struct Factor {
-    /// The level of each case.
-    levels: Vec<usize>,
+#[derive(Default)]
+pub(crate) struct LevelEffects {
+    /// For each column of levels, the level of each case. All levels are numbered together.
+    levels: Vec<Vec<usize>>,
     /// A column for each level.
     effects: DMatrix<f64>,
 }
 
-#[derive(Default)]
-pub(crate) struct LevelEffects(Vec<Factor>);
+/// The levels of each factor, numbered on from those of the one before, and how many there are in all.
+fn numbered(keys: &[Vec<Key>]) -> (Vec<Vec<usize>>, usize) {
+    let mut known = HashMap::new();
+    let mut number = |factor: usize, key: Key| {
+        let next = known.len();
+        *known.entry((factor, key)).or_insert(next)
+    };
+    let of_factor =
+        |(factor, keys): (usize, &Vec<Key>)| keys.iter().map(|&key| number(factor, key)).collect();
+    (keys.iter().enumerate().map(of_factor).collect(), known.len())
+}
+
+/// For each column of the table, the sum of two matrices' products over the levels.
+fn inner(one: &DMatrix<f64>, other: &DMatrix<f64>) -> DVector<f64> {
+    one.component_mul(other).column_sum()
+}
+
+/// Zero for a column that is done.
+fn quotient(above: &DVector<f64>, below: &DVector<f64>) -> DVector<f64> {
+    above.zip_map(below, |above, below| if below > 0.0 { above / below } else { 0.0 })
+}
+
+fn scaled(matrix: &DMatrix<f64>, of_rows: &DVector<f64>) -> DMatrix<f64> {
+    matrix.map_with_location(|row, _, value| of_rows[row] * value)
+}
 
 impl LevelEffects {
     /// `keys` has each case's level for each column of levels, and `values` gives a case's columns.
     pub(crate) fn new(keys: &[Vec<Key>], weights: &[f64], values: impl Fn(usize) -> DVector<f64>) -> Self {
-        let (mut factors, mut means, mut totals) = (Vec::new(), Vec::new(), Vec::new());
-        for keys in keys {
-            let mut known = HashMap::new();
-            let level = |key: &Key| {
-                let next = known.len();
-                *known.entry(*key).or_insert(next)
-            };
-            let levels: Vec<usize> = keys.iter().map(level).collect();
-            let (effects, mut total) = (DMatrix::zeros(values(0).len(), known.len()), vec![0.0; known.len()]);
-            levels.iter().zip(weights).for_each(|(&level, weight)| total[level] += weight);
-            let mut mean = effects.clone();
-            for (at, &level) in levels.iter().enumerate() {
-                mean.column_mut(level).axpy(weights[at] / total[level], &values(at), 1.0);
-            }
-            factors.push(Factor { levels, effects });
-            means.push(mean);
-            totals.push(total);
+        let (levels, count) = numbered(keys);
+        if count == 0 {
+            return Self::default();
         }
-        for _ in 0..MOST_SWEEPS {
-            let mut largest_change = 0.0f64;
-            for (one, (means, totals)) in means.iter().zip(&totals).enumerate() {
-                let mut effects = means.clone();
-                for other in
-                    factors.iter().enumerate().filter(|(other, _)| *other != one).map(|(_, other)| other)
-                {
-                    for ((&level, &of_other), weight) in
-                        factors[one].levels.iter().zip(&other.levels).zip(weights)
-                    {
-                        effects.column_mut(level).axpy(
-                            -weight / totals[level],
-                            &other.effects.column(of_other),
-                            1.0,
-                        );
-                    }
-                }
-                largest_change = largest_change.max((&effects - &factors[one].effects).amax());
-                factors[one].effects = effects;
-            }
-            if largest_change < TOLERANCE {
-                break;
-            }
+        let mut found = Self { levels, effects: DMatrix::zeros(values(0).len(), count) };
+        let mut totals = vec![0.0; count];
+        let mut residual = found.effects.clone();
+        for (case, &weight) in weights.iter().enumerate() {
+            found.levels.iter().for_each(|levels| totals[levels[case]] += weight);
+            found.add_to_levels(&mut residual, case, weight, &values(case));
         }
-        Self(factors)
+        found.solve(residual, weights, &totals);
+        found
+    }
+
+    fn add_to_levels(&self, sums: &mut DMatrix<f64>, case: usize, weight: f64, values: &DVector<f64>) {
+        self.levels.iter().for_each(|levels| sums.column_mut(levels[case]).axpy(weight, values, 1.0));
+    }
+
+    /// Each level's weighted sum of what some effects give its cases.
+    fn sums_of(&self, effects: &DMatrix<f64>, weights: &[f64]) -> DMatrix<f64> {
+        let mut sums = DMatrix::zeros(effects.nrows(), effects.ncols());
+        let mut fitted = DVector::zeros(effects.nrows());
+        for (case, &weight) in weights.iter().enumerate() {
+            fitted.fill(0.0);
+            self.levels.iter().for_each(|levels| fitted += effects.column(levels[case]));
+            self.add_to_levels(&mut sums, case, weight, &fitted);
+        }
+        sums
+    }
+
+    /// `residual` holds each level's weighted sums, and `totals` its weight, which is the preconditioner.
+    fn solve(&mut self, mut residual: DMatrix<f64>, weights: &[f64], totals: &[f64]) {
+        let means_of = |sums: &DMatrix<f64>| {
+            sums.map_with_location(|_, level, sum| sum / totals[level].max(f64::MIN_POSITIVE))
+        };
+        let tolerances =
+            Vec::from_iter(means_of(&residual).row_iter().map(|means| TOLERANCE * means.amax().max(1.0)));
+        let mut direction = DMatrix::zeros(residual.nrows(), residual.ncols());
+        let mut earlier_size = DVector::zeros(residual.nrows());
+        for _ in 0..STEPS_A_LEVEL * totals.len() {
+            let mut means = means_of(&residual);
+            // The equations are singular, so a column that went on would chase its rounding without bound.
+            let done =
+                means.row_iter_mut().zip(&tolerances).filter(|(means, tolerance)| means.amax() < **tolerance);
+            done.for_each(|(mut means, _)| means.fill(0.0));
+            let size = inner(&residual, &means);
+            if !size.iter().any(|&size| size > 0.0) {
+                return;
+            }
+            direction = means + scaled(&direction, &quotient(&size, &earlier_size));
+            let moved = self.sums_of(&direction, weights);
+            let step = quotient(&size, &inner(&direction, &moved));
+            self.effects += scaled(&direction, &step);
+            residual -= scaled(&moved, &step);
+            earlier_size = size;
+        }
     }
 
     pub(crate) fn count(&self) -> usize {
-        self.0.iter().map(|factor| factor.effects.ncols()).sum()
+        self.effects.ncols()
     }
 
     pub(crate) fn cleared(&self, case: usize, values: DVector<f64>) -> DVector<f64> {
-        self.0.iter().fold(values, |values, factor| values - factor.effects.column(factor.levels[case]))
+        self.levels.iter().fold(values, |values, levels| values - self.effects.column(levels[case]))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn levels_that_are_joined_only_in_a_long_chain_are_taken_out_whole() {
+        // Each worker has two rows at one firm, and two at the next.
+        let cases = 0..2000u64;
+        let workers = Vec::from_iter(cases.clone().map(|case| Key(case / 4)));
+        let firms = Vec::from_iter(cases.clone().map(|case| Key((case + 2) / 4)));
+        let weights = Vec::from_iter(cases.map(|case| 1.0 + (case / 2 % 7) as f64));
+        let noise = |case: usize| if case.is_multiple_of(2) { 1.0 } else { -1.0 };
+        let of_levels = |case: usize| (workers[case].0 as f64).sin() + firms[case].0 as f64 / 100.0;
+        let values =
+            |case: usize| DVector::from(vec![of_levels(case) + noise(case), 1.0, 1e3 * of_levels(case)]);
+        let effects = LevelEffects::new(&[workers.clone(), firms.clone()], &weights, values);
+        for case in 0..2000 {
+            let left = effects.cleared(case, values(case)) - DVector::from(vec![noise(case), 0.0, 0.0]);
+            assert!(left[0].abs().max(left[1].abs()) < 1e-7 && left[2].abs() < 1e-4, "{case}: {left}");
+        }
     }
 }

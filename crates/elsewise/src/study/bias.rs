@@ -75,7 +75,7 @@ impl<'a> Bias<'a> {
     }
 
     /// The standard error of the estimate plus `factor` times σ·ν, over that of the estimate.
-    pub(super) fn relative_error(&self, factor: f64) -> f64 {
+    pub(crate) fn relative_error(&self, factor: f64) -> f64 {
         let added = 2.0 * factor * self.scatter[(0, 1)] + factor * factor * self.scatter[(1, 1)];
         (1.0 + added / self.scatter[(0, 0)].max(f64::MIN_POSITIVE)).max(0.0).sqrt()
     }

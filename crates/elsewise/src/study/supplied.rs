@@ -116,7 +116,7 @@ fn checked<'a>(
 
 impl Supplied {
     /// Puts the predictions in the place of the model's.
-    pub(super) fn apply(&self, inquiry: &mut Inquiry, rows: &mut [Row]) -> Result<()> {
+    pub(crate) fn apply(&self, inquiry: &mut Inquiry, rows: &mut [Row]) -> Result<()> {
         if let Some(means) = &self.means {
             apply_means(means, inquiry, rows)?;
         }

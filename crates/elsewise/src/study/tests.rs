@@ -1,110 +1,139 @@
-//! A trivial estimand that is added through the trait alone, and the estimators against DoubleML.
+//! A toy design, added through the trait alone. The architecture page walks through it.
 
-use super::scores::Variance;
-use super::sensitivity::Bias;
-use super::*;
-use crate::counterfactual::{Change, Questions};
-use crate::data::tests::table;
+use super::estimate::estimate_under;
+use super::{Estimation, Study};
+use crate::average::{Method, OverlapRule, Reading, Tally};
+use crate::design::{Design, Procedure};
+use crate::diagnostic::{Check, CheckName, Checks};
 use crate::error::Result;
-use crate::model::{Coupling, Model, fit};
-use crate::notes::Notes;
-use crate::numeric::Key;
+use crate::estimator::{Score, Scores};
+use crate::inference::{Figure, Pooling, Variance};
+use crate::nuisance::{Needs, Question, Row};
 use crate::numeric::checks::assert_near;
-use crate::numeric::summary::logistic;
 use crate::runtime::Runtime;
-use crate::settings::{Mechanism, Roles, Settings};
-use crate::table::Table;
+use crate::settings::{Roles, Settings};
+use crate::table::{Column, Table};
 
-/// The mean outcome, with each unit weighted by its action.
-struct WeightedMean;
+/// Wald's ratio. The first evidence column says who was invited, at random, to take the action.
+#[derive(Debug)]
+struct Invitation;
 
-impl Estimand for WeightedMean {
-    fn scores(&self, rows: &[&Row]) -> Result<Vec<Scores>> {
-        let score = |row: &&Row| Score {
-            population: row.action[0],
-            weight: row.action[0],
-            residual: row.outcome.unwrap(),
-            ..Score::plain(0.0)
+impl Design for Invitation {
+    fn name(&self) -> &'static str {
+        "invitation"
+    }
+
+    fn is_declared(&self, _: &Roles) -> bool {
+        true
+    }
+
+    fn assumption(&self) -> &'static str {
+        "no way from the invitation to the outcome but through the action"
+    }
+
+    fn population(&self, _: &Question) -> &'static str {
+        "those who follow an invitation"
+    }
+
+    fn procedure(&self, _: &Question) -> Result<Procedure> {
+        Ok(Procedure {
+            needs: Needs { evidence: true, ..Needs::default() },
+            is_row_by_row: true,
+            pooling: Pooling { is_normalised: false, has_arms: false, variance: Variance::Sandwich },
+            overlap: OverlapRule::of_a_population(false),
+            method: Method::Unadjusted,
+        })
+    }
+
+    /// Four terms: the mean outcome without an invitation and with one, and then the mean action.
+    fn scores(&self, _: &Question, rows: &[&Row]) -> Vec<Scores> {
+        let mean = |of: fn(&Row) -> f64, is_invited: bool| {
+            let is_in = |row: &Row| (row.cells[0] > 0.0) == is_invited;
+            rows.iter().map(|row| Score { population: is_in(row).into(), ..Score::plain(of(row)) }).collect()
         };
-        Ok(vec![Scores { rows: rows.iter().map(score).collect(), ..Scores::default() }])
+        let outcome = |row: &Row| row.outcome.unwrap();
+        let action = |row: &Row| row.action[0];
+        vec![mean(outcome, false), mean(outcome, true), mean(action, false), mean(action, true)]
+    }
+
+    fn figure(&self, tally: &Tally, reading: &Reading) -> Option<Figure> {
+        let terms = tally.estimates(reading);
+        let spread = reading.measure.scale.spread;
+        let uptake = terms.values[3] - terms.values[2];
+        let ratio = spread * (terms.values[1] - terms.values[0]) / uptake;
+        let slopes = [-spread, spread, ratio, -ratio].map(|slope| slope / uptake);
+        Some(terms.figure(ratio, &slopes, &reading.confidence))
+    }
+
+    fn checks(&self, tally: &Tally, reading: &Reading) -> Checks {
+        let terms = tally.estimates(reading);
+        let uptake =
+            terms.figure(terms.values[3] - terms.values[2], &[0.0, 0.0, -1.0, 1.0], &reading.confidence);
+        let fault = (uptake.measured.interval.0 <= 0.0).then(|| "the invitation moves nobody".into());
+        Checks::from_iter([Check::of(CheckName::Denominator, fault, "the invitation moves some")])
     }
 }
 
-fn barely_fitted(table: &Table, runtime: &Runtime) -> Model {
-    let settings =
-        Settings { model: Some(Mechanism::Direct), epochs: Some(1), members: Some(2), ..Settings::default() };
-    fit(table, &Roles::new("y", &["a"]), &settings, runtime).unwrap()
+const ROWS: usize = 600;
+const VILLAGES: usize = 25;
+
+/// Whether it was invited, its action, its outcome and its weight. A hidden keenness drives both, and the effect is 2.
+fn record(row: usize, pull: f64) -> [f64; 4] {
+    let invited = (row % 2) as f64;
+    let keenness = (row as f64 * row as f64).sin();
+    let action = f64::from(keenness + pull * invited > 0.5);
+    let outcome = 2.0 * action + 3.0 * keenness + (row % VILLAGES) as f64 / 10.0;
+    [invited, action, outcome, 1.0 + (row % 3) as f64]
+}
+
+fn study(pull: f64, estimation: &Estimation) -> Study {
+    let column = |at: usize| Column::Numbers((0..ROWS).map(|row| record(row, pull)[at]).collect());
+    let villages = Column::Integers((0..ROWS).map(|row| (row % VILLAGES) as i64).collect());
+    let columns = ["invited", "a", "y", "w"].into_iter().zip((0..4).map(column));
+    let table = Table::new(columns.chain([("village", villages)])).unwrap();
+    let roles =
+        Roles { weight: Some("w".into()), cluster: Some("village".into()), ..Roles::new("y", &["a"]) };
+    let runtime = Runtime::new(Some(1)).unwrap();
+    estimate_under(&Invitation, &table, &roles, &Settings::default(), estimation, &runtime).unwrap()
 }
 
 #[test]
-fn a_new_estimand_gets_weights_and_clusters_that_span_parts() {
-    let record = |row: f64| [row % 2.0, 1.0 + row % 3.0, (row % 10.0) + (7.0 * row).sin()];
-    let (table, runtime) = (table(60, record), Runtime::new(Some(1)).unwrap());
-    let model = barely_fitted(&table, &runtime);
-    let question = Question::new(&model, vec![Change::default()], Among::All).unwrap();
-    let (mut totals, reading) = (Totals::default(), question.reading(false));
-    for part in [0..25, 25..60].map(Vec::from_iter) {
-        let units = model.abduct(&table.take(&part), &Coupling::default(), &runtime).unwrap();
-        let mut rows = question.rows(&units, &mut Notes::default()).unwrap();
-        rows.iter_mut().zip(&part).for_each(|(row, at)| row.cluster = Some(Key(*at as u64 % 10)));
-        let rows: Vec<&Row> = rows.iter().collect();
-        totals.add(&rows, &WeightedMean.scores(&rows).unwrap(), &reading);
-    }
-    totals.close_clusters();
-    let found = totals.finish(&reading, None);
-    assert_eq!(found.units, 60);
+fn a_new_design_gets_weights_clusters_a_level_and_a_table() {
+    let mut estimation = Estimation::default();
+    estimation.confidence.level = 0.9;
+    let study = study(1.2, &estimation);
 
-    // The ratio estimator and its cluster sandwich. 2.262157 is Student's 97.5% point for 9 degrees of freedom.
-    let sum = |step: usize, first: u32, of: &dyn Fn(f64, f64) -> f64| -> f64 {
-        (first..60).step_by(step).map(|row| record(row.into())).map(|[_, w, y]| of(w, y)).sum()
+    // The instrumental-variables estimator, and its cluster sandwich.
+    let sum = |first: usize, step: usize, of: &dyn Fn(f64, f64, f64) -> f64| -> f64 {
+        (first..ROWS).step_by(step).map(|row| record(row, 1.2)).map(|[z, a, y, w]| w * of(z, a, y)).sum()
     };
-    let (weight, mean) = (sum(1, 0, &|w, _| w), sum(1, 0, &|w, y| w * y) / sum(1, 0, &|w, _| w));
-    let scatter: f64 = (0..10).map(|cluster| sum(10, cluster, &|w, y| w * (y - mean)).powi(2)).sum();
-    let error = (scatter * 10.0 / 9.0).sqrt() / weight;
-    assert_near!(found.estimate, mean, 1e-12);
-    assert_near!(found.standard_error.unwrap(), error, 1e-12);
-    assert_near!(found.interval.unwrap().1, mean + 2.262_157 * error, 1e-6);
+    let mean = |of: &dyn Fn(f64, f64, f64) -> f64| sum(0, 1, of) / sum(0, 1, &|_, _, _| 1.0);
+    let invited = mean(&|z, _, _| z);
+    let with_action = sum(0, 1, &|z, a, _| (z - invited) * a);
+    let slope = sum(0, 1, &|z, _, y| (z - invited) * y) / with_action;
+    let intercept = mean(&|_, a, y| y - slope * a);
+    let of_village =
+        |village: usize| sum(village, VILLAGES, &|z, a, y| (z - invited) * (y - intercept - slope * a));
+    let error = (0..VILLAGES).map(|village| of_village(village).powi(2)).sum::<f64>().sqrt() / with_action;
+
+    let found = study.averages[0].measured().unwrap();
+    assert_near!(found.estimate, slope, 1e-9);
+    assert_near!(found.standard_error, error, 1e-9);
+    // Student's 95% point for 24 degrees of freedom.
+    assert_near!(found.interval.1, slope + 1.710_882 * error, 1e-5);
+    assert!(found.interval.0 < 2.0 && 2.0 < found.interval.1, "{found}");
+    assert_eq!(study.table().unwrap().column("estimate").unwrap(), &Column::Numbers(vec![found.estimate]));
+    assert!(study.design == "invitation" && study.estimand.contains("those who follow an invitation"));
 }
 
-/// reference/double_ml.py makes the same rows and predictions, and stores what DoubleML makes of them.
 #[test]
-fn the_same_predictions_give_double_mls_estimates_errors_and_bounds() {
-    let expected: serde_json::Value =
-        serde_json::from_str(include_str!("../../reference/double_ml.json")).unwrap();
-    let evidence = |row: f64| 1.5 * row.sin();
-    let record = |row: f64| {
-        let (x, level) = (evidence(row), (0.618_033_988_75 * row).fract());
-        let a = f64::from(level < logistic(x - 0.3));
-        [x, a, x + a * (0.5 + 0.4 * x) + 2.0 * (row * row).sin()]
-    };
-    let (table, runtime) = (table(400, record), Runtime::new(Some(1)).unwrap());
-    let units = barely_fitted(&table, &runtime).abduct(&table, &Coupling::default(), &runtime).unwrap();
-    let each = |of: fn(f64) -> [f64; 2]| Some((0..400).flat_map(|row| of(evidence(row.into()))).collect());
-    let supplied = Supplied {
-        means: each(|x| [0.9 * x, 0.4 + 1.2 * x]),
-        propensities: each(|x| [logistic(0.2 - 0.9 * x), logistic(0.9 * x - 0.2)]),
-    };
-    let [from, to] = ["a=0", "a=1"].map(|action| Questions::parse(&[action]).unwrap());
-    for (score, among) in [("ATE", Among::All), ("ATTE", Among::Treated)] {
-        let study = Study::with(&units, [&from, &to], among, &supplied).unwrap();
-        assert_eq!(study.question.variance, Variance::Plain);
-        let (bias, error) = (Bias::new(&study).unwrap(), study.average.standard_error.unwrap());
-        let (found, factor) = (bias.sensitivity(0.05), 0.05 / 0.95f64.sqrt());
-        for (name, value) in [
-            ("estimate", study.average.estimate),
-            ("standard_error", error),
-            ("lower", found.bounds.0),
-            ("upper", found.bounds.1),
-            // DoubleML 0.11 divides the score by its derivative, −1, before it subtracts the bias's influence. So it
-            // gives each bound the other's error.
-            ("error_of_upper", error * bias.relative_error(-factor)),
-            ("error_of_lower", error * bias.relative_error(factor)),
-            ("robustness_value", found.robustness_value),
-        ] {
-            // DoubleML finds the last by a search that stops at 1e-5.
-            let tolerance = if name == "robustness_value" { 1e-5 } else { 1e-9 };
-            let wanted = expected[score][name].as_f64().unwrap();
-            assert!((value - wanted).abs() < tolerance, "{score} {name}: {value}, not {wanted}");
-        }
-    }
+fn a_new_designs_own_check_withholds_its_figure_unless_it_is_overruled() {
+    let mut estimation = Estimation::default();
+    let withheld = &study(0.0, &estimation).averages[0];
+    assert_eq!((withheld.withheld, withheld.measured()), (Some(CheckName::Denominator), None));
+    assert!(withheld.notes().lines().concat().contains("the invitation moves nobody"));
+
+    estimation.confidence.despite = vec![CheckName::Denominator];
+    let given = &study(0.0, &estimation).averages[0];
+    assert!(given.measured().is_some() && given.despite == [CheckName::Denominator]);
 }

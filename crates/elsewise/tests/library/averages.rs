@@ -57,11 +57,17 @@ fn groups_have_their_own_effects_whole_or_in_parts() {
     assert!(covers(&averages[1], 0.5) && covers(&averages[2], 1.5), "{averages:?}");
     assert_eq!(averages[1].units + averages[2].units, 2000);
 
-    let mut streamed = AverageEffects::new(&model, &from, &to, &Default::default()).unwrap();
+    let mut streamed =
+        AverageEffects::new(&model, &from, &to, Default::default(), Default::default()).unwrap();
     for part in [0..700, 700..2000].map(|rows| table.take(&rows.collect::<Vec<_>>())) {
         // Another coupling too, which an average must not notice.
         streamed
-            .add(&abduct(&model, &part, &shares(1.0, 0.0)), part.column("group").ok(), &Supplied::default())
+            .add(
+                &abduct(&model, &part, &shares(1.0, 0.0)),
+                part.column("group").ok(),
+                None,
+                &Supplied::default(),
+            )
             .unwrap();
     }
     for (streamed, whole) in streamed.finish().unwrap().iter().zip(&averages) {

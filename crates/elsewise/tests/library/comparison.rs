@@ -64,8 +64,11 @@ fn parts_made_apart_give_the_same_comparison() {
         let part = contend(&table, &roles(&table, &["a"]), &settings, name, &runtime()).unwrap();
         serde_json::from_str(&serde_json::to_string(&part).unwrap()).unwrap()
     };
-    assert_eq!(Comparison::new(names.map(|name| part(name, 0)).into()), compared(&table, &names));
-    assert_refused(Comparison::new(vec![part(names[0], 0), part(names[1], 1)]), "different tables or folds");
+    assert_eq!(Comparison::new(names.map(|name| part(name, 0)).into(), 0.95), compared(&table, &names));
+    assert_refused(
+        Comparison::new(vec![part(names[0], 0), part(names[1], 1)], 0.95),
+        "different tables or folds",
+    );
 }
 
 #[test]

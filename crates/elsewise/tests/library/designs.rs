@@ -56,10 +56,14 @@ fn clusters_get_about_the_interval_of_their_own_means_whole_or_in_parts() {
     assert_near((found.interval.unwrap().1 - found.estimate) / found.standard_error.unwrap(), 2.0484, 1e-3);
 
     let stored = Model::from_bytes(&model.to_bytes().unwrap()).unwrap();
-    let mut streamed = AverageEffects::new(&stored, &set("a=0"), &set("a=1"), &Default::default()).unwrap();
+    let mut streamed =
+        AverageEffects::new(&stored, &set("a=0"), &set("a=1"), Default::default(), Default::default())
+            .unwrap();
     for parity in 0..2 {
         let part = table.take(&Vec::from_iter((parity..600).step_by(2)));
-        streamed.add(&abduct(&stored, &part, &Coupling::default()), None, &Supplied::default()).unwrap();
+        streamed
+            .add(&abduct(&stored, &part, &Coupling::default()), None, None, &Supplied::default())
+            .unwrap();
     }
     assert_near(streamed.finish().unwrap()[0].standard_error.unwrap(), found.standard_error.unwrap(), 1e-9);
 

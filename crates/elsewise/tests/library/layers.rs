@@ -46,6 +46,16 @@ fn each_folder_imports_only_those_declared_before_it() {
 }
 
 #[test]
+fn the_unit_model_reads_nothing_of_a_study() {
+    for (path, _, code) in
+        ["model", "counterfactual"].iter().flat_map(|layer| files(&source().join(layer), 0))
+    {
+        let mut of_a_study = ["inference", "estimator", "average", "study"].iter();
+        assert_eq!(of_a_study.find(|name| code.contains(&format!("crate::{name}"))), None, "{path:?}");
+    }
+}
+
+#[test]
 fn the_library_names_no_flag() {
     for (path, _, code) in layers().iter().flat_map(|layer| files(&source().join(layer), 0)) {
         let is_flag = |after: &str| after.starts_with(|c: char| c.is_ascii_lowercase());

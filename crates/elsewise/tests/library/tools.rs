@@ -1,8 +1,8 @@
 //! Random numbers, statistics and shorthands that share no code with the library.
 
 use elsewise::{
-    Among, AverageEffect, Averaging, Column, Coupling, Event, Mechanism, Model, Notes, Questions, Roles,
-    Runtime, Settings, Table, Units,
+    Among, AverageEffect, Averaging, Column, Coupling, Estimation, Event, Mechanism, Model, Notes, Questions,
+    Roles, Runtime, Settings, Study, Table, Units,
 };
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
@@ -141,6 +141,23 @@ pub fn studied(table: &Table, design: impl FnOnce(&mut Roles)) -> (Model, Units)
     let model = elsewise::fit(table, &roles, &small(), &runtime()).unwrap();
     let units = abduct(&model, table, &Coupling::default());
     (model, units)
+}
+
+/// The one-step study of the action `a`, under the given design and options.
+pub fn try_estimate(
+    table: &Table,
+    design: impl FnOnce(&mut Roles),
+    options: impl FnOnce(&mut Estimation),
+) -> elsewise::Result<Study> {
+    let mut roles = roles(table, &["a"]);
+    design(&mut roles);
+    let mut estimation = Estimation::default();
+    options(&mut estimation);
+    elsewise::estimate(table, &roles, &Settings::default(), &estimation, &runtime())
+}
+
+pub fn estimate(table: &Table, options: impl FnOnce(&mut Estimation)) -> Study {
+    try_estimate(table, |_| (), options).unwrap()
 }
 
 pub fn averaging(among: Among, ratio: bool) -> Averaging {
