@@ -1,10 +1,11 @@
 //! The columns that say how the study was made: weights, clusters, levels and known propensities.
 
-use super::{cells, unit_keys};
+use super::cells;
+use super::folds::unit_keys;
 use crate::error::{Error, Result, refuse};
 use crate::numeric::Key;
 use crate::settings::Roles;
-use crate::table::Table;
+use crate::table::{Column, Table};
 
 /// Each list has an entry for every row of a table, or is empty if no column has that role.
 #[derive(Debug, Clone, Default)]
@@ -18,30 +19,32 @@ pub(crate) struct DesignColumns {
     pub chances: Vec<f64>,
 }
 
+fn column<'a>(table: &'a Table, name: &str) -> Result<&'a Column> {
+    table
+        .column(name)
+        .map_err(|cause| Error::Input(format!("the design of the study needs a column, but {cause}")))
+}
+
+/// Each must be blank or allowed. `rule` says in words which are.
+fn numbers(table: &Table, name: &str, is_allowed: fn(f64) -> bool, rule: &str) -> Result<Vec<f64>> {
+    column(table, name)?;
+    let values = cells::numbers(table, name)?;
+    if let Some(row) = values.iter().position(|&value| !value.is_nan() && !is_allowed(value)) {
+        refuse!("row {}, column '{name}': {rule}, not {}", table.row_number(row), values[row]);
+    }
+    Ok(values.into_owned())
+}
+
 impl DesignColumns {
     pub(crate) fn read(table: &Table, roles: &Roles) -> Result<Self> {
         let all = Vec::from_iter(0..table.rows());
-        let column = |name: &String| {
-            table
-                .column(name)
-                .map_err(|cause| Error::Input(format!("the design of the study needs a column, but {cause}")))
+        let keys = |name: &String| Ok(unit_keys(Some(column(table, name)?), &all));
+        let weights = |name: &String| {
+            numbers(table, name, |weight| weight >= 0.0, "a weight must be a number of at least zero")
         };
-        let keys = |name: &String| Ok(unit_keys(Some(column(name)?), &all));
-        let numbers = |name: &String, is_allowed: fn(f64) -> bool, rule: &str| {
-            column(name)?;
-            let values = cells::numbers(table, name)?;
-            match values.iter().position(|&value| !(value.is_nan() || is_allowed(value))) {
-                Some(row) => {
-                    refuse!("row {}, column '{name}': {rule}, not {}", table.row_number(row), values[row])
-                }
-                None => Ok(values.into_owned()),
-            }
-        };
-        let weights =
-            |name| numbers(name, |weight| weight >= 0.0, "a weight must be a number of at least zero");
-        let chances = |name| {
+        let chances = |name: &String| {
             let rule = "the chance of the action that a row got must be above 0 and at most 1";
-            numbers(name, |chance| chance > 0.0 && chance <= 1.0, rule)
+            numbers(table, name, |chance| chance > 0.0 && chance <= 1.0, rule)
         };
         let weight = roles.weight.as_ref().filter(|name| table.column(name).is_ok());
         Ok(Self {

@@ -1,25 +1,42 @@
 //! Cutting a numeric column into ranges with equally many rows.
 
-use crate::data::cells;
+use super::cells;
 use crate::error::{Result, refuse};
 use crate::numeric::summary::sorted;
 use crate::table::{Column, Table};
 
+/// A bound on the groups, each of which gets an average of its own.
 const MOST_RANGES: usize = 1000;
+/// An end of at most so many characters is short enough to be written in full.
 const LONGEST_EXACT_END: usize = 10;
+/// A longer end keeps at least so many decimals, in scientific notation.
+const FEWEST_DECIMALS: usize = 3;
+/// So many tell any two numbers apart.
 const EXACT_DECIMALS: usize = 16;
+
+#[derive(Debug, Clone)]
+struct Range {
+    least: f64,
+    greatest: f64,
+}
 
 /// The least and the greatest value of each range.
 #[derive(Debug, Clone)]
-pub struct Ranges(Vec<(f64, f64)>);
+pub struct Ranges {
+    ranges: Vec<Range>,
+}
 
 impl Ranges {
     /// A grouping such as `age:4`, as the column's name and the number of ranges. A column's own name comes first.
     pub fn parse(grouping: &str, is_a_column: impl Fn(&str) -> bool) -> (&str, Option<usize>) {
-        let parts = grouping.rsplit_once(':').filter(|_| !is_a_column(grouping));
-        parts
-            .and_then(|(name, count)| Some((name, Some(count.trim().parse().ok()?))))
-            .unwrap_or((grouping, None))
+        if is_a_column(grouping) {
+            return (grouping, None);
+        }
+        let Some((name, count)) = grouping.rsplit_once(':') else { return (grouping, None) };
+        match count.trim().parse() {
+            Ok(count) => (name, Some(count)),
+            Err(_) => (grouping, None),
+        }
     }
 
     /// The cells of a column that is to be cut.
@@ -33,46 +50,55 @@ impl Ranges {
             refuse!("a column can be cut into 1 to {MOST_RANGES} ranges, not {count}");
         }
         values.retain(|value| !value.is_nan());
-        let (values, mut ranges, mut before, mut last) = (sorted(values), Vec::<(f64, f64)>::new(), 0, None);
+        let values = sorted(values);
+        let mut ranges = Vec::<Range>::new();
+        let mut before = 0;
+        let mut last_place = None;
         for run in values.chunk_by(|a, b| a == b) {
-            let range = Some((before + run.len() / 2) * count / values.len());
-            match ranges.last_mut().filter(|_| range == last) {
-                Some((_, greatest)) => *greatest = run[0],
-                None => ranges.push((run[0], run[0])),
+            let middle = before + run.len() / 2;
+            let place = Some(middle * count / values.len());
+            match ranges.last_mut().filter(|_| place == last_place) {
+                Some(range) => range.greatest = run[0],
+                None => ranges.push(Range { least: run[0], greatest: run[0] }),
             }
-            (before, last) = (before + run.len(), range);
+            before += run.len();
+            last_place = place;
         }
-        Ok(Self(ranges))
+        Ok(Self { ranges })
     }
 
     /// Each value's range, such as `25 to 34`.
     pub fn labels(&self, values: &[f64]) -> Column {
         let decimals = self.decimals();
-        let name = |&(low, high): &(f64, f64)| match [low, high].map(|end| shortened(end, decimals)) {
-            [low, high] if low == high => format!("{low}"),
-            [low, high] => format!("{low} to {high}"),
+        let name = |range: &Range| {
+            let low = shortened(range.least, decimals);
+            let high = shortened(range.greatest, decimals);
+            if low == high { format!("{low}") } else { format!("{low} to {high}") }
         };
-        let names: Vec<String> = self.0.iter().map(name).collect();
+        let names: Vec<String> = self.ranges.iter().map(name).collect();
         let label = |value: &f64| {
-            names.get(self.0.partition_point(|(_, high)| high < value)).filter(|_| !value.is_nan())
+            let place = self.ranges.partition_point(|range| range.greatest < *value);
+            names.get(place).filter(|_| !value.is_nan())
         };
         Column::Labels(values.iter().map(label).collect())
     }
 
     /// The fewest decimals, in scientific notation, that keep all ends apart.
     fn decimals(&self) -> usize {
-        let mut ends: Vec<f64> = self.0.iter().flat_map(|&(low, high)| [low, high]).collect();
+        let mut ends: Vec<f64> = self.ranges.iter().flat_map(|range| [range.least, range.greatest]).collect();
         ends.dedup();
         let keeps_apart =
             |&decimals: &usize| ends.is_sorted_by(|&a, &b| shortened(a, decimals) < shortened(b, decimals));
-        (3..EXACT_DECIMALS).find(keeps_apart).unwrap_or(EXACT_DECIMALS)
+        (FEWEST_DECIMALS..EXACT_DECIMALS).find(keeps_apart).unwrap_or(EXACT_DECIMALS)
     }
 }
 
 /// A value that is short as it stands is left exact.
 fn shortened(value: f64, decimals: usize) -> f64 {
     let is_short = value.to_string().len() <= LONGEST_EXACT_END;
-    0.0 + if is_short { value } else { format!("{value:.decimals$e}").parse().unwrap_or(value) }
+    let shown = if is_short { value } else { format!("{value:.decimals$e}").parse().unwrap_or(value) };
+    // Adding zero drops the sign of −0.
+    shown + 0.0
 }
 
 impl Table {

@@ -21,11 +21,16 @@ impl Weighting<'_> {
     /// One list for each change.
     pub(crate) fn scores(&self, rows: &[&Row]) -> Vec<Scores> {
         let of_change = |change: usize| rows.iter().map(|row| self.score(row, change)).collect();
-        (0..self.0.changes.len()).map(of_change).collect()
+        (0..self.question().changes.len()).map(of_change).collect()
+    }
+
+    fn question(&self) -> &Question {
+        let Self(question) = self;
+        question
     }
 
     fn score(&self, row: &Row, change: usize) -> Score {
-        let Question { cells, targets, .. } = self.0;
+        let Question { cells, targets, .. } = self.question();
         let Forecast { mean, support } = row.asked[change];
         let Some(own) = cells.holding(&row.action) else { return Score { support, ..Score::plain(mean) } };
         let target = targets.as_ref().map(|targets| targets[change]);
@@ -43,7 +48,7 @@ impl Weighting<'_> {
 
     /// The chance that a change brings such a unit to the cell `own`.
     fn arriving(&self, row: &Row, change: usize, own: usize) -> f64 {
-        let Question { cells, changes, .. } = self.0;
+        let Question { cells, changes, .. } = self.question();
         let from = |cell: usize| {
             let action = changes[change].of(&row.changed(&cells.centre(cell)));
             row.chances[cell] * cells.interpolation_weight(own, &action)
@@ -52,13 +57,13 @@ impl Weighting<'_> {
     }
 
     fn support(&self, row: &Row, change: usize, own: usize) -> Support {
-        let Question { cells, changes, targets, .. } = self.0;
+        let Question { cells, changes, targets, .. } = self.question();
         let support = row.asked[change].support;
         let reached = match targets {
             Some(targets) => targets[change],
             None => cells.holding(&row.changed(&changes[change])).unwrap_or(own),
         };
-        if self.0.arm() == Some(reached) {
+        if self.question().arm() == Some(reached) {
             support.given()
         } else if targets.is_some() || reached != own {
             support.at(row.chances[reached] / cells.share(reached))
@@ -69,11 +74,11 @@ impl Weighting<'_> {
 
     /// The row's tilt over its propensity of a cell.
     fn inverse(&self, row: &Row, cell: usize) -> f64 {
-        let Question { cells, among, targets, schema, .. } = self.0;
+        let Question { cells, among, targets, schema, .. } = self.question();
         let is_known = schema.roles.propensity_column().is_some();
         let least = if is_known { 0.0 } else { LEAST_RELATIVE_PROPENSITY * cells.share(cell) };
         let bounded = row.chances[cell].max(least).max(LEAST_KNOWN_PROPENSITY);
-        match (self.0.arm(), targets) {
+        match (self.question().arm(), targets) {
             (Some(arm), _) if arm == cell => 1.0,
             (Some(arm), _) => row.chances[arm] / bounded,
             (_, Some(targets)) if *among == Among::Overlap => {
@@ -85,9 +90,9 @@ impl Weighting<'_> {
     }
 
     fn population(&self, row: &Row, own: usize) -> f64 {
-        match (self.0.arm(), &self.0.targets) {
+        match (self.question().arm(), &self.question().targets) {
             (Some(arm), _) => f64::from(own == arm),
-            (_, Some(targets)) if self.0.among == Among::Overlap => {
+            (_, Some(targets)) if self.question().among == Among::Overlap => {
                 f64::from(targets.contains(&own)) * self.inverse(row, own).powi(2)
             }
             _ => 1.0,

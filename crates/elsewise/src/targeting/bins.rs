@@ -1,28 +1,47 @@
-//! An evidence column cut into a few bins, and sets of those in words.
+//! An evidence column cut into a few bins.
 
-use std::fmt;
-
-use serde::Serialize;
-
+use super::condition::Condition;
 use crate::counterfactual::Units;
 use crate::data::{Coding, Standardisation};
 use crate::numeric::summary::sorted;
 
+/// For numbers. A tree or a step may cut between any two of them.
 const MOST_BINS: usize = 32;
 /// With the rest, they fill a mask.
 const MOST_CATEGORIES: usize = 63;
-/// Cuts are found among so many units.
+/// Cuts are found among so many units, which bounds the time of the sort.
 const MOST_SORTED: usize = 20_000;
+/// A cut may move by this part of a bin, to fall on a round number.
+const LEEWAY: f64 = 0.2;
+/// A cut has at most so many digits below the column's spread. An `f32` tells no finer ones apart.
+const MOST_DIGITS: i32 = 9;
 
 /// A set of bins.
 pub(super) type Mask = u64;
 
+pub(super) fn mask_of(bins: impl Iterator<Item = usize>) -> Mask {
+    bins.fold(0, |mask, bin| mask | 1 << bin)
+}
+
+/// The greatest value of a bin.
+#[derive(Debug, Clone)]
+struct Cut {
+    written: f64,
+    encoded: f32,
+}
+
+#[derive(Debug, Clone)]
+struct Category {
+    name: String,
+    code: f32,
+}
+
 #[derive(Debug, Clone)]
 enum Kind {
-    /// The greatest value of each bin but the last, as written and as encoded.
-    Numbers(Vec<(f64, f32)>),
-    /// The commonest categories, with their codes.
-    Categories(Vec<(String, f32)>),
+    /// A cut for each bin but the last.
+    Numbers(Vec<Cut>),
+    /// The commonest ones.
+    Categories(Vec<Category>),
 }
 
 /// The last bin holds the blanks of numbers, or all other categories.
@@ -36,47 +55,33 @@ pub(super) struct Bins {
     pub of_units: Vec<u8>,
 }
 
-/// Some values of one evidence column.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Condition {
-    /// The column.
-    pub column: String,
-    /// Numbers above the first end of any of these ranges, and at most its second. None is no limit.
-    pub ranges: Vec<(Option<f64>, Option<f64>)>,
-    /// Whether a blank number meets it.
-    pub or_blank: bool,
-    /// Categories, or the values of a column that has only two. A blank is the empty one.
-    pub categories: Vec<String>,
-    /// Whether it is met by all categories but those.
-    pub except: bool,
-}
-
 /// The number with the fewest digits that is encoded as at least `low` and below `high`.
-fn roundest(scale: &Standardisation, low: f64, high: f64) -> Option<(f64, f32)> {
-    let (value, coarsest) = (scale.centre + scale.spread * low, scale.spread.log10().ceil() as i32);
-    let candidates = (coarsest - 9..=coarsest).rev().flat_map(|power| {
+fn roundest(scale: &Standardisation, low: f64, high: f64) -> Option<Cut> {
+    let value = scale.centre + scale.spread * low;
+    let coarsest = scale.spread.log10().ceil() as i32;
+    let candidates = (coarsest - MOST_DIGITS..=coarsest).rev().flat_map(|power| {
         let multiple = (value / 10f64.powi(power)).floor();
         [multiple, multiple + 1.0].map(|multiple| format!("{multiple}e{power}").parse::<f64>().ok())
     });
-    let encoded = candidates.flatten().map(|cut| (cut + 0.0, scale.standardise(cut)));
-    encoded.into_iter().find(|&(_, cut)| (low..high).contains(&cut.into()))
+    let mut cuts =
+        candidates.flatten().map(|cut| Cut { written: cut + 0.0, encoded: scale.standardise(cut) });
+    cuts.find(|cut| (low..high).contains(&cut.encoded.into()))
 }
 
-fn cuts(scale: &Standardisation, values: &[f64]) -> Vec<(f64, f32)> {
+fn cuts(scale: &Standardisation, values: &[f64]) -> Vec<Cut> {
     let distinct: Vec<f64> = values.chunk_by(|a, b| a == b).map(|run| run[0]).collect();
     let at = |bin: f64| values[(bin / MOST_BINS as f64 * values.len() as f64) as usize];
     let ends: Vec<(f64, f64)> = if distinct.len() <= MOST_BINS {
         distinct.iter().map(|&value| (value, value)).collect()
     } else {
-        (1..MOST_BINS).map(|bin| (at(bin as f64 - 0.2), at(bin as f64 + 0.2))).collect()
+        (1..MOST_BINS).map(|bin| (at(bin as f64 - LEEWAY), at(bin as f64 + LEEWAY))).collect()
     };
     let cut = |(low, high): (f64, f64)| {
         let next = *distinct.get(distinct.partition_point(|&value| value <= low))?;
         roundest(scale, low, high.max(next))
     };
     let mut cuts: Vec<_> = ends.into_iter().filter_map(cut).collect();
-    cuts.dedup_by(|next, last| next.1 <= last.1);
+    cuts.dedup_by(|next, last| next.encoded <= last.encoded);
     cuts
 }
 
@@ -91,24 +96,24 @@ impl Bins {
         let cells = || (0..units.len()).map(|unit| units.rows.row(unit)[column]);
         let kind = match &variable.coding {
             Coding::Numbers(scale) => {
-                let sample = cells().step_by(units.len().div_ceil(MOST_SORTED).max(1));
-                Kind::Numbers(cuts(
-                    scale,
-                    &sorted(sample.filter(|cell| !cell.is_nan()).map(f64::from).collect()),
-                ))
+                let stride = units.len().div_ceil(MOST_SORTED).max(1);
+                let sample = cells().step_by(stride).filter(|cell| !cell.is_nan());
+                let values = sorted(sample.map(f64::from).collect());
+                Kind::Numbers(cuts(scale, &values))
             }
             Coding::Categories(all) => {
                 let mut codes = Vec::from_iter(0..all.names.len());
                 codes.sort_by(|&a, &b| all.shares[b].total_cmp(&all.shares[a]));
                 codes.truncate(MOST_CATEGORIES);
                 codes.sort_unstable();
-                Kind::Categories(codes.iter().map(|&code| (all.names[code].clone(), code as f32)).collect())
+                let category = |code: usize| Category { name: all.names[code].clone(), code: code as f32 };
+                Kind::Categories(codes.into_iter().map(category).collect())
             }
         };
         let bin = |cell: f32| match &kind {
             Kind::Numbers(cuts) if cell.is_nan() => cuts.len() + 1,
-            Kind::Numbers(cuts) => cuts.partition_point(|cut| cut.1 < cell),
-            Kind::Categories(all) => all.iter().position(|one| one.1 == cell).unwrap_or(all.len()),
+            Kind::Numbers(cuts) => cuts.partition_point(|cut| cut.encoded < cell),
+            Kind::Categories(all) => all.iter().position(|one| one.code == cell).unwrap_or(all.len()),
         };
         let two_values = match &variable.coding {
             Coding::Numbers(scale) => <[f64; 2]>::try_from(&scale.knots[..]).ok().filter(|values| {
@@ -146,7 +151,8 @@ impl Bins {
 
     pub(super) fn condition(&self, mask: Mask) -> Condition {
         let holds = |bin: usize| mask >> bin & 1 == 1;
-        let (column, has_rest) = (self.name.clone(), holds(self.len() - 1) && self.has_rest());
+        let column = self.name.clone();
+        let has_rest = holds(self.len() - 1) && self.has_rest();
         match &self.kind {
             Kind::Numbers(cuts) if cuts.len() == 1 && self.two_values.is_some() => {
                 let values = self.two_values.iter().flatten().zip(0..).filter(|&(_, bin)| holds(bin));
@@ -157,40 +163,17 @@ impl Bins {
                 }
             }
             Kind::Numbers(cuts) => {
-                let (bins, cut) = (Vec::from_iter(0..=cuts.len()), |at: usize| cuts.get(at).map(|cut| cut.0));
+                let bins = Vec::from_iter(0..=cuts.len());
+                let cut = |at: usize| cuts.get(at).map(|cut| cut.written);
                 let runs = bins.chunk_by(|&a, &b| holds(a) == holds(b)).filter(|run| holds(run[0]));
                 let ranges = runs.map(|run| (cut(run[0].wrapping_sub(1)), cut(run[run.len() - 1]))).collect();
                 Condition { column, ranges, or_blank: has_rest, ..Condition::default() }
             }
             Kind::Categories(all) => {
                 let named = (0..all.len()).filter(|&bin| holds(bin) != has_rest);
-                let categories = named.map(|bin| all[bin].0.clone()).collect();
+                let categories = named.map(|bin| all[bin].name.clone()).collect();
                 Condition { column, categories, except: has_rest, ..Condition::default() }
             }
         }
-    }
-}
-
-impl fmt::Display for Condition {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let range = |range: &(Option<f64>, Option<f64>)| match *range {
-            (Some(low), Some(high)) => format!("above {low} and at most {high}"),
-            (Some(low), None) => format!("above {low}"),
-            (None, Some(high)) => format!("at most {high}"),
-            (None, None) => "not blank".into(),
-        };
-        let category = |name: &String| match name.parse::<f64>() {
-            _ if name.is_empty() => "blank".into(),
-            Ok(_) => name.clone(),
-            Err(_) => format!("'{name}'"),
-        };
-        let values = self.ranges.iter().map(range).chain(self.categories.iter().map(category));
-        let values: Vec<String> = values.chain(self.or_blank.then(|| "blank".into())).collect();
-        let negation = match values.len() {
-            _ if !self.except => "",
-            1 => "not ",
-            _ => "none of ",
-        };
-        write!(f, "{} is {}{}", self.column, negation, values.join(if self.except { ", " } else { " or " }))
     }
 }

@@ -10,9 +10,12 @@ use crate::estimator::{LEAST_RELATIVE_PROPENSITY, Score, Scores};
 use crate::nuisance::{Forecast, Question, Row};
 use crate::study::Inquiry;
 
+/// Those of a cubic, from the constant on.
 const POWERS_OF_A_DOSE: usize = 4;
 
-struct Conditional<'a>(&'a Question);
+struct Conditional<'a> {
+    question: &'a Question,
+}
 
 /// One column's functions of its value: an indicator for each treatment, or the powers of a dose.
 fn terms(action: &ActionVariable, value: f64) -> Vec<f64> {
@@ -20,7 +23,8 @@ fn terms(action: &ActionVariable, value: f64) -> Vec<f64> {
     if action.discrete {
         return (0..classes).map(|class| action.interpolation_weight(class, value)).collect();
     }
-    let (least, greatest) = (action.class_centres[0], action.class_centres[classes - 1]);
+    let least = action.class_centres[0];
+    let greatest = action.class_centres[classes - 1];
     let along = (2.0 * value - least - greatest) / (greatest - least).max(f64::MIN_POSITIVE);
     (0..POWERS_OF_A_DOSE.min(classes) as i32).map(|power| along.powi(power)).collect()
 }
@@ -28,14 +32,14 @@ fn terms(action: &ActionVariable, value: f64) -> Vec<f64> {
 impl Conditional<'_> {
     /// The products of the changed columns' terms.
     fn basis(&self, action: &[f64]) -> DVector<f64> {
-        let columns = self.0.cells.columns.iter();
+        let columns = self.question.cells.columns.iter();
         let of_each = columns.map(|(column, variable)| DVector::from(terms(variable, action[*column])));
         of_each.fold(DVector::repeat(1, 1.0), |products, more| products.kronecker(&more))
     }
 
     /// `centres` has a column of the basis for each cell.
     fn of_row(&self, row: &Row, centres: &DMatrix<f64>) -> Option<Vec<Score>> {
-        let Question { cells, changes, .. } = self.0;
+        let Question { cells, changes, .. } = self.question;
         let own = centres.column(cells.holding(&row.action)?);
         let mut moments = DMatrix::zeros(own.len(), own.len());
         for (cell, centre) in centres.column_iter().enumerate() {
@@ -70,8 +74,8 @@ pub(super) fn conditional_scores(inquiry: &Inquiry, rows: &[&Row]) -> Vec<Scores
     let Some(first) = rows.first().filter(|_| !inquiry.procedure.is_row_by_row) else {
         return inquiry.scores(rows);
     };
-    let conditional = Conditional(&inquiry.question);
-    let Question { cells, changes, .. } = conditional.0;
+    let conditional = Conditional { question: &inquiry.question };
+    let Question { cells, changes, .. } = conditional.question;
     let centres = (0..cells.len()).map(|cell| conditional.basis(&first.changed(&cells.centre(cell))));
     let centres = DMatrix::from_columns(&Vec::from_iter(centres));
     let mut all = vec![Scores::default(); changes.len()];
@@ -79,7 +83,9 @@ pub(super) fn conditional_scores(inquiry: &Inquiry, rows: &[&Row]) -> Vec<Scores
         let plain = |&Forecast { mean, support }: &Forecast| Score { support, ..Score::plain(mean) };
         let scores =
             conditional.of_row(row, &centres).unwrap_or_else(|| row.asked.iter().map(plain).collect());
-        all.iter_mut().zip(scores).for_each(|(scores, score)| scores.rows.push(score));
+        for (list, score) in all.iter_mut().zip(scores) {
+            list.rows.push(score);
+        }
     }
     all
 }

@@ -2,12 +2,13 @@
 
 mod additive;
 mod bins;
+mod condition;
 mod conditional;
 mod heterogeneity;
 mod policy;
 mod strata;
 
-pub use bins::Condition;
+pub use condition::Condition;
 pub use heterogeneity::{Direction, Driver, Heterogeneity};
 pub use policy::{Allotment, Budget, BudgetPoint, Leaf, Policy, Targeting, Warrant};
 pub(crate) use policy::{Chooser, Valuation};

@@ -14,6 +14,7 @@ use crate::numeric::Key;
 
 /// The d above. Sparse learners have fewer.
 const NOISY_DIRECTIONS: f64 = 20.0;
+/// The usual critical z-score, where the variance has doubled.
 const REACHED_BY_NOISE: f64 = 1.96 * std::f64::consts::SQRT_2;
 
 /// Some units, by the fold that answers them. New units are one more stratum.
@@ -27,9 +28,13 @@ pub(super) struct Strata {
 
 impl Strata {
     pub(super) fn new(units: &Units, among: impl ExactSizeIterator<Item = usize>) -> Self {
-        let (count, mut strata) = (among.len(), BTreeMap::<Option<u8>, Vec<usize>>::new());
-        among.enumerate().for_each(|(at, unit)| strata.entry(units.folds[unit]).or_default().push(at));
-        let trained = 1.0 - strata.get(&None).map_or(0, Vec::len) as f64 / count.max(1) as f64;
+        let count = among.len();
+        let mut strata = BTreeMap::<Option<u8>, Vec<usize>>::new();
+        for (at, unit) in among.enumerate() {
+            strata.entry(units.folds[unit]).or_default().push(at);
+        }
+        let new = strata.get(&None).map_or(0, Vec::len);
+        let trained = 1.0 - new as f64 / count.max(1) as f64;
         Self { members: strata.into_values().collect(), trained }
     }
 }

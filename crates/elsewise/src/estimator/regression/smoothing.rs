@@ -15,8 +15,18 @@ const FREE: f64 = 10.0;
 const SMOOTHEST: f64 = 3.0;
 /// The same for the allowance. A bend too gentle to detect is smoothed away, so the likelihood cannot rule it out.
 const SMOOTHEST_FOR_BIAS: f64 = 24.0;
+/// Each roughness that is tried is so many times the last.
 const ROUGHNESS_STEP: f64 = 2.0;
+/// They end at so many times the deviation of a free coefficient, where next to nothing is smoothed.
+const ROUGHEST: f64 = 4.0;
+/// A deviation so wide that it smooths nothing, for a first look at the noise.
+const UNSMOOTHED: f64 = 1e3;
+/// The rows must leave so many for the noise, and half of one more for each free shape.
 const FEWEST_DEGREES_OF_FREEDOM: f64 = 3.0;
+/// Keeps a logarithm finite where the controls leave nothing of the outcome.
+const LEAST_SQUARES: f64 = 1e-12;
+/// A fit with less weight is left out of the average, which saves inverting it.
+const LEAST_WEIGHT: f64 = 1e-4;
 /// An outcome counts as at least this noisy, relative to its variance.
 const QUIETEST: f64 = 1e-8;
 
@@ -54,62 +64,92 @@ struct Average {
     noise: f64,
 }
 
-impl Smoothed {
-    /// The last column of `moments` is the outcome.
-    pub(super) fn new(Moments(moments): &Moments, freedom: f64, priors: &[Prior]) -> Option<Self> {
-        let terms = moments.nrows() - 1;
-        let (gram, products) = (
-            moments.view((0, 0), (terms, terms)).into_owned(),
-            moments.column(terms).rows(0, terms).into_owned(),
-        );
-        let squares = moments[(terms, terms)].max(1e-12);
-        if freedom < FEWEST_DEGREES_OF_FREEDOM + priors[0].free as f64 / 2.0 {
-            return None;
-        }
-        let on_shapes = |prior: &Prior| {
-            (prior.shapes.transpose() * &gram * &prior.shapes, prior.shapes.transpose() * &products)
-        };
-        // Prior deviations are over the noise's. The fit, with its log marginal likelihood.
-        let fit =
-            |prior: &Prior, (gram, products): &(DMatrix<f64>, DVector<f64>), free: f64, roughness: f64| {
-                let deviations =
-                    DVector::from_fn(
-                        products.len(),
-                        |shape, _| if shape < prior.free { free } else { roughness },
-                    );
-                let factor =
-                    (gram + DMatrix::from_diagonal(&deviations.map(|one| one.powi(-2)))).cholesky()?;
-                let left = (squares - products.dot(&factor.solve(products))).max(QUIETEST * squares);
-                let complexity = 0.5 * factor.ln_determinant() + deviations.map(f64::ln).sum();
-                Some((-0.5 * freedom * left.ln() - complexity, factor, left / freedom))
-            };
-        let rough_noise = fit(&priors[0], &on_shapes(&priors[0]), 1e3, 1e3 / freedom.sqrt())?.2;
-        let signal = (squares / freedom / rough_noise).sqrt().max(1.0);
+/// What the controls leave of the terms and the outcome.
+struct Sums {
+    /// The terms' products with each other.
+    gram: DMatrix<f64>,
+    /// Their products with the outcome.
+    products: DVector<f64>,
+    /// The outcome's with itself.
+    squares: f64,
+    freedom: f64,
+}
 
+impl Sums {
+    /// The same with a prior's shapes in the place of the terms.
+    fn on_shapes(&self, Prior { shapes, .. }: &Prior) -> Self {
+        Self {
+            gram: shapes.transpose() * &self.gram * shapes,
+            products: shapes.transpose() * &self.products,
+            ..*self
+        }
+    }
+
+    /// The sums must be on this prior's shapes. `free` is the deviation of a free one, over that of the noise.
+    fn fit<'a>(&self, prior: &'a Prior, free: f64, roughness: f64) -> Option<Fit<'a>> {
+        let Self { gram, products, squares, freedom } = self;
+        let bent = roughness / freedom.sqrt();
+        let deviations =
+            DVector::from_fn(products.len(), |shape, _| if shape < prior.free { free } else { bent });
+        let precisions = DMatrix::from_diagonal(&deviations.map(|one| one.powi(-2)));
+        let factor = (gram + precisions).cholesky()?;
+        let explained = products.dot(&factor.solve(products));
+        let left = (squares - explained).max(QUIETEST * squares);
+        let complexity = 0.5 * factor.ln_determinant() + deviations.map(f64::ln).sum();
+        let likelihood = -0.5 * freedom * left.ln() - complexity;
+        Some(Fit { prior, roughness, likelihood, factor, noise: left / freedom })
+    }
+
+    /// Each prior at each roughness.
+    fn all_fits<'a>(&self, priors: &'a [Prior]) -> Option<Vec<Fit<'a>>> {
+        let unsmoothed = self.on_shapes(&priors[0]).fit(&priors[0], UNSMOOTHED, UNSMOOTHED)?;
+        let signal = (self.squares / self.freedom / unsmoothed.noise).sqrt().max(1.0);
+        let roughest = ROUGHEST * FREE * signal * self.freedom.sqrt();
         let mut fits = Vec::new();
         for prior in priors {
-            let (on_shapes, mut roughness) = (on_shapes(prior), SMOOTHEST);
-            while roughness < 4.0 * FREE * signal * freedom.sqrt() {
-                let found = fit(prior, &on_shapes, FREE * signal, roughness / freedom.sqrt());
-                fits.extend(found.map(|(likelihood, factor, noise)| Fit {
-                    prior,
-                    roughness,
-                    likelihood,
-                    factor,
-                    noise,
-                }));
+            let on_shapes = self.on_shapes(prior);
+            let mut roughness = SMOOTHEST;
+            while roughness < roughest {
+                fits.extend(on_shapes.fit(prior, FREE * signal, roughness));
                 roughness *= ROUGHNESS_STEP;
             }
         }
-        let [best, wary] = [SMOOTHEST, SMOOTHEST_FOR_BIAS].map(|least| Average::new(&fits, least, &products));
-        let (Average { inverse, noise, .. }, wary) = best.zip(wary)?;
+        Some(fits)
+    }
+}
+
+/// An R for which RᵀR is this symmetric matrix without its negative part. None if it has overflowed.
+fn square_root(matrix: DMatrix<f64>) -> Option<DMatrix<f64>> {
+    if !matrix.iter().all(|entry| entry.is_finite()) {
+        return None;
+    }
+    let eigen = matrix.symmetric_eigen();
+    let roots = eigen.eigenvalues.map(|value| value.max(0.0).sqrt());
+    Some(DMatrix::from_diagonal(&roots) * eigen.eigenvectors.transpose())
+}
+
+impl Smoothed {
+    /// The last column of `moments` is the outcome.
+    pub(super) fn new(Moments(moments): &Moments, freedom: f64, priors: &[Prior]) -> Option<Self> {
+        if freedom < FEWEST_DEGREES_OF_FREEDOM + priors[0].free as f64 / 2.0 {
+            return None;
+        }
+        let terms = moments.nrows() - 1;
+        let sums = Sums {
+            gram: moments.view((0, 0), (terms, terms)).into_owned(),
+            products: moments.column(terms).rows(0, terms).into_owned(),
+            squares: moments[(terms, terms)].max(LEAST_SQUARES),
+            freedom,
+        };
+        let fits = sums.all_fits(priors)?;
+        let Sums { gram, products, .. } = sums;
+        let Average { inverse, noise, .. } = Average::new(&fits, SMOOTHEST, &products)?;
+        let wary = Average::new(&fits, SMOOTHEST_FOR_BIAS, &products)?;
         let slopes = &inverse * &products;
         let gap = &wary.inverse * &products - &slopes;
-        let allowance = wary.covariance + &gap * gap.transpose() - noise * &inverse * gram * &inverse;
-        let eigen = Some(allowance).filter(|sums| sums.iter().all(|sum| sum.is_finite()))?.symmetric_eigen();
-        let bias = DMatrix::from_diagonal(&eigen.eigenvalues.map(|value| value.max(0.0).sqrt()))
-            * eigen.eigenvectors.transpose();
-        Some(Self { slopes, inverse, bias })
+        let of_sampling = noise * &inverse * gram * &inverse;
+        let allowance = wary.covariance + &gap * gap.transpose() - of_sampling;
+        Some(Self { slopes, inverse, bias: square_root(allowance)? })
     }
 }
 
@@ -123,12 +163,15 @@ impl Average {
                 weights[at] += std::mem::take(&mut weights[at - 1]);
             }
         }
-        let likely: Vec<_> = fits.iter().zip(weights).filter(|(_, weight)| *weight > 1e-4).collect();
+        let likely: Vec<_> = fits.iter().zip(weights).filter(|(_, weight)| *weight > LEAST_WEIGHT).collect();
         let total: f64 = likely.iter().map(|(_, weight)| weight).sum();
         let zero = DMatrix::zeros(products.len(), products.len());
-        let (mut inverse, mut second_moments, mut noise) = (zero.clone(), zero, 0.0);
+        let mut inverse = zero.clone();
+        let mut second_moments = zero;
+        let mut noise = 0.0;
         for (Fit { prior, factor, noise: own_noise, .. }, weight) in likely {
-            let (own, share) = (&prior.shapes * factor.inverse() * prior.shapes.transpose(), weight / total);
+            let own = &prior.shapes * factor.inverse() * prior.shapes.transpose();
+            let share = weight / total;
             let slopes = &own * products;
             second_moments += share * (&own * *own_noise + &slopes * slopes.transpose());
             inverse += share * own;

@@ -11,9 +11,11 @@ const DECIDED: f64 = 0.01;
 /// Up to this share, that error may still be much of it.
 const NEARLY_DECIDED: f64 = 0.05;
 
-/// The least share of a dose's variance that the controls leave. None if no dose is changed.
 #[derive(Clone, Copy)]
-pub(super) struct Variation(Option<f64>);
+pub(super) struct Variation {
+    /// The least share of a dose's variance that the controls leave. None if no dose is changed.
+    share: Option<f64>,
+}
 
 impl Variation {
     /// `left` is what all the controls leave of `moments`. The first control is the constant.
@@ -21,19 +23,20 @@ impl Variation {
         let (_, centred, _) = moments.regress_on_first(1);
         let share = |line: DVector<f64>| {
             let variance = |Moments(moments): &Moments, start: usize| {
-                line.dot(&(moments.view((start, start), (line.len(), line.len())) * &line))
+                let own = moments.view((start, start), (line.len(), line.len()));
+                line.dot(&(own * &line))
             };
             variance(left, 0) / variance(&centred, columns.controls.len() - 1).max(f64::MIN_POSITIVE)
         };
-        Self(columns.terms.lines().map(share).reduce(f64::min))
+        Self { share: columns.terms.lines().map(share).reduce(f64::min) }
     }
 
     pub(super) fn is_gone(self) -> bool {
-        self.0.is_some_and(|share| share < DECIDED)
+        self.share.is_some_and(|share| share < DECIDED)
     }
 
     pub(super) fn check(self) -> Option<Check> {
-        let share = self.0?;
+        let share = self.share?;
         let percent = 100.0 * share.clamp(0.0, 1.0);
         let fault = (share < NEARLY_DECIDED).then(|| {
             format!(

@@ -13,7 +13,10 @@ use crate::numeric::summary::softmax;
 const LEAST_GAIN: f64 = 1.5;
 /// A normal prior on each weight keeps it finite where the evidence decides the action.
 const PRIOR_PRECISION: f64 = 0.5;
+/// A bound on the time, for a fit that does not settle.
 const MOST_STEPS: usize = 30;
+/// In nats. A step that changes the loss by less ends the fit, as that is far below [`LEAST_GAIN`].
+const SETTLED: f64 = 0.01;
 
 pub(super) struct Calibration<'a> {
     pub shares: &'a [f64],
@@ -40,29 +43,37 @@ struct Pass {
     mean_chances: Vec<f64>,
 }
 
+struct Fit {
+    loss: f64,
+    calibrated: Calibrated,
+}
+
 impl Calibration<'_> {
     fn pass(&self, Calibrated { intercepts, weights }: &Calibrated) -> Pass {
-        let (count, width) = (weights.len(), intercepts.len());
+        let (used, weights): (Vec<usize>, Vec<f64>) = weights.iter().copied().unzip();
+        let count = weights.len();
+        let width = intercepts.len();
         let mut pass = Pass {
-            loss: weights.iter().map(|(_, weight)| 0.5 * PRIOR_PRECISION * weight * weight).sum(),
-            slopes: DVector::from_fn(count, |one, _| PRIOR_PRECISION * weights[one].1),
+            loss: weights.iter().map(|weight| 0.5 * PRIOR_PRECISION * weight * weight).sum(),
+            slopes: DVector::from_fn(count, |one, _| PRIOR_PRECISION * weights[one]),
             curvature: DMatrix::identity(count, count) * PRIOR_PRECISION,
             mean_chances: vec![0.0; width],
         };
-        let (mut chances, mut means) = (intercepts.clone(), vec![0.0; count]);
+        let mut chances = intercepts.clone();
+        let mut means = vec![0.0; count];
         let total: f64 = self.counts.iter().sum();
         for (row, (&own, worth)) in self.classes.iter().zip(self.counts).enumerate() {
-            let ratio = |one: usize, class: usize| self.sources[weights[one].0][row * width + class];
+            let ratio = |one: usize, class: usize| self.sources[used[one]][row * width + class];
             for (class, logit) in chances.iter_mut().enumerate() {
-                *logit =
-                    intercepts[class] + (0..count).map(|one| weights[one].1 * ratio(one, class)).sum::<f64>();
+                let added: f64 = (0..count).map(|one| weights[one] * ratio(one, class)).sum();
+                *logit = intercepts[class] + added;
             }
             let own_logit = chances[own];
-            pass.loss += worth * (softmax(&mut chances) - own_logit);
-            pass.mean_chances
-                .iter_mut()
-                .zip(&chances)
-                .for_each(|(sum, chance)| *sum += chance * worth / total);
+            let log_total = softmax(&mut chances);
+            pass.loss += worth * (log_total - own_logit);
+            for (sum, chance) in pass.mean_chances.iter_mut().zip(&chances) {
+                *sum += chance * worth / total;
+            }
             let expected = |value: &dyn Fn(usize) -> f64| {
                 (0..width).map(|class| chances[class] * value(class)).sum::<f64>()
             };
@@ -71,9 +82,9 @@ impl Calibration<'_> {
                 pass.slopes[one] += worth * (means[one] - ratio(one, own));
                 // The Cholesky factor reads only this triangle.
                 for other in 0..=one {
-                    pass.curvature[(one, other)] += worth
-                        * (expected(&|class| ratio(one, class) * ratio(other, class))
-                            - means[one] * means[other]);
+                    let product = expected(&|class| ratio(one, class) * ratio(other, class));
+                    let covariance = product - means[one] * means[other];
+                    pass.curvature[(one, other)] += worth * covariance;
                 }
             }
         }
@@ -81,13 +92,12 @@ impl Calibration<'_> {
     }
 
     /// Newton steps for the weights and proportional scaling for the intercepts, halved where they overshoot.
-    fn optimised(&self, mut best: Calibrated) -> (f64, Calibrated) {
-        let (mut pass, mut length) = (self.pass(&best), 1.0);
+    fn optimised(&self, mut best: Calibrated) -> Fit {
+        let mut pass = self.pass(&best);
+        let mut length = 1.0;
         for _ in 0..MOST_STEPS {
-            let Some(step) = pass.curvature.clone().cholesky().map(|factor| factor.solve(&pass.slopes))
-            else {
-                break;
-            };
+            let Some(factor) = pass.curvature.clone().cholesky() else { break };
+            let step = factor.solve(&pass.slopes);
             let mut next = best.clone();
             next.weights.iter_mut().zip(&step).for_each(|((_, weight), step)| *weight -= length * step);
             for ((intercept, share), mean) in
@@ -98,15 +108,17 @@ impl Calibration<'_> {
             let next_pass = self.pass(&next);
             let gain = pass.loss - next_pass.loss;
             if gain > 0.0 {
-                (best, pass, length) = (next, next_pass, 1.0);
+                best = next;
+                pass = next_pass;
+                length = 1.0;
             } else {
                 length *= 0.5;
             }
-            if gain.abs() < 0.01 {
+            if gain.abs() < SETTLED {
                 break;
             }
         }
-        (pass.loss, best)
+        Fit { loss: pass.loss, calibrated: best }
     }
 
     pub(super) fn fit(&self) -> Calibrated {
@@ -119,18 +131,18 @@ impl Calibration<'_> {
             let unused =
                 (0..self.sources.len()).filter(|source| best.weights.iter().all(|(used, _)| used != source));
             let with = |source: usize| {
-                self.optimised(Calibrated {
-                    weights: [&best.weights[..], &[(source, 0.0)]].concat(),
-                    ..best.clone()
-                })
+                let mut start = best.clone();
+                start.weights.push((source, 0.0));
+                self.optimised(start)
             };
-            let is_gain = |(with, next): &(f64, Calibrated)| {
-                *with < loss - LEAST_GAIN && next.weights.iter().all(|(_, weight)| *weight > 0.0)
+            let is_gain = |next: &Fit| {
+                next.loss < loss - LEAST_GAIN
+                    && next.calibrated.weights.iter().all(|(_, weight)| *weight > 0.0)
             };
-            match unused.map(with).filter(is_gain).min_by(|a, b| a.0.total_cmp(&b.0)) {
-                Some(next) => (loss, best) = next,
-                None => return best,
-            }
+            let gains = unused.map(with).filter(is_gain);
+            let Some(next) = gains.min_by(|a, b| a.loss.total_cmp(&b.loss)) else { return best };
+            loss = next.loss;
+            best = next.calibrated;
         }
     }
 }

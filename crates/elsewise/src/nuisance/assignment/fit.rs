@@ -1,8 +1,10 @@
 //! Fitting the candidates for each action column, and keeping those that held-out rows support.
 
 use super::calibration::{Calibrated, Calibration};
+use super::losses::Losses;
+use super::model::{AssignmentModel, network_chances, of_column};
 use super::source::Source;
-use super::{AssignmentModel, Losses, Stack, network_chances, of_column, with_lower_tail};
+use super::stack::{LOG_RATIO, LOWER_TAIL, Stack, with_lower_tail};
 use crate::crossfit::{CrossFit, HeldOut, Plan};
 use crate::data::{ActionVariable, Rows};
 use crate::distribution::gaussian;
@@ -13,9 +15,11 @@ use crate::numeric::summary::{mean, sorted};
 
 /// Up to this many treatments are each learned against the rest.
 const MOST_TREATMENTS: usize = 6;
+/// More treatments than this also get a network, which shares its work among them.
 const MOST_WITHOUT_A_NETWORK: usize = 3;
 /// The weights of a few sources are settled by this many rows.
 const MOST_CALIBRATING_ROWS: usize = 20_000;
+/// Shallow trees that stop early. The calibration makes up for a source that is timid.
 const BOOSTING: Boosting = Boosting {
     depth: 3,
     bins: 32,
@@ -28,6 +32,7 @@ const BOOSTING: Boosting = Boosting {
     relaxation: 0.1,
 };
 const KINDS: [Kind; 2] = [Kind::Linear, Kind::Trees];
+/// In normal scores. It keeps the ordered probit from dividing by zero where the evidence decides the dose.
 const NARROWEST_SPREAD: f64 = 0.02;
 /// Of a class that the calibrating rows lack.
 const RAREST_SHARE: f64 = 1e-6;
@@ -57,7 +62,8 @@ impl AssignmentModel {
         plan: &Plan,
         is_known: bool,
     ) -> Result<Self> {
-        let (data, encoding) = (plan.data, &plan.data.encoding);
+        let data = plan.data;
+        let encoding = &plan.data.encoding;
         let stack = |(column, action): (usize, &ActionVariable)| -> Result<Stack> {
             if is_known && column == 0 {
                 return Ok(Stack::of_shares(&action.class_shares));
@@ -78,10 +84,14 @@ impl AssignmentModel {
             if network.is_none() && action.discrete && !has_few_treatments(action) {
                 sources.extend(task.of_treatments()?);
             }
-            sources.extend(network.is_some().then_some(Source::Network));
-            Ok(task.stack(sources, |rows, folds| {
-                of_column(&network_chances(network.as_ref(), encoding, rows, folds), encoding, column)
-            }))
+            if network.is_some() {
+                sources.push(Source::Network);
+            }
+            let of_network = |rows: &Rows, folds: &[Option<u8>]| {
+                let chances = network_chances(network.as_ref(), encoding, rows, folds);
+                of_column(&chances, encoding, column)
+            };
+            Ok(task.stack(sources, of_network))
         };
         let stacks: Vec<Stack> = encoding.actions.iter().enumerate().map(stack).collect::<Result<_>>()?;
         let is_used = stacks
@@ -96,15 +106,30 @@ impl AssignmentModel {
 impl Losses {
     /// The outcome of the plan's dataset is whether the outcome was seen.
     pub(crate) fn fit(plan: &Plan) -> Result<Option<Self>> {
-        let (data, seen) = (plan.data, mean(&plan.data.outcomes));
+        let data = plan.data;
+        let seen = mean(&plan.data.outcomes);
         if seen == 1.0 {
             return Ok(None);
         }
-        let (shares, classes) =
-            ([1.0 - seen, seen], data.outcomes.iter().map(|&seen| seen as usize).collect());
+        let shares = [1.0 - seen, seen];
+        let classes = data.outcomes.iter().map(|&seen| seen as usize).collect();
         let task = Task { plan, columns: data.encoding.width(), shares: &shares, classes };
-        Ok(Some(Self { shares, stack: task.stack(task.of_treatments()?, |_, _| Vec::new()) }))
+        let stack = task.stack(task.of_treatments()?, |_, _| Vec::new());
+        Ok(Some(Self { shares, stack }))
     }
+}
+
+/// For each dose, the mean normal score among the rows that got the same.
+fn normal_scores(doses: &[f64]) -> Vec<f64> {
+    let order = sorted(doses.to_vec());
+    let count = order.len() as f64;
+    let density_at = |share: f64| gaussian::density(gaussian::quantile(share));
+    let score = |dose: &f64| {
+        let low = order.partition_point(|other| other < dose) as f64 / count;
+        let high = order.partition_point(|other| other <= dose) as f64 / count;
+        (density_at(low) - density_at(high)) / (high - low)
+    };
+    doses.iter().map(score).collect()
 }
 
 impl Task<'_> {
@@ -128,16 +153,8 @@ impl Task<'_> {
     }
 
     fn of_dose(&self, doses: &[f64]) -> Result<Vec<Source>> {
-        // The mean normal score among the rows that got the same dose.
-        let order = sorted(doses.to_vec());
-        let score = |dose: &f64| {
-            let ends =
-                [order.partition_point(|other| other < dose), order.partition_point(|other| other <= dose)];
-            let [low, high] = ends.map(|rows| rows as f64 / order.len() as f64);
-            (gaussian::density(gaussian::quantile(low)) - gaussian::density(gaussian::quantile(high)))
-                / (high - low)
-        };
-        let (scores, held_out) = (Vec::from_iter(doses.iter().map(score)), self.calibrating_rows());
+        let scores = normal_scores(doses);
+        let held_out = self.calibrating_rows();
         let source = |kind: Kind| {
             let model = self.learn(kind, Link::Identity, |row| scores[row])?;
             let predicted = model.values(&held_out.rows, &held_out.folds);
@@ -155,7 +172,8 @@ impl Task<'_> {
 
     /// `network` gives the network's chances, row after row.
     fn stack(&self, sources: Vec<Source>, network: impl Fn(&Rows, &[Option<u8>]) -> Vec<f64>) -> Stack {
-        let (data, HeldOut { rows, folds, positions }) = (self.plan.data, &self.calibrating_rows());
+        let data = self.plan.data;
+        let HeldOut { rows, folds, positions } = &self.calibrating_rows();
         let network = network(rows, folds);
         let ratios: Vec<_> =
             sources.iter().map(|one| one.log_ratios(self.shares, rows, folds, &network)).collect();
@@ -165,7 +183,8 @@ impl Task<'_> {
         let weights: Vec<f64> = positions.iter().map(|&row| data.weights[row].into()).collect();
         let total: f64 = weights.iter().sum();
         let clustering = data.design_effect(positions, |row| self.classes[row] as f64);
-        let worth = total / weights.iter().map(|weight| weight * weight).sum::<f64>() / clustering;
+        let squares: f64 = weights.iter().map(|weight| weight * weight).sum();
+        let worth = total / squares / clustering;
         let counts: Vec<f64> = weights.iter().map(|weight| weight * worth).collect();
         let mut shares = vec![RAREST_SHARE; self.shares.len()];
         classes.iter().zip(&weights).for_each(|(&class, weight)| shares[class] += weight / total);
@@ -182,8 +201,8 @@ impl Task<'_> {
             let of_class = |(&chance, &share): (&f64, &f64)| with_lower_tail(chance, share)[part];
             chances.iter().zip(self.shares.iter().cycle()).map(of_class).collect()
         };
-        let sharpening = Some(calibrated(&[part(0), part(1)]))
-            .filter(|found| found.weights.iter().any(|&(source, _)| source == 1));
-        Stack { sharpening, ..stack }
+        let sharpening = calibrated(&[part(LOG_RATIO), part(LOWER_TAIL)]);
+        let uses_the_tail = sharpening.weights.iter().any(|&(source, _)| source == LOWER_TAIL);
+        Stack { sharpening: uses_the_tail.then_some(sharpening), ..stack }
     }
 }

@@ -31,9 +31,30 @@ pub(super) enum Source {
 
 /// The normal scores at which the classes start, and at which the last one ends.
 fn edges(shares: &[f64]) -> Vec<f64> {
-    let inner = (1..shares.len())
-        .map(|class| gaussian::quantile(shares[..class].iter().sum::<f64>().clamp(0.0, 1.0)));
+    let share_below = |class: usize| shares[..class].iter().sum::<f64>().clamp(0.0, 1.0);
+    let inner = (1..shares.len()).map(share_below).map(gaussian::quantile);
     [f64::NEG_INFINITY].into_iter().chain(inner).chain([f64::INFINITY]).collect()
+}
+
+/// Row after row.
+fn chances_of_treatments(models: &[CrossFit<Tabular>], rows: &Rows, folds: &[Option<u8>]) -> Vec<f64> {
+    let log_odds = Vec::from_iter(models.iter().map(|one| one.values(rows, folds)));
+    if let [second] = &log_odds[..] {
+        return second.iter().flat_map(|&odds| [-odds, odds]).map(logistic).collect();
+    }
+    let of_row = |row: usize| log_odds.iter().map(move |odds| logistic(odds[row]));
+    (0..rows.len()).flat_map(of_row).collect()
+}
+
+/// Row after row, from each one's mean normal score.
+fn chances_of_doses(centres: &[f64], spread: f64, shares: &[f64]) -> Vec<f64> {
+    let edges = edges(shares);
+    let mut chances = Vec::with_capacity(centres.len() * shares.len());
+    for centre in centres {
+        let standard = |edge: f64| (edge - centre) / spread;
+        chances.extend(edges.windows(2).map(|ends| gaussian::mass(standard(ends[0]), standard(ends[1]))));
+    }
+    chances
 }
 
 impl Source {
@@ -55,29 +76,11 @@ impl Source {
     ) -> Vec<f64> {
         let chances: Vec<f64> = match self {
             Self::Network => network.to_vec(),
-            Self::Treatments { models, .. } => {
-                match &models.iter().map(|one| one.values(rows, folds)).collect::<Vec<_>>()[..] {
-                    [second] => second.iter().flat_map(|&odds| [-odds, odds]).map(logistic).collect(),
-                    each => (0..rows.len())
-                        .flat_map(|row| each.iter().map(move |odds| logistic(odds[row])))
-                        .collect(),
-                }
-            }
-            Self::Dose { model, spread, .. } => {
-                let edges = edges(shares);
-                let masses = |centre: f64| {
-                    edges.windows(2).map(move |ends| {
-                        gaussian::mass((ends[0] - centre) / spread, (ends[1] - centre) / spread)
-                    })
-                };
-                model.values(rows, folds).into_iter().flat_map(masses).collect()
-            }
+            Self::Treatments { models, .. } => chances_of_treatments(models, rows, folds),
+            Self::Dose { model, spread, .. } => chances_of_doses(&model.values(rows, folds), *spread, shares),
         };
-        chances
-            .iter()
-            .zip(shares.iter().cycle())
-            .map(|(chance, share)| (chance.max(LEAST_CHANCE) / share).ln())
-            .collect()
+        let log_ratio = |(chance, share): (&f64, &f64)| (chance.max(LEAST_CHANCE) / share).ln();
+        chances.iter().zip(shares.iter().cycle()).map(log_ratio).collect()
     }
 
     pub(super) fn is_sound(&self, classes: usize, width: usize, folds: usize) -> bool {

@@ -5,6 +5,24 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 use crate::estimator::Scores;
 use crate::nuisance::Row;
 
+/// A feature with no more variance than this is constant but for rounding.
+const LEAST_VARIANCE: f64 = 1e-18;
+/// Keeps a z-score finite.
+const LEAST_STANDARD_ERROR: f64 = 1e-12;
+/// A line has a level and a slope.
+const COEFFICIENTS: f64 = 2.0;
+/// Below this, Student's law has no variance.
+const LEAST_FREEDOM: f64 = 2.0;
+/// Beyond this, Student's law is all but normal.
+const MOST_FREEDOM: f64 = 1e4;
+
+/// What one row says of a function of its evidence.
+struct Reading {
+    precision: f64,
+    score: f64,
+    predicted: f64,
+}
+
 /// A row, with a noisy but unbiased reading of a function of its evidence. It is standardised.
 #[derive(Debug, Clone, Copy)]
 pub(in crate::targeting) struct Case {
@@ -18,7 +36,9 @@ pub(in crate::targeting) struct Case {
     pub cluster: usize,
 }
 
-pub(in crate::targeting) struct Sample(pub Vec<Case>);
+pub(in crate::targeting) struct Sample {
+    pub cases: Vec<Case>,
+}
 
 /// The regression of the scores on one feature.
 #[derive(Debug, Clone, Copy)]
@@ -40,14 +60,13 @@ impl Slope {
 }
 
 impl Sample {
-    /// `reading` gives a row's precision, its score and its prediction.
-    fn new(rows: &[Row], reading: impl Fn(usize) -> (f64, f64, f64)) -> Self {
+    fn new(rows: &[Row], reading: impl Fn(usize) -> Reading) -> Self {
         let mut order = Vec::from_iter(0..rows.len());
         order.sort_by_key(|&at| rows[at].cluster);
         let clusters =
             order.chunk_by(|&a, &b| rows[a].cluster.is_some() && rows[a].cluster == rows[b].cluster);
         let case = |cluster: usize, at: usize| {
-            let (precision, score, predicted) = reading(at);
+            let Reading { precision, score, predicted } = reading(at);
             Case { unit: rows[at].unit, weight: rows[at].weight * precision, score, predicted, cluster }
         };
         let mut cases: Vec<Case> = clusters
@@ -56,58 +75,83 @@ impl Sample {
             .collect();
         let total: f64 = cases.iter().map(|case| case.weight).sum();
         cases.iter_mut().for_each(|case| case.weight /= total);
-        Self(cases)
+        Self { cases }
     }
 
     /// Each row's reading of its conditional effect.
     pub(in crate::targeting) fn of_effects(rows: &[Row], [from, to]: [&Scores; 2]) -> Self {
         Self::new(rows, |at| {
-            let (from, to) = (from.rows[at], to.rows[at]);
+            let from = from.rows[at];
+            let to = to.rows[at];
             let variance = from.weight_if_given.unwrap_or(1.0) + to.weight_if_given.unwrap_or(1.0);
-            (variance.recip(), to.value() - from.value(), to.predicted - from.predicted)
+            Reading {
+                precision: variance.recip(),
+                score: to.value() - from.value(),
+                predicted: to.predicted - from.predicted,
+            }
         })
     }
 
     pub(super) fn of_residuals(rows: &[Row]) -> Self {
-        Self::new(rows, |at| (1.0, rows[at].residual(), 0.0))
+        Self::new(rows, |at| Reading { precision: 1.0, score: rows[at].residual(), predicted: 0.0 })
     }
 
     pub(in crate::targeting) fn mean(&self, value: impl Fn(&Case) -> f64) -> f64 {
-        self.0.iter().map(|case| case.weight * value(case)).sum()
+        self.cases.iter().map(|case| case.weight * value(case)).sum()
+    }
+
+    /// Each case's score less the mean of all.
+    pub(super) fn centred_scores(&self) -> Vec<f64> {
+        let level = self.mean(|case| case.score);
+        self.cases.iter().map(|case| case.score - level).collect()
     }
 
     pub(in crate::targeting) fn clusters(&self) -> impl Iterator<Item = &[Case]> {
-        self.0.chunk_by(|a, b| a.cluster == b.cluster)
+        self.cases.chunk_by(|a, b| a.cluster == b.cluster)
     }
 
     /// None if the feature does not vary, or does so in too few clusters.
     pub(in crate::targeting) fn slope(&self, feature: impl Fn(&Case) -> f64) -> Option<Slope> {
-        let (centre, level) = (self.mean(&feature), self.mean(|case| case.score));
-        let variance =
-            Some(self.mean(|case| (feature(case) - centre).powi(2))).filter(|variance| *variance > 1e-18)?;
+        let centre = self.mean(&feature);
+        let level = self.mean(|case| case.score);
+        let variance = self.mean(|case| (feature(case) - centre).powi(2));
+        if variance.is_nan() || variance <= LEAST_VARIANCE {
+            return None;
+        }
         let estimate = self.mean(|case| (feature(case) - centre) * case.score) / variance;
-        let (mut clustered, mut squared_masses, mut noise) = (0.0, 0.0, 0.0);
+        let mut clustered = 0.0;
+        let mut squared_masses = 0.0;
+        let mut noise = 0.0;
         for cluster in self.clusters() {
-            let (mut sum, mut mass) = (0.0, 0.0);
+            let mut sum = 0.0;
+            let mut mass = 0.0;
             for case in cluster {
-                let (along, residual) = (feature(case) - centre, case.score - level);
-                sum += case.weight * along * (residual - estimate * along);
+                let along = feature(case) - centre;
+                let residual = case.score - level - estimate * along;
+                sum += case.weight * along * residual;
                 mass += case.weight * along * along;
-                noise += (case.weight * (residual - estimate * along)).powi(2);
+                noise += (case.weight * residual).powi(2);
             }
             clustered += sum * sum;
             squared_masses += mass * mass;
         }
+        let freedom = variance * variance / squared_masses - COEFFICIENTS;
+        if freedom.is_nan() || freedom < LEAST_FREEDOM {
+            return None;
+        }
+        let law = StudentsT::new(0.0, 1.0, freedom.min(MOST_FREEDOM)).ok()?;
         // A few rows that happen to have no events would make their own errors look small.
-        let (freedom, pooled) = (variance * variance / squared_masses - 2.0, noise * variance);
-        let law = StudentsT::new(0.0, 1.0, freedom.min(1e4)).ok().filter(|_| freedom >= 2.0)?;
-        let standard_error = (f64::max(clustered, pooled) * (1.0 + 2.0 / freedom)).sqrt() / variance;
-        Some(Slope { estimate, standard_error: standard_error.max(1e-12), law })
+        let pooled = noise * variance;
+        let inflation = 1.0 + COEFFICIENTS / freedom;
+        let standard_error = (f64::max(clustered, pooled) * inflation).sqrt() / variance;
+        Some(Slope { estimate, standard_error: standard_error.max(LEAST_STANDARD_ERROR), law })
     }
 }
 
 /// Simes's p-value for all of some hypotheses.
 pub(super) fn simes(mut p_values: Vec<f64>) -> f64 {
     p_values.sort_by(f64::total_cmp);
-    p_values.iter().enumerate().map(|(at, p)| p * p_values.len() as f64 / (at + 1) as f64).fold(1.0, f64::min)
+    let count = p_values.len() as f64;
+    let adjusted = p_values.iter().enumerate().map(|(at, p)| p * count / (at + 1) as f64);
+    adjusted.fold(1.0, f64::min)
 }

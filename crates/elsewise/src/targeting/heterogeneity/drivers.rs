@@ -6,10 +6,17 @@ use serde::Serialize;
 
 use crate::numeric::rounded;
 use crate::targeting::additive::{Additive, Kind};
-use crate::targeting::bins::{Bins, Condition};
+use crate::targeting::bins::{Bins, mask_of};
+use crate::targeting::condition::Condition;
 
-/// A term counts as found if it is this likely to be there, and explains this share of all the differences.
-const CLEAR: (f64, f64) = (0.95, 0.02);
+/// A term counts as found if it is this likely to be there.
+const CLEAR_PRESENCE: f64 = 0.95;
+/// A column that is found is named only if it explains this share of all the differences.
+const CLEAR_IMPORTANCE: f64 = 0.02;
+/// A column matters mostly together with another if its pairs explain so many times what it does alone.
+const MOSTLY_PAIRED: f64 = 2.0;
+/// Keeps a difference finite where all units are on one side of it.
+const LEAST_VARIANCE_OF_A_SIDE: f64 = 1e-9;
 /// An effect rises or falls along a column if it correlates so much with the column's rank.
 const STEADY: f64 = 0.55;
 
@@ -48,78 +55,102 @@ pub struct Driver {
     pub interacts_with: Option<String>,
 }
 
+/// What the terms say of one column.
+struct Profile {
+    /// Each bin's share of the rows' weight.
+    masses: Vec<f64>,
+    /// The effect in each bin by the column's own terms, about the level of all.
+    means: Vec<f64>,
+    /// The chance that all of those terms are absent.
+    absence: f64,
+    /// Its half of the variance that its pairs explain.
+    paired: f64,
+    /// The other column of its likeliest pair, if that is found.
+    partner: Option<usize>,
+}
+
+fn variance(masses: &[f64], means: &[f64]) -> f64 {
+    masses.iter().zip(means).map(|(mass, mean)| mass * mean * mean).sum()
+}
+
 impl Additive<'_> {
     /// One for each column, the most important first. `spread` is the outcome's.
     pub(super) fn drivers(&self, bins: &[Bins], spread: f64, units_differ: bool) -> Vec<Driver> {
-        let variance = |masses: &[f64], means: &[f64]| {
-            masses.iter().zip(means).map(|(mass, mean)| mass * mean * mean).sum::<f64>()
-        };
-        let driver = |(column, own): (usize, &Bins)| {
-            let parts =
-                || self.terms.iter().zip(&self.parts).filter(|(term, _)| term.columns.contains(&column));
-            let (mut means, mut masses) = (vec![0.0; own.len()], vec![0.0; own.len()]);
-            for (term, part) in parts().filter(|(term, _)| term.kind != Kind::Pair) {
-                masses[..term.masses.len()].copy_from_slice(&term.masses);
-                means.iter_mut().zip(&part.means).for_each(|(mean, more)| *mean += more);
-            }
-            let pairs = || parts().filter(|(term, _)| term.kind == Kind::Pair);
-            let (alone, paired) = (
-                variance(&masses, &means),
-                0.5 * pairs().map(|(term, part)| variance(&term.masses, &part.means)).sum::<f64>(),
-            );
-            let likeliest = pairs()
-                .max_by(|a, b| a.1.presence().total_cmp(&b.1.presence()))
-                .filter(|(_, part)| part.presence() > CLEAR.0);
-            let is_higher = |bin: &usize| means[*bin] > 0.0;
-            let sum_above = |of: &dyn Fn(usize) -> f64| {
-                (0..own.len()).filter(is_higher).map(|bin| masses[bin] * of(bin)).sum::<f64>()
-            };
-            // A column's curve and its step may share the credit, but many weak pairs do not add up.
-            let is_absent: f64 = parts()
-                .filter(|(term, _)| term.kind != Kind::Pair)
-                .map(|(_, part)| 1.0 - part.presence())
-                .product();
-            let is_found = likeliest.is_some() || is_absent < 1.0 - CLEAR.0;
-            let share = sum_above(&|_| 1.0);
-            Driver {
-                name: own.name.clone(),
-                importance: alone + paired,
-                is_clear: units_differ && is_found,
-                direction: if likeliest.is_some() && paired > 2.0 * alone {
-                    Direction::Interacts
-                } else {
-                    direction(own, &masses, &means)
-                },
-                higher_where: own
-                    .condition((0..own.len()).filter(is_higher).fold(0, |mask, bin| mask | 1 << bin)),
-                difference: spread * sum_above(&|bin| means[bin]) / (share * (1.0 - share)).max(1e-9) + 0.0,
-                interacts_with: likeliest
-                    .map(|(term, _)| bins[term.columns[usize::from(term.columns[0] == column)]].name.clone()),
-            }
-        };
+        let driver =
+            |(column, own): (usize, &Bins)| Profile::new(self, column, own.len()).driver(own, bins, spread);
         let mut drivers: Vec<Driver> = bins.iter().enumerate().map(driver).collect();
         let total = drivers.iter().map(|driver| driver.importance).sum::<f64>().max(f64::MIN_POSITIVE);
         for driver in &mut drivers {
             driver.importance /= total;
-            driver.is_clear &= driver.importance >= CLEAR.1;
+            driver.is_clear &= units_differ && driver.importance >= CLEAR_IMPORTANCE;
         }
         drivers.sort_by(|a, b| b.importance.total_cmp(&a.importance));
         drivers
     }
 }
 
-fn direction(bins: &Bins, masses: &[f64], means: &[f64]) -> Direction {
-    let (mut below, mut product, mut variance) = (0.0, 0.0, f64::MIN_POSITIVE);
-    let (numbers, mut spread) = (&masses[..bins.len() - 1], f64::MIN_POSITIVE);
-    for (mass, mean) in numbers.iter().zip(means) {
-        let rank = below + 0.5 * (mass - numbers.iter().sum::<f64>());
-        (below, product) = (below + mass, product + mass * rank * mean);
-        (variance, spread) = (variance + mass * mean * mean, spread + mass * rank * rank);
+impl Profile {
+    fn new(fitted: &Additive, column: usize, bins: usize) -> Self {
+        let parts = fitted.terms.iter().zip(&fitted.parts).filter(|(term, _)| term.columns.contains(&column));
+        let (pairs, own): (Vec<_>, Vec<_>) = parts.partition(|(term, _)| term.kind == Kind::Pair);
+        let mut masses = vec![0.0; bins];
+        let mut means = vec![0.0; bins];
+        // A column's curve and its step may share the credit, but many weak pairs do not add up.
+        let mut absence = 1.0;
+        for (term, part) in own {
+            masses[..term.masses.len()].copy_from_slice(&term.masses);
+            means.iter_mut().zip(&part.means).for_each(|(mean, more)| *mean += more);
+            absence *= 1.0 - part.presence();
+        }
+        let of_pairs: f64 = pairs.iter().map(|(term, part)| variance(&term.masses, &part.means)).sum();
+        let likeliest = pairs.iter().max_by(|(_, a), (_, b)| a.presence().total_cmp(&b.presence()));
+        let found = likeliest.filter(|(_, part)| part.presence() > CLEAR_PRESENCE);
+        let partner = found.and_then(|(term, _)| term.columns.into_iter().find(|&other| other != column));
+        Self { masses, means, absence, paired: 0.5 * of_pairs, partner }
     }
-    match product / variance.sqrt() / spread.sqrt() {
-        correlation if !bins.is_numeric() || correlation.abs() < STEADY => Direction::Varies,
-        0.0.. => Direction::Rises,
-        _ => Direction::Falls,
+
+    /// Its importance is still a variance, and not yet a share.
+    fn driver(&self, own: &Bins, all: &[Bins], spread: f64) -> Driver {
+        let Self { masses, means, absence, paired, partner } = self;
+        let alone = variance(masses, means);
+        let interacts = partner.is_some() && *paired > MOSTLY_PAIRED * alone;
+        let higher = || (0..own.len()).filter(|&bin| means[bin] > 0.0);
+        let share: f64 = higher().map(|bin| masses[bin]).sum();
+        let excess: f64 = higher().map(|bin| masses[bin] * means[bin]).sum();
+        let variance_of_the_side = (share * (1.0 - share)).max(LEAST_VARIANCE_OF_A_SIDE);
+        Driver {
+            name: own.name.clone(),
+            importance: alone + paired,
+            is_clear: partner.is_some() || *absence < 1.0 - CLEAR_PRESENCE,
+            direction: if interacts { Direction::Interacts } else { self.direction(own) },
+            higher_where: own.condition(mask_of(higher())),
+            difference: spread * excess / variance_of_the_side + 0.0,
+            interacts_with: partner.map(|other| all[other].name.clone()),
+        }
+    }
+
+    fn direction(&self, bins: &Bins) -> Direction {
+        let of_numbers = &self.masses[..bins.len() - 1];
+        let total: f64 = of_numbers.iter().sum();
+        let mut below = 0.0;
+        let mut covariance = 0.0;
+        let mut variance_of_means = f64::MIN_POSITIVE;
+        let mut variance_of_ranks = f64::MIN_POSITIVE;
+        for (mass, mean) in of_numbers.iter().zip(&self.means) {
+            let rank = below + 0.5 * (mass - total);
+            below += mass;
+            covariance += mass * rank * mean;
+            variance_of_means += mass * mean * mean;
+            variance_of_ranks += mass * rank * rank;
+        }
+        let correlation = covariance / variance_of_means.sqrt() / variance_of_ranks.sqrt();
+        if !bins.is_numeric() || correlation.abs() < STEADY {
+            Direction::Varies
+        } else if correlation >= 0.0 {
+            Direction::Rises
+        } else {
+            Direction::Falls
+        }
     }
 }
 

@@ -1,15 +1,22 @@
 //! The scale on which a policy's scores are written, and the way back from their totals to the payoff.
 
+use std::ops::Range;
+
 use crate::average::{AverageEffect, Reading, Tally};
 use crate::counterfactual::{Criterion, Payoff};
 use crate::distribution::OutcomeScale;
-use crate::estimator::{Scores, Weighting};
+use crate::estimator::Weighting;
 use crate::inference::Measured;
 use crate::nuisance::Row;
 use crate::study::Inquiry;
 
 /// A standardised gain below this is what is left of two equal sums.
 const ROUNDING: f64 = 1e-12;
+/// An action's α is normalised only if its mean is in this range. Further from one, it must show that it stands for
+/// too few units.
+const NORMALISED_MEANS: Range<f64> = 0.5..2.0;
+/// Keeps the scores finite where the payoff does not depend on the outcome.
+const LEAST_SIZE: f64 = 1e-100;
 /// A chance, on the scale of which a payoff's threshold is judged.
 pub(super) const CHANCE: OutcomeScale =
     OutcomeScale { centre: 0.0, spread: 1.0, whole_numbers: true, lowest: Some(0.0), highest: Some(1.0) };
@@ -18,33 +25,58 @@ pub(super) fn is_a_chance(payoff: &Payoff) -> bool {
     matches!(payoff.criterion, Criterion::ChanceAbove(_))
 }
 
-/// The slope and the offset that turn what is scored into the payoff.
-pub(super) fn line(payoff: &Payoff, action: &[f64]) -> (f64, f64) {
-    if is_a_chance(payoff) { (1.0, 0.0) } else { payoff.line(action) }
+/// What turns the thing that is scored into the payoff.
+pub(super) struct Line {
+    pub slope: f64,
+    pub offset: f64,
 }
 
-/// Sums over a whole table: of the rows' weights, and weighted, of the payoff's slope and of each action's α.
-#[derive(Clone, Copy)]
-pub(super) struct Norms<'a>(pub &'a [f64]);
+pub(super) fn line(payoff: &Payoff, action: &[f64]) -> Line {
+    if is_a_chance(payoff) {
+        return Line { slope: 1.0, offset: 0.0 };
+    }
+    let (slope, offset) = payoff.line(action);
+    Line { slope, offset }
+}
 
-impl Norms<'_> {
+/// Weighted sums over a whole table.
+#[derive(Clone, Copy)]
+pub(super) struct Norms<'a> {
+    weight: f64,
+    /// Of the size of the payoff's slope.
+    slope: f64,
+    /// Of each action's α.
+    alphas: &'a [f64],
+}
+
+impl<'a> Norms<'a> {
+    /// Those of some rows, as a list that adds up over the parts of a table.
     pub(super) fn sums(inquiry: &Inquiry, payoff: &Payoff, rows: &[Row]) -> Vec<f64> {
         let sum = |value: &dyn Fn(usize) -> f64| {
             rows.iter().enumerate().map(|(at, row)| row.weight * value(at)).sum()
         };
-        let of_action = |scores: Scores| sum(&|at| scores.rows[at].weight);
-        let of_actions =
-            Weighting(&inquiry.question).scores(&Vec::from_iter(rows)).into_iter().map(of_action);
-        [sum(&|_| 1.0), sum(&|at| line(payoff, &rows[at].action).0.abs())]
-            .into_iter()
-            .chain(of_actions)
-            .collect()
+        let weight = sum(&|_| 1.0);
+        let slope = sum(&|at| line(payoff, &rows[at].action).slope.abs());
+        let of_actions = Weighting(&inquiry.question).scores(&Vec::from_iter(rows));
+        let alphas = of_actions.iter().map(|scores| sum(&|at| scores.rows[at].weight));
+        [weight, slope].into_iter().chain(alphas).collect()
     }
 
-    /// What an action's α is multiplied by. Far from one, it must show that it stands for too few units.
+    /// Reads such a list from the start of `numbers`, and also gives what follows it.
+    pub(super) fn read(inquiry: &Inquiry, numbers: &'a [f64]) -> (Self, &'a [f64]) {
+        let (totals, rest) = numbers.split_at(2);
+        let (alphas, rest) = rest.split_at(inquiry.question.changes.len());
+        (Self { weight: totals[0], slope: totals[1], alphas }, rest)
+    }
+
+    /// What an action's α is multiplied by.
     pub(super) fn normaliser(self, inquiry: &Inquiry, action: usize) -> f64 {
-        let mean = self.0[2 + action] / self.0[0];
-        if inquiry.reading.pooling.is_normalised && (0.5..2.0).contains(&mean) { mean.recip() } else { 1.0 }
+        let mean = self.alphas[action] / self.weight;
+        if inquiry.reading.pooling.is_normalised && NORMALISED_MEANS.contains(&mean) {
+            mean.recip()
+        } else {
+            1.0
+        }
     }
 }
 
@@ -58,14 +90,14 @@ pub(super) struct Gauge {
 }
 
 impl Gauge {
-    pub(super) fn new(inquiry: &Inquiry, payoff: &Payoff, Norms(sums): Norms) -> Self {
+    pub(super) fn new(inquiry: &Inquiry, payoff: &Payoff, norms: Norms) -> Self {
         let scale = if is_a_chance(payoff) { CHANCE } else { inquiry.reading.measure.scale };
         Self {
             reading: Reading {
                 checks: inquiry.reading.checks.clone(),
                 ..Reading::of_a_plain_mean(scale, &inquiry.reading.confidence)
             },
-            size: (sums[1] / sums[0]).max(1e-100),
+            size: (norms.slope / norms.weight).max(LEAST_SIZE),
             sign: payoff.sign,
             bounds: if is_a_chance(payoff) || payoff.is_the_outcome() {
                 scale.bounds()

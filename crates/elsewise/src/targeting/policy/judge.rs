@@ -5,80 +5,23 @@
 //! curve, and only what the matching to units adds comes from inverse propensities of the classes of doses.
 
 use std::collections::BTreeMap;
-use std::ops::{Add, Mul};
 
-use super::gauge::{Gauge, Judged, Norms, is_a_chance, line};
+use super::arms::{Arm, Entry, Scorer, to_chances};
+use super::gauge::{Gauge, Judged, Norms, is_a_chance};
 use super::menu::BASELINE;
+use super::spending::Ranked;
+use super::term::Term;
 use crate::average::Tally;
-use crate::counterfactual::{Criterion, Payoff, Posterior, Reads, Units};
+use crate::counterfactual::{Payoff, Units};
 use crate::data::Change;
-use crate::distribution::OutcomeScale;
 use crate::error::Result;
-use crate::estimator::{Score, Scores, Weighting};
+use crate::estimator::{Scores, Weighting};
 use crate::notes::Notes;
 use crate::nuisance::{Row, Support};
 use crate::settings::Averaging;
 use crate::study::Inquiry;
 use crate::targeting::additive::correct_baselines;
 use crate::targeting::strata::Strata;
-
-/// The parts of a score that add up over actions.
-#[derive(Debug, Clone, Copy, Default)]
-struct Term {
-    predicted: f64,
-    weight: f64,
-    /// The weight times the residual.
-    correction: f64,
-}
-
-impl Add for Term {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self {
-            predicted: self.predicted + other.predicted,
-            weight: self.weight + other.weight,
-            correction: self.correction + other.correction,
-        }
-    }
-}
-
-impl Mul<f64> for Term {
-    type Output = Self;
-
-    fn mul(self, factor: f64) -> Self {
-        Self {
-            predicted: factor * self.predicted,
-            weight: factor * self.weight,
-            correction: factor * self.correction,
-        }
-    }
-}
-
-impl Term {
-    fn known(predicted: f64) -> Self {
-        Self { predicted, ..Self::default() }
-    }
-
-    fn value(self) -> f64 {
-        self.predicted + self.correction
-    }
-
-    fn score(self, support: Support) -> Score {
-        let weight = if self.weight == 0.0 && self.correction != 0.0 { 1e-12 } else { self.weight };
-        let residual = if weight == 0.0 { 0.0 } else { self.correction / weight };
-        Score { weight, residual, support, ..Score::plain(self.predicted) }
-    }
-}
-
-/// One action's scores.
-struct Arm {
-    terms: Vec<(Term, Support)>,
-    mean: f64,
-    /// For a dose: what turns those into the regression's scores, which have the same mean. Otherwise empty.
-    to_regression: Vec<Term>,
-    allowance: Vec<f64>,
-}
 
 pub(super) struct Judge {
     pub rows: Vec<Row>,
@@ -87,24 +30,6 @@ pub(super) struct Judge {
     taken: Vec<Term>,
     pub gauge: Gauge,
     pub notes: Notes,
-}
-
-/// Under a goal of a chance, puts whether the payoff passed a threshold in the place of each outcome, and its chances in that of the means.
-pub(super) fn to_chances(units: &Units, changes: &[Change], payoff: &Payoff, rows: &mut [Row]) -> Result<()> {
-    let Criterion::ChanceAbove(threshold) = payoff.criterion else { return Ok(()) };
-    let asked = units.resolve_changes(&[changes, &[Change::default()]].concat())?;
-    let chance = |posterior: &Posterior, at: usize| {
-        posterior.ex_ante(at).map_or(f64::NAN, |law| payoff.value(&law, posterior.actions[at]))
-    };
-    let chances = units.map_questions(&asked, Reads::Priors, chance)?;
-    for row in rows {
-        let (own, (slope, offset)) = (&chances[row.unit * (changes.len() + 1)..], payoff.line(&row.action));
-        row.asked.iter_mut().zip(own).for_each(|(asked, &chance)| asked.mean = chance);
-        row.mean = own[changes.len()];
-        row.outcome =
-            units.records_of(row.unit).first().map(|one| f64::from(slope * one.outcome + offset > threshold));
-    }
-    Ok(())
 }
 
 /// A judge takes dozens of totals, each of which would otherwise look up every row's id.
@@ -116,17 +41,26 @@ fn forget_lone_clusters(rows: &mut [Row]) {
     }
 }
 
-fn weighted_mean(rows: &[Row], value: impl Fn(usize) -> f64) -> f64 {
-    let total: f64 = rows.iter().enumerate().map(|(at, row)| row.weight * value(at)).sum();
-    total / rows.iter().map(|row| row.weight).sum::<f64>()
+/// An action's share of the weights.
+#[derive(Clone, Copy)]
+pub(super) struct Share {
+    arm: usize,
+    share: f64,
+}
+
+/// Some rows' share of all the weight, and what they add to the mean gain.
+#[derive(Default)]
+struct Stretch {
+    share: f64,
+    gain: f64,
 }
 
 /// Each action that is chosen at all, with its share of the weights.
-pub(super) fn shares(chosen: &[usize], weights: impl Iterator<Item = f64>) -> Vec<(usize, f64)> {
+pub(super) fn shares(chosen: &[usize], weights: impl Iterator<Item = f64>) -> Vec<Share> {
     let mut sums = BTreeMap::<usize, f64>::new();
     chosen.iter().zip(weights).for_each(|(&arm, weight)| *sums.entry(arm).or_default() += weight);
     let total: f64 = sums.values().sum();
-    sums.into_iter().map(|(arm, sum)| (arm, sum / total.max(f64::MIN_POSITIVE))).collect()
+    sums.into_iter().map(|(arm, sum)| Share { arm, share: sum / total.max(f64::MIN_POSITIVE) }).collect()
 }
 
 /// An action for each row, and for each fold the shares in which its member gives them to the units that have a choice.
@@ -134,7 +68,7 @@ pub(super) struct Choice {
     pub actions: Vec<usize>,
     /// For each row, whether it is such a unit.
     pub is_open: Vec<bool>,
-    pub shares: Vec<Vec<(usize, f64)>>,
+    pub shares: Vec<Vec<Share>>,
 }
 
 impl Judge {
@@ -148,104 +82,85 @@ impl Judge {
             correct_baselines(units, &mut rows);
         }
         forget_lone_clusters(&mut rows);
-        let (norms, strata) =
-            (Norms::sums(&inquiry, payoff, &rows), Strata::new(units, rows.iter().map(|row| row.unit)));
-        let judge = Self::of_rows(&inquiry, payoff, rows, Norms(&norms));
+        let sums = Norms::sums(&inquiry, payoff, &rows);
+        let (norms, _) = Norms::read(&inquiry, &sums);
+        let strata = Strata::new(units, rows.iter().map(|row| row.unit));
+        let judge = Self::of_rows(&inquiry, payoff, rows, norms);
         notes.merge(&judge.notes);
         Ok(Self { strata, notes, ..judge })
     }
 
     /// With no strata. The rows may be a part of the table that `norms` are of, unless they need a regression.
     pub(super) fn of_rows(inquiry: &Inquiry, payoff: &Payoff, rows: Vec<Row>, norms: Norms) -> Self {
-        let (changes, gauge) = (&inquiry.question.changes, Gauge::new(inquiry, payoff, norms));
-        let (size, OutcomeScale { centre, spread, .. }) = (gauge.size, gauge.reading.measure.scale);
-        let line = |action: &[f64]| line(payoff, action);
-        let term = |score: &Score, action: &[f64], normaliser: f64| {
-            let ((slope, offset), weight) = (line(action), normaliser * score.weight);
-            let predicted = ((slope * (centre + spread * score.predicted) + offset) / size - centre) / spread;
-            Term { predicted, weight, correction: weight * score.residual * slope / size }
-        };
-
         let all = Vec::from_iter(&rows);
-        let regressions = if inquiry.procedure.is_row_by_row || is_a_chance(payoff) {
-            Vec::new()
-        } else {
-            inquiry.scores(&all)
-        };
-        let arm = |(arm, scores): (usize, Scores)| {
-            let normaliser = norms.normaliser(inquiry, arm);
-            let of = |scores: &Scores, at: usize| {
-                term(&scores.rows[at], &rows[at].changed(&changes[arm]), normaliser)
-            };
-            let mut terms =
-                Vec::from_iter((0..rows.len()).map(|at| (of(&scores, at), scores.rows[at].support)));
-            let own_mean = weighted_mean(&rows, |at| terms[at].0.value());
-            let Some(regression) = regressions.get(arm).filter(|scores| !scores.is_uncorrected) else {
-                return Arm { terms, mean: own_mean, to_regression: Vec::new(), allowance: Vec::new() };
-            };
-            let mean = weighted_mean(&rows, |at| of(regression, at).value());
-            for ((term, support), score) in terms.iter_mut().zip(&regression.rows) {
-                (term.predicted, *support) = (term.predicted + mean - own_mean, score.support);
-            }
-            let slope = weighted_mean(&rows, |at| line(&rows[at].changed(&changes[arm])).0) / size;
-            Arm {
-                to_regression: (0..rows.len()).map(|at| of(regression, at) + terms[at].0 * -1.0).collect(),
-                allowance: regression.allowance.iter().map(|part| slope * part).collect(),
-                terms,
-                mean,
-            }
-        };
-        let arms = Weighting(&inquiry.question).scores(&all).into_iter().enumerate().map(arm).collect();
-        let taken = |row: &Row| {
-            let score =
-                Score { weight: row.seen_weight(), residual: row.residual(), ..Score::plain(row.mean) };
-            term(&score, &row.action, 1.0)
-        };
+        let has_regression = !inquiry.procedure.is_row_by_row && !is_a_chance(payoff);
+        let regressions = if has_regression { inquiry.scores(&all) } else { Vec::new() };
         let mut notes = Notes::default();
         regressions.iter().for_each(|scores| notes.merge(&scores.checks.warnings(&[])));
-        Self { strata: Strata::default(), taken: rows.iter().map(taken).collect(), rows, arms, gauge, notes }
+
+        let gauge = Gauge::new(inquiry, payoff, norms);
+        let scorer = Scorer { rows: &rows, payoff, gauge: &gauge };
+        let arm = |(arm, weighted): (usize, Scores)| {
+            let regression = regressions.get(arm).filter(|scores| !scores.is_uncorrected);
+            scorer.arm(&inquiry.question.changes[arm], &weighted, regression, norms.normaliser(inquiry, arm))
+        };
+        let weighted = Weighting(&inquiry.question).scores(&all);
+        let arms = weighted.into_iter().enumerate().map(arm).collect();
+        let taken = scorer.taken();
+        Self { strata: Strata::default(), taken, rows, arms, gauge, notes }
     }
 
     /// Adds what the regression knows better of doses that are given in the shares of `chosen`.
-    fn scores(&self, chosen: &[usize], terms: impl Iterator<Item = (Term, Support)>) -> Scores {
+    fn scores(&self, chosen: &[usize], entries: Vec<Entry>) -> Scores {
         let mut doses = shares(chosen, self.rows.iter().map(|row| row.weight));
-        doses.retain(|&(arm, _)| !self.arms[arm].to_regression.is_empty());
-        let score = |(at, (term, support)): (usize, (Term, Support))| {
-            doses
-                .iter()
-                .fold(term, |sum, &(arm, share)| sum + self.arms[arm].to_regression[at] * share)
-                .score(support)
+        doses.retain(|dose| !self.arms[dose.arm].to_regression.is_empty());
+        let score = |(at, Entry { mut term, support }): (usize, Entry)| {
+            for dose in &doses {
+                term = term + self.arms[dose.arm].to_regression[at] * dose.share;
+            }
+            term.score(support)
         };
         let allowance =
-            |part: usize| doses.iter().map(|&(arm, share)| share * self.arms[arm].allowance[part]).sum();
-        let parts = doses.first().map_or(0, |&(arm, _)| self.arms[arm].allowance.len());
+            |part: usize| doses.iter().map(|dose| dose.share * self.arms[dose.arm].allowance[part]).sum();
+        let parts = doses.first().map_or(0, |dose| self.arms[dose.arm].allowance.len());
         Scores {
-            rows: terms.enumerate().map(score).collect(),
+            rows: entries.into_iter().enumerate().map(score).collect(),
             allowance: (0..parts).map(allowance).collect(),
             ..Scores::default()
         }
     }
 
+    fn entries(&self, chosen: &[usize]) -> Vec<Entry> {
+        chosen.iter().enumerate().map(|(at, &arm)| self.arms[arm].entries[at]).collect()
+    }
+
     /// `chosen` has an action for each row.
     pub(super) fn of_choice(&self, chosen: &[usize]) -> Scores {
-        self.scores(chosen, chosen.iter().enumerate().map(|(at, &arm)| self.arms[arm].terms[at]))
+        self.scores(chosen, self.entries(chosen))
     }
 
     /// The same actions, given to as many units at random.
     pub(super) fn at_random(&self, Choice { actions: chosen, is_open, shares }: &Choice) -> Scores {
-        let mut terms = Vec::from_iter(chosen.iter().enumerate().map(|(at, &arm)| self.arms[arm].terms[at]));
+        let mut entries = self.entries(chosen);
         for (members, shares) in self.strata.members.iter().zip(shares) {
             for &at in members.iter().filter(|&&at| is_open[at]) {
-                // The shares are estimated too, by the actions that were chosen.
-                let start = Term::known(self.arms[chosen[at]].mean);
-                let part = |arm: &Arm| arm.terms[at].0 + Term::known(-arm.mean);
-                terms[at] = (
-                    shares.iter().fold(start, |sum, &(arm, share)| sum + part(&self.arms[arm]) * share),
-                    Support::mixed(shares.iter().map(|&(arm, share)| (share, self.arms[arm].terms[at].1))),
-                );
+                entries[at] = self.mixed(at, chosen[at], shares);
             }
         }
-        self.scores(chosen, terms.into_iter())
+        self.scores(chosen, entries)
+    }
+
+    /// A row's score if its action is drawn in these shares.
+    fn mixed(&self, at: usize, chosen: usize, shares: &[Share]) -> Entry {
+        // The shares are estimated too, by the actions that were chosen.
+        let mut term = Term::known(self.arms[chosen].mean);
+        for &Share { arm, share } in shares {
+            let arm = &self.arms[arm];
+            let centred = arm.entries[at].term + Term::known(-arm.mean);
+            term = term + centred * share;
+        }
+        let supports = shares.iter().map(|one| (one.share, self.arms[one.arm].entries[at].support));
+        Entry { term, support: Support::mixed(supports) }
     }
 
     /// The actions that the rows really got.
@@ -259,35 +174,51 @@ impl Judge {
     /// Two means whose difference is the area between the Qini curve and its chord: the mean of Γ·(F − ½), where Γ is
     /// a row's score of its gain and F its quantile in the ranking (Yadlowsky, Fleming, Shah, Brunskill and Wager).
     /// `ranking` has each row's action and priority. A row whose action is the baseline has no place in it.
-    pub(super) fn qini(&self, ranking: &[(usize, f64)]) -> [Scores; 2] {
-        let term = |at: usize, arm: usize| self.arms[arm].terms[at].0;
-        let gain = |at: usize| term(at, ranking[at].0) + term(at, BASELINE) * -1.0;
-        let mut order = Vec::from_iter((0..ranking.len()).filter(|&at| ranking[at].0 != BASELINE));
-        order.sort_by(|&a, &b| ranking[a].1.total_cmp(&ranking[b].1));
-        let total: f64 = self.rows.iter().map(|row| row.weight).sum();
-        let sums = |rows: &[usize]| {
-            let parts = rows.iter().map(|&at| (self.rows[at].weight / total, gain(at).value()));
-            parts.fold((0.0, 0.0), |sums, (share, gain)| (sums.0 + share, sums.1 + share * gain))
-        };
-        let (all, mut below, mut area) = (sums(&order), (0.0, 0.0), 0.0);
-        let mut parts = vec![Term::default(); ranking.len()];
-        for tied in order.chunk_by(|&a, &b| ranking[a].1 == ranking[b].1) {
-            let (share, gained) = sums(tied);
-            let place = below.0 + 0.5 * (share - all.0);
-            // A row also moves the quantiles of the rows above it.
-            let on_others = Term::known(0.5 * (all.1 - gained) - below.1);
-            tied.iter().for_each(|&at| parts[at] = gain(at) * place + on_others);
-            (below, area) = ((below.0 + share, below.1 + gained), area + place * gained);
-        }
+    pub(super) fn qini(&self, ranking: &[Ranked]) -> [Scores; 2] {
+        let (parts, area) = self.parts_of_the_area(ranking);
         // Both means rest on the rows as they were taken, so that only their difference needs support.
         let score = |at: usize| {
+            let own = ranking[at].arm;
             let support = |arm: usize| {
-                if ranking[at].0 == BASELINE { Support::AMPLE } else { self.arms[arm].terms[at].1 }
+                if own == BASELINE { Support::AMPLE } else { self.arms[arm].entries[at].support }
             };
-            (self.taken[at] + parts[at] + Term::known(-area))
-                .score(support(BASELINE).and(support(ranking[at].0)))
+            let term = self.taken[at] + parts[at] + Term::known(-area);
+            term.score(support(BASELINE).and(support(own)))
         };
         [self.as_taken(), Scores { rows: (0..ranking.len()).map(score).collect(), ..Scores::default() }]
+    }
+
+    /// Each row's influence on that area, and the area.
+    fn parts_of_the_area(&self, ranking: &[Ranked]) -> (Vec<Term>, f64) {
+        let term = |at: usize, arm: usize| self.arms[arm].entries[at].term;
+        let gain = |at: usize| term(at, ranking[at].arm) - term(at, BASELINE);
+        let total: f64 = self.rows.iter().map(|row| row.weight).sum();
+        let stretch = |rows: &[usize]| {
+            let mut sums = Stretch::default();
+            for &at in rows {
+                let share = self.rows[at].weight / total;
+                sums.share += share;
+                sums.gain += share * gain(at).value();
+            }
+            sums
+        };
+        let mut order = Vec::from_iter((0..ranking.len()).filter(|&at| ranking[at].arm != BASELINE));
+        order.sort_by(|&a, &b| ranking[a].priority.total_cmp(&ranking[b].priority));
+        let all = stretch(&order);
+        let mut below = Stretch::default();
+        let mut area = 0.0;
+        let mut parts = vec![Term::default(); ranking.len()];
+        for tied in order.chunk_by(|&a, &b| ranking[a].priority == ranking[b].priority) {
+            let own = stretch(tied);
+            let place = below.share + 0.5 * (own.share - all.share);
+            // A row also moves the quantiles of the rows above it.
+            let on_others = Term::known(0.5 * (all.gain - own.gain) - below.gain);
+            tied.iter().for_each(|&at| parts[at] = gain(at) * place + on_others);
+            below.share += own.share;
+            below.gain += own.gain;
+            area += place * own.gain;
+        }
+        (parts, area)
     }
 
     /// Of one mean, or of two of which the second is to do better. Its clusters are open.
@@ -314,6 +245,7 @@ mod tests {
     use super::super::gauge::CHANCE;
     use super::*;
     use crate::average::Reading;
+    use crate::distribution::OutcomeScale;
     use crate::inference::Measured;
     use crate::numeric::Key;
     use crate::numeric::checks::assert_near;
@@ -325,8 +257,9 @@ mod tests {
         let gain =
             |row: f64| 1.0 + 2.0 * row.sin() + 3.0 * (1.7 * row * row).sin() + (row / 10.0).floor().cos();
         let arm = |score: &dyn Fn(f64) -> f64| Arm {
-            terms: numbers()
-                .map(|row| (Term { predicted: 0.0, weight: 1.0, correction: score(row) }, Support::AMPLE))
+            entries: numbers()
+                .map(|row| Term { predicted: 0.0, weight: 1.0, correction: score(row) })
+                .map(|term| Entry { term, support: Support::AMPLE })
                 .collect(),
             mean: 0.0,
             to_regression: Vec::new(),
@@ -354,7 +287,8 @@ mod tests {
             },
             notes: Notes::default(),
         };
-        judge.gain(judge.qini(&numbers().map(|row| (1, priority(row))).collect::<Vec<_>>())).found.unwrap()
+        let ranking = Vec::from_iter(numbers().map(|row| Ranked { arm: 1, priority: priority(row) }));
+        judge.gain(judge.qini(&ranking)).found.unwrap()
     }
 
     #[test]

@@ -1,7 +1,9 @@
 //! One way of choosing: by the model's gains, by a tree, or by a ranking made elsewhere.
 
-use super::Targeting;
+use super::growth::best_tree;
 use super::menu::{BASELINE, Menu, Offer};
+use super::spending::Ranked;
+use super::targeting::Targeting;
 use super::tree::Tree;
 use crate::targeting::bins::Bins;
 
@@ -12,35 +14,45 @@ pub(super) struct Plan<'a> {
     pub bins: Vec<Bins>,
 }
 
+pub(super) struct Chosen {
+    /// An action for each unit.
+    pub arms: Vec<usize>,
+    pub tree: Option<Tree>,
+}
+
 impl Plan<'_> {
-    /// Each unit's best action other than the baseline, and how soon it would get it.
-    pub(super) fn ranking(&self, menu: &Menu) -> Vec<(usize, f64)> {
+    /// A place for each unit.
+    pub(super) fn ranking(&self, menu: &Menu) -> Vec<Ranked> {
         let of_unit = |unit: usize| {
             let other =
                 |is_open: fn(&Offer) -> bool| menu.best(unit, |arm, offer| arm != BASELINE && is_open(offer));
             let allowed = other(|offer| offer.is_allowed);
-            let (arm, priority) = match self.scores {
-                Some(scores) => (allowed.or(other(|offer| offer.is_possible)), Some(scores[unit])),
-                None => (allowed, allowed.map(|arm| menu.of(unit)[arm].gain)),
+            let arm = match self.scores {
+                Some(_) => allowed.or(other(|offer| offer.is_possible)),
+                None => allowed,
             };
-            (
-                arm.unwrap_or(BASELINE),
-                priority.filter(|one| !one.is_nan()).map_or(f64::NEG_INFINITY, |one| one + 0.0),
-            )
+            let priority = match self.scores {
+                Some(scores) => scores[unit],
+                None => allowed.map_or(f64::NAN, |arm| menu.of(unit)[arm].gain),
+            };
+            Ranked {
+                arm: arm.unwrap_or(BASELINE),
+                priority: if priority.is_nan() { f64::NEG_INFINITY } else { priority + 0.0 },
+            }
         };
         menu.units().map(of_unit).collect()
     }
 
-    /// An action for each unit.
-    pub(super) fn choose(&self, menu: &Menu, ranking: &[(usize, f64)]) -> (Vec<usize>, Option<Tree>) {
+    pub(super) fn choose(&self, menu: &Menu, ranking: &[Ranked]) -> Chosen {
         let limit = self.targeting.budget.map(|budget| menu.limit(budget));
         match self.targeting.depth {
             Some(depth) => {
-                let tree = Tree::new(menu, &self.bins, depth, limit);
-                (menu.units().map(|unit| tree.action(&self.bins, unit)).collect(), Some(tree))
+                let tree = best_tree(menu, &self.bins, depth, limit);
+                let arms = menu.units().map(|unit| tree.action(&self.bins, unit)).collect();
+                Chosen { arms, tree: Some(tree) }
             }
-            None if self.scores.is_some() => (menu.by_rank(ranking, limit), None),
-            None => (menu.by_gain(limit), None),
+            None if self.scores.is_some() => Chosen { arms: menu.by_rank(ranking, limit), tree: None },
+            None => Chosen { arms: menu.by_gain(limit), tree: None },
         }
     }
 }

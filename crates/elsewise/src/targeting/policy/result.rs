@@ -4,13 +4,14 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::Budget;
+use super::targeting::Budget;
 use super::warrant::Warrant;
+use crate::data::{Change, Encoding};
 use crate::inference::Measured;
 use crate::notes::{NoteKind, Notes};
 use crate::numeric::rounded;
 use crate::table::Table;
-use crate::targeting::bins::Condition;
+use crate::targeting::condition::Condition;
 
 /// The units that get one action.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -22,6 +23,13 @@ pub struct Allotment {
     pub units: usize,
     /// Their share of the weighted population.
     pub share: f64,
+}
+
+/// Such as `price = 5`.
+pub(super) fn action_in_words(encoding: &Encoding, action: &Change) -> String {
+    let setting = action.setting(encoding);
+    let parts = Vec::from_iter(setting.iter().map(|(column, value)| format!("{column} = {value}")));
+    if parts.is_empty() { "the unit's own action".into() } else { parts.join(", ") }
 }
 
 /// One line of a rule.
@@ -123,7 +131,8 @@ impl Policy {
     /// Whether matching the actions to the units is shown to help, in a sentence.
     #[doc(hidden)]
     pub fn verdict(&self) -> &'static str {
-        let is_clear = |gain: Option<Measured>| gain.is_some_and(|gain| gain.interval.0 > 0.0);
+        let is_clear =
+            |gain: Option<Measured>| gain.is_some_and(|Measured { interval: (low, _), .. }| low > 0.0);
         match self.gain_over_random {
             _ if self.judged_rows == 0 => "What it earns is not measured.",
             _ if self.value.is_none() => "The table cannot tell what it earns.",
@@ -134,7 +143,7 @@ impl Policy {
             _ if self.warnings.iter().any(|note| note.kind == NoteKind::Hindsight) => {
                 "Its score seems to use the outcomes, so these figures do not hold."
             }
-            Some(gain) if gain.interval.1 < 0.0 => "It chooses worse than chance would.",
+            Some(Measured { interval: (_, high), .. }) if high < 0.0 => "It chooses worse than chance would.",
             gain if !is_clear(gain) => "There is no evidence that it chooses better than chance would.",
             _ if self.budget.is_some() => "It spends the budget better than chance would.",
             _ if is_clear(self.gain_over_best_single) => {

@@ -8,6 +8,7 @@ use crate::counterfactual::Goal;
 use crate::data::cells;
 use crate::error::{Error, Result, refuse};
 
+/// A tree is for a person to read, and this allows 32 leaves.
 const DEEPEST: usize = 5;
 
 /// How much may be spent on actions other than the baseline.

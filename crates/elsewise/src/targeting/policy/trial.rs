@@ -3,12 +3,15 @@
 use super::judge::{Choice, Judge, shares};
 use super::menu::{BASELINE, Menu};
 use super::plan::Plan;
-use super::{Budget, BudgetPoint, Policy};
+use super::result::{BudgetPoint, Policy};
+use super::spending::Ranked;
+use super::targeting::Budget;
 use crate::estimator::Scores;
 use crate::inference::Measured;
 use crate::numeric::summary::ranks;
 use crate::targeting::strata::instability;
 
+/// One for each tenth of the units.
 const POINTS_OF_THE_CURVE: usize = 10;
 
 pub(super) struct Trial<'a> {
@@ -41,14 +44,8 @@ impl Trial<'_> {
         };
         let are_open = Vec::from_iter(self.menus.iter().map(is_open));
         let shares = |(chosen, is_open): (&Vec<usize>, &Vec<bool>)| {
-            shares(
-                chosen,
-                self.menus[0]
-                    .weights
-                    .iter()
-                    .zip(is_open)
-                    .map(|(weight, &is_open)| weight * f64::from(is_open)),
-            )
+            let weights = self.menus[0].weights.iter().zip(is_open);
+            shares(chosen, weights.map(|(weight, &is_open)| weight * f64::from(is_open)))
         };
         Choice {
             actions: self.of_rows(&chosen),
@@ -66,38 +63,43 @@ impl Trial<'_> {
         of_the_level: Option<Measured>,
     ) -> Option<Measured> {
         let is_given = self.plan.scores.is_some() && self.menus[0].arms == 2;
-        let (found, trained) = (found?, if is_given { 0.0 } else { self.judge.strata.trained });
-        let matched =
-            of_matching.map_or(0.0, |part| (part.standard_error / found.standard_error).powi(2).min(1.0));
-        let [matching, level] =
-            [of_matching, of_the_level].map(|part| instability(part.map_or(0.0, |part| part.z_score())));
+        let found = found?;
+        let trained = if is_given { 0.0 } else { self.judge.strata.trained };
+        let share_of_variance = |part: Measured| (part.standard_error / found.standard_error).powi(2);
+        let matched = of_matching.map_or(0.0, |part| share_of_variance(part).min(1.0));
+        let unstable = |part: Option<Measured>| instability(part.map_or(0.0, |part| part.z_score()));
+        let matching = unstable(of_matching);
+        let level = unstable(of_the_level);
         Some(found.widened(trained * (matched * matching + (1.0 - matched) * level)))
     }
 
     pub(super) fn judge(&self, policy: &mut Policy) {
-        let Self { judge, menus, plan, for_all, single } = self;
-        let rankings = Vec::from_iter(menus.iter().map(|menu| plan.ranking(menu)));
-        let chosen = self.choice(|stratum, menu| {
-            for_all
-                .map_or_else(|| plan.choose(menu, &rankings[stratum]).0, |arm| vec![arm; menu.units().len()])
+        let rankings = Vec::from_iter(self.menus.iter().map(|menu| self.plan.ranking(menu)));
+        let baseline = self.judge.of_choice(&vec![BASELINE; self.judge.rows.len()]);
+        let chosen = self.choice(|stratum, menu| match self.for_all {
+            Some(arm) => vec![arm; menu.units().len()],
+            None => self.plan.choose(menu, &rankings[stratum]).arms,
         });
-        let baseline = judge.of_choice(&vec![BASELINE; judge.rows.len()]);
-        let over = |other: Scores, scores: &Scores, of_matching: Option<Measured>| {
-            let gain = judge.gain([other, scores.clone()]).found;
-            self.widened(gain, of_matching, gain)
-        };
-        let of_matching =
-            |chosen: &Choice, scores: &Scores| judge.gain([judge.at_random(chosen), scores.clone()]).found;
+        self.judge_the_choice(&chosen, &baseline, policy);
+        let budgets = (1..=POINTS_OF_THE_CURVE).map(|point| point as f64 / POINTS_OF_THE_CURVE as f64);
+        policy.curve = budgets.map(|budget| self.point(budget, &rankings, &baseline)).collect();
+        policy.qini = self.qini(&rankings);
+    }
 
+    /// Fills in the value and the gains.
+    fn judge_the_choice(&self, chosen: &Choice, baseline: &Scores, policy: &mut Policy) {
+        let judge = self.judge;
         let scores = judge.of_choice(&chosen.actions);
         let value = judge.value(scores.clone());
         policy.judged_rows = value.average.units;
         let value = policy.warrant.add_value(value, &mut policy.warnings);
-        let single = judge.of_choice(&self.choice(|_, menu| menu.for_all(*single)).actions);
-        policy.best_single_over_baseline = over(baseline.clone(), &single, None);
+        let single = self.choice(|_, menu| menu.for_all(self.single));
+        let single = judge.of_choice(&single.actions);
+        let of_single = judge.gain([baseline.clone(), single.clone()]).found;
+        policy.best_single_over_baseline = self.widened(of_single, None, of_single);
 
         // In the order of `Policy::gains`.
-        let others = [baseline.clone(), judge.as_taken(), judge.at_random(&chosen), single];
+        let others = [baseline.clone(), judge.as_taken(), judge.at_random(chosen), single];
         let gains = others.map(|other| judge.gain([other, scores.clone()]));
         for ((other, _), gain) in policy.gains().iter().zip(&gains) {
             policy.warrant.add_gain(other, gain, &mut policy.warnings);
@@ -110,27 +112,33 @@ impl Trial<'_> {
         policy.gain_over_best_single = widened(over_single);
         let value = self.widened(value, matching, policy.gain_over_current);
         policy.value = value.map(|value| value.within(judge.gauge.bounds));
+    }
 
-        let point = |point: usize| {
-            let budget = point as f64 / POINTS_OF_THE_CURVE as f64;
-            let chosen = self.choice(|stratum, menu| {
-                menu.by_rank(&rankings[stratum], Some(menu.limit(Budget::Share(budget))))
-            });
-            let scores = judge.of_choice(&chosen.actions);
-            let matching = of_matching(&chosen, &scores);
-            BudgetPoint {
-                budget,
-                gain: over(baseline.clone(), &scores, matching),
-                gain_over_random: self.widened(matching, matching, None),
-            }
-        };
-        policy.curve = (1..=POINTS_OF_THE_CURVE).map(point).collect();
+    /// The top of the ranking gets its best other action, up to this share of the units.
+    fn point(&self, budget: f64, rankings: &[Vec<Ranked>], baseline: &Scores) -> BudgetPoint {
+        let chosen = self.choice(|stratum, menu| {
+            let limit = menu.limit(Budget::Share(budget));
+            menu.by_rank(&rankings[stratum], Some(limit))
+        });
+        let scores = self.judge.of_choice(&chosen.actions);
+        let matching = self.judge.gain([self.judge.at_random(&chosen), scores.clone()]).found;
+        let gain = self.judge.gain([baseline.clone(), scores]).found;
+        BudgetPoint {
+            budget,
+            gain: self.widened(gain, matching, gain),
+            gain_over_random: self.widened(matching, matching, None),
+        }
+    }
+
+    fn qini(&self, rankings: &[Vec<Ranked>]) -> Option<Measured> {
         // Members differ in their levels, so only their ranks can be pooled.
-        let ranked = |ranking: &Vec<(usize, f64)>| {
-            let (arms, priorities): (Vec<usize>, Vec<f64>) = ranking.iter().copied().unzip();
-            arms.into_iter().zip(ranks(&priorities)).collect()
+        let in_ranks = |ranking: &Vec<Ranked>| {
+            let priorities = Vec::from_iter(ranking.iter().map(|one| one.priority));
+            let ranked = ranking.iter().zip(ranks(&priorities));
+            ranked.map(|(one, rank)| Ranked { arm: one.arm, priority: rank }).collect()
         };
-        let area = judge.gain(judge.qini(&self.of_rows(&Vec::from_iter(rankings.iter().map(ranked))))).found;
-        policy.qini = self.widened(area, area, None);
+        let pooled = self.of_rows(&Vec::from_iter(rankings.iter().map(in_ranks)));
+        let area = self.judge.gain(self.judge.qini(&pooled)).found;
+        self.widened(area, area, None)
     }
 }

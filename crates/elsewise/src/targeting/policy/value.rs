@@ -7,11 +7,13 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::arms::to_chances;
 use super::gauge::{Gauge, Norms};
-use super::judge::{Judge, to_chances};
+use super::judge::Judge;
 use super::menu::{BASELINE, Menu};
+use super::obstacle::obstacle;
+use super::result::{Allotment, action_in_words, figure};
 use super::warrant::Warrant;
-use super::{Allotment, name, obstacle};
 use crate::average::Tally;
 use crate::counterfactual::{Goal, Payoff, Units};
 use crate::data::Change;
@@ -22,7 +24,7 @@ use crate::notes::{NoteKind, Notes};
 use crate::settings::Averaging;
 use crate::study::{Inquiry, Sums};
 
-/// The figures of the same names in a [`Policy`](super::Policy).
+/// The figures of the same names in a [`Policy`](super::result::Policy).
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct PolicyValue {
     pub payoff: String,
@@ -44,10 +46,23 @@ pub(crate) struct Valuation {
 }
 
 fn tallies(judge: &Judge, chosen: &[usize]) -> Vec<Tally> {
-    let (scores, baseline) = (judge.of_choice(chosen), judge.of_choice(&vec![BASELINE; chosen.len()]));
-    [vec![scores.clone()], vec![baseline, scores.clone()], vec![judge.as_taken(), scores]]
-        .map(|ends| judge.tally(ends))
-        .into()
+    let scores = judge.of_choice(chosen);
+    let baseline = judge.of_choice(&vec![BASELINE; chosen.len()]);
+    let value = judge.tally(vec![scores.clone()]);
+    let over_baseline = judge.tally(vec![baseline, scores.clone()]);
+    let over_current = judge.tally(vec![judge.as_taken(), scores]);
+    vec![value, over_baseline, over_current]
+}
+
+/// For each action, how many units get it and their weight.
+fn allotted(menu: &Menu, chosen: &[usize]) -> Vec<[f64; 2]> {
+    let mut allotted = vec![[0.0; 2]; menu.arms];
+    for (&action, own_weight) in chosen.iter().zip(&menu.weights) {
+        let [units, weight] = &mut allotted[action];
+        *units += 1.0;
+        *weight += own_weight;
+    }
+    allotted
 }
 
 impl Valuation {
@@ -79,61 +94,66 @@ impl Valuation {
             sums.rows.clear();
             return Ok(sums);
         }
-        let menu = Menu::new(&units, (changes, None), (goal, payoff))?;
+        let menu = Menu::new(&units, changes, None, goal, payoff)?;
         let chosen = menu.by_gain(None);
-        let mut allotted = vec![[0.0; 2]; menu.arms];
-        for (&action, weight) in chosen.iter().zip(&menu.weights) {
-            allotted[action][0] += 1.0;
-            allotted[action][1] += weight;
-        }
-        sums.numbers.push(sums.rows.iter().filter(|row| units.folds[row.unit].is_some()).count() as f64);
-        sums.numbers.extend(allotted.as_flattened());
+        let trained = sums.rows.iter().filter(|row| units.folds[row.unit].is_some()).count();
+        sums.numbers.push(trained as f64);
+        sums.numbers.extend(allotted(&menu, &chosen).as_flattened());
         sums.chosen = sums.rows.iter().map(|row| chosen[row.unit]).collect();
         if let Some(earlier) = earlier {
-            let judge =
-                Judge::of_rows(inquiry, payoff, std::mem::take(&mut sums.rows), Norms(&earlier.numbers));
+            let (norms, _) = Norms::read(inquiry, &earlier.numbers);
+            let judge = Judge::of_rows(inquiry, payoff, std::mem::take(&mut sums.rows), norms);
             sums.tallies = tallies(&judge, &std::mem::take(&mut sums.chosen));
         }
         Ok(sums)
     }
 
+    /// From the sums of [`allotted`].
+    fn allotments(&self, numbers: &[f64]) -> Vec<Allotment> {
+        let question = &self.inquiry.question;
+        let (allotted, _) = numbers.as_chunks::<2>();
+        let total = allotted.iter().map(|[_, weight]| weight).sum::<f64>().max(f64::MIN_POSITIVE);
+        let allotment = |(change, &[units, weight]): (_, &[f64; 2])| Allotment {
+            action: action_in_words(&question.schema.encoding, change),
+            units: units as usize,
+            share: weight / total,
+        };
+        question.changes.iter().zip(allotted).map(allotment).collect()
+    }
+
     pub(crate) fn finish(&self, sums: Sums) -> Result<PolicyValue> {
         let Self { inquiry, goal, payoff } = self;
-        let schema = &inquiry.question.schema;
+
         let mut warnings = sums.all_notes(inquiry)?;
         let Sums { count, numbers, rows, chosen, tallies: mut all, .. } = sums;
-        let (norms, rest) = numbers.split_at(2 + inquiry.question.changes.len());
+        let (norms, rest) = Norms::read(inquiry, &numbers);
         if !inquiry.procedure.is_row_by_row {
-            let judge = Judge::of_rows(inquiry, payoff, rows, Norms(norms));
+            let judge = Judge::of_rows(inquiry, payoff, rows, norms);
             warnings.merge(&judge.notes);
             all = tallies(&judge, &chosen);
         }
         let Ok([value, over_baseline, over_current]) = <[Tally; 3]>::try_from(all) else {
             refuse!("these sums are not those of a policy's last pass");
         };
-        let gauge = Gauge::new(inquiry, payoff, Norms(norms));
+        let gauge = Gauge::new(inquiry, payoff, norms);
         let value = gauge.value(value);
         let judged_rows = value.average.units;
         let mut warrant = Warrant::new(&inquiry.reading.confidence);
         let value = warrant.add_value(value, &mut warnings);
 
+        let (trained, allotted) = rest.split_at(1);
         // The most that folds' teaching each other can add to a variance.
-        let widened = |found: Measured| found.widened(rest[0] / count.rows as f64);
+        let widening = trained[0] / count.rows as f64;
+        let widened = |found: Measured| found.widened(widening);
         let mut gain = |other: &str, tally: Tally| {
             let gain = gauge.gain(tally);
             warrant.add_gain(other, &gain, &mut warnings);
             gain.found.map(widened)
         };
-        let allotted = rest[1..].as_chunks::<2>().0;
-        let total = allotted.iter().map(|[_, weight]| weight).sum::<f64>().max(f64::MIN_POSITIVE);
-        let allotment = |(change, &[units, weight]): (_, &[f64; 2])| Allotment {
-            action: name(&schema.encoding, change),
-            units: units as usize,
-            share: weight / total,
-        };
+
         Ok(PolicyValue {
-            payoff: goal.payoff_in_words(&schema.roles.outcome),
-            actions: inquiry.question.changes.iter().zip(allotted).map(allotment).collect(),
+            payoff: goal.payoff_in_words(&inquiry.question.schema.roles.outcome),
+            actions: self.allotments(allotted),
             value: value.map(|value| widened(value).within(gauge.bounds)),
             gain_over_baseline: gain("the baseline for all", over_baseline),
             gain_over_current: gain("the actions that were taken", over_current),
@@ -154,8 +174,6 @@ impl fmt::Display for PolicyValue {
             (format!("gain over {} for all", self.actions[BASELINE].action), self.gain_over_baseline),
             ("gain over the actions that were taken".into(), self.gain_over_current),
         ];
-        figures
-            .into_iter()
-            .try_for_each(|(name, found)| write!(f, "\n  {name}: {}", super::result::figure(found)))
+        figures.into_iter().try_for_each(|(name, found)| write!(f, "\n  {name}: {}", figure(found)))
     }
 }

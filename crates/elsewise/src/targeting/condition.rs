@@ -1,0 +1,46 @@
+//! Some values of one evidence column, and those in words.
+
+use std::fmt;
+
+use serde::Serialize;
+
+/// Some values of one evidence column.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Condition {
+    /// The column.
+    pub column: String,
+    /// Numbers above the first end of any of these ranges, and at most its second. None is no limit.
+    pub ranges: Vec<(Option<f64>, Option<f64>)>,
+    /// Whether a blank number meets it.
+    pub or_blank: bool,
+    /// Categories, or the values of a column that has only two. A blank is the empty one.
+    pub categories: Vec<String>,
+    /// Whether it is met by all categories but those.
+    pub except: bool,
+}
+
+impl fmt::Display for Condition {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let range = |range: &(Option<f64>, Option<f64>)| match *range {
+            (Some(low), Some(high)) => format!("above {low} and at most {high}"),
+            (Some(low), None) => format!("above {low}"),
+            (None, Some(high)) => format!("at most {high}"),
+            (None, None) => "not blank".into(),
+        };
+        let category = |name: &String| match name.parse::<f64>() {
+            _ if name.is_empty() => "blank".into(),
+            Ok(_) => name.clone(),
+            Err(_) => format!("'{name}'"),
+        };
+        let values = self.ranges.iter().map(range).chain(self.categories.iter().map(category));
+        let values: Vec<String> = values.chain(self.or_blank.then(|| "blank".into())).collect();
+        let separator = if self.except { ", " } else { " or " };
+        let negation = match values.len() {
+            _ if !self.except => "",
+            1 => "not ",
+            _ => "none of ",
+        };
+        write!(f, "{} is {}{}", self.column, negation, values.join(separator))
+    }
+}
