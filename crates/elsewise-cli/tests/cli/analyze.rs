@@ -34,7 +34,7 @@ fn a_wrong_question_leaves_the_earlier_results() {
     folder.run(&call);
     let results = || ["model", "answers.csv", "report.html"].map(|name| folder.read(&format!("all/{name}")));
     let earlier = results();
-    folder.refuses(&format!("{call} --seed 1 --set prize=5"), &["--set", "did you mean 'price'"]);
+    folder.refuses(&format!("{call} --seed 1 --set prize=5"), &["among the actions", "did you mean 'price'"]);
     folder.refuses(&format!("{call} --seed 1 --set price=cheap"), &["'cheap'"]);
     assert!(results() == earlier);
 }

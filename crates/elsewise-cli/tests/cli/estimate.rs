@@ -62,7 +62,10 @@ fn every_command_with_a_confidence_interval_takes_its_level() {
         ("curve shops.model shops.csv --set price=25".into(), "/points/0/ci_high"),
         ("policy shops.model shops.csv --set price=10,25".into(), "/value/interval/1"),
         ("evaluate shops.model shops.csv --by town".into(), "/groups/0/bias/interval/1"),
-        (format!("compare shops.csv {ROLES} {QUICK} --models additive,direct"), "/models/1/nll_behind/high"),
+        (
+            format!("compare shops.csv {ROLES} --members 2 --epochs 2 --models additive,direct"),
+            "/models/1/nll_behind/high",
+        ),
     ] {
         let upper_end = |level: f64| {
             let found = folder.run(&format!("{call} --json --level {level}")).json();

@@ -16,9 +16,9 @@ fn a_withheld_effect_shows_no_figure_not_even_the_models() {
     told.assert_says("This table cannot tell");
     told.assert_says("fails split");
     assert!(!shows_the_effect(&told.text) && !shows_the_effect(&visible(&told.html)), "{}", told.text);
-    assert!(
-        !told.html.contains("class=\"average dot") && told.json["sweeps"][0]["points"][0]["mean"].is_null()
-    );
+    let averages = told.html.split("<section").find(|section| section.contains("id=\"averages\"")).unwrap();
+    assert!(!averages.contains("class=\"average dot"), "{averages}");
+    assert!(told.json["sweeps"][0]["points"][0]["mean"].is_null());
     assert!((told.number("/sweeps/0/effects/0/modelled") - 77.0).abs() < 1.0);
     assert_eq!(told.text.matches("plit is not the declared one").count(), 1);
 

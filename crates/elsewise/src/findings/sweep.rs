@@ -1,6 +1,6 @@
 //! The questions, taken apart into sweeps of one action column at a time, and the averages along each.
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::axes::{Axes, OWN};
 use super::order::{mean, thinned};
@@ -63,7 +63,7 @@ pub struct Contrast {
     #[serde(skip)]
     pub average: AverageEffect,
     /// The same, or their ratio if that was asked for.
-    #[serde(flatten)]
+    #[serde(flatten, serialize_with = "without_ends")]
     pub asked: AverageEffect,
     /// The same in each group, if those were asked for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -71,6 +71,18 @@ pub struct Contrast {
     /// The first effect of a sweep by the other estimators.
     #[serde(skip)]
     pub others: Vec<AverageEffect>,
+}
+
+/// A contrast's own `from` and `to` are positions, and take the place of the average's.
+fn without_ends<S: Serializer>(
+    average: &AverageEffect,
+    serializer: S,
+) -> std::result::Result<S::Ok, S::Error> {
+    let mut fields = serde_json::to_value(average).map_err(serde::ser::Error::custom)?;
+    if let Some(fields) = fields.as_object_mut() {
+        fields.retain(|name, _| name != "from" && name != "to");
+    }
+    fields.serialize(serializer)
 }
 
 #[derive(Debug, Clone, Serialize)]

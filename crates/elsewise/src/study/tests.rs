@@ -80,7 +80,8 @@ const VILLAGES: usize = 25;
 /// Whether it was invited, its action, its outcome and its weight. A hidden keenness drives both, and the effect is 2.
 fn record(row: usize, pull: f64) -> [f64; 4] {
     let invited = (row % 2) as f64;
-    let keenness = (row as f64 * row as f64).sin();
+    // An invited row and its neighbour are equally keen.
+    let keenness = ((row / 2).pow(2) as f64).sin();
     let action = f64::from(keenness + pull * invited > 0.5);
     let outcome = 2.0 * action + 3.0 * keenness + (row % VILLAGES) as f64 / 10.0;
     [invited, action, outcome, 1.0 + (row % 3) as f64]

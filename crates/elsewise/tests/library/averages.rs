@@ -142,7 +142,7 @@ fn an_average_says_when_it_could_not_be_corrected() {
     assert_eq!(averages[0].method, Method::AsIfRandomised);
     for arm in &averages[1..] {
         assert_eq!((arm.method, arm.interval), (Method::ModelOnly, None));
-        assert_near(arm.estimate, arm.modelled, 1e-12);
+        assert!(arm.withheld.is_some() && arm.estimate.is_nan() && arm.modelled.is_finite());
     }
 }
 

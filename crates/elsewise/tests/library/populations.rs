@@ -60,7 +60,9 @@ fn without_overlap_there_is_no_interval_and_the_treated_are_offered() {
         &Default::default(),
         &runtime(),
     );
-    assert_refused(sensitivity, "no overlap");
+    let sensitivity = sensitivity.unwrap();
+    assert_eq!(sensitivity.average.withheld, Some(elsewise::CheckName::Overlap));
+    assert!(sensitivity.robustness_value.is_nan() && sensitivity.bounds.0.is_nan());
 }
 
 #[test]

@@ -157,20 +157,30 @@ impl<'a> LeastSquares<'a> {
     /// Each mean is the mean outcome, plus the slopes times the terms' shift.
     pub(super) fn estimates(&self) -> Option<Estimates> {
         let shifts = self.mean_shifts()?;
-        let is_clustered = self.is_clustered();
-        let (means, values) = self.influences(&shifts, !is_clustered);
-        let totals = totals(self.rows, &means);
-        let mut estimates = Estimates { values, ..sandwich(&totals)? };
-
         let count = self.rows.len() as f64;
         let freedom = Some(count - self.parameters() as f64).filter(|&freedom| freedom >= 1.0)?;
-        if is_clustered {
-            let clusters = totals.clusters() as f64;
-            estimates.covariance *= clusters / (clusters - 1.0) * (count - 1.0) / freedom;
-        } else {
-            estimates.freedom = freedom;
+        let is_clustered = self.is_clustered();
+        let (means, values) = self.influences(&shifts, !is_clustered);
+        if !is_clustered {
+            let covariance = self.spread_around(&values, &means);
+            return Some(Estimates { values, covariance, freedom });
         }
+
+        let totals = totals(self.rows, &means);
+        let clusters = totals.clusters() as f64;
+        let mut estimates = Estimates { values, ..sandwich(&totals)? };
+        estimates.covariance *= clusters / (clusters - 1.0) * (count - 1.0) / freedom;
         Some(estimates)
+    }
+
+    /// The sandwich of independent rows. Inflated residuals do not sum to zero, so the centre is given.
+    fn spread_around(&self, values: &DVector<f64>, means: &[Vec<Influence>]) -> DMatrix<f64> {
+        let total: f64 = self.weights.iter().sum();
+        let squared_shares = Vec::from_iter(self.weights.iter().map(|weight| (weight / total).powi(2)));
+        let score = |one: &Influence| one.predicted + one.weight * one.residual;
+        let scores =
+            |at: usize| DVector::from_iterator(means.len(), means.iter().map(|mean| score(&mean[at])));
+        products(&squared_shares, |at| scores(at) - values)
     }
 
     /// The rows' influences on each mean, and the means. With `by_leverage`, residuals are inflated for it.
@@ -203,13 +213,6 @@ impl<'a> LeastSquares<'a> {
                 }
             }
         });
-        // Inflated residuals do not sum to zero, and must not move the centre of the rows' spread.
-        for influences in &mut means {
-            let moved =
-                rows.iter().zip(&*influences).map(|(row, one)| row.weight * one.weight * one.residual);
-            let excess = moved.sum::<f64>() / total;
-            influences.iter_mut().for_each(|influence| influence.predicted -= excess);
-        }
         (means, values)
     }
 }
