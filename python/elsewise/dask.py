@@ -8,12 +8,14 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Unpack
 
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from dask.delayed import delayed
 from sklearn.utils.validation import check_is_fitted
 
 from elsewise import _native, _notes, _options
+from elsewise._frames import Origin
 from elsewise._notes import Note
 from elsewise._options import Name
 from elsewise._questions import Costs, Grid
@@ -80,7 +82,7 @@ class PartitionedUnits:
     ) -> Any:
         """As `Units.dose_response`, in a pandas frame."""
         _, columns = self._summed("curve", confidence, set=questions, among=among, horizon=horizon)
-        return pd.DataFrame(dict(columns))
+        return Origin(nw.Implementation.PANDAS).table(dict(columns))
 
     def balance(
         self,

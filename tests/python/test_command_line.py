@@ -208,7 +208,7 @@ def test_warnings_are_the_command_lines_each_in_its_own_spelling(files, model, X
     outside = {"price": [5, 500]}
     units, data, support = model.abduct(X, y), elsewise.DataWarning, elsewise.SupportWarning
     curve, whatif = ([name, *files, "--set=price=5,500"] for name in ["curve", "whatif"])
-    assert_same_warning(support, "extrapolated", lambda: units.dose_response(outside), *curve)
+    assert_same_warning(support, "lack of overlap", lambda: units.dose_response(outside), *curve)
     assert_same_warning(support, "outside the support", lambda: units.whatif(outside), *whatif)
     idle = UnitRegressor("price", id="shop", event_components=2, **QUICK | {"event": "gaussian"})
     flags = [*QUICK_FLAGS, "--event-components=2", "--out", tmp_path / "model"]

@@ -101,7 +101,7 @@ impl AverageEffect {
             outcome: String::new(),
             from: Vec::new(),
             to: Vec::new(),
-            step: None,
+            step: reading.step,
             group: None,
             units,
             estimate: f64::NAN,
@@ -111,7 +111,7 @@ impl AverageEffect {
             p_value: None,
             withheld: None,
             despite: Vec::new(),
-            modelled,
+            modelled: modelled / reading.step.unwrap_or(1.0),
             supported,
             estimator: Estimator::default(),
             method: reading.method,
@@ -126,7 +126,14 @@ impl AverageEffect {
     /// Adds some checks with their warnings, and takes the figure that all its checks allow.
     pub(crate) fn judge(&mut self, figure: Option<Figure>, checks: &Checks, confidence: &Confidence) {
         self.checks.merge(checks);
-        self.warnings.merge(&checks.warnings(&confidence.despite));
+        let has_a_way_on = figure.is_some() || self.modelled.is_finite();
+        self.warnings.merge(&if has_a_way_on {
+            checks.warnings(&confidence.despite)
+        } else {
+            checks.faults()
+        });
+        let per_unit = self.step.unwrap_or(1.0).recip();
+        let figure = figure.map(|figure| Figure { measured: figure.measured.scaled(per_unit), ..figure });
         let verdict = Verdict::new(figure, self.modelled, &self.checks, confidence);
         let figure = if let Verdict::Given(figure) = verdict { Some(figure) } else { None };
         self.standard_error = figure.map(|figure| figure.measured.standard_error);
@@ -146,15 +153,6 @@ impl AverageEffect {
                 _ => self.method,
             };
         }
-    }
-
-    /// Turns the effect of a step of a dose into that of one unit.
-    pub(crate) fn per_step(&mut self, step: f64) {
-        self.estimate /= step;
-        self.modelled /= step;
-        self.standard_error = self.standard_error.map(|error| error / step);
-        self.interval = self.interval.map(|(low, high)| (low / step, high / step));
-        self.step = Some(step);
     }
 
     /// Such as `plan: gold vs basic` or `price: one unit more`.

@@ -15,6 +15,8 @@ pub(crate) struct Reading {
     pub method: Method,
     pub among: Among,
     pub horizon: Option<f64>,
+    /// If an effect is told for one unit of a dose but measured on a shorter step, that step.
+    pub step: Option<f64>,
     pub confidence: Confidence,
     /// Those of the whole table, which touch every figure from it.
     pub checks: Checks,
@@ -32,6 +34,7 @@ impl Reading {
             method: Method::default(),
             among: Among::All,
             horizon: None,
+            step: None,
             confidence: confidence.clone(),
             checks: Checks::default(),
             widening: 0.0,

@@ -246,7 +246,7 @@ impl Tally {
                 "row {number}, whose outcome is {}, moves the {} by {} on its own, and holds most of its uncertainty: check that row",
                 rounded(scale.centre + scale.spread * outcome),
                 if last > 0 { "difference" } else { "average" },
-                rounded(scale.spread * part),
+                rounded(scale.spread * part / reading.step.unwrap_or(1.0)),
             )
         });
         Some(Check::of(CheckName::Outlier, fault, "no single row decides the estimate"))

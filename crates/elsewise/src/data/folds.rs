@@ -197,13 +197,20 @@ fn blocks(data: &Dataset, order: &[(Key, u32)], notes: &mut Notes) -> Vec<u32> {
     order.iter().zip(0..).for_each(|(&(_, row), rank)| ranks[row as usize] = rank);
     let mut blocks = Blocks((0..order.len() as u32).collect());
     let mut join = |one: u32, other: u32| blocks.join(ranks[one as usize], ranks[other as usize]);
+    // Rows of two clusters are two units however alike they look, and to join them would chain the clusters together.
+    let cluster = |row: u32| data.clusters.get(row as usize).copied().flatten();
+    let may_be_one = |one: u32, other: u32| cluster(one) == cluster(other);
 
     let mut repeats = 0;
     for alike in order.chunk_by(|a, b| a.0 == b.0) {
         let has_id = data.unit(alike[0].1 as usize).is_some();
         repeats += if has_id { alike.len() - 1 } else { 0 };
         if has_id || alike.len() <= LARGEST_UNNAMED_UNIT {
-            alike.iter().for_each(|&(_, row)| join(alike[0].1, row));
+            let first = alike[0].1;
+            alike
+                .iter()
+                .filter(|(_, row)| has_id || may_be_one(first, *row))
+                .for_each(|&(_, row)| join(first, row));
         }
     }
     let mut firsts = HashMap::new();
@@ -212,7 +219,7 @@ fn blocks(data: &Dataset, order: &[(Key, u32)], notes: &mut Notes) -> Vec<u32> {
     }
     let mut copied = 0;
     for set in copies::find(data) {
-        set.iter().for_each(|&row| join(set[0], row));
+        set.iter().filter(|&&row| may_be_one(set[0], row)).for_each(|&row| join(set[0], row));
         let unit = data.unit(set[0] as usize);
         copied += set[1..].iter().filter(|&&row| unit.is_none() || data.unit(row as usize) != unit).count();
     }
@@ -252,6 +259,13 @@ mod tests {
         let [training, validation] = folds.inner_split(&folds.rows_of(|fold| fold != 0), 4, 1);
         assert_eq!((training.len(), validation.len()), (144, 48));
         assert!(validation.iter().all(|row| training.iter().all(|other| row / 12 != other / 12)));
+    }
+
+    #[test]
+    fn rows_that_look_alike_do_not_chain_their_clusters_into_one_fold() {
+        let mut data = dataset(90, |row| [row % 30.0, row % 2.0, row.cos()]);
+        data.clusters = (0..90).map(|row| Some(Key(row / 30))).collect();
+        assert_eq!(folds_of(&data).len(), 3);
     }
 
     #[test]

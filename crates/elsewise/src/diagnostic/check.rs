@@ -73,7 +73,12 @@ impl Checks {
         self.failures().map(|check| check.name).filter(|name| name.withholds())
     }
 
-    /// A warning for each failure.
+    /// Each failure as it stands, where no figure could be had despite it.
+    pub(crate) fn faults(&self) -> Notes {
+        self.failures().map(|check| Note::new(check.name.kind(), &check.text)).collect()
+    }
+
+    /// A warning for each failure, with what follows from it.
     pub(crate) fn warnings(&self, despite: &[CheckName]) -> Notes {
         self.failures().map(|check| check.warning(despite)).collect()
     }

@@ -17,6 +17,9 @@ const FURTHEST_REACH: f64 = 1e6;
 /// Enough to find a reach below that to twelve digits.
 const HALVINGS: usize = 64;
 
+/// In the outcome's spread. A smaller mean is zero, but for rounding.
+const LEAST_DENOMINATOR: f64 = 1e-9;
+
 /// What is made of standardised means.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Measure {
@@ -110,7 +113,7 @@ impl Comparison {
     pub(crate) fn estimate(&self) -> f64 {
         if self.measure.is_ratio {
             let [first, second] = self.sizes();
-            return if first > 0.0 { second / first } else { f64::NAN };
+            return if first > LEAST_DENOMINATOR { second / first } else { f64::NAN };
         }
         let [first, second] = self.means();
         self.in_units(second - first)
@@ -147,7 +150,8 @@ impl Comparison {
     pub(crate) fn rough_ratio(&self, confidence: &Confidence) -> Option<Figure> {
         let estimate = Some(self.estimate()).filter(|ratio| ratio.is_finite())?;
         let figure = self.estimates.figure(estimate, &self.ratio_slopes(), confidence);
-        Some(Figure { p_value: Some(self.p_value()), ..figure })
+        // No test agrees with this interval.
+        Some(Figure { p_value: None, ..figure })
     }
 
     fn margins(&self, reach: f64) -> Margins {
@@ -184,7 +188,7 @@ impl Comparison {
         let Margins { of_means: [[first_below, first_above], [below, above]], correlation, unseen } =
             self.margins(reach);
         let [first, second] = self.sizes();
-        if !(first > first_below && second >= 0.0) {
+        if !(first > first_below.max(LEAST_DENOMINATOR) && second >= 0.0) {
             return None;
         }
         // Of a·r² − 2b·r + c: a, c, and b plus the root of its discriminant.

@@ -103,14 +103,13 @@ impl Study {
         grouping: Grouping,
     ) -> Result<()> {
         let Contrasts { from, others, .. } = contrasts;
+        let step = contrasts.step.filter(|&step| step != 1.0);
+        let footing = &Footing { step, ..footing.clone() };
         let comparing =
             Comparing { footing, population, estimation, grouping, with_others: self.averages.is_empty() };
         let Compared { effects, mut others } = comparing.against(from, others)?;
-        for mut averages in effects {
-            if let Some(step) = contrasts.step.filter(|&step| step != 1.0) {
-                averages.iter_mut().chain(&mut others).for_each(|average| average.per_step(step));
-                self.warnings.add(note_on_step(&averages[0], step));
-            }
+        for averages in effects {
+            self.warnings.extend(step.map(|step| note_on_step(&averages[0], step)));
             self.add(averages, std::mem::take(&mut others));
         }
         self.control = self.control.take().or_else(|| contrasts.control.clone());

@@ -30,6 +30,8 @@ pub(crate) struct Footing {
     pub schema: Arc<Schema>,
     pub design: &'static dyn Design,
     pub confidence: Confidence,
+    /// The step of a dose that effects are divided by, if there is one.
+    pub step: Option<f64>,
     /// Those of the table that the models learned from.
     pub checks: Checks,
     /// What else its reading found that may spoil any average.
@@ -47,6 +49,7 @@ impl Footing {
             design: design_of(&schema.roles),
             schema: Arc::new(schema),
             confidence,
+            step: None,
             checks: Checks::default(),
             notes: Notes::default(),
             has_propensities: true,

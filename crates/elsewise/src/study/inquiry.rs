@@ -37,6 +37,7 @@ impl Inquiry {
             method: if is_guessed { Method::AsIfRandomised } else { procedure.method },
             among: averaging.among,
             horizon: schema.horizon,
+            step: footing.step,
             confidence: footing.confidence.clone(),
             checks: footing.checks.clone(),
             widening: 0.0,

@@ -111,8 +111,12 @@ impl Analysis {
         let digits = self.level_digits(&sweep.points);
         let rows = sweep.points.iter().map(|point| self.point_figures(point, digits));
         html! {
-            (legend_of(&sweep.points, &[(Tone::Average, "the average dose-response curve"), (Tone::Muted, "the model alone")]))
-            (plot.render(250, [&self.average_title(), sweep.name()]))
+            @if given().next().is_some() {
+                (legend_of(&sweep.points, &[(Tone::Average, "the average dose-response curve"), (Tone::Muted, "the model alone")]))
+                (plot.render(250, [&self.average_title(), sweep.name()]))
+            } @else {
+                p { "The table cannot tell the average at any dose, so there is no curve." }
+            }
             details { summary { "The figures" } (table(&[sweep.name(), "Average", &self.interval_name(), "In support"], rows)) }
         }
     }

@@ -121,7 +121,9 @@ impl<'a> LeastSquares<'a> {
 
     pub(super) fn is_clustered(&self) -> bool {
         let mut seen = HashSet::new();
-        self.rows.iter().filter_map(|row| row.cluster).any(|cluster| !seen.insert(cluster))
+        // A row's leverage leaves the levels out, so errors under fixed effects are CR1 even if each row is a cluster.
+        let has_levels = self.levels.count() > 0;
+        has_levels || self.rows.iter().filter_map(|row| row.cluster).any(|cluster| !seen.insert(cluster))
     }
 
     /// The coefficients that the rows' freedom is spent on.

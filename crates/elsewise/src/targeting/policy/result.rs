@@ -120,11 +120,13 @@ impl Policy {
     #[doc(hidden)]
     pub fn gains(&self) -> [(String, Option<Measured>); 4] {
         let baseline = self.actions.first().map_or("", |baseline| &baseline.action);
+        let lacks_support = self.warnings.iter().any(|note| note.kind == NoteKind::Support);
+        let whom = if lacks_support { "wherever it is in support" } else { "for all" };
         [
             (format!("{baseline} for all"), self.gain_over_baseline),
             ("the actions that were taken".into(), self.gain_over_current),
             ("the same actions at random".into(), self.gain_over_random),
-            (format!("the best single action, {}, for all", self.best_single), self.gain_over_best_single),
+            (format!("the best single action, {}, {whom}", self.best_single), self.gain_over_best_single),
         ]
     }
 

@@ -109,7 +109,9 @@ impl Trial<'_> {
         policy.gain_over_random = self.widened(matching, matching, None);
         policy.gain_over_baseline = widened(over_baseline);
         policy.gain_over_current = widened(over_current);
-        policy.gain_over_best_single = widened(over_single);
+        // Where that action is the baseline, this would be the withheld gain under another name.
+        let is_told = self.single != BASELINE || over_baseline.is_some();
+        policy.gain_over_best_single = widened(over_single.filter(|_| is_told));
         let value = self.widened(value, matching, policy.gain_over_current);
         policy.value = value.map(|value| value.within(judge.gauge.bounds));
     }
