@@ -19,10 +19,16 @@ from pathlib import Path
 import numpy as np
 from designs import DESIGNS, Design
 
+# The exit status of a table that is refused.
+REFUSED = 2
 
-def call(program: Path, words: str, folder: Path) -> str:
+
+def call(program: Path, words: str, folder: Path) -> str | None:
     command = [str(program), *words.split(), "--threads", "1"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    if done.returncode == REFUSED:
+        print(done.stderr.splitlines()[-1], file=sys.stderr)
+        return None
     if done.returncode:
         sys.exit(f"{words}: {done.stderr}")
     return done.stdout
@@ -37,8 +43,9 @@ def errors(program: Path, design: Design, seed: int, folder: Path, is_one_step: 
     if not is_one_step and not (folder / f"{name}.model").exists():
         call(program, f"fit {roles} --out {name}.model", folder)
     asking = f"estimate {roles}" if is_one_step else f"effect {name}.model {name}.csv"
-    average = json.loads(call(program, f"{asking} {study.question} --json", folder))["averages"][0]
-    if average["interval"] is None:
+    answer = call(program, f"{asking} {study.question} --json", folder)
+    average = json.loads(answer)["averages"][0] if answer else None
+    if average is None or average["interval"] is None:
         return [np.nan] * 3
     return [value - study.truth for value in (average["estimate"], *average["interval"])]
 

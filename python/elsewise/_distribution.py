@@ -45,10 +45,14 @@ class Distribution:
         return self._at("quantile", levels[np.newaxis] if levels.ndim == 1 else levels)
 
     def interval(self, confidence: float = 0.9) -> tuple[Floats, Floats]:
-        """The lower and the upper ends of the central intervals."""
+        """The lower and the upper ends of the central intervals, as in the quantile columns of `whatif`.
+
+        With no coupling declared or learned, they hold under any. `quantile` is of the one in force.
+        """
         if not 0 <= confidence <= 1:
             raise ValueError(f"confidence must lie between 0 and 1, not {confidence}")
-        return self.quantile((1 - confidence) / 2), self.quantile((1 + confidence) / 2)
+        tail = (1 - confidence) / 2
+        return self._at("outer_quantile", tail), self._at("outer_quantile", 1 - tail)
 
     def cdf(self, y: ArrayLike) -> Floats:
         """The chance of at most `y`: one number for all laws, one for each, or a row for each."""

@@ -28,7 +28,7 @@ def estimate(table: Table, *, outcome: Name, action: Names, **options: Any) -> S
         The number to answer about.
     action : columns
         What was set.
-    evidence, ignore, id, context, cluster, within, randomised, propensity, observed
+    evidence, ignore, trust, id, context, cluster, within, randomised, propensity, observed
         The roles and the design, as in `UnitRegressor`.
     positive, text, number, blank, decimal, dates, outcome_type, bounds
         How columns are read, as in `UnitRegressor`.

@@ -37,15 +37,21 @@ class UnitRegressor(RegressorMixin, UnitModel):
 class UnitClassifier(ClassifierMixin, UnitModel):
     __doc__ = f"""Like `UnitRegressor`, for an outcome with two values.
 
-    Answers count `classes_[1]` as 1 and `classes_[0]` as 0, so each `mean` is the chance of `classes_[1]`.
+    `classes_` is sorted. Answers count `positive`, or else `classes_[1]`, as 1, so each `mean` is its chance.
     {DOCUMENTATION}"""
 
     classes_: NDArray[Any]
+    # Whether it is the first of `classes_` that counts as 1.
+    _counts_first = False
+
+    @property
+    def _zero_and_one(self) -> NDArray[Any]:
+        return self.classes_[::-1] if self._counts_first else self.classes_
 
     def predict_proba(self, X: Table) -> NDArray[np.float64]:
         """The chance of each of `classes_`, for each row under its own action."""
         chances = self._centres(X)
-        return np.column_stack([1 - chances, chances])
+        return np.column_stack([chances, 1 - chances] if self._counts_first else [1 - chances, chances])
 
     def predict(self, X: Table) -> NDArray[Any]:
         """Each row's likelier class under its own action."""
@@ -55,7 +61,7 @@ class UnitClassifier(ClassifierMixin, UnitModel):
                 f"row {unknown[0] + 1} has a blank or unknown action, and so no class: fill it in, or use "
                 "predict_proba, which leaves it blank"
             )
-        return self.classes_[(chances > 0.5).astype(np.intp)]
+        return self._zero_and_one[(chances > 0.5).astype(np.intp)]
 
     def score(self, X: Table, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """The accuracy, over the rows that have an outcome and an action."""
@@ -83,31 +89,31 @@ class UnitClassifier(ClassifierMixin, UnitModel):
             )
         if len(classes) < 2:
             raise ValueError("the outcome has one class or none, so there is nothing to learn")
-        if self.positive is not None:
-            if self.positive not in classes.tolist() or not any(map(str.isalpha, str(self.positive))):
-                raise ValueError(
-                    f"positive must name one of two words, but the classes are {classes.tolist()}"
-                )
-            classes = classes[np.argsort(classes == self.positive)]
-        positions, weights = _positions(labels, classes), np.asarray(sample_weight)
+        names_a_word = self.positive in classes.tolist() and any(map(str.isalpha, str(self.positive)))
+        if self.positive is not None and not names_a_word:
+            raise ValueError(f"positive must name one of two words, but the classes are {classes.tolist()}")
+        counts_first = self.positive == classes.tolist()[0]
+        positions = _positions(labels, classes[::-1] if counts_first else classes)
+        weights = np.asarray(sample_weight)
         if weights.shape == positions.shape and any((weights[positions == at] == 0).all() for at in (0, 1)):
             raise ValueError("every row of one class has a weight of zero, so there is nothing to learn")
-        return positions, self._settings(outcome_type="binary"), {"classes_": classes}
+        learned = {"classes_": classes, "_counts_first": counts_first}
+        return positions, self._settings(outcome_type="binary"), learned
 
     def _word_to_count(self) -> None:
-        """The reader is given positions among `classes_`."""
+        """The reader is given zeros and ones."""
 
     def _labelled(self, model: _native.Model) -> _native.Model:
         if self.classes_.tolist() == [0, 1]:
             return model
-        negative, positive = (spell(label, "y") or "" for label in self.classes_.tolist())
+        negative, positive = (spell(label, "y") or "" for label in self._zero_and_one.tolist())
         return model.with_labels(negative, positive)
 
     def _encoded(self, outcome: Column) -> Column:
         # The reader knows every spelling of 0 and 1, such as "yes".
         if self.classes_.tolist() == [0, 1]:
             return outcome
-        return _positions(self._labels(outcome), self.classes_)
+        return _positions(self._labels(outcome), self._zero_and_one)
 
     def _labels(self, outcome: Column) -> list[Any]:
         blanks = {"", *(spell(word, "blank") for word in listed(self.blank))}

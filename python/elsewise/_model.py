@@ -137,7 +137,7 @@ class UnitModel(Parameters):
             Rows with one id are one unit, whose answers use all of them. Its evidence, its own action and its
             index label are those of its last row.
         any_coupling : bool
-            Quantile columns that hold whatever share is carried from the record.
+            Quantiles and ranges that hold under any coupling, as they do if none is declared or learned.
         particles : int
             Samples of a unit state that the model cannot integrate exactly.
         sample_weight : column
@@ -233,6 +233,7 @@ class UnitModel(Parameters):
         With no questions, it asks about every treatment, or about a grid over the range of a dose. `among`
         and `ratio` are as in `Units.average_effect`, and the goal, `budget` and `depth` as in `Units.policy`.
         `from_`, `to`, `control`, `by`, `estimator`, `level` and `despite` are as in `estimate`.
+        `show_units` shows so many single units with their ids. By default there are none.
         """
         records = self._records(X, y, sample_weight)
         options |= {
@@ -294,7 +295,7 @@ class UnitModel(Parameters):
             context=roles["context"] or None,
             **{
                 role: roles[role]
-                for role in ("cluster", "within", "randomised", "propensity", "observed")
+                for role in ("trust", "cluster", "within", "randomised", "propensity", "observed")
                 if role in roles
             },
             random_state=training["seed"],

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn import get_config
 from sklearn.base import clone, is_classifier
 from sklearn.pipeline import Pipeline
 
@@ -13,7 +14,7 @@ Mask = NDArray[np.bool_]
 
 
 def _weight_parameter(estimator: Any) -> str:
-    if isinstance(estimator, Pipeline):
+    if isinstance(estimator, Pipeline) and not get_config()["enable_metadata_routing"]:
         name, last = estimator.steps[-1]
         return f"{name}__{_weight_parameter(last)}"
     return "sample_weight"
@@ -75,9 +76,9 @@ class Nuisances:
                 raise ValueError(
                     f"too few rows or clusters got each action to cross-fit the estimator of the `{role}`"
                 )
-            weights = (
-                {_weight_parameter(estimator): self.weights[training]} if np.ptp(self.weights) > 0 else {}
-            )
+            # A penalty is weighed against the sum of the weights, whose scale means nothing here.
+            relative = self.weights[training] / self.weights.mean()
+            weights = {_weight_parameter(estimator): relative} if np.ptp(self.weights) > 0 else {}
             fitted = clone(estimator).fit(self._inputs(training), target[training], **weights)
             fits.append((self.folds == fold, fitted))
         return fits

@@ -28,6 +28,8 @@ DOCUMENTATION = """
         What was known before the action. By default, every column with no other role.
     ignore : columns
         Kept out of the default evidence.
+    trust : columns
+        Taken as they are, though they look like a leak, a code for a blank, a cluster or a slip.
     id : column
         The name of each unit. Rows that share one stay in one fold.
     context : columns
@@ -113,7 +115,7 @@ DOCUMENTATION = """
 """
 
 _NOT_SETTINGS = {
-    *("action", "evidence", "ignore", "id", "context"),
+    *("action", "evidence", "ignore", "trust", "id", "context"),
     *("cluster", "within", "randomised", "propensity", "observed"),
     *("text", "number", "blank", "decimal", "dates", "positive"),
     *("loading", "obs_noise", "random_state", "n_jobs", "verbose"),
@@ -136,6 +138,7 @@ class Parameters(BaseEstimator):
         *,
         evidence: Names = None,
         ignore: Names = None,
+        trust: Names = None,
         id: Name | None = None,
         context: Names = None,
         cluster: Name | None = None,
@@ -180,6 +183,7 @@ class Parameters(BaseEstimator):
         self.action = action
         self.evidence = evidence
         self.ignore = ignore
+        self.trust = trust
         self.id = id
         self.context = context
         self.cluster = cluster
@@ -267,6 +271,7 @@ class Parameters(BaseEstimator):
             context=resolved(self.context),
             evidence=None if self.evidence is None else resolved(self.evidence),
             ignore=resolved(self.ignore),
+            trust=_options.column_names(self.trust, table.names, frame.levels),
             id=one(self.id),
             weight=weight,
             cluster=one(self.cluster),
@@ -283,12 +288,19 @@ class Parameters(BaseEstimator):
         return Training(read, roles, notes)
 
 
-def _indexes_disagree(one: Any, other: Any) -> bool:
-    """One that merely counts the rows, as after `reset_index`, says nothing against other labels."""
-    if one is None or other is None or len(one) != len(other) or one.equals(other):
-        return False
-    counts_rows = any(index.tolist() == list(range(len(index))) for index in (one, other))
-    return not counts_rows or set(one) == set(other)
+def _check_alignment(of_table: Any, of_outcome: Any) -> None:
+    """Rows are matched by position. An index that merely counts them says nothing against other labels."""
+    if of_table is None or of_outcome is None or len(of_table) != len(of_outcome):
+        return
+    if of_table.equals(of_outcome):
+        return
+    if set(of_table) == set(of_outcome):
+        raise ValueError(
+            "X and y have the same index in different orders: pass y.loc[X.index] to match their rows by it, "
+            "or y.to_numpy() to match them by position"
+        )
+    if not any(index.tolist() == list(range(len(index))) for index in (of_table, of_outcome)):
+        _notes.warn("X and y have different indexes, and their rows are matched by position")
 
 
 def outcome_column(frame: Frame, y: Any) -> tuple[str, Column]:
@@ -301,11 +313,7 @@ def outcome_column(frame: Frame, y: Any) -> tuple[str, Column]:
     table = nw.from_native(y, eager_only=True, pass_through=True)
     is_lone = isinstance(table, nw.DataFrame) and len(table.columns) == 1
     column = table.get_column(table.columns[0]) if is_lone else as_column(y)
-    if isinstance(column, nw.Series) and _indexes_disagree(frame.origin.index, nw.maybe_get_index(column)):
-        _notes.warn(
-            "X and y have different indexes, and rows are matched by position: if the index names the units, "
-            "pass y.loc[X.index]"
-        )
     if not isinstance(column, nw.Series):
         return frame.unused_name("y"), column_or_1d(column, warn=True)
+    _check_alignment(frame.origin.index, nw.maybe_get_index(column))
     return column.name if isinstance(column.name, str) and column.name else frame.unused_name("y"), column

@@ -134,11 +134,17 @@ class PartitionedUnits:
         return Result(*document)
 
     def whatif(self, questions: Grid, **coupling: Any) -> Any:
-        """A lazy Dask DataFrame of `Units.whatif`, under a coupling as in `abduct`."""
+        """A lazy Dask DataFrame of `Units.whatif`, under a coupling as in `abduct`.
+
+        With no id, the partitions are counted at once, so that `row` runs on through them.
+        """
         if coupling.get("all_records"):
             raise ValueError("`all_records` needs each unit's rows together, which partitions do not promise")
-        meta = _whatif(self.frame._meta, self.model, questions, coupling)
-        return self.frame.map_partitions(_whatif, self.model, questions, coupling, meta=meta)
+        meta = _whatif(self.frame._meta, self.model, questions, coupling, None)
+        # Units with no id are known by their row in the whole frame.
+        is_named = self.model.summary().roles["id"] in [*self.frame.columns, self.frame.index.name or ""]
+        sizes = None if is_named else self.frame.map_partitions(len).compute().tolist()
+        return self.frame.map_partitions(_whatif, self.model, questions, coupling, sizes, meta=meta)
 
     def _columns(self) -> list[str]:
         return [str(name) for name in self.frame.columns]
@@ -219,5 +225,15 @@ def _merged(parts: list[_Part]) -> _Part:
     return _native.merge_sums([sums for sums, _ in parts]), list(notes)[:_MOST_NOTES]
 
 
-def _whatif(part: pd.DataFrame, model: "UnitModel", questions: Grid, coupling: dict[str, Any]) -> Any:
-    return model.abduct(part, **coupling).whatif(questions)
+def _whatif(
+    part: pd.DataFrame,
+    model: "UnitModel",
+    questions: Grid,
+    coupling: dict[str, Any],
+    sizes: list[int] | None,
+    partition_info: dict[str, Any] | None = None,
+) -> Any:
+    answers = model.abduct(part, **coupling).whatif(questions)
+    if sizes is not None and partition_info is not None:
+        answers["row"] += sum(sizes[: partition_info["number"]])
+    return answers

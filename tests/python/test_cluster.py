@@ -137,7 +137,9 @@ def in_parts(table):
 
 @pytest.fixture(scope="module")
 def town_model():
-    model = elsewise.UnitRegressor(["mailed", "price"], cluster="town", members=3, epochs=30, width=8)
+    # Some rows have no town, and each is a cluster of its own.
+    design = {"cluster": "town", "trust": "town"}
+    model = elsewise.UnitRegressor(["mailed", "price"], **design, members=3, epochs=30, width=8)
     with pytest.warns(elsewise.DataWarning, match="blank outcome"):
         return model.fit(towns(1000, seed=0), "spent", sample_weight="stands_for")
 

@@ -16,7 +16,11 @@ import pytest
 from shops import command
 
 ROOT = Path(__file__).parents[2]
-PAGES = [*sorted(ROOT.glob("[CR]*.md")), *sorted(ROOT.glob("docs/*/*.md")), *sorted(ROOT.glob("[er]*/README.md"))]
+PAGES = [
+    *sorted(ROOT.glob("[CR]*.md")),
+    *sorted(ROOT.glob("docs/*/*.md")),
+    *sorted(ROOT.glob("[er]*/README.md")),
+]
 
 
 def blocks(page, language):

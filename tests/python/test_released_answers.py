@@ -24,6 +24,16 @@ def run(*words):
     return command(*words).stdout
 
 
+def upgraded(line):
+    """CHANGELOG.md's step for the same answers: declare the coupling that was the default."""
+    name, model, *_ = line.split()
+    uses_the_record = name in ("whatif", "effect", "best") and "--evidence-only" not in line
+    if not uses_the_record or "--shared" in line:
+        return line
+    coupling = json.loads(run("inspect", RECORDER["STORED"] / model, "--json"))["coupling"]
+    return f"{line} --shared 0.3" if coupling["source"] == "default" else line
+
+
 def assert_holds(found, expected, where):
     if isinstance(expected, dict):
         assert expected.keys() <= found.keys(), where
@@ -41,7 +51,7 @@ def assert_holds(found, expected, where):
 
 @pytest.mark.parametrize("line", RECORDED["answers"])
 def test_a_stored_model_answers_as_it_did(line, tmp_path):
-    found, expected = RECORDER["answer"](run, line, tmp_path), RECORDED["answers"][line]
+    found, expected = RECORDER["answer"](run, upgraded(line), tmp_path), RECORDED["answers"][line]
     assert_holds(found, expected, "answer")
     if "--json" not in line:
         assert [column for column in found if column in expected] == list(expected)

@@ -215,7 +215,7 @@ def test_models_are_saved_and_loaded(model, X, tmp_path):
 
 
 def test_a_released_model_answers_in_python_as_it_did():
-    units = load(STORED / "auto.model").abduct(pd.read_csv(STORED / "units.csv"))
+    units = load(STORED / "auto.model").abduct(pd.read_csv(STORED / "units.csv"), shared=0.3)
     expected = pd.read_csv(STORED / "auto.csv")
     found = units.whatif({"price": [10, 30]})[list(expected)].reset_index(drop=True)
     pd.testing.assert_frame_equal(found, expected, check_dtype=False, rtol=1e-3, atol=1e-3)

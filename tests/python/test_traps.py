@@ -1,4 +1,4 @@
-"""Frames and habits that used to give a wrong answer in silence."""
+"""Frames and habits that could give a wrong answer in silence."""
 
 import warnings
 
@@ -15,8 +15,8 @@ from elsewise import UnitClassifier, UnitRegressor
 from shops import QUICK, command_table
 
 
-def test_an_outcome_in_another_order_is_warned_of(model, X, y):
-    with pytest.warns(elsewise.DataWarning, match="different indexes"):
+def test_an_outcome_in_another_order_is_refused(model, X, y):
+    with pytest.raises(ValueError, match="in different orders"):
         model.abduct(X.sort_values("size"), y)
     with warnings.catch_warnings():
         warnings.simplefilter("error")
@@ -95,7 +95,7 @@ def test_positive_chooses_the_word_that_counts(X, y):
     X, state = X[["size", "price"]], np.where(y > y.median(), "busy", "idle")
     classifier = UnitClassifier("price", positive="busy", **QUICK).fit(X, state)
     regressor = UnitRegressor("price", positive="busy", **QUICK).fit(X, state)
-    assert classifier.classes_.tolist() == ["idle", "busy"]
-    np.testing.assert_array_equal(classifier.predict_proba(X)[:, 1], regressor.predict(X))
+    assert classifier.classes_.tolist() == ["busy", "idle"]
+    np.testing.assert_array_equal(classifier.predict_proba(X)[:, 0], regressor.predict(X))
     with pytest.raises(ValueError, match="one of two words"):
         UnitClassifier("price", positive="shut", **QUICK).fit(X, state)

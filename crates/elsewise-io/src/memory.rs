@@ -14,6 +14,11 @@ use crate::typed::{Asked, Declared, Decoder, Meaning};
 
 const AS_TEXT: Reading = Reading::Verbatim { is_id: true };
 
+const CELLS_BETWEEN_ASKING: usize = 1 << 15;
+
+/// Is asked now and then, and ends the reading if it fails.
+type GoOn<'a> = &'a dyn Fn() -> Result<()>;
+
 /// A named column of Arrow values.
 pub struct TypedColumn {
     name: String,
@@ -42,12 +47,12 @@ impl TypedColumn {
     pub fn as_given(&self) -> Result<Column> {
         let kind = self.field.data_type();
         if matches!(Declared::of(&self.field).meaning, Meaning::Period(_)) {
-            return self.convert(Asked::Anything, &AS_TEXT, &[]);
+            return self.convert(Asked::Anything, &AS_TEXT, &[], &|| Ok(()));
         }
         let is_numeric = kind.is_numeric() || matches!(kind, DataType::Duration(_) | DataType::Interval(_));
         let (mut integers, mut is_whole, mut is_exact) = (Vec::new(), kind.is_integer(), true);
         if kind.is_integer() {
-            self.for_each_cell(Asked::Anything, |_, cell| {
+            self.for_each_cell(Asked::Anything, &|| Ok(()), |_, cell| {
                 let value = cell.text().parse::<i64>().ok();
                 is_whole &= value.is_some();
                 is_exact &= !cell.is_filled() || value.is_some_and(|value| value.unsigned_abs() < 1 << 53);
@@ -59,22 +64,30 @@ impl TypedColumn {
             return Ok(Column::Integers(integers));
         }
         let reading = if is_numeric && is_exact { Reading::Numbers(DecimalMark::Point) } else { AS_TEXT };
-        self.convert(Asked::Anything, &reading, &[])
+        self.convert(Asked::Anything, &reading, &[], &|| Ok(()))
     }
 
-    fn convert(&self, asked: Asked, reading: &Reading, blanks: &[String]) -> Result<Column> {
+    fn convert(&self, asked: Asked, reading: &Reading, blanks: &[String], go_on: GoOn) -> Result<Column> {
         let rows = self.chunks.iter().map(Array::len).sum();
         let mut builder = Builder::new(reading, blanks, rows).ok_or_else(|| {
             Error::Failed(format!("there is no memory for {rows} rows of {}", quoted(&self.name)))
         })?;
-        self.for_each_cell(asked, |_, cell| builder.push(cell))?;
+        self.for_each_cell(asked, go_on, |_, cell| builder.push(cell))?;
         builder.finish()
     }
 
-    fn for_each_cell(&self, asked: Asked, mut visit: impl FnMut(usize, Cell) -> Result<()>) -> Result<()> {
+    fn for_each_cell(
+        &self,
+        asked: Asked,
+        go_on: GoOn,
+        mut visit: impl FnMut(usize, Cell) -> Result<()>,
+    ) -> Result<()> {
         let mut decoder = Decoder::new(&self.name, Declared::of(&self.field).meaning, asked);
         let places = self.chunks.iter().flat_map(|chunk| (0..chunk.len()).map(move |at| (chunk, at)));
         for (row, (chunk, at)) in (1..).zip(places) {
+            if row % CELLS_BETWEEN_ASKING == 0 {
+                go_on()?;
+            }
             let cell = match decoder.cell(chunk, at, row)? {
                 Cell::Text(text) => match text.trim_matches(is_padding) {
                     "" => Cell::Empty,
@@ -89,14 +102,18 @@ impl TypedColumn {
 }
 
 /// The table that a Parquet file with these columns would give, and what was guessed on the way.
-pub fn interpret(columns: Vec<(TypedColumn, Kind)>, options: &ReadOptions) -> Result<(Table, Notes)> {
+pub fn interpret(
+    columns: Vec<(TypedColumn, Kind)>,
+    options: &ReadOptions,
+    go_on: GoOn,
+) -> Result<(Table, Notes)> {
     let (mut notes, mut surveyed) = (Notes::default(), Vec::new());
     for (column, kind) in columns {
         let (kind, asked, note) = Declared::of(&column.field).settle(&column.name, kind, options);
         notes.extend(note);
         let mut survey = Survey::default();
         if matches!(kind, Kind::Infer | Kind::Number) {
-            column.for_each_cell(asked, |row, cell| {
+            column.for_each_cell(asked, go_on, |row, cell| {
                 survey.observe(cell, Place::without_line(row), &options.blanks);
                 Ok(())
             })?;
@@ -109,7 +126,7 @@ pub fn interpret(columns: Vec<(TypedColumn, Kind)>, options: &ReadOptions) -> Re
 
     let mut converted = Vec::new();
     for ((column, _, asked, _), reading) in surveyed.into_iter().zip(&readings) {
-        let cells = column.convert(asked, reading, &options.blanks)?;
+        let cells = column.convert(asked, reading, &options.blanks, go_on)?;
         converted.push((column.name, cells));
     }
     Ok((Table::new(converted)?.with_spellings(spellings), notes))

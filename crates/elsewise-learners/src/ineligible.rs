@@ -50,7 +50,10 @@ pub fn identity_shortcut(training: &Training, questions: &Questions, runtime: &R
     let budget = Budget { epochs: EPOCHS, ..Budget::small() };
     let settings = Learner::Plain.settings(&budget, budget.trials[0], WIDTH, training.contract);
     let (train, validation) = (leaking(&training.train)?, leaking(&training.validation)?);
-    let model = fit_with_validation(&train, &validation, &roles(), &settings, runtime)?;
+    // The library refuses such a leak, which is the point here.
+    let mut roles = roles();
+    roles.trust = train.names().to_vec();
+    let model = fit_with_validation(&train, &validation, &roles, &settings, runtime)?;
 
     let units = model.predict(&leaking(&questions.records)?, &Coupling::default(), runtime)?;
     let laws = units.distributions(&elsewise::Questions::listed(query_table(&questions.queries, 1)?))?;

@@ -32,6 +32,7 @@ impl Laws {
     fn at<'py>(&self, py: Python<'py>, function: &str, points: PyBuffer<f64>) -> PyResult<Bound<'py, PyAny>> {
         let function: fn(&Distribution, f64) -> f64 = match function {
             "quantile" => Distribution::quantile,
+            "outer_quantile" => Distribution::outer_quantile,
             "cdf" => Distribution::cdf,
             "logpdf" => Distribution::log_density,
             "crps" => Distribution::crps,

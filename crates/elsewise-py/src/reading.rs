@@ -10,7 +10,7 @@ use crate::columns::{Table, typed};
 use crate::json;
 use crate::model::Model;
 use crate::notes::{Told, told};
-use crate::work::raised;
+use crate::work::{raised, run_here};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -134,7 +134,7 @@ impl Reader {
             let name = &frame.names[find_name(&frame.names, &name).map_err(raised)?];
             columns.push((typed(name, &frame.arrow.call1((name,))?)?, kind));
         }
-        let (table, notes) = py.detach(|| elsewise_io::interpret(columns, &options)).map_err(raised)?;
+        let (table, notes) = run_here(py, |go_on| elsewise_io::interpret(columns, &options, go_on))?;
         Ok((Table(table), told(&notes)))
     }
 }

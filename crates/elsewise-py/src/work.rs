@@ -1,5 +1,6 @@
 //! Long calls: without the GIL, open to Ctrl-C, and on threads that end with the call.
 
+use std::cell::Cell;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::thread;
@@ -20,6 +21,22 @@ pub fn raised(error: Error) -> PyErr {
         Error::Interrupted => PyKeyboardInterrupt::new_err(()),
         other => PyRuntimeError::new_err(other.to_string()),
     }
+}
+
+/// Does `work` on the caller's thread. It must now and then call what it is given, which fails after a signal.
+pub fn run_here<T: Send>(
+    py: Python<'_>,
+    work: impl FnOnce(&dyn Fn() -> elsewise::Result<()>) -> elsewise::Result<T> + Send,
+) -> PyResult<T> {
+    py.detach(|| {
+        let signal = Cell::new(None);
+        let stopped = |raised: PyErr| {
+            signal.set(Some(raised));
+            Error::Interrupted
+        };
+        let result = work(&|| Python::attach(|py| py.check_signals()).map_err(stopped));
+        result.map_err(|error| signal.take().unwrap_or_else(|| raised(error)))
+    })
 }
 
 /// Does `work` on a pool of its own, since one that outlived the call would have no threads after a fork.

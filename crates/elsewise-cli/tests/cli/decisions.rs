@@ -95,7 +95,7 @@ fn best_follows_its_goal() {
     assert_eq!(chosen("--chance-above 45"), 10.0);
     assert_eq!(chosen("--minimize"), 50.0);
     assert_eq!(chosen("--revenue price"), 25.0);
-    assert_eq!(chosen("--cost price:10=100"), 25.0);
+    assert_eq!(chosen("--cost price:10=100 --cost price:50=0 --cost price:90=0"), 25.0);
     assert_eq!(chosen("--cost price=-5 --allow-unsupported"), 90.0);
     folder.run("best m t.csv --set price=90").says(&["400 units had no candidate", "--allow-unsupported"]);
 }

@@ -1,7 +1,7 @@
 //! `estimate`, and the flags that it shares with the commands of a model.
 
 use crate::folder::{Folder, numbers};
-use crate::shops::{QUICK, ROLES, shops};
+use crate::shops::{ROLES, shops};
 
 const ENDS: &str = "--from price=10 --to price=25";
 

@@ -90,15 +90,16 @@ fn rows_with_a_blank_outcome_or_action_are_left_out_aloud() {
 }
 
 #[test]
-fn ids_and_leaks_among_the_evidence_are_named() {
+fn ids_among_the_evidence_are_named_and_leaks_are_refused() {
     let sheet = shops(100)
         .with("serial", |row| 1000 + row)
         .with("code", |row| format!("K{row}"))
         .with("profit", |row| to_cents(0.3 * sales(row)));
     let (folder, call) = fit(&sheet);
-    let run = folder.run(&call);
-    assert_eq!(run.said.matches("warning: evidence").count(), 3, "{}", run.said);
-    run.says(&["'serial' looks like an id", "'code' looks like an id", "'profit' all but determines"]);
+    folder.refuses(&call, &["'profit' gives the outcome away", "--ignore", "--trust"]);
+    let run = folder.run(&format!("{call} --ignore profit"));
+    assert_eq!(run.said.matches("warning: evidence").count(), 2, "{}", run.said);
+    run.says(&["'serial' looks like an id", "'code' looks like an id"]);
 }
 
 #[test]

@@ -41,8 +41,11 @@ fn every_stored_model_gives_its_stored_answers() {
     for kind in [".", "format-2"].into_iter().flat_map(kinds) {
         println!("{kind}");
         folder.write("m", read(&format!("{kind}.model")));
-        let (run, expected) =
-            (folder.run("whatif m units.csv --set price=10,30"), read(&format!("{kind}.csv")));
+        // The stored quantiles are those of the coupling in force, which must be declared if it is the default.
+        let is_default = folder.run("inspect m --json").json()["coupling"]["source"] == "default";
+        let declared = if is_default { "--shared 0.3" } else { "" };
+        let run = folder.run(&format!("whatif m units.csv --set price=10,30 {declared}"));
+        let expected = read(&format!("{kind}.csv"));
         for name in ["price", "mean", "median", "q0.05", "q0.95", "in_support", "median_low", "median_high"] {
             let (found, expected) = (run.numbers(name), numbers(&expected, name));
             let agree = |(found, expected): (&f64, &f64)| {

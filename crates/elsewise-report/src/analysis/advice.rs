@@ -1,5 +1,6 @@
 //! For whom it works and what to do, in plain words.
 
+use elsewise::internal::findings::settings;
 use elsewise::{Allotment, Heterogeneity, Measured, NoteKind, Policy};
 
 use super::Analysis;
@@ -70,12 +71,23 @@ impl Analysis {
                 "Give {} to {whom}. That gains {figure} a unit ({interval}), and choosing unit by unit is not shown to do better.",
                 policy.best_single
             ),
-            _ if !is_clear(policy.gain_over_baseline) => {
-                format!("No policy is shown to do better than {baseline} for all.")
-            }
+            _ if !is_clear(policy.gain_over_baseline) => self
+                .advice_of_the_averages()
+                .unwrap_or_else(|| format!("No policy is shown to do better than {baseline} for all.")),
             _ if matches => format!("Follow the model's ranking: give {shares}."),
             _ => format!("Give {shares}. The model's choice of them is not shown to beat a random one."),
         }
+    }
+
+    /// A policy is judged with the doubt of having been picked, and an average that was asked for is not.
+    fn advice_of_the_averages(&self) -> Option<String> {
+        let (sweep, contrast) = self.clearest_gain()?;
+        let [from, to] = sweep.ends(contrast).map(|point| settings(&point.setting));
+        Some(format!(
+            "Give {to} rather than {from}: its average effect is {}, {}. Choosing unit by unit is not shown to do better.",
+            self.effect_figure(contrast),
+            self.confidence(contrast)
+        ))
     }
 
     /// What a policy earns over the baseline, for each unit and for all of them together.

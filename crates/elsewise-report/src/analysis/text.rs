@@ -126,13 +126,8 @@ impl Analysis {
             vec!["What to do".into(), item(&format!("{} {}", self.recommendation(policy), self.aim(policy)))];
         lines.extend(alerts(&self.further_warnings(&policy.notes())));
         lines.extend(self.earnings("the model's policy", policy).map(|sentence| item(&sentence)));
-        if by_rule
-            .gain_over_best_single
-            .filter(|_| policy.budget.is_none())
-            .or(by_rule.gain_over_random)
-            .is_some_and(|gain| gain.interval.0 > 0.0)
-        {
-            let leaves = by_rule.rule.iter().flatten();
+        if let Some(leaves) = &by_rule.rule {
+            let leaves = leaves.iter();
             lines.extend(leaves.map(|leaf| item(&format!("If {}: {}.", leaf.when, leaf.allotment.action))));
             lines.extend(self.earnings("such a rule", by_rule).map(|sentence| item(&sentence)));
         }

@@ -148,3 +148,11 @@ fn a_large_table_is_sampled_for_the_pictures_but_not_for_the_effect() {
     let row: usize = told.json["fans"][0]["unit"].as_str().unwrap()["row ".len()..].parse().unwrap();
     assert_eq!(told.number("/fans/0/outcome"), numbers(&table, "y")[row - 1]);
 }
+
+#[test]
+fn a_report_shows_no_single_unit_unasked() {
+    let table = treated();
+    let told = Told::briefed(&fit(&table, &["a"], &quick()), &table, &[], &Brief::default());
+    assert_eq!(told.json["fans"], serde_json::json!([]));
+    told.assert_says("raises y by");
+}

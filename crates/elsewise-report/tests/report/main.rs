@@ -89,7 +89,7 @@ impl Told {
     }
 
     fn averaged(model: &Model, table: &Table, settings: &[&str], averaging: &Averaging) -> Self {
-        let mut brief = Brief::default();
+        let mut brief = Brief { show_units: 6, ..Brief::default() };
         brief.estimation.averaging = *averaging;
         Self::briefed(model, table, settings, &brief)
     }

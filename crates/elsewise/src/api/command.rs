@@ -33,7 +33,9 @@ impl Command {
     fn groups(self) -> &'static [&'static [&'static str]] {
         match self {
             Self::Estimate => &[ENDS, &["control"], EFFECT, BASIS],
-            Self::Analyze => &[&["set"], ENDS, &["control"], EFFECT, BASIS, GOAL, TARGETING, SHARES, EVENT],
+            Self::Analyze => {
+                &[&["set", "show_units"], ENDS, &["control"], EFFECT, BASIS, GOAL, TARGETING, SHARES, EVENT]
+            }
             Self::Answer => &[&["set"], SHARES, EVENT, RECORDS],
             Self::Effect => &[ENDS, EFFECT, BASIS, &["minimize"], SHARES, EVENT, RECORDS],
             Self::Curve => &[&["set", "among", "elasticity"], BASIS],

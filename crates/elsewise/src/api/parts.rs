@@ -127,7 +127,7 @@ fn balance_of_part(inquiry: &Inquiry, units: &Units) -> Result<Sums> {
 fn balance(inquiry: &Inquiry, mut sums: Sums) -> Result<Balance> {
     if inquiry.reading.pooling.has_arms {
         let average = effect(inquiry, &mut sums)?;
-        return Ok(Balance::of_sums(&inquiry.question.schema.encoding, &sums.numbers, average));
+        return Ok(Balance::of_sums(&inquiry.question.schema, &sums.numbers, average));
     }
     let notes = sums.all_notes(inquiry)?;
     let effect = Influences::of(inquiry.clone(), sums.rows, &notes);

@@ -13,6 +13,9 @@ use crate::settings::{ColumnValues, names_in};
 use crate::study::{Confounding, Estimation};
 use crate::table::find_name;
 
+/// Each gets a chart of its own.
+const MOST_UNITS_SHOWN: usize = 60;
+
 #[derive(Debug, Clone, Default, Deserialize)]
 #[cfg_attr(feature = "clap", derive(clap::Args))]
 #[serde(default)]
@@ -30,6 +33,9 @@ pub struct Request {
     /// Evidence columns to compare it with. Each costs a fit, and several one more for all together.
     #[cfg_attr(feature = "clap", arg(long, value_name = "COL,…", help_heading = "The hidden confounder"))]
     benchmark: Vec<String>,
+    /// Shows so many single units, each with its id, its action and its outcome. By default a report shows none.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N", help_heading = "The report"))]
+    show_units: Option<usize>,
     #[cfg_attr(feature = "clap", command(flatten))]
     #[serde(flatten)]
     pub goal: GoalOptions,
@@ -80,7 +86,14 @@ impl Request {
     pub fn brief(&self) -> Result<Brief> {
         self.estimation.check()?;
         let goal = self.goal.goal()?;
+        let show_units = self.show_units.unwrap_or(0);
+        if show_units > MOST_UNITS_SHOWN {
+            refuse!(
+                "`show_units` shows at most {MOST_UNITS_SHOWN} units: for more, read the table of answers"
+            );
+        }
         Ok(Brief {
+            show_units,
             set: self.set.clone(),
             estimation: self.estimation.clone(),
             coupling: self.coupling,

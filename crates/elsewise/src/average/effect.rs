@@ -155,13 +155,26 @@ impl AverageEffect {
         }
     }
 
+    /// Judges the figure that it has by some more checks.
+    pub(crate) fn add_checks(&mut self, checks: &Checks, confidence: &Confidence) {
+        let as_measured = |measured: Measured| measured.scaled(self.step.unwrap_or(1.0));
+        let figure =
+            self.measured().map(|measured| Figure { measured: as_measured(measured), p_value: self.p_value });
+        self.judge(figure, checks, confidence);
+    }
+
     /// Such as `plan: gold vs basic` or `price: one unit more`.
     pub fn term(&self) -> String {
         let (from, to) = match (&self.from[..], &self.to[..]) {
-            ([from], [to]) => (from.split_once('='), to.split_once('=')),
+            ([from], [to]) => {
+                // A column's name may hold the sign too.
+                let signs = from.match_indices('=').map(|(at, _)| at);
+                let sign = signs.filter(|&at| to.starts_with(&from[..=at])).last();
+                (sign.map(|at| (&from[..at], &from[at + 1..])), sign.map(|at| (&to[..at], &to[at + 1..])))
+            }
             _ => (None, None),
         };
-        match from.zip(to).filter(|((one, _), (other, _))| one == other) {
+        match from.zip(to) {
             Some(((column, "own"), (_, to))) if to == "own+1" || self.step.is_some() => {
                 format!("{column}: one unit more")
             }

@@ -14,6 +14,8 @@ use crate::numeric::rounded;
 
 /// A correction must rest on this many rows or clusters, to have a spread worth the name.
 const FEWEST_CORRECTING: usize = 3;
+/// By Kish's formula. With fewer, one of them holds nearly all the weight.
+const FEWEST_EFFECTIVE: f64 = 2.0;
 /// Their weights must stand for about all the units.
 const PLAUSIBLE_MEAN_WEIGHT: std::ops::Range<f64> = 1.0 / 3.0..3.0;
 /// A regression's effect with fewer degrees of freedom rests on two rows or clusters.
@@ -31,7 +33,6 @@ const MOST_OF_A_VARIANCE: f64 = 0.5;
 struct Largest {
     part: f64,
     number: usize,
-    outcome: f64,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -104,10 +105,10 @@ impl Tally {
             _ => of(&scores[0]),
         };
         let Some(outcome) = row.outcome.filter(|_| net(|score| score.weight) != 0.0) else { return };
-        self.events.add(outcome, scale);
+        self.events.add(outcome, row.weight, scale);
         let part = row.weight * net(|score| score.weight * score.residual).abs();
         if part > self.largest.part {
-            self.largest = Largest { part, number: row.number, outcome };
+            self.largest = Largest { part, number: row.number };
         }
     }
 
@@ -145,11 +146,12 @@ impl Tally {
         let totals = &self.totals;
         let last = self.last();
         let are_apart = last == 0 || (reading.pooling.has_arms && totals.are_apart());
+        let lightness = self.events.relative_weight();
         let sparsity = self.events.jump(&reading.measure.scale).map(|jump| Sparsity {
             jump,
             effective_rows: are_apart
-                .then(|| [0, last].map(|term| totals.row_masses(term).own.variance().recip())),
-            typical_weight: totals.row_masses(last).net.typical() / totals.population(last),
+                .then(|| [0, last].map(|term| (lightness * totals.row_masses(term).own.variance()).recip())),
+            typical_weight: lightness * totals.row_masses(last).net.typical() / totals.population(last),
         });
         Comparison { estimates: self.estimates(reading), measure: reading.measure, sparsity }
     }
@@ -203,7 +205,9 @@ impl Tally {
     fn sample_size(&self, reading: &Reading) -> Check {
         let totals = &self.totals;
         let is_corrected = |term: usize| {
-            totals.masses(term).own.count >= FEWEST_CORRECTING
+            let masses = &totals.masses(term).own;
+            masses.count >= FEWEST_CORRECTING
+                && masses.variance().recip() >= FEWEST_EFFECTIVE
                 && PLAUSIBLE_MEAN_WEIGHT.contains(&totals.mean_weight(term))
         };
         let net = &totals.masses(self.last()).net;
@@ -239,12 +243,11 @@ impl Tally {
         if scale.is_binary() || self.totals.masses(last).net.count < FEWEST_FOR_AN_OUTLIER {
             return None;
         }
-        let Largest { part, number, outcome } = self.largest;
+        let Largest { part, number } = self.largest;
         let part = part / self.totals.population(last);
         let fault = (part * part > MOST_OF_A_VARIANCE * comparison.variance()).then(|| {
             format!(
-                "row {number}, whose outcome is {}, moves the {} by {} on its own, and holds most of its uncertainty: check that row",
-                rounded(scale.centre + scale.spread * outcome),
+                "row {number} moves the {} by {} on its own, and holds most of its uncertainty: check that row",
                 if last > 0 { "difference" } else { "average" },
                 rounded(scale.spread * part / reading.step.unwrap_or(1.0)),
             )
@@ -258,16 +261,13 @@ impl Tally {
     }
 
     /// A figure of these terms, as its own checks and those of the whole table leave it.
-    pub(crate) fn judged(
-        &self,
-        figure: Option<Figure>,
-        mut checks: Checks,
-        reading: &Reading,
-    ) -> AverageEffect {
+    pub(crate) fn judged(&self, figure: Option<Figure>, own: Checks, reading: &Reading) -> AverageEffect {
         let rows = self.totals.rows();
         let mut average =
             AverageEffect::unjudged(reading, rows, self.modelled(reading), self.overlap.supported());
-        checks.merge(&reading.checks);
+        // What the whole table shows names its column, and so comes first.
+        let mut checks = reading.checks.clone();
+        checks.merge(&own);
         average.warnings.extend(self.overlap.caution(reading));
         average.judge(figure, &checks, &reading.confidence);
         average

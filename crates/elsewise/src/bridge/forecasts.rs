@@ -100,6 +100,7 @@ impl Population for Units {
     }
 
     fn rows(&self, question: &Question, needs: Needs, notes: &mut Notes) -> Result<Vec<Row>> {
+        self.check_recognised()?;
         let model = &self.model;
         let nuisances = Nuisances {
             outcome: model,

@@ -2,6 +2,7 @@
 
 mod averages;
 mod forecasts;
+mod recognition;
 mod sensitivity;
 #[cfg(test)]
 mod tests;

@@ -71,7 +71,7 @@ impl Model {
         };
         let by_default = || Settings { seed: self.training().seed, ..Settings::default() };
         let settings = self.description.settings.clone().unwrap_or_else(by_default);
-        let model = fit(table, &roles, &settings, runtime)?.with_confidence(self.confidence())?;
+        let model = fit(table, &roles.audited(), &settings, runtime)?.with_confidence(self.confidence())?;
         Ok(model.amended(|description| description.horizon = self.horizon()))
     }
 }

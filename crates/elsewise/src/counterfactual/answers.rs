@@ -50,15 +50,10 @@ pub(crate) fn span(value: f64, variants: impl IntoIterator<Item = f64>) -> [f64;
 impl Posterior<'_> {
     /// The numbers of one answer, in the order of [`Units::answer_names`]; none if it has no answer.
     pub(crate) fn answer(&self, question: usize, levels: &[f64]) -> Vec<f64> {
-        let Some(law) = self.distribution(question) else { return Vec::new() };
+        let Some(law) = self.guarded_distribution(question) else { return Vec::new() };
         let median = law.quantile(0.5);
         let mut numbers = vec![law.mean().unwrap_or(f64::NAN), median];
-        numbers.extend(self.quantiles(
-            levels,
-            &law,
-            |other| self.distribution_under(question, other),
-            Distribution::quantile,
-        ));
+        numbers.extend(levels.iter().map(|&level| law.outer_quantile(level)));
         if self.units.records.is_some() {
             let extremes = Dependence::EXTREMES.map(|dependence| {
                 self.distribution_under(question, dependence).map_or(median, |law| law.quantile(0.5))
@@ -95,11 +90,14 @@ impl Units {
 
     /// How to read the quantiles and the means of single units.
     pub(super) fn notes_on_answers(&self) -> impl Iterator<Item = Note> {
-        let any = "the quantiles hold whatever share is carried from the record. The median, the mean and any chance still rest on the \
-                   coupling in force";
+        let any = "the quantiles hold under any coupling. The median and the mean rest on the one in force, and `shared` and \
+                   `noise` declare one for tighter answers";
         let tail = "each unit's answer is of its whole time, which no `horizon` cuts. Beyond the longest that training followed it is \
                     extrapolated, so trust medians and quantiles short of that more than means";
-        let notes = [(self.coupling.any_coupling, any), (self.model.censoring.is_some(), tail)];
+        let notes = [
+            (self.coupling.any_coupling && self.records.is_some(), any),
+            (self.model.censoring.is_some(), tail),
+        ];
         let rests_on_repeats = self.records.is_some() && self.coupling.source == CouplingSource::Calibrated;
         let repeats = self.model.description.repeats.as_ref().filter(|_| rests_on_repeats);
         let notes =
@@ -115,7 +113,7 @@ impl Units {
     /// The whole law of each answer, in the order asked.
     pub fn distributions(&self, questions: &Questions) -> Result<Vec<Option<Distribution>>> {
         self.map_questions(&self.resolve(questions)?, Reads::Records, |posterior, question| {
-            posterior.distribution(question)
+            posterior.guarded_distribution(question)
         })
     }
 

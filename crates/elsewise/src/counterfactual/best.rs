@@ -117,12 +117,14 @@ impl Units {
     ///   high, so the part that is likely to be the model's error is taken off. See [`Self::policy`] for what a choice earns;
     /// - `candidates`: how many actions were considered. With none in support, the unit keeps its own;
     /// - for abducted units, `flips`: whether another action would win if the record were all noise, all
-    ///   shared or all fading, and `regret`: the most that the criterion would then lose by this choice.
+    ///   shared, all fading or kept its rank, and `regret`: the most that the criterion would then lose by this choice.
     pub fn best(&self, questions: &Questions, goal: &Goal, levels: &[f64]) -> Result<Table> {
         if self.model.encoding().actions.is_empty() {
             refuse!("this model has no action to choose: fit it with `action`");
         }
         let (payoff, mut names) = (Payoff::new(goal, self.model.encoding())?, self.answer_names(levels)?);
+        // A table of queries has no one list of candidates.
+        payoff.check_costs(self.model.encoding(), &questions.changes(&self.model).unwrap_or_default())?;
         let abducted = self.records.is_some();
         names.extend(["value", "gain"].into_iter().chain(abducted.then_some("regret")).map(String::from));
 

@@ -47,9 +47,12 @@ fn kernels(units: &Units, dependence: Dependence) -> Cow<'_, [(f64, Kernel)]> {
         Dependence::InForce => return Cow::Borrowed(&units.kernels),
         Dependence::Carried(share) => (share, 1.0 - share),
         Dependence::Fading => (0.0, 0.0),
+        Dependence::SameRank => (1.0, 0.0),
     };
     let shares = Shares { shared, noise, ..units.coupling.shares() };
-    Cow::Owned(vec![(1.0, Kernel::Shares(shares, units.model.description.own_error.share))])
+    let error =
+        if dependence == Dependence::SameRank { 0.0 } else { units.model.description.own_error.share };
+    Cow::Owned(vec![(1.0, Kernel::Shares(shares, error))])
 }
 
 impl Posterior<'_> {
@@ -90,14 +93,16 @@ impl Copula<'_> {
         self.beliefs.iter().position(is_reached).unwrap_or(self.beliefs.len() - 1)
     }
 
-    pub(super) fn distribution(&self, question: usize) -> Distribution {
-        let laws = self.beliefs.iter().map(|belief| (belief.weight, belief.law(self.asking, question)));
-        let Posterior { priors, units, .. } = self.posterior;
-        Distribution::new(
-            priors[question].mixture.clone(),
-            ScoreMixture::of(laws.collect()),
-            units.model.outcome_scale(),
+    /// The law of a question's normal score.
+    pub(super) fn score(&self, question: usize) -> ScoreMixture {
+        ScoreMixture::of(
+            self.beliefs.iter().map(|belief| (belief.weight, belief.law(self.asking, question))).collect(),
         )
+    }
+
+    pub(super) fn distribution(&self, question: usize) -> Distribution {
+        let Posterior { priors, units, .. } = self.posterior;
+        Distribution::new(priors[question].mixture.clone(), self.score(question), units.model.outcome_scale())
     }
 
     pub(super) fn draws(&self, questions: &[usize], count: usize, stream: &mut Stream) -> Vec<Vec<f64>> {

@@ -14,6 +14,10 @@ use crate::table::{Column, Table};
 const FROM: usize = 0;
 const TO: usize = 1;
 
+fn laws(posterior: &Posterior, dependence: Dependence) -> Option<[Distribution; 2]> {
+    Some([posterior.distribution_under(FROM, dependence)?, posterior.distribution_under(TO, dependence)?])
+}
+
 /// The law of Y(to) − Y(from).
 enum Difference {
     /// From the outcome seen to an unknown one.
@@ -26,6 +30,17 @@ enum Difference {
 }
 
 impl Difference {
+    /// Under each coupling that is to be allowed for, besides the one in force.
+    fn under_others(posterior: &Posterior) -> Vec<Self> {
+        let others = match posterior.seen(FROM).or(posterior.seen(TO)) {
+            _ if !posterior.units.coupling.any_coupling => Vec::new(),
+            Some(_) => Dependence::any().collect(),
+            None => Dependence::OF_A_PAIR.to_vec(),
+        };
+        let under = |other: Dependence| Some(Self::new(posterior, other, laws(posterior, other)?));
+        others.into_iter().filter_map(under).collect()
+    }
+
     fn new(posterior: &Posterior, dependence: Dependence, [from, to]: [Distribution; 2]) -> Self {
         match (posterior.seen(FROM), posterior.seen(TO)) {
             _ if posterior.actions[FROM] == posterior.actions[TO] => Self::Values(vec![0.0].into()),
@@ -84,8 +99,7 @@ struct Effect {
 
 impl Effect {
     fn new(posterior: &Posterior, dependence: Dependence) -> Option<Self> {
-        let laws =
-            [posterior.distribution_under(FROM, dependence)?, posterior.distribution_under(TO, dependence)?];
+        let laws = laws(posterior, dependence)?;
         let (has_mean, ends) = (laws[TO].has_mean(), [laws[FROM].centre(), laws[TO].centre()]);
         Some(Self { law: Difference::new(posterior, dependence, laws), has_mean, ends })
     }
@@ -112,6 +126,8 @@ pub(crate) struct UnitEffect {
     pub quantiles: Vec<f64>,
     /// The chances that the outcome rises and that it falls.
     pub chances: (f64, f64),
+    /// The least and the greatest of each, under the couplings that are allowed for.
+    chance_ranges: [[f64; 2]; 2],
     /// Whether its sign depends on the coupling.
     pub flips: bool,
     /// Given records: the range of the median as the coupling varies.
@@ -129,20 +145,29 @@ impl UnitEffect {
         let [least, greatest] = span(effect.centre(), others.iter().map(Effect::centre));
         let medians = others.iter().map(|other| other.law.quantile(0.5));
         let is_binary = units.model.outcome_scale().is_binary();
+        let allowed = Difference::under_others(posterior);
+        let outermost = |&level: &f64| {
+            let of_others = allowed.iter().filter(|_| level != 0.5).map(|law| law.quantile(level));
+            span(effect.law.quantile(level), of_others)[usize::from(level > 0.5)]
+        };
+        let chances = effect.law.chances();
+        let (rises, falls): (Vec<f64>, Vec<f64>) = allowed.iter().map(Difference::chances).unzip();
         Some(Self {
             mean: effect.has_mean.then(|| effect.centre()),
             median,
-            quantiles: posterior.quantiles(
-                levels,
-                &effect,
-                |other| Effect::new(posterior, other),
-                |one, level| one.law.quantile(level),
-            ),
-            chances: effect.law.chances(),
+            quantiles: levels.iter().map(outermost).collect(),
+            chances,
+            chance_ranges: [span(chances.0, rises), span(chances.1, falls)],
             flips: least < 0.0 && greatest > 0.0,
             median_range: units.records.as_ref().map(|_| span(median, medians)),
             necessity_and_sufficiency: is_binary.then(|| effect.necessity_and_sufficiency(posterior)),
         })
+    }
+
+    /// The ends of the chance of benefit, and then those of the chance of harm.
+    fn ranges(&self, minimize: bool) -> Vec<f64> {
+        let [rises, falls] = self.chance_ranges;
+        if minimize { [falls, rises] } else { [rises, falls] }.concat()
     }
 
     /// In the order of the columns.
@@ -179,7 +204,8 @@ impl Units {
     ///
     /// The columns are the id, each action with `_from` and `_to`, those of [`Self::answer`], `p_benefit` and
     /// `p_harm` (higher is better unless `minimize`), for a 0/1 outcome `p_necessity` and `p_sufficiency`,
-    /// and for abducted units `flips`: whether the sign changes as the coupling varies.
+    /// and for abducted units `flips`: whether the sign changes as the coupling varies. Last come `p_benefit_low` to
+    /// `p_harm_high`: the ranges of the two chances, which have a width unless the coupling is declared or learned.
     pub fn effect(&self, from: &Questions, to: &Questions, levels: &[f64], minimize: bool) -> Result<Table> {
         let asked = self.ends(from, to)?;
         let mut names = self.answer_names(levels)?;
@@ -189,8 +215,9 @@ impl Units {
         }
         let rows = self.map_units(&asked, Reads::SupportAndRecords, |posterior| {
             let effect = UnitEffect::new(posterior, levels);
-            let (numbers, flips) = effect.map(|one| (one.numbers(minimize), one.flips)).unwrap_or_default();
-            (numbers, posterior.in_support(FROM) && posterior.in_support(TO), flips)
+            let of_effect = |one: UnitEffect| (one.numbers(minimize), one.flips, one.ranges(minimize));
+            let (numbers, flips, ranges) = effect.map(of_effect).unwrap_or_default();
+            (numbers, posterior.in_support(FROM) && posterior.in_support(TO), flips, ranges)
         })?;
 
         let encoding = self.model.encoding();
@@ -205,8 +232,10 @@ impl Units {
         if self.records.is_some() {
             columns.push(("flips".into(), Column::Flags(rows.iter().map(|row| row.2).collect())));
         }
-        let quantiles = "the quantile columns say how uncertain each unit's own effect is. They rest on the \
-                         coupling, and are no confidence interval of the average";
+        let ranges = ["p_benefit_low", "p_benefit_high", "p_harm_low", "p_harm_high"].map(String::from);
+        columns.extend(number_columns(ranges.into(), rows.iter().map(|row| &row.3)));
+        let quantiles = "the quantile columns say how uncertain each unit's own effect is, and are no confidence interval \
+                         of the average";
         let notes =
             self.hindsight().into_iter().chain([outside, Note::new(NoteKind::Explanation, quantiles)]);
         Ok(self

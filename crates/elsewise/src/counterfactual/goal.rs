@@ -1,10 +1,13 @@
 //! What makes one action better than another.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Encoding, cells};
+use crate::data::{Change, Encoding, cells};
 use crate::distribution::Distribution;
 use crate::error::{Result, refuse};
+use crate::table::listing;
 
 /// Which feature of the payoff's law is compared.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -105,6 +108,32 @@ impl Payoff {
             unit_cost: goal.unit_cost.unwrap_or(0.0),
             costs: goal.costs.iter().map(|text| parse_cost(encoding, text)).collect::<Result<_>>()?,
         })
+    }
+
+    /// Where treatments have costs of their own, one candidate may go without: the baseline. Any other would be free
+    /// only because its cost was left out.
+    pub(crate) fn check_costs(&self, encoding: &Encoding, candidates: &[Change]) -> Result<()> {
+        for Cost { column, .. } in &self.costs {
+            let has_a_cost = |value: f64| {
+                self.costs
+                    .iter()
+                    .any(|cost| cost.column == *column && cost.value.is_none_or(|own| own == value))
+            };
+            let action = &encoding.actions[*column];
+            let free = candidates
+                .iter()
+                .filter_map(|change| change.fixed(*column))
+                .filter(|&value| !has_a_cost(value));
+            let free = BTreeSet::from_iter(free.map(|value| action.text(value)));
+            if free.len() > 1 {
+                refuse!(
+                    "of the values of '{0}', {1} have no `cost`: give one to all but the baseline, as {0}:VALUE=0 if it is free",
+                    action.name(),
+                    listing(&Vec::from_iter(free))
+                );
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn is_the_outcome(&self) -> bool {

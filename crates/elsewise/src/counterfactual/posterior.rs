@@ -2,7 +2,6 @@
 //!
 //! What-ifs, effects, best actions and draws all read it.
 
-use super::answers::span;
 use super::copula::Shared;
 use super::process::Process;
 use super::questions::Asked;
@@ -25,6 +24,8 @@ pub(crate) enum Dependence {
     Carried(f64),
     /// Everything to nearby actions, and nothing to distant ones.
     Fading,
+    /// Everything, and the model's own error with it.
+    SameRank,
 }
 
 impl Dependence {
@@ -32,12 +33,15 @@ impl Dependence {
     pub(crate) const EXTREMES: [Self; 2] = [Self::Carried(0.0), Self::Carried(1.0)];
     /// The corners of the shares at the reach in force. Between two actions a record cancels at both extremes,
     /// and matters most when it fades.
-    pub(crate) const CORNERS: [Self; 3] = [Self::Carried(0.0), Self::Carried(1.0), Self::Fading];
+    pub(crate) const CORNERS: [Self; 4] =
+        [Self::Carried(0.0), Self::Carried(1.0), Self::Fading, Self::SameRank];
+    /// What an effect between two unseen outcomes must allow for. Each costs a lattice, and it is widest at a corner.
+    pub(crate) const OF_A_PAIR: [Self; 3] = [Self::Carried(0.0), Self::Fading, Self::SameRank];
 
     /// What a quantile must allow for if nothing is assumed. The shares are even in their angle, as a quantile nearly is.
     pub(crate) fn any() -> impl Iterator<Item = Self> {
         let share = |step: i32| Self::Carried((f64::from(step) * std::f64::consts::FRAC_PI_2 / 10.0).sin());
-        (0..=10).map(share).chain([Self::Fading])
+        (0..=10).map(share).chain([Self::Fading, Self::SameRank])
     }
 }
 
@@ -182,25 +186,18 @@ impl<'a> Posterior<'a> {
         (!record.is_censored).then_some(record.outcome)
     }
 
-    /// The quantiles of a law under the coupling in force. If any coupling is to be allowed for, each is moved outward as far
-    /// as it is under any of them.
-    pub(super) fn quantiles<T>(
-        &self,
-        levels: &[f64],
-        in_force: &T,
-        under: impl Fn(Dependence) -> Option<T>,
-        quantile: fn(&T, f64) -> f64,
-    ) -> Vec<f64> {
-        let others =
-            Vec::from_iter(Dependence::any().filter(|_| self.units.coupling.any_coupling).filter_map(under));
-        let outermost = |&level: &f64| {
-            let [least, greatest] = span(
-                quantile(in_force, level),
-                others.iter().filter(|_| level != 0.5).map(|law| quantile(law, level)),
-            );
-            if level < 0.5 { least } else { greatest }
-        };
-        levels.iter().map(outermost).collect()
+    /// The law under the coupling in force, whose intervals hold under any other if that is to be allowed for.
+    pub(super) fn guarded_distribution(&self, question: usize) -> Option<Distribution> {
+        let law = self.distribution(question)?;
+        let is_open = !self.records.is_empty() && self.seen(question).is_none();
+        if !(self.units.coupling.any_coupling && is_open) {
+            return Some(law);
+        }
+        if self.process.is_some() {
+            let others = Dependence::any().filter_map(|other| self.distribution_under(question, other));
+            return Some(law.beside_laws(others.collect()));
+        }
+        Some(law.beside_scores(Dependence::any().map(|other| self.copula(other).score(question)).collect()))
     }
 
     pub(crate) fn distribution(&self, question: usize) -> Option<Distribution> {

@@ -2,7 +2,10 @@
 
 use super::posterior::{Posterior, Reads};
 use super::questions::{Asked, Questions};
-use crate::data::{DesignColumns, LookAlikes, Rows, cells, fingerprint, read_censored, unit_keys};
+use crate::data::{
+    DesignColumns, LookAlikes, Rows, cells, evidence_print, fingerprint, read_censored, unit_keys,
+    verbatim_keys,
+};
 use crate::distribution::TruncatedNormal;
 use crate::error::{Result, refuse};
 use crate::model::{Coupling, CouplingInForce, Kernel, Model};
@@ -90,10 +93,20 @@ impl Model {
                 all.iter().map(|&row| Some(cells::as_a_number(&ids.text(row)?).into_owned())).collect(),
             )
         });
-        let ids = unit_keys(respelled.as_ref().or(named.map(|(_, ids)| ids)), &all);
-        let print = |&row: &usize| fingerprint(encoding, rows.row(row), ids.get(row).copied().flatten());
-        let prints: Vec<Key> = all.iter().map(print).collect();
-        let folds: Vec<Option<u8>> = prints.iter().map(|&print| self.folds.find(print)).collect();
+        let names = respelled.as_ref().or(named.map(|(_, ids)| ids));
+        let (ids, verbatim) = (unit_keys(names, &all), verbatim_keys(names, &all));
+        let print = |ids: &[Option<Key>], row: usize| {
+            fingerprint(encoding, rows.row(row), ids.get(row).copied().flatten())
+        };
+        let prints: Vec<Key> = all.iter().map(|&row| print(&ids, row)).collect();
+        let fold = |&row: &usize| {
+            let other_print = || match ids.get(row) {
+                Some(Some(_)) => print(&verbatim, row),
+                _ => evidence_print(encoding, rows.row(row)),
+            };
+            self.folds.find(prints[row]).or_else(|| self.folds.find(other_print()))
+        };
+        let folds: Vec<Option<u8>> = all.iter().map(fold).collect();
         if !self.training().cross_fitted {
             let text = "came from the training table, but this model is not cross-fitted, so their answers are \
                         too sure: fit with `members=6`";

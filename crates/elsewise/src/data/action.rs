@@ -2,17 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::discretion::{blurred, rounded_range};
 use super::variable::knots;
 use super::{Coding, Variable, cells, dose};
 use crate::error::{Result, refuse};
-use crate::numeric::summary::{mean, sorted};
+use crate::numeric::summary::{mean, robust_centre_and_spread, sorted};
 use crate::spelling::Notation;
 use crate::table::{Column, Table, listing, nearest};
 
 /// Also a limit of the file format.
 const MOST_CATEGORIES: usize = 256;
 /// A numeric action with at most this many values is a set of treatments.
-const MOST_TREATMENTS: usize = 17;
+pub(super) const MOST_TREATMENTS: usize = 17;
 const RANK_KNOTS: usize = 129;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -20,7 +21,7 @@ pub(crate) struct ActionVariable {
     pub variable: Variable,
     /// Pairs of a value and its rank from 0 to 1. Empty for categories.
     ranks: Vec<(f64, f64)>,
-    /// The least value of each class. A discrete action has a class for each value.
+    /// Where each class starts. A discrete action has a class for each value.
     pub classes: Vec<f64>,
     /// The share of training rows in each class.
     pub class_shares: Vec<f64>,
@@ -38,7 +39,7 @@ pub(crate) struct ActionVariable {
 impl ActionVariable {
     /// `rows` must have no blanks in this column.
     pub(super) fn learn(table: &Table, name: &str, rows: &[usize]) -> Result<Self> {
-        let variable = Variable::learn(table, name, rows, false)?;
+        let variable = Variable::learn(table, name, rows)?;
         let numeric = match &variable.coding {
             Coding::Categories(categories) if categories.names.len() > MOST_CATEGORIES => refuse!(
                 "action '{name}' has {} categories, and the limit is {MOST_CATEGORIES}: group them, or use numbers",
@@ -56,21 +57,28 @@ impl ActionVariable {
             );
         }
         let discrete = !numeric || classes.len() <= MOST_TREATMENTS;
+        // A treatment is named as it is, and a dose is one row's own.
+        let (_, spread) = robust_centre_and_spread(&values);
+        let kept = if discrete { values.clone() } else { blurred(&values, spread) };
+        let range = |stretch: &[f64]| match discrete {
+            true => (stretch[0], stretch[stretch.len() - 1]),
+            false => rounded_range(stretch, spread),
+        };
         if !discrete {
-            classes = dose::class_edges(&values);
+            classes = dose::class_edges(&values, kept[0]);
         }
         let starts: Vec<usize> = classes.iter().map(|&edge| below(edge)).chain([values.len()]).collect();
         let class_shares =
             starts.windows(2).map(|pair| (pair[1] - pair[0]) as f64 / values.len() as f64).collect();
         let means = starts.windows(2).map(|pair| mean(&values[pair[0]..pair[1]]));
         let class_centres = if discrete { classes.clone() } else { means.collect() };
-        let supported_ranges = dose::supported_ranges(&values, discrete);
+        let supported_ranges = dose::supported_stretches(&values, discrete).into_iter().map(range).collect();
 
         let middle_rank =
             |value: f64| (below(value) + values.partition_point(|&other| other <= value)) as f64;
-        let (first, last) = (middle_rank(values[0]), middle_rank(values[values.len() - 1]));
+        let (first, last) = (middle_rank(kept[0]), middle_rank(kept[kept.len() - 1]));
         let rank = |value: f64| (value, (middle_rank(value) - first) / (last - first));
-        let ranks = if numeric { knots(&values, RANK_KNOTS).into_iter().map(rank).collect() } else { vec![] };
+        let ranks = if numeric { knots(&kept, RANK_KNOTS).into_iter().map(rank).collect() } else { vec![] };
         let notation =
             table.spellings.get(name).map(|spelling| spelling.notation.clone()).unwrap_or_default();
         Ok(Self {

@@ -54,9 +54,29 @@ pub(crate) fn labels<'t>(table: &'t Table, name: &str) -> Result<Cow<'t, Labels>
     })
 }
 
-/// One spelling for all the ways in which programs write the same value, such as `7` and `7.0`.
-/// Leading zeros and digits beyond f64 mark a code, which stays as it is. So do decimals: `1.10` is not `1.1`.
+/// One spelling for all the ways in which programs write the same name: `7` and `7.0`, `1,094` and `1094`, or a space
+/// and a no-break one.
 pub(crate) fn canonical(text: &str) -> Cow<'_, str> {
+    const NO_BREAK_SPACES: [char; 3] = ['\u{a0}', '\u{2007}', '\u{202f}'];
+    let text = text.trim();
+    let groups = || text.split(|mark| [',', ' ', '\''].contains(&mark) || NO_BREAK_SPACES.contains(&mark));
+    let is_a_group = |(at, group): (usize, &str)| {
+        let fits = if at == 0 {
+            (1..=3).contains(&group.len()) && !group.starts_with('0')
+        } else {
+            group.len() == 3
+        };
+        fits && group.bytes().all(|digit| digit.is_ascii_digit())
+    };
+    if text.len() > 3 && groups().enumerate().all(is_a_group) {
+        return groups().collect::<String>().into();
+    }
+    if text.contains(NO_BREAK_SPACES) { text.replace(NO_BREAK_SPACES, " ").into() } else { verbatim(text) }
+}
+
+/// The same for `7` and `7.0` alone. Models of format 2 know their training rows by this.
+/// Leading zeros and digits beyond f64 mark a code, which stays as it is. So do decimals: `1.10` is not `1.1`.
+pub(crate) fn verbatim(text: &str) -> Cow<'_, str> {
     let has_decimals = text.parse::<f64>().is_ok_and(|number| number.fract() != 0.0);
     if has_decimals { text.trim().into() } else { as_a_number(text) }
 }

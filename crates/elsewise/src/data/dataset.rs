@@ -92,7 +92,7 @@ impl<'t> CompleteRows<'t> {
             let column = table.column(name)?;
             leave_out(&|row| column.is_blank(row), format!("a blank '{name}'"));
         }
-        let Outcomes { values, censored } = all.take(&rows);
+        let Outcomes { values, censored, .. } = all.take(&rows);
         Ok(Self {
             table,
             roles,
@@ -110,7 +110,7 @@ impl<'t> CompleteRows<'t> {
     }
 
     pub(crate) fn seen(&self) -> Outcomes {
-        Outcomes { values: self.outcomes.clone(), censored: self.censored.clone() }
+        Outcomes { values: self.outcomes.clone(), censored: self.censored.clone(), weights: Vec::new() }
     }
 
     /// The outcome's type, bounds and scale. The end of a study heaps times up, but is no bound.
@@ -147,7 +147,6 @@ impl<'t> CompleteRows<'t> {
                 self.censored.iter().filter(|&&one| one).count(),
                 text,
             ));
-            notes.extend(super::censored::reversed_flag(flag));
         }
         learn_scale(name, &self.outcomes, |at| self.row_number(at), &settings, notes)
     }
@@ -174,7 +173,7 @@ impl<'t> CompleteRows<'t> {
         let rows: Vec<usize> = complete.iter().map(|&at| self.rows[at as usize]).chain(lost).collect();
         let seen = Outcomes {
             values: (0..rows.len()).map(|at| f64::from(at < complete.len())).collect(),
-            censored: Vec::new(),
+            ..Outcomes::default()
         };
         self.dataset(&rows, seen, data.encoding.clone(), data.outcome_scale, &mut Notes::default())
     }

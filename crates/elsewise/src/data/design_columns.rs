@@ -7,6 +7,9 @@ use crate::numeric::Key;
 use crate::settings::Roles;
 use crate::table::{Column, Table};
 
+/// Degrees of freedom sum the weights' fourth powers, which must neither overflow nor vanish.
+const GREATEST_WEIGHTS: std::ops::RangeInclusive<f64> = 1e-30..=1e30;
+
 /// Each list has an entry for every row of a table, or is empty if no column has that role.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct DesignColumns {
@@ -40,7 +43,18 @@ impl DesignColumns {
         let all = Vec::from_iter(0..table.rows());
         let keys = |name: &String| Ok(unit_keys(Some(column(table, name)?), &all));
         let weights = |name: &String| {
-            numbers(table, name, |weight| weight >= 0.0, "a weight must be a number of at least zero")
+            let weights =
+                numbers(table, name, |weight| weight >= 0.0, "a weight must be a number of at least zero")?;
+            let greatest = weights.iter().copied().fold(0.0, f64::max);
+            if greatest > 0.0 && !GREATEST_WEIGHTS.contains(&greatest) {
+                refuse!(
+                    "the greatest weight in '{name}' is {greatest:e}, and must lie between {:e} and {:e}: multiply them all \
+                     by one number, which changes no average",
+                    GREATEST_WEIGHTS.start(),
+                    GREATEST_WEIGHTS.end()
+                );
+            }
+            Ok(weights)
         };
         let chances = |name: &String| {
             let rule = "the chance of the action that a row got must be above 0 and at most 1";

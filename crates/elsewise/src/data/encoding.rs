@@ -5,13 +5,15 @@ use std::ops::{Range, RangeInclusive};
 use serde::{Deserialize, Serialize};
 
 use super::level_means::LevelMeans;
+use super::readings::{Reading, Targets};
+use super::roles::evidence_by_name;
 use super::whitening::Whitening;
-use super::{ActionVariable, Coding, Variable};
+use super::{ActionVariable, Coding, Variable, unit_keys};
 use crate::error::{Error, Result, refuse};
 use crate::notes::{Note, NoteKind, Notes};
-use crate::numeric::rounded;
+use crate::numeric::{Key, rounded};
 use crate::settings::Roles;
-use crate::table::{Column, Table};
+use crate::table::{Column, Table, listing};
 
 const MOST_WHITENED: usize = 2048;
 /// With fewer numeric columns whitening gains little, and with more it is too slow to try unasked.
@@ -84,8 +86,10 @@ impl Rows {
 /// A row holds the evidence, then its whitened components if any, then the actions and the context.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Encoding {
-    /// The table's own columns, and then the level means.
+    /// The table's own columns, then their second readings, and then the level means.
     pub evidence: Vec<Variable>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    readings: Vec<Reading>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     level_means: Vec<LevelMeans>,
     pub whitening: Option<Whitening>,
@@ -95,22 +99,36 @@ pub(crate) struct Encoding {
 }
 
 impl Encoding {
-    pub(crate) fn learn(table: &Table, roles: &Roles, rows: &[usize], whiten: Option<usize>) -> Result<Self> {
-        let (evidence, actions) =
-            (roles.evidence.iter().flatten(), roles.actions.iter().chain(&roles.context));
+    /// Given the `outcomes` of the rows, some columns get second readings.
+    pub(crate) fn learn(
+        table: &Table,
+        roles: &Roles,
+        rows: &[usize],
+        whiten: Option<usize>,
+        outcomes: Option<&[f64]>,
+    ) -> Result<Self> {
+        let units = unit_keys(roles.id.as_ref().and_then(|name| table.column(name).ok()), rows);
+        let of_evidence =
+            |name: &String| Variable::of_evidence(table, name, rows, &units, roles.trusts(name));
+        let actions = roles.actions.iter().chain(&roles.context);
         let mut encoding = Self {
-            evidence: evidence.map(|name| Variable::learn(table, name, rows, true)).collect::<Result<_>>()?,
+            evidence: evidence_by_name(roles).into_iter().map(of_evidence).collect::<Result<_>>()?,
+            readings: Vec::new(),
             level_means: Vec::new(),
             whitening: None,
             actions: actions.map(|name| ActionVariable::learn(table, name, rows)).collect::<Result<_>>()?,
             context_columns: roles.context.len(),
         };
         let means = |(at, name): (usize, &String)| LevelMeans::learn(table, name, rows, &encoding, at == 0);
-        encoding.level_means = roles.within.iter().enumerate().map(means).collect::<Result<_>>()?;
+        let level_means = roles.within.iter().enumerate().map(means).collect::<Result<_>>()?;
+        if let Some(outcomes) = outcomes {
+            encoding.add_readings(table, roles, rows, outcomes, &units)?;
+        }
+        encoding.level_means = level_means;
         for means in &encoding.level_means {
             let means = means.table(table)?;
             for name in means.names() {
-                encoding.evidence.push(Variable::learn(&means, name, rows, false)?);
+                encoding.evidence.push(Variable::learn(&means, name, rows)?);
             }
         }
         if let Some(count) = whiten {
@@ -126,6 +144,32 @@ impl Encoding {
             encoding.whitening = Whitening::learn(&plain, numeric, Some(count));
         }
         Ok(encoding)
+    }
+
+    fn add_readings(
+        &mut self,
+        table: &Table,
+        roles: &Roles,
+        rows: &[usize],
+        outcomes: &[f64],
+        units: &[Option<Key>],
+    ) -> Result<()> {
+        let actions = self.actions.first().map(|action| action.variable.read(table)).transpose()?;
+        let targets =
+            Targets { rows, outcomes, actions: actions.as_deref(), cluster: roles.cluster_column() };
+        self.readings = Reading::find(table, &self.evidence, &targets)?;
+        for reading in &self.readings {
+            let read = reading.table(table, &self.evidence)?;
+            self.evidence.push(Variable::of_evidence(&read, &read.names()[0], rows, units, true)?);
+        }
+        Ok(())
+    }
+
+    pub(super) fn note_on_readings(&self) -> Option<Note> {
+        let readings = &self.evidence[self.own_evidence().len()..self.level_mean_columns().start];
+        let names = Vec::from_iter(readings.iter().map(|variable| variable.name.clone()));
+        let text = format!("beside the evidence as it is, the learners read {}", listing(&names));
+        (!names.is_empty()).then(|| Note::new(NoteKind::Guess, text))
     }
 
     /// Whitens many numeric columns that are noisy views of fewer.
@@ -145,7 +189,12 @@ impl Encoding {
 
     /// The evidence that is read from a table's own columns.
     pub(crate) fn own_evidence(&self) -> &[Variable] {
-        &self.evidence[..self.evidence.len() - self.level_means.iter().map(LevelMeans::len).sum::<usize>()]
+        &self.evidence[..self.level_mean_columns().start - self.readings.len()]
+    }
+
+    pub(crate) fn level_mean_columns(&self) -> Range<usize> {
+        let count: usize = self.level_means.iter().map(LevelMeans::len).sum();
+        self.evidence.len() - count..self.evidence.len()
     }
 
     pub(crate) fn first_action(&self) -> usize {
@@ -178,6 +227,13 @@ impl Encoding {
     pub(crate) fn encode_evidence(&self, table: &Table, rows: &[usize], notes: &mut Notes) -> Result<Rows> {
         let mut encoded = Rows::zeros(rows.len(), self.width())?;
         let mut derived = self.evidence.iter().enumerate().skip(self.own_evidence().len());
+        for (reading, (column, variable)) in self.readings.iter().zip(derived.by_ref()) {
+            let read = reading.table(table, &self.evidence)?;
+            let values = variable.read(&read)?;
+            rows.iter()
+                .enumerate()
+                .for_each(|(at, &row)| encoded.row_mut(at)[column] = variable.input(values[row]));
+        }
         for level_means in &self.level_means {
             let (means, mut unknown) = (level_means.table(table)?, 0);
             for (column, variable) in derived.by_ref().take(level_means.len()) {
@@ -188,7 +244,7 @@ impl Encoding {
                 unknown = rows.iter().filter(|&&row| values[row].is_nan()).count();
             }
             let text =
-                format!("had no level of '{}' that training saw: taken as average", level_means.column);
+                format!("had no level of '{}' that training saw twice: taken as average", level_means.column);
             notes.add(Note::on_rows(NoteKind::Cells, unknown, text));
         }
         for (column, variable) in self.own_evidence().iter().enumerate() {
@@ -214,12 +270,16 @@ impl Encoding {
                     format!("had a '{name}' far outside its training range of {range}: check its unit"),
                 );
             }
-            tell(
-                unknown().count() - blank,
-                format!(
+            let unread = match variable.coding {
+                Coding::Numbers(_) => format!(
+                    "had a '{name}' that looks like a code for a blank or a slip of the pen: taken as blank (`trust` at the \
+                     fit keeps it)"
+                ),
+                _ => format!(
                     "had a category of '{name}' that was unseen or too rare in training: taken as {guess}"
                 ),
-            );
+            };
+            tell(unknown().count() - blank, unread);
         }
         (0..rows.len()).for_each(|position| self.whiten(encoded.row_mut(position)));
         Ok(encoded)
@@ -287,7 +347,9 @@ impl Encoding {
         self.evidence.iter().all(Variable::is_sound)
             && self.actions.iter().all(ActionVariable::is_sound)
             && self.level_means.iter().all(LevelMeans::is_sound)
-            && self.level_means.iter().map(LevelMeans::len).sum::<usize>() <= self.evidence.len()
+            && self.level_means.iter().map(LevelMeans::len).sum::<usize>() + self.readings.len()
+                <= self.evidence.len()
+            && self.readings.iter().all(|reading| reading.is_sound(self.own_evidence().len()))
             && self.context_columns <= self.actions.len()
             && self
                 .whitening

@@ -1,6 +1,7 @@
 //! The one place where rows are put into folds, and into the inner splits of a fold's training rows.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashMap};
 
 use super::{Dataset, Encoding, cells, copies};
 use crate::notes::{Note, NoteKind, Notes};
@@ -10,12 +11,19 @@ use crate::table::Column;
 /// Up to this many rows with no id and the same evidence and action may be one unit, whatever their outcomes.
 /// More are a cell of the design, and holding all of them out would hide the cell from a member.
 const LARGEST_UNNAMED_UNIT: usize = 3;
-/// Copies are worth a warning if they are more than one row in this many.
-const FEW_COPIES: usize = 20;
 
 /// A hash of the id in each of the given rows, or nothing if there are no ids.
 pub(crate) fn unit_keys(ids: Option<&Column>, rows: &[usize]) -> Vec<Option<Key>> {
-    let key = |ids: &Column, row: usize| Some(Key(1).with_text(&cells::canonical(&ids.text(row)?)));
+    keys(ids, rows, cells::canonical)
+}
+
+/// The same, as a model of format 2 knows them.
+pub(crate) fn verbatim_keys(ids: Option<&Column>, rows: &[usize]) -> Vec<Option<Key>> {
+    keys(ids, rows, cells::verbatim)
+}
+
+fn keys(ids: Option<&Column>, rows: &[usize], spell: fn(&str) -> Cow<str>) -> Vec<Option<Key>> {
+    let key = |ids: &Column, row: usize| Some(Key(1).with_text(&spell(&ids.text(row)?)));
     ids.map_or(Vec::new(), |ids| rows.iter().map(|&row| key(ids, row)).collect())
 }
 
@@ -28,6 +36,20 @@ pub(crate) fn fingerprint(encoding: &Encoding, row: &[f32], unit: Option<Key>) -
     let action = if unit.is_some() { &[] } else { &row[encoding.first_action()..] };
     let values = row[..encoding.evidence.len()].iter().chain(action);
     values.map(|&value| bits(value)).fold(unit.unwrap_or(Key(0)), Key::with)
+}
+
+/// A hash of an encoded row's evidence alone. A row that is known by it gets one member whatever action is asked about.
+pub(crate) fn evidence_print(encoding: &Encoding, row: &[f32]) -> Key {
+    fingerprint(encoding, row, Some(Key(2)))
+}
+
+/// The rows that have no id, in groups with the same evidence.
+fn look_alikes(data: &Dataset) -> Vec<(Key, u32)> {
+    let unnamed = (0..data.len()).filter(|&row| data.unit(row).is_none());
+    let mut rows =
+        Vec::from_iter(unnamed.map(|row| (evidence_print(&data.encoding, data.rows.row(row)), row as u32)));
+    rows.sort_unstable();
+    rows
 }
 
 /// Tells apart the rows of one fingerprint, by their outcomes and then by their turns.
@@ -78,6 +100,8 @@ pub(crate) struct Folds {
     pub rows: Vec<Vec<u32>>,
     /// For each row, a number that it shares with the rows that it is never parted from.
     blocks: Vec<u32>,
+    /// How many rows are copies of another that an average would take for a different unit.
+    pub copies: usize,
 }
 
 impl Folds {
@@ -96,7 +120,7 @@ impl Folds {
                 cell.sort_by_cached_key(|&(key, row)| alike.key(key, data.outcomes[row as usize]));
             }
         }
-        let blocks = blocks(data, &order, notes);
+        let (blocks, copies) = blocks(data, &order, notes);
 
         let treatment = data.encoding.actions.first().filter(|action| stratified && action.discrete);
         let stratum = |block: u32| {
@@ -111,7 +135,7 @@ impl Folds {
         rows.retain(|fold| !fold.is_empty());
         // Any first part of a fold is then a fair sample of it.
         rows.iter_mut().for_each(|fold| fold.sort_by_key(|&row| blocks[row as usize]));
-        Self { rows, blocks }
+        Self { rows, blocks, copies }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -121,7 +145,7 @@ impl Folds {
     /// The same folds, cut to about `rows` rows in all.
     pub(crate) fn sample(&self, rows: usize) -> Self {
         let first = |fold: &Vec<u32>| fold[..fold.len().min(rows.div_ceil(self.len()))].to_vec();
-        Self { rows: self.rows.iter().map(first).collect(), blocks: self.blocks.clone() }
+        Self { rows: self.rows.iter().map(first).collect(), blocks: self.blocks.clone(), ..*self }
     }
 
     /// These folds' rows as a dataset of their own, with its folds.
@@ -129,7 +153,10 @@ impl Folds {
         let taken = Vec::from_iter(self.rows.iter().flatten().map(|&row| row as usize));
         let mut next = 0..;
         let rows = self.rows.iter().map(|fold| next.by_ref().take(fold.len()).collect()).collect();
-        (data.take(&taken), Self { rows, blocks: taken.iter().map(|&row| self.blocks[row]).collect() })
+        (
+            data.take(&taken),
+            Self { rows, blocks: taken.iter().map(|&row| self.blocks[row]).collect(), ..*self },
+        )
     }
 
     /// The folds of `wider`, which holds these folds' rows in order and then others. Each of those goes with its
@@ -147,7 +174,7 @@ impl Folds {
         }
         let block = |row: u32| (wider.error_group(row as usize).with(1).0 >> 32) as u32;
         rows.iter_mut().for_each(|fold| fold.sort_by_cached_key(|&row| block(row)));
-        Self { rows, blocks: (0..wider.len() as u32).map(block).collect() }
+        Self { rows, blocks: (0..wider.len() as u32).map(block).collect(), ..*self }
     }
 
     /// The rows of the folds that `is_taken`, one fold after another.
@@ -172,27 +199,42 @@ impl Folds {
 
     /// The index by which a model recognises its training rows.
     pub(crate) fn index(&self, data: &Dataset) -> FoldIndex {
-        let entry = |fold: usize, row: u32| (data.fingerprint(row as usize), row, fold as u8);
-        let mut known: Vec<_> = (self.rows.iter().enumerate())
-            .flat_map(|(fold, rows)| rows.iter().map(move |&row| entry(fold, row)))
-            .collect();
-        known.sort_unstable();
-        for cell in known.chunk_by_mut(|a, b| a.0 == b.0) {
-            if cell.iter().any(|one| self.blocks[one.1 as usize] != self.blocks[cell[0].1 as usize]) {
+        let mut fold_of = vec![0; data.len()];
+        for (fold, rows) in (0..).zip(&self.rows) {
+            rows.iter().for_each(|&row| fold_of[row as usize] = fold);
+        }
+        let is_one_block = |rows: &[(Key, u32)]| {
+            rows.iter().all(|one| self.blocks[one.1 as usize] == self.blocks[rows[0].1 as usize])
+        };
+        let mut known = Vec::new();
+        let mut is_known = vec![false; data.len()];
+        for alike in look_alikes(data).chunk_by(|a, b| a.0 == b.0).filter(|alike| is_one_block(alike)) {
+            known.push(alike[0]);
+            alike.iter().for_each(|&(_, row)| is_known[row as usize] = true);
+        }
+        let others = (0..data.len()).filter(|&row| !is_known[row]);
+        let mut others = Vec::from_iter(others.map(|row| (data.fingerprint(row), row as u32)));
+        others.sort_unstable();
+        // A new unit may have a training row's evidence and treatment by chance, but hardly its dose.
+        let has_a_dose = data.encoding.actions.iter().any(|action| !action.discrete);
+        for cell in others.chunk_by_mut(|a, b| a.0 == b.0) {
+            let is_distinct = has_a_dose || data.unit(cell[0].1 as usize).is_some();
+            if !(is_distinct && is_one_block(cell)) {
                 let mut alike = LookAlikes::default();
-                cell.iter_mut()
-                    .for_each(|(key, row, _)| *key = alike.key(*key, data.outcomes[*row as usize]));
+                cell.iter_mut().for_each(|(key, row)| *key = alike.key(*key, data.outcomes[*row as usize]));
             }
         }
+        known.extend(others);
         known.sort_unstable();
         known.dedup_by_key(|one| one.0);
-        let (fingerprints, folds) = known.into_iter().map(|(key, _, fold)| (key.0, fold)).unzip();
+        let (fingerprints, folds) =
+            known.into_iter().map(|(key, row)| (key.0, fold_of[row as usize])).unzip();
         FoldIndex { fingerprints, folds }
     }
 }
 
-/// Each row's block, as the rank in `order` of the block's first row.
-fn blocks(data: &Dataset, order: &[(Key, u32)], notes: &mut Notes) -> Vec<u32> {
+/// Each row's block, as the rank in `order` of the block's first row, and the number of copies.
+fn blocks(data: &Dataset, order: &[(Key, u32)], notes: &mut Notes) -> (Vec<u32>, usize) {
     let mut ranks = vec![0; order.len()];
     order.iter().zip(0..).for_each(|(&(_, row), rank)| ranks[row as usize] = rank);
     let mut blocks = Blocks((0..order.len() as u32).collect());
@@ -213,6 +255,11 @@ fn blocks(data: &Dataset, order: &[(Key, u32)], notes: &mut Notes) -> Vec<u32> {
                 .for_each(|&(_, row)| join(first, row));
         }
     }
+    let few = |alike: &&[(Key, u32)]| alike.len() <= LARGEST_UNNAMED_UNIT;
+    for alike in look_alikes(data).chunk_by(|a, b| a.0 == b.0).filter(few) {
+        let first = alike[0].1;
+        alike.iter().filter(|(_, row)| may_be_one(first, *row)).for_each(|&(_, row)| join(first, row));
+    }
     let mut firsts = HashMap::new();
     for (cluster, row) in data.clusters.iter().zip(0..).filter(|(cluster, _)| cluster.is_some()) {
         join(*firsts.entry(cluster).or_insert(row), row);
@@ -220,18 +267,13 @@ fn blocks(data: &Dataset, order: &[(Key, u32)], notes: &mut Notes) -> Vec<u32> {
     let mut copied = 0;
     for set in copies::find(data) {
         set.iter().filter(|&&row| may_be_one(set[0], row)).for_each(|&row| join(set[0], row));
-        let unit = data.unit(set[0] as usize);
-        copied += set[1..].iter().filter(|&&row| unit.is_none() || data.unit(row as usize) != unit).count();
+        let groups = BTreeSet::from_iter(set.iter().map(|&row| data.error_group(row as usize)));
+        copied += groups.len() - 1;
     }
 
     let repeated = "repeat an earlier row's id: each unit's rows stay in one fold";
     notes.add(Note::on_rows(NoteKind::Explanation, repeats, repeated));
-    if FEW_COPIES * copied > data.len() {
-        let copies = "are identical copies of other rows: copies stay in one fold, but an average counts each as \
-                      a unit, so its interval is too narrow. Keep one of each, or give a record's copies one `id`";
-        notes.add(Note::on_rows(NoteKind::Copies, copied, copies));
-    }
-    ranks.into_iter().map(|rank| blocks.root(rank)).collect()
+    (ranks.into_iter().map(|rank| blocks.root(rank)).collect(), copied)
 }
 
 #[cfg(test)]
@@ -277,7 +319,11 @@ mod tests {
             let folds = folds_of(&data);
             let (held, index) = (fold_of_each(&folds), folds.index(&data));
             assert!(held[..60].chunks(30).all(|copies| copies.iter().all(|&fold| fold == copies[0])));
-            assert!((0..4000).all(|row| index.find(data.fingerprint(row)) == Some(held[row] as u8)));
+            let print = |row: usize| match data.unit(row) {
+                Some(_) => data.fingerprint(row),
+                None => evidence_print(&data.encoding, data.rows.row(row)),
+            };
+            assert!((0..4000).all(|row| index.find(print(row)) == Some(held[row] as u8)));
         }
     }
 

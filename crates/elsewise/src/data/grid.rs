@@ -31,10 +31,22 @@ impl Encoding {
         position.map_err(|cause| Error::Input(format!("among the actions, {cause}")))
     }
 
+    /// A setting is parsed at its first `=`, which may be in the name of an action such as `treated (1=yes)`.
+    fn with_whole_name(&self, column: &ColumnValues) -> ColumnValues {
+        let reparsed = |action: &ActionVariable| {
+            let start = action.name().parse::<ColumnValues>().ok()?.to_string();
+            let ColumnValues(_, values) = column.to_string().strip_prefix(&start)?.parse().ok()?;
+            Some(ColumnValues(action.name().into(), values))
+        };
+        let is_known = self.actions.iter().any(|action| action.name() == column.0);
+        self.actions.iter().filter(|_| !is_known).find_map(reparsed).unwrap_or_else(|| column.clone())
+    }
+
     /// Every combination of the columns' values. The last column changes fastest.
     pub(crate) fn grid(&self, columns: &[ColumnValues]) -> Result<Vec<Change>> {
         let mut points = vec![Change::default()];
-        for ColumnValues(name, values) in columns {
+        for column in columns {
+            let ColumnValues(name, values) = &self.with_whole_name(column);
             let position = self.action_position(name)?;
             if points[0].columns().any(|earlier| earlier == position) {
                 refuse!("'{name}' is set twice: give all its values in one list");

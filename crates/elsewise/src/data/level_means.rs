@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Coding, Encoding, Variable, unit_keys};
+use super::{Coding, Encoding, Variable, unit_keys, verbatim_keys};
 use crate::error::{Result, refuse};
 use crate::numeric::Key;
 use crate::table::{Column, Table};
@@ -22,6 +22,10 @@ pub(crate) struct LevelMeans {
     levels: Vec<u64>,
     /// Each mean's name, and its value in each level.
     means: Vec<(String, Vec<f32>)>,
+}
+
+fn of_larger_levels<T: Copy>(values: &[T], sizes: &[usize]) -> Vec<T> {
+    values.iter().zip(sizes).filter(|(_, size)| **size > 1).map(|(value, _)| *value).collect()
 }
 
 impl LevelMeans {
@@ -87,7 +91,11 @@ impl LevelMeans {
         }
         means.retain(|(_, values)| values.iter().any(|value| (value - values[0]).abs() > 1e-4));
         means.iter_mut().for_each(|(name, _)| *name = format!("mean of {name} within {column}"));
-        Ok(Self { column: column.into(), levels, means })
+        // The mean of a level with one row is that row's own cell, and such a level has nothing to compare.
+        let mut sizes = vec![0; levels.len()];
+        of_rows.iter().for_each(|&level| sizes[level] += 1);
+        means.iter_mut().for_each(|(_, values)| *values = of_larger_levels(values, &sizes));
+        Ok(Self { column: column.into(), levels: of_larger_levels(&levels, &sizes), means })
     }
 
     pub(super) fn len(&self) -> usize {
@@ -96,9 +104,10 @@ impl LevelMeans {
 
     /// The means for every row of a table. They are blank where its level is, or is new.
     pub(super) fn table(&self, table: &Table) -> Result<Table> {
-        let keys = unit_keys(table.column(&self.column).ok(), &Vec::from_iter(0..table.rows()));
-        let find = |key: Key| self.levels.binary_search(&key.0).ok();
-        let found: Vec<Option<usize>> = (0..table.rows()).map(|row| find((*keys.get(row)?)?)).collect();
+        let (names, all) = (table.column(&self.column).ok(), Vec::from_iter(0..table.rows()));
+        let (keys, verbatim) = (unit_keys(names, &all), verbatim_keys(names, &all));
+        let find = |keys: &[Option<Key>], row: usize| self.levels.binary_search(&(*keys.get(row)?)?.0).ok();
+        let found = Vec::from_iter(all.iter().map(|&row| find(&keys, row).or_else(|| find(&verbatim, row))));
         let column = |means: &[f32]| {
             found.iter().map(|level| level.map_or(f64::NAN, |level| means[level].into())).collect()
         };

@@ -1,13 +1,11 @@
 //! The first step of every fit and every study: from a table to its complete rows as numbers.
 
-use super::censored::event_flag;
 use super::dataset::{CompleteRows, Dataset};
 use super::encoding::Encoding;
 use super::screening::screen_evidence;
-use super::traps::traps;
 use crate::error::{Result, refuse};
 use crate::notes::Notes;
-use crate::settings::{Roles, Settings};
+use crate::settings::{Mechanism, Roles, Settings};
 use crate::table::Table;
 
 /// With fewer complete rows, some fold would have none to learn from.
@@ -20,7 +18,7 @@ pub(crate) struct Prepared<'t> {
 }
 
 impl<'t> Prepared<'t> {
-    /// `roles` are resolved. With `may_whiten`, many numeric columns that are views of fewer also get components.
+    /// `roles` are settled. With `may_whiten`, many numeric columns that are views of fewer also get components.
     pub(crate) fn new(
         table: &'t Table,
         roles: &'t Roles,
@@ -38,15 +36,18 @@ impl<'t> Prepared<'t> {
             );
         }
         let scale = complete.scale(settings, notes)?;
-        let mut encoding = Encoding::learn(table, roles, rows, settings.whiten)?;
+        // A named model reads the columns as they are, so that its coefficients are the table's.
+        let is_default =
+            settings.model.is_none_or(|model| model == Mechanism::Auto) && settings.whiten.is_none();
+        let mut encoding =
+            Encoding::learn(table, roles, rows, settings.whiten, is_default.then_some(outcomes))?;
         if may_whiten {
             encoding.try_whitening(table, rows)?;
         }
-        for variable in encoding.own_evidence() {
+        for variable in encoding.own_evidence().iter().filter(|variable| !roles.trusts(&variable.name)) {
             notes.extend(screen_evidence(table, variable, rows, outcomes)?);
-            notes.extend(event_flag(table, roles, &variable.name, rows, outcomes));
         }
-        notes.extend(traps(table, roles, &encoding, rows, outcomes)?);
+        notes.extend(encoding.note_on_readings());
         let data = complete.encode(encoding, scale, notes)?;
         Ok(Self { roles, complete, data })
     }

@@ -7,7 +7,7 @@ use crate::table::{Table, find_name};
 const MOST_ACTIONS: usize = 256;
 
 /// The same roles in the table's own spelling, with the evidence spelled out.
-pub(crate) fn resolve_roles(roles: &Roles, table: &Table) -> Result<Roles> {
+pub(super) fn resolve_roles(roles: &Roles, table: &Table) -> Result<Roles> {
     let names = table.names();
     if names.is_empty() || table.rows() == 0 {
         refuse!("the table has no rows: give one row for each unit, under a header");
@@ -39,6 +39,12 @@ pub(crate) fn resolve_roles(roles: &Roles, table: &Table) -> Result<Roles> {
         ignore: claim(&roles.ignore, "ignored")?,
         evidence: roles.evidence.as_ref().map(|evidence| claim(evidence, "evidence")).transpose()?,
         randomised: roles.randomised,
+        // A column that was not read needs no trust.
+        trust: roles
+            .trust
+            .iter()
+            .filter_map(|name| Some(names[find_name(names, name).ok()?].clone()))
+            .collect(),
         ..Roles::default()
     };
     // A column of the design may also be the id, or evidence that the user named.
@@ -76,4 +82,11 @@ pub(crate) fn resolve_roles(roles: &Roles, table: &Table) -> Result<Roles> {
         refuse!("a context column needs an action column beside it");
     }
     Ok(resolved)
+}
+
+/// The evidence in an order of its own, so that the order of a table's columns changes no result.
+pub(super) fn evidence_by_name(roles: &Roles) -> Vec<&String> {
+    let mut names = Vec::from_iter(roles.evidence.iter().flatten());
+    alphanumeric_sort::sort_str_slice(&mut names);
+    names
 }

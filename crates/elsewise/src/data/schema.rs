@@ -1,5 +1,6 @@
 //! What the columns of a study mean, apart from any row and any model.
 
+use super::cells;
 use super::encoding::Encoding;
 use super::prepared::Prepared;
 use crate::distribution::OutcomeScale;
@@ -88,6 +89,18 @@ pub(crate) fn check_horizon(outcome: &str, scale: &OutcomeScale, horizon: f64) -
     if !is_possible || (scale.whole_numbers && horizon.fract() != 0.0) {
         let kind = if scale.whole_numbers { "whole" } else { "finite" };
         refuse!("the `horizon` must be a {kind} number above the least possible '{outcome}', not {horizon}");
+    }
+    Ok(())
+}
+
+/// Refuses a horizon that cuts every outcome to one value.
+pub(crate) fn check_horizon_reached(table: &Table, Schema { roles, horizon, .. }: &Schema) -> Result<()> {
+    let Some(horizon) = *horizon else { return Ok(()) };
+    if !cells::numbers(table, &roles.outcome)?.iter().any(|&outcome| outcome < horizon) {
+        refuse!(
+            "no '{}' is below the `horizon` {horizon}, so every unit lasts that long: ask for a later one",
+            roles.outcome
+        );
     }
     Ok(())
 }

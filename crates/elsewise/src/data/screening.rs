@@ -55,7 +55,7 @@ pub(crate) fn screen_evidence(
 }
 
 /// Distinct whole numbers that are dense, in order, or called an id.
-fn counts_rows(name: &str, values: &[f64], rows: usize) -> bool {
+pub(super) fn counts_rows(name: &str, values: &[f64], rows: usize) -> bool {
     let order = sorted(values.to_vec());
     let distinct =
         order.len() >= 20 && order.is_sorted_by(|a, b| a < b) && order.iter().all(|x| x.fract() == 0.0);

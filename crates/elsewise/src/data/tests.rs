@@ -1,6 +1,7 @@
 //! Made-up datasets for the tests of every folder.
 
-use super::{CompleteRows, Dataset, Encoding, learn_scale, resolve_roles};
+use super::roles::resolve_roles;
+use super::{CompleteRows, Dataset, Encoding, learn_scale};
 use crate::notes::Notes;
 use crate::settings::{Roles, Settings};
 use crate::table::{Column, Table};
@@ -21,5 +22,7 @@ pub(crate) fn encoded(table: &Table) -> Dataset {
     let (roles, notes) = (resolve_roles(&Roles::new("y", &["a"]), table).unwrap(), &mut Notes::default());
     let complete = CompleteRows::find(table, &roles, notes).unwrap();
     let scale = learn_scale("y", &complete.outcomes, |row| row, &Settings::default(), notes).unwrap();
-    complete.encode(Encoding::learn(table, &roles, &complete.rows, None).unwrap(), scale, notes).unwrap()
+    complete
+        .encode(Encoding::learn(table, &roles, &complete.rows, None, None).unwrap(), scale, notes)
+        .unwrap()
 }

@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::cells;
+use super::discretion::{blurred, is_an_address, pseudonym};
+use super::strays::credible_range;
 use crate::error::Result;
+use crate::numeric::Key;
 use crate::numeric::summary::{quantile, robust_centre_and_spread, sorted};
 use crate::table::{Column, Labels, Table};
 
@@ -44,6 +47,9 @@ pub(crate) struct Standardisation {
     /// The values at evenly spaced levels, which the knots are not where values repeat. Format 1 has none.
     #[serde(default)]
     typical: Vec<f64>,
+    /// If training had codes for a blank or slips of the pen: the range beyond which a cell is read as blank.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    credible: Option<(f64, f64)>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -55,23 +61,52 @@ pub(crate) struct Categories {
 }
 
 impl Variable {
-    pub(crate) fn learn(table: &Table, name: &str, rows: &[usize], may_embed: bool) -> Result<Self> {
+    /// Of an evidence column. `units` has the id of each of `rows`, or is empty. Unless the column `is_trusted`, a number
+    /// that lies far from all others is read as a blank.
+    pub(super) fn of_evidence(
+        table: &Table,
+        name: &str,
+        rows: &[usize],
+        units: &[Option<Key>],
+        is_trusted: bool,
+    ) -> Result<Self> {
         let coding = match table.column(name)? {
             Column::Numbers(_) | Column::Integers(_) => {
-                let values = cells::numbers(table, name)?;
-                let present =
-                    sorted(rows.iter().map(|&row| values[row]).filter(|value| !value.is_nan()).collect());
+                let mut present = sorted_numbers(table, name, rows)?;
+                let credible = if is_trusted { None } else { credible_range(&present) };
+                credible.iter().for_each(|&(low, high)| present.retain(|value| (low..=high).contains(value)));
+                let scale = Standardisation::learn(&present, present.len() < rows.len());
+                Coding::Numbers(Standardisation { credible, ..scale })
+            }
+            _ => {
+                let labels = cells::labels(table, name)?;
+                Coding::Categories(Categories::learn(&labels, rows, true).concealed(&labels, rows, units))
+            }
+        };
+        Ok(Self { name: name.to_owned(), coding })
+    }
+
+    /// Of a column that is taken as it is, with all its categories.
+    pub(crate) fn learn(table: &Table, name: &str, rows: &[usize]) -> Result<Self> {
+        let coding = match table.column(name)? {
+            Column::Numbers(_) | Column::Integers(_) => {
+                let present = sorted_numbers(table, name, rows)?;
                 Coding::Numbers(Standardisation::learn(&present, present.len() < rows.len()))
             }
-            _ => Coding::Categories(Categories::learn(&*cells::labels(table, name)?, rows, may_embed)),
+            _ => Coding::Categories(Categories::learn(&*cells::labels(table, name)?, rows, false)),
         };
         Ok(Self { name: name.to_owned(), coding })
     }
 
     /// Each row's number, or its category's position; NaN where it is blank or unknown.
     pub(crate) fn read<'t>(&self, table: &'t Table) -> Result<std::borrow::Cow<'t, [f64]>> {
-        let Coding::Categories(categories) = &self.coding else {
-            return cells::numbers(table, &self.name);
+        let categories = match &self.coding {
+            Coding::Categories(categories) => categories,
+            Coding::Numbers(Standardisation { credible: Some((low, high)), .. }) => {
+                let believed = |value: &f64| if (low..=high).contains(&value) { *value } else { f64::NAN };
+                return Ok(cells::numbers(table, &self.name)?.iter().map(believed).collect());
+            }
+            Coding::Numbers(_) => return cells::numbers(table, &self.name),
         };
         let labels = cells::labels(table, &self.name)?;
         let code = |text: &str| categories.find(text).map_or(f64::NAN, |position| position as f64);
@@ -118,12 +153,25 @@ impl Variable {
     }
 }
 
+fn sorted_numbers(table: &Table, name: &str, rows: &[usize]) -> Result<Vec<f64>> {
+    let values = cells::numbers(table, name)?;
+    Ok(sorted(rows.iter().map(|&row| values[row]).filter(|value| !value.is_nan()).collect()))
+}
+
 impl Standardisation {
     fn learn(sorted: &[f64], had_blanks: bool) -> Self {
         if sorted.is_empty() {
-            return Self { centre: 0.0, spread: 1.0, knots: vec![0.0], had_blanks, typical: Vec::new() };
+            return Self {
+                centre: 0.0,
+                spread: 1.0,
+                knots: vec![0.0],
+                had_blanks,
+                typical: Vec::new(),
+                credible: None,
+            };
         }
         let (centre, spread) = robust_centre_and_spread(sorted);
+        let sorted = &blurred(sorted, spread);
         // The middles of even slices have too little variance, so the outer two lie further out.
         let level = |at: usize| match at {
             0 => 0.03,
@@ -132,7 +180,7 @@ impl Standardisation {
         };
         let typical =
             (0..TYPICAL_VALUES).map(|at| sorted[(level(at) * sorted.len() as f64) as usize]).collect();
-        Self { centre, spread, knots: knots(sorted, KNOTS), had_blanks, typical }
+        Self { centre, spread, knots: knots(sorted, KNOTS), had_blanks, typical, credible: None }
     }
 
     /// The least and the greatest training value.
@@ -183,9 +231,26 @@ impl Categories {
         }
     }
 
-    /// The exact name, or else the only one that differs just in letter case or in how a number is written.
+    /// The same, with a pseudonym for each name that is an address or that only one unit has.
+    fn concealed(self, labels: &Labels, rows: &[usize], units: &[Option<Key>]) -> Self {
+        // Each name's first unit, and whether another has it too.
+        let mut owners: BTreeMap<&str, (Key, bool)> = BTreeMap::new();
+        for (at, &row) in rows.iter().enumerate() {
+            let unit = units.get(at).copied().flatten().unwrap_or(Key(at as u64));
+            let (first, is_shared) =
+                owners.entry(labels.get(row).unwrap_or_default()).or_insert((unit, false));
+            *is_shared |= unit != *first;
+        }
+        let is_public = |name: &str| name.is_empty() || (owners[name].1 && !is_an_address(name));
+        let kept = self.names.into_iter().map(|name| if is_public(&name) { name } else { pseudonym(&name) });
+        let (names, shares) = BTreeMap::from_iter(kept.zip(self.shares)).into_iter().unzip();
+        Self { names, shares, ..self }
+    }
+
+    /// The exact name or its pseudonym, or else the only one that differs just in letter case or in how a number is written.
     pub(crate) fn find(&self, text: &str) -> Option<usize> {
-        if let Ok(exact) = self.names.binary_search_by(|name| name.as_str().cmp(text)) {
+        let position = |text: &str| self.names.binary_search_by(|name| name.as_str().cmp(text)).ok();
+        if let Some(exact) = position(text).or_else(|| position(&pseudonym(text))) {
             return Some(exact);
         }
         if self.embedded {

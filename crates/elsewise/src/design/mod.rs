@@ -1,5 +1,6 @@
 //! The designs of a study. Each is one folder, and one row of [`DESIGNS`].
 
+mod copies;
 mod fixed_effects;
 mod interface;
 mod randomised;
@@ -10,7 +11,7 @@ pub(crate) use interface::{Design, Procedure};
 use randomised::Randomised;
 use unconfounded::Unconfounded;
 
-use crate::data::Prepared;
+use crate::data::{Folds, Prepared};
 use crate::diagnostic::Checks;
 use crate::error::Result;
 use crate::notes::Notes;
@@ -28,8 +29,8 @@ pub(crate) fn design_of(roles: &Roles) -> &'static dyn Design {
 }
 
 /// Holds a table against all that its roles declare, before anything is learned from it.
-pub(crate) fn screen(prepared: &Prepared, notes: &mut Notes) -> Result<Checks> {
-    let mut checks = Checks::default();
+pub(crate) fn screen(prepared: &Prepared, folds: &Folds, notes: &mut Notes) -> Result<Checks> {
+    let mut checks = Checks::from_iter([copies::check(folds.copies, prepared.data.len())]);
     for design in declared(prepared.roles).filter(|_| !prepared.data.encoding.actions.is_empty()) {
         checks.merge(&design.screen(prepared, notes)?);
     }

@@ -60,6 +60,10 @@ impl Checks {
         self.extend(other.0.iter().cloned());
     }
 
+    pub(crate) fn remove(&mut self, name: CheckName) {
+        self.0.retain(|check| check.name != name);
+    }
+
     pub(crate) fn as_slice(&self) -> &[Check] {
         &self.0
     }

@@ -57,6 +57,8 @@ macro_rules! checks {
 checks! {
     /// The treatments' shares fit the chances that were declared.
     Split = "split", Withholds, Design;
+    /// Hardly any rows are copies of others.
+    Copies = "copies", Withholds, Copies;
     /// Units like those of the population got each action, and had their outcomes seen.
     Overlap = "overlap", Withholds, Support;
     /// Enough rows or clusters got each action to measure it and its error.
@@ -64,15 +66,19 @@ checks! {
     /// What a ratio divides by is clearly above zero.
     Denominator = "denominator", Withholds, Design;
     /// The evidence does not predict an action that was declared random.
-    Randomisation = "randomisation", Warns, Design;
+    Randomisation = "randomisation", Withholds, Design;
     /// No evidence column names groups that got their action together.
-    Clusters = "clusters", Warns, Design;
+    Clusters = "clusters", Withholds, Design;
     /// Where ids repeat, the effect inside ids agrees with the pooled one.
-    RepeatedIds = "repeated_ids", Warns, Design;
+    RepeatedIds = "repeated_ids", Withholds, Design;
     /// The evidence leaves some of a dose's variance.
     DoseVariation = "dose_variation", Warns, Support;
     /// Fixed effects weigh no treated rows below zero.
     NegativeWeights = "negative_weights", Warns, Design;
+    /// Where they do, the effect does not go with the weights.
+    UnevenEffects = "uneven_effects", Withholds, Design;
+    /// A grouping or a ranking was not made from the outcomes.
+    Hindsight = "hindsight", Withholds, Hindsight;
     /// No single row decides the estimate.
     Outlier = "outlier", Warns, Outlier;
 }

@@ -18,24 +18,51 @@ pub struct Distribution {
     sliced: OnceLock<ScoreMixture>,
     outcome_scale: OutcomeScale,
     certain: Option<f64>,
+    /// What other couplings make of the score, where an interval must hold under them too.
+    other_scores: Vec<ScoreMixture>,
+    /// The same where they have another mixture.
+    other_laws: Vec<Self>,
 }
 
 impl Distribution {
     pub(crate) fn new(mixture: Mixture, score: impl Into<ScoreMixture>, outcome_scale: OutcomeScale) -> Self {
         let score = score.into();
         let certain = score.is_certain().then(|| outcome_scale.record(mixture.at_score(score.quantile(0.5))));
-        Self { mixture, score, sliced: OnceLock::new(), outcome_scale, certain }
+        Self {
+            mixture,
+            score,
+            sliced: OnceLock::new(),
+            outcome_scale,
+            certain,
+            other_scores: Vec::new(),
+            other_laws: Vec::new(),
+        }
     }
 
     /// The answer at the very action taken.
     pub(crate) fn seen(mixture: Mixture, outcome: f64, outcome_scale: OutcomeScale) -> Self {
-        Self {
-            mixture,
-            score: ScoreLaw::STANDARD.into(),
-            sliced: OnceLock::new(),
-            outcome_scale,
-            certain: Some(outcome),
+        Self { certain: Some(outcome), ..Self::new(mixture, ScoreLaw::STANDARD, outcome_scale) }
+    }
+
+    pub(crate) fn beside_scores(self, other_scores: Vec<ScoreMixture>) -> Self {
+        Self { other_scores, ..self }
+    }
+
+    pub(crate) fn beside_laws(self, other_laws: Vec<Self>) -> Self {
+        Self { other_laws, ..self }
+    }
+
+    /// The quantile of a table of answers. Where no coupling is declared or learned, it lies as far from the median as
+    /// under any coupling, so that two of them make an interval that holds. Otherwise it is [`Self::quantile`].
+    pub fn outer_quantile(&self, level: f64) -> f64 {
+        let own = self.quantile(level);
+        if !(level > 0.0 && level < 1.0) || level == 0.5 {
+            return own;
         }
+        let outermost = if level < 0.5 { f64::min } else { f64::max };
+        let score = self.other_scores.iter().map(|score| score.quantile(level)).reduce(outermost);
+        let of_scores = score.map(|score| self.outcome_scale.record(self.mixture.at_score(score)));
+        self.other_laws.iter().map(|law| law.quantile(level)).chain(of_scores).fold(own, outermost)
     }
 
     /// The law of the outcome or the horizon, whichever is less.

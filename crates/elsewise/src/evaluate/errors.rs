@@ -8,14 +8,22 @@ use crate::nuisance::Row;
 use crate::numeric::Key;
 use crate::settings::Confidence;
 
-/// The mean outcome less the mean prediction. Each case is an outcome, its prediction and its cluster.
+/// One outcome beside its prediction.
+pub(super) struct Case {
+    pub outcome: f64,
+    pub predicted: f64,
+    pub weight: f64,
+    pub cluster: Option<Key>,
+}
+
+/// The mean outcome less the mean prediction.
 pub(super) fn mean_error(
-    cases: impl Iterator<Item = (f64, f64, Option<Key>)>,
+    cases: impl Iterator<Item = Case>,
     scale: OutcomeScale,
     confidence: &Confidence,
 ) -> Option<Measured> {
-    let row = |(outcome, predicted, cluster)| Row {
-        weight: 1.0,
+    let row = |Case { outcome, predicted, weight, cluster }| Row {
+        weight,
         outcome: Some(scale.latent(outcome)),
         mean: scale.latent(predicted),
         cluster,

@@ -5,14 +5,15 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::errors::mean_error;
+use super::errors::{Case, mean_error};
 use super::metrics::{Metrics, RowMetrics};
 use crate::counterfactual::{Questions, Reads, Units};
 use crate::data::{DesignColumns, Outcomes};
+use crate::diagnostic::Checks;
 use crate::error::Result;
 use crate::inference::Measured;
 use crate::notes::Notes;
-use crate::numeric::summary::mean;
+use crate::numeric::summary::weighted_mean;
 use crate::numeric::{Key, rounded};
 use crate::study::{Separation, check_group_count, group_order};
 use crate::table::Column;
@@ -63,6 +64,7 @@ impl GroupScores {
                 .zip(scored)
                 .for_each(|(&unit, seen)| stand_ins[unit] = seen.stand_in(centres[unit]));
         }
+        let weight = |unit: usize| outcomes.weight(unit);
         let outcomes = &stand_ins;
         let (ids, mut separation) = (units.id_keys(), Separation::default());
         for (unit, group) in
@@ -70,22 +72,24 @@ impl GroupScores {
         {
             separation.add_case(unit, 0, Key(0).with_text(group), [0.0, outcomes[unit] - centres[unit], 0.0]);
         }
-        notes.extend(separation.note("the grouping column"));
+        let confidence = units.model.confidence();
+        let checks = Checks::from_iter(separation.objection("the grouping column"));
+        // The errors of such groups are what they are, and only mislead if they are read as the model's fault.
+        notes.merge(&checks.faults());
         let of_group = |(group, members): (String, Vec<usize>)| {
-            let of = |values: &[f64]| mean(&Vec::from_iter(members.iter().map(|&unit| values[unit])));
-            let case = |&unit: &usize| {
-                (outcomes[unit], centres[unit], design.cluster(unit).or(ids.get(unit).copied().flatten()))
+            let of = |values: &[f64]| weighted_mean(members.iter().map(|&unit| (values[unit], weight(unit))));
+            let case = |&unit: &usize| Case {
+                outcome: outcomes[unit],
+                predicted: centres[unit],
+                weight: weight(unit),
+                cluster: design.cluster(unit).or(ids.get(unit).copied().flatten()),
             };
             Self {
                 group,
                 scores: Metrics::average(&Vec::from_iter(members.iter().filter_map(|&unit| scores[unit]))),
                 predicted: of(&centres),
                 observed: of(outcomes),
-                bias: mean_error(
-                    members.iter().map(case),
-                    units.model.outcome_scale(),
-                    units.model.confidence(),
-                ),
+                bias: mean_error(members.iter().map(case), units.model.outcome_scale(), confidence),
             }
         };
         let mut all: Vec<Self> = members.into_iter().map(of_group).collect();
@@ -100,7 +104,7 @@ impl GroupScores {
 
 impl fmt::Display for GroupScores {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let bias = self.bias.map_or("too few rows".into(), |bias| bias.to_string());
+        let bias = self.bias.map_or("the table cannot tell".into(), |bias| bias.to_string());
         write!(
             f,
             "  {:26}{:>11}{:>11}   {bias}",

@@ -28,6 +28,8 @@ pub(crate) struct RowMetrics {
     pub absolute_error: f64,
     /// The cdf just below the outcome and at it. They differ where the outcome has mass of its own.
     pub rank: (f64, f64),
+    /// How many units of the population its row stands for.
+    pub weight: f64,
 }
 
 impl RowMetrics {
@@ -44,6 +46,7 @@ impl RowMetrics {
             squared_error: law.mean().map(|mean| weight * (mean - outcome).powi(2)),
             absolute_error: weight * (law.quantile(0.5) - outcome).abs(),
             rank,
+            weight: seen.row_weight,
         }
     }
 
@@ -53,7 +56,7 @@ impl RowMetrics {
     }
 }
 
-/// Averages over rows. For the scores, lower is better.
+/// Averages over rows, by their weights. For the scores, lower is better.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Metrics {
@@ -78,8 +81,10 @@ pub struct Metrics {
 
 impl Metrics {
     pub(crate) fn average(scores: &[RowMetrics]) -> Self {
-        let average =
-            |of: &dyn Fn(&RowMetrics) -> f64| scores.iter().map(of).sum::<f64>() / scores.len() as f64;
+        let total: f64 = scores.iter().map(|score| score.weight).sum();
+        let average = |of: &dyn Fn(&RowMetrics) -> f64| {
+            scores.iter().map(|score| score.weight * of(score)).sum::<f64>() / total
+        };
         let within =
             |bin: usize| average(&|score| rank::within(score.rank, bin as f64 / CALIBRATION_BINS as f64));
         Self {
@@ -142,12 +147,15 @@ impl Model {
     fn complete_positions(&self, table: &Table, notes: &mut Notes) -> Result<(Vec<usize>, Outcomes)> {
         // Reading the whole table first makes any error name the user's own row.
         self.encoding().encode(table, &[], &mut Notes::default())?;
-        let roles = Roles { weight: None, ..self.roles().clone() };
+        // A table with no column of weights is scored as it is.
+        let weight = self.roles().weight.clone().filter(|name| table.column(name).is_ok());
+        let roles = Roles { weight, ..self.roles().clone() };
         let records = CompleteRows::find(table, &roles, notes)?;
         let impossible = records.outcomes.iter().filter(|&&y| self.outcome_scale().nearest_possible(y) != y);
         let text = "had an outcome that the model rules out: scored at the nearest possible value";
         notes.add(Note::on_rows(NoteKind::Cells, impossible.count(), text));
-        let seen = records.seen();
+        let weights = records.rows.iter().map(|&row| records.design.weight(row)).collect();
+        let seen = Outcomes { weights, ..records.seen() };
         Ok((records.rows, seen))
     }
 

@@ -36,7 +36,7 @@ pub struct Advice {
     /// Each unit by its own evidence.
     #[serde(flatten)]
     pub policy: Policy,
-    /// The same choice by a small tree.
+    /// The same choice by a small tree. It has no `rule` unless that is shown to gain.
     pub by_rule: Policy,
 }
 
@@ -63,11 +63,15 @@ impl Advice {
             *amount *= rows.len() as f64 / units.len() as f64;
         }
         let chooser = Chooser::new(&sample, &questions, goal)?;
-        Ok(Some(Self {
-            rows: rows.len(),
-            policy: chooser.policy(Targeting { depth: None, ..targeting }, None)?,
-            by_rule: chooser
-                .policy(Targeting { depth: targeting.depth.or(Some(USUAL_DEPTH)), ..targeting }, None)?,
-        }))
+        let mut by_rule =
+            chooser.policy(Targeting { depth: targeting.depth.or(Some(USUAL_DEPTH)), ..targeting }, None)?;
+        // Under a budget, one action for all is not on offer.
+        let gain =
+            if targeting.budget.is_some() { by_rule.gain_over_random } else { by_rule.gain_over_best_single };
+        if !gain.is_some_and(|gain| gain.interval.0 > 0.0) {
+            by_rule.rule = None;
+        }
+        let policy = chooser.policy(Targeting { depth: None, ..targeting }, None)?;
+        Ok(Some(Self { rows: rows.len(), policy, by_rule }))
     }
 }

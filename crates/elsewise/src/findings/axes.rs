@@ -17,6 +17,8 @@ pub(crate) struct Axes {
     pub columns: Vec<ColumnValues>,
     /// Whether the first value of the first column that varies was named as the one to compare with.
     pub has_a_control: bool,
+    /// Whether nobody chose the values.
+    pub are_usual: bool,
 }
 
 impl Axes {
@@ -38,10 +40,11 @@ impl Axes {
             return Self::between(encoding, &estimation.ends);
         }
         let mut columns = distinct(encoding, &encoding.grid(set)?);
-        if columns.is_empty() {
+        let are_usual = columns.is_empty();
+        if are_usual {
             columns = distinct(encoding, &encoding.grid(&default_grid(schema, table)?)?);
         }
-        let mut axes = Self { columns, has_a_control: false };
+        let mut axes = Self { columns, has_a_control: false, are_usual };
         estimation.control.iter().try_for_each(|label| axes.lead_with(encoding, label))?;
         Ok(axes)
     }
@@ -52,9 +55,9 @@ impl Axes {
         let columns = distinct(encoding, &[std::slice::from_ref(&from), &others].concat());
         match columns.iter().filter(|ColumnValues(_, values)| values.len() > 1).count() {
             0 => refuse!("`from` and `to` are the same action, so there is no effect: set different ones"),
-            1 => Ok(Self { columns, has_a_control: true }),
+            1 => Ok(Self { columns, has_a_control: true, are_usual: false }),
             _ if others.len() == 1 && from.columns().all(|column| from.keeps(column)) => {
-                Ok(Self { columns: distinct(encoding, &others), has_a_control: false })
+                Ok(Self { columns: distinct(encoding, &others), has_a_control: false, are_usual: false })
             }
             _ => refuse!("a report changes one column at a time: let `from` and `to` differ in only one"),
         }

@@ -2,7 +2,7 @@
 
 use super::axes::Axes;
 use crate::counterfactual::{Goal, Payoff, Questions};
-use crate::data::Schema;
+use crate::data::{Schema, check_horizon_reached};
 use crate::error::Result;
 use crate::model::{Coupling, Model, fit_unless_refused};
 use crate::runtime::Runtime;
@@ -20,6 +20,8 @@ pub struct Brief {
     pub coupling: Coupling,
     pub goal: Goal,
     pub targeting: Targeting,
+    /// How many single units are shown, with their ids and their outcomes.
+    pub show_units: usize,
 }
 
 impl Brief {
@@ -45,10 +47,14 @@ impl Brief {
         let footing = Footing::new(schema.cut(*cut)?, confidence.clone());
         let Schema { roles, encoding, scale, .. } = &*footing.schema;
         self.coupling.check(scale)?;
-        Payoff::new(&self.goal, encoding)?;
+        check_horizon_reached(table, &footing.schema)?;
+        let payoff = Payoff::new(&self.goal, encoding)?;
         by.as_deref().map(|by| read_grouping(table, roles, by)).transpose()?;
 
         let axes = self.axes(&footing.schema, table)?;
+        axes.varied().take(1).try_for_each(|first| {
+            payoff.check_costs(encoding, &encoding.grid(std::slice::from_ref(first))?)
+        })?;
         let held = Vec::from_iter(axes.held().cloned());
         let mut effects = Vec::new();
         for ColumnValues(name, values) in axes.varied() {

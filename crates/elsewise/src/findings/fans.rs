@@ -11,8 +11,8 @@ use crate::error::Result;
 use crate::model::{Coupling, Model};
 use crate::runtime::Runtime;
 
-/// Where the chosen units lie among all, from the record furthest below its prediction to the furthest above.
-const PLACES: [f64; 6] = [0.03, 0.15, 0.4, 0.6, 0.85, 0.97];
+/// The chosen units lie evenly between these places among all, from a record far below its prediction to one far above.
+const PLACES: (f64, f64) = (0.03, 0.97);
 
 /// The middle of one answer's distribution.
 #[derive(Debug, Clone, Copy, Serialize)]
@@ -44,11 +44,15 @@ pub(super) struct FanMaker<'a> {
     pub coupling: Coupling,
     pub runtime: &'a Runtime,
     pub is_binary: bool,
+    pub count: usize,
 }
 
 impl FanMaker<'_> {
     /// `predicted` holds the centre of each record's prediction.
     pub fn fans(&self, records: &Sample, predicted: &[f64], sweep: Option<&Sweep>) -> Result<Vec<Fan>> {
+        if self.count == 0 {
+            return Ok(Vec::new());
+        }
         let swept = sweep.and_then(|sweep| sweep.action.as_ref());
         let position = self.model.action_columns().iter().position(|action| Some(&action.name) == swept);
         let own = |records: &Sample, row: usize| Some(records.action(position?).text(row)?.into_owned());
@@ -58,12 +62,14 @@ impl FanMaker<'_> {
             _ => true,
         };
         let mut rows: Vec<usize> = (0..records.len()).filter(is_on_chart).collect();
-        if rows.len() < PLACES.len() {
+        if rows.len() < self.count {
             rows = (0..records.len()).collect();
         }
         let innovation = |row: usize| records.outcomes.values[row] - predicted[row];
         rows.sort_by(|&a, &b| innovation(a).total_cmp(&innovation(b)));
-        let mut rows = PLACES.map(|place| along(&rows, place)).to_vec();
+        let share = |at: usize| if self.count > 1 { at as f64 / (self.count - 1) as f64 } else { 0.5 };
+        let place = |at: usize| PLACES.0 + (PLACES.1 - PLACES.0) * share(at);
+        let mut rows = Vec::from_iter((0..self.count).map(|at| along(&rows, place(at))));
         rows.dedup();
         let chosen = records.take(&rows);
 
@@ -106,7 +112,7 @@ impl FanMaker<'_> {
         let mut laws = vec![Vec::new(); units.len()];
         for question in questions {
             for (laws, law) in laws.iter_mut().zip(units.distributions(&question)?) {
-                let at = |level: f64| law.as_ref().map_or(f64::NAN, |law| law.quantile(level));
+                let at = |level: f64| law.as_ref().map_or(f64::NAN, |law| law.outer_quantile(level));
                 let chance = law.as_ref().filter(|_| self.is_binary).and_then(|law| law.mean());
                 let centre = chance.unwrap_or_else(|| at(0.5));
                 laws.push(Band { centre, middle_50: (at(0.25), at(0.75)), middle_90: (at(0.05), at(0.95)) });

@@ -2,13 +2,14 @@
 
 use serde::Serialize;
 
-use super::order::{mean, quantile, sorted};
+use super::order::{quantile, sorted};
 use super::sample::Sample;
 use crate::counterfactual::{Questions, Reads};
 use crate::data::Scored;
 use crate::error::Result;
 use crate::evaluate::Metrics;
 use crate::model::{Coupling, Model};
+use crate::numeric::summary::weighted_mean;
 use crate::runtime::Runtime;
 
 const MOST_GROUPS: usize = 10;
@@ -50,7 +51,8 @@ impl Fit {
         let centre = |group: usize, of: &[f64]| {
             let members = &rows[group * rows.len() / groups..(group + 1) * rows.len() / groups];
             let values = members.iter().map(|&row| of[row]);
-            if has_mean { mean(values) } else { quantile(&sorted(values), 0.5) }
+            let weights = members.iter().map(|&row| records.outcomes.weight(row));
+            if has_mean { weighted_mean(values.zip(weights)) } else { quantile(&sorted(values), 0.5) }
         };
         Ok(Self {
             scores: model.evaluate(&records.table, &Coupling::default(), runtime)?.predict,
@@ -72,9 +74,9 @@ impl Fit {
 /// Half the mean distance between two values, which is the mean CRPS of their own distribution.
 fn half_mean_gap(mut seen: Vec<Scored>) -> f64 {
     seen.sort_by(|a, b| a.value.total_cmp(&b.value));
-    let (total, mut below) = (seen.iter().map(|one| one.weight).sum::<f64>(), 0.0);
+    let (total, mut below) = (seen.iter().map(|one| one.weight * one.row_weight).sum::<f64>(), 0.0);
     let across = |pair: &[Scored]| {
-        below += pair[0].weight;
+        below += pair[0].weight * pair[0].row_weight;
         (pair[1].cut() - pair[0].cut()) * below / total * (1.0 - below / total)
     };
     seen.windows(2).map(across).sum()

@@ -5,6 +5,7 @@
 
 mod advice;
 mod axes;
+mod bends;
 mod brief;
 mod cautions;
 mod defaults;
@@ -35,6 +36,7 @@ pub use unit_effects::{Alternative, Spread, UnitEffects};
 
 use crate::average::AverageEffect;
 use crate::counterfactual::{Purpose, Units};
+use crate::data::check_horizon_reached;
 use crate::diagnostic::Check;
 use crate::error::Result;
 use crate::model::{CouplingInForce, Model};
@@ -101,6 +103,7 @@ pub struct Findings {
     pub sensitivity: Option<Sensitivity>,
     /// Among the actions of the first sweep.
     pub policy: Option<Advice>,
+    /// Empty unless single units were asked for.
     pub fans: Vec<Fan>,
     pub fit: Fit,
     pub coupling: CouplingInForce,
@@ -113,8 +116,9 @@ pub struct Findings {
 impl Findings {
     /// Analyses the rows of `table` that have an outcome and an action.
     pub fn new(model: &Model, table: &Table, brief: &Brief, runtime: &Runtime) -> Result<Self> {
-        let Brief { estimation, coupling, goal, targeting, .. } = brief;
+        let Brief { estimation, coupling, goal, targeting, show_units, .. } = brief;
         let model = &model.under(estimation.cut, &estimation.confidence)?;
+        check_horizon_reached(table, &model.schema())?;
         let summary = model.summary();
         let abduct = |table: &Table| model.abduct(table, coupling, runtime);
         let records = Sample::read(model, table, runtime)?;
@@ -152,11 +156,11 @@ impl Findings {
         let unit_effects =
             ends.map(|ends| UnitEffects::new(model, &followed.table, &ends, coupling, runtime));
         let survival = sweeps.first().map(|sweep| {
-            Survival::along(sweep, &model.predict(&followed.table, coupling, runtime)?, &records)
+            Survival::along(sweep, &model.predict(&followed.table, coupling, runtime)?, &followed, &records)
         });
         let is_binary = summary.outcome_type == OutcomeType::Binary;
         let (predicted, _) = fit::predictions(model, &followed, runtime)?;
-        let maker = FanMaker { model, coupling: *coupling, runtime, is_binary };
+        let maker = FanMaker { model, coupling: *coupling, runtime, is_binary, count: *show_units };
 
         let (stages, mut notes) = (summary.stages(), summary.training.typed_notes);
         notes.merge(all.remarks());
@@ -232,6 +236,19 @@ impl Findings {
 
     pub fn main_effect(&self) -> Option<(&Sweep, &Contrast)> {
         main_effect(&self.sweeps)
+    }
+
+    /// Of the first sweep's effects that are clearly for the better, the greatest. None unless the policy is after the
+    /// outcome itself, with no budget.
+    pub fn clearest_gain(&self) -> Option<(&Sweep, &Contrast)> {
+        let Advice { policy, .. } = self.policy.as_ref()?;
+        let sweep =
+            self.sweeps.first().filter(|_| policy.payoff == self.outcome && policy.budget.is_none())?;
+        let gain = |contrast: &&Contrast| {
+            if policy.minimize { -contrast.average.estimate } else { contrast.average.estimate }
+        };
+        let gains = sweep.effects.iter().filter(|contrast| contrast.is_clear() && gain(contrast) > 0.0);
+        Some((sweep, gains.max_by(|a, b| gain(a).total_cmp(&gain(b)))?))
     }
 
     /// The combinations in support that have the lowest and the highest average.

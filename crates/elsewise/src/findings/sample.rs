@@ -1,6 +1,6 @@
 //! The complete rows of a table as the model reads them, and fixed samples of them.
 
-use crate::data::{Outcomes, read_censored};
+use crate::data::{DesignColumns, Outcomes, read_censored};
 use crate::error::{Result, refuse};
 use crate::model::{Coupling, Model};
 use crate::runtime::Runtime;
@@ -31,7 +31,8 @@ impl Sample {
     pub fn read(model: &Model, table: &Table, runtime: &Runtime) -> Result<Self> {
         let units = model.abduct(table, &Coupling::default(), runtime)?;
         let complete = Vec::from_iter((0..units.len()).filter(|&row| !units.records_of(row).is_empty()));
-        let outcomes = read_censored(table, model.roles())?.take(&complete);
+        let weights = DesignColumns::read_weights(table, model.roles())?.weights;
+        let outcomes = Outcomes { weights, ..read_censored(table, model.roles())? }.take(&complete);
         if complete.is_empty() {
             refuse!("no row has both an outcome and an action that the model knows");
         }

@@ -2,11 +2,13 @@
 
 use serde::Serialize;
 
-use super::order::{mean, thinned};
+use super::order::thinned;
 use super::sample::Sample;
 use super::sweep::{Point, Sweep, ask};
 use crate::counterfactual::Units;
+use crate::distribution::Distribution;
 use crate::error::Result;
+use crate::numeric::summary::weighted_mean;
 
 const MOST_CURVES: usize = 4;
 const STEPS: usize = 40;
@@ -25,8 +27,13 @@ pub struct Survival {
 }
 
 impl Survival {
-    /// None unless times are censored. `units` are a sample of the `records`.
-    pub(super) fn along(sweep: &Sweep, units: &Units, records: &Sample) -> Result<Vec<Self>> {
+    /// None unless times are censored. `units` are those of `followed`, which is a sample of the `records`.
+    pub(super) fn along(
+        sweep: &Sweep,
+        units: &Units,
+        followed: &Sample,
+        records: &Sample,
+    ) -> Result<Vec<Self>> {
         let model = &units.model;
         let Some(horizon) = model.horizon().filter(|_| model.censoring.is_some()) else {
             return Ok(Vec::new());
@@ -37,7 +44,16 @@ impl Survival {
         let position =
             model.action_columns().iter().position(|action| Some(&action.name) == sweep.action.as_ref());
         let curve = |point: &Point| {
-            let laws = Vec::from_iter(units.distributions(&ask(&point.setting))?.into_iter().flatten());
+            let laws = units.distributions(&ask(&point.setting))?;
+            let predicted =
+                |&time: &f64| {
+                    // A law with a floor heaps up there what it would put below, and nobody has ended before the start.
+                    let beyond = |law: &Distribution| if time > start { 1.0 - law.cdf(time) } else { 1.0 };
+                    let of_units = laws.iter().enumerate();
+                    weighted_mean(of_units.filter_map(|(unit, law)| {
+                        Some((beyond(law.as_ref()?), followed.outcomes.weight(unit)))
+                    }))
+                };
             let given = position
                 .zip(point.observed)
                 .map(|(position, _)| records.given(model, position, &point.label));
@@ -47,10 +63,7 @@ impl Survival {
             };
             Ok(Self {
                 label: point.label.clone(),
-                predicted: times
-                    .iter()
-                    .map(|&time| mean(laws.iter().map(|law| 1.0 - law.cdf(time))))
-                    .collect(),
+                predicted: times.iter().map(predicted).collect(),
                 observed: steps
                     .iter()
                     .flat_map(|steps| times.iter().map(|&time| lasting(steps, time)))

@@ -3,7 +3,8 @@
 use serde::{Serialize, Serializer};
 
 use super::axes::{Axes, OWN};
-use super::order::{mean, thinned};
+use super::bends::with_bends;
+use super::order::thinned;
 use super::sample::Sample;
 use crate::average::AverageEffect;
 use crate::counterfactual::{Questions, Units};
@@ -13,6 +14,7 @@ use crate::error::Result;
 use crate::model::Model;
 use crate::notes::{Note, NoteKind};
 use crate::nuisance::{ENOUGH_SUPPORT, GOOD_OVERLAP};
+use crate::numeric::summary::weighted_mean;
 use crate::settings::{Among, Averaging, ColumnValues};
 use crate::study::{Compared, Comparing, Curve, Estimation, Grouping};
 
@@ -43,7 +45,7 @@ pub struct Point {
     pub despite: Vec<CheckName>,
     pub modelled: f64,
     pub supported: f64,
-    /// For a treatment, the rows that got it and their plain mean outcome, which is Kaplan and Meier's for censored times.
+    /// For a treatment, the rows that got it and their weighted mean outcome, which is Kaplan and Meier's for censored times.
     pub observed: Option<Observed>,
 }
 
@@ -163,7 +165,7 @@ impl Population<'_> {
             return Ok(vec![self.against_own(held)?]);
         }
         let sweep = |(at, ColumnValues(column, values)): (usize, &ColumnValues)| {
-            self.sweep(column, values, &held, axes.has_a_control && at == 0)
+            self.sweep(column, values, &held, axes.has_a_control && at == 0, axes.are_usual)
         };
         axes.varied().take(MOST_SWEEPS).enumerate().map(sweep).collect()
     }
@@ -177,13 +179,14 @@ impl Population<'_> {
         Ok(Sweep { action: None, held: setting, points: both, among: Among::All, doses: None, effects })
     }
 
-    /// With `has_a_control`, each value is compared with the first.
+    /// With `has_a_control`, each value is compared with the first. Doses that `are_usual` get more where the curve bends.
     fn sweep(
         &self,
         column: &str,
         values: &[String],
         held: &ActionValues,
         has_a_control: bool,
+        are_usual: bool,
     ) -> Result<Sweep> {
         let actions = self.model.action_columns();
         let position = actions.iter().position(|action| action.name == column).unwrap_or(0);
@@ -202,13 +205,19 @@ impl Population<'_> {
         }
         let values = thinned(&values, MOST_POINTS);
 
-        let fixed = held.iter().map(|(column, value)| (column.clone(), vec![value.clone()]));
-        let grid = Questions::grid([(column.into(), values.clone())].into_iter().chain(fixed).collect());
         // Other populations are defined by two actions.
         let among = if values.len() == 2 { self.estimation.averaging.among } else { Among::All };
-        let mut points = points(if is_curve { self.sample } else { self.all }, &grid, among, |setting| {
-            setting[0].1.clone()
-        })?;
+        let at = |values: Vec<String>| {
+            let fixed = held.iter().map(|(column, value)| (column.clone(), vec![value.clone()]));
+            let grid = Questions::grid([(column.into(), values)].into_iter().chain(fixed).collect());
+            points(if is_curve { self.sample } else { self.all }, &grid, among, |setting| {
+                setting[0].1.clone()
+            })
+        };
+        let mut points = at(values)?;
+        if is_curve && are_usual && !actions[position].discrete {
+            points = with_bends(points, |point| dose(&point.label).unwrap_or(f64::NAN), at)?;
+        }
         if actions[position].discrete && held.is_empty() {
             points.iter_mut().for_each(|point| point.observed = self.observed(position, &point.label));
         }
@@ -218,7 +227,7 @@ impl Population<'_> {
             action: Some(column.into()),
             held: held.clone(),
             effects: self.contrasts(&points, &pairs)?,
-            doses: is_curve.then(|| values.iter().filter_map(dose).collect()),
+            doses: is_curve.then(|| points.iter().filter_map(|point| dose(&point.label)).collect()),
             points,
             among,
         })
@@ -230,8 +239,8 @@ impl Population<'_> {
             .outcomes
             .take(&self.records.given(self.model, position, treatment))
             .scored(self.model.horizon());
-        (!seen.is_empty())
-            .then(|| Observed { rows: seen.len(), mean: mean(seen.iter().map(|one| one.weight * one.cut())) })
+        let mean = weighted_mean(seen.iter().map(|one| (one.weight * one.cut(), one.row_weight)));
+        (!seen.is_empty()).then_some(Observed { rows: seen.len(), mean })
     }
 
     /// All pairs start from one point.

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::distribution::OutcomeScale;
 
+/// Fewer events do not show which rows can have one.
+const FEWEST_EVENTS: usize = 3;
+
 /// How outcomes lie against the lowest and the highest that are possible.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Events {
@@ -14,6 +17,10 @@ pub(crate) struct Events {
     at_bound: [usize; 2],
     /// For each bound, the sum of the distances from it, and of their squares.
     distances: [[f64; 2]; 2],
+    /// For each bound, the sum of the weights of the rows that are off it, and of their squares.
+    weights_off: [[f64; 2]; 2],
+    /// The same of all rows.
+    weights: [f64; 2],
 }
 
 /// Standardised.
@@ -21,22 +28,43 @@ pub(super) fn bounds(scale: &OutcomeScale) -> [Option<f64>; 2] {
     [scale.lowest, scale.highest].map(|bound| bound.map(|bound| scale.latent(bound)))
 }
 
+fn add_powers([sum, squares]: &mut [f64; 2], value: f64) {
+    *sum += value;
+    *squares += value * value;
+}
+
 impl Events {
-    pub(crate) fn add(&mut self, outcome: f64, scale: &OutcomeScale) {
+    pub(crate) fn add(&mut self, outcome: f64, weight: f64, scale: &OutcomeScale) {
         self.rows += 1;
+        add_powers(&mut self.weights, weight);
         for (side, bound) in bounds(scale).into_iter().enumerate() {
             let Some(distance) = bound.map(|bound| (outcome - bound).abs()) else { continue };
             self.at_bound[side] += usize::from(distance == 0.0);
-            self.distances[side][0] += distance;
-            self.distances[side][1] += distance * distance;
+            add_powers(&mut self.distances[side], distance);
+            add_powers(&mut self.weights_off[side], weight * f64::from(distance != 0.0));
         }
     }
 
     pub(crate) fn merge(&mut self, other: &Self) {
         self.rows += other.rows;
         self.at_bound.iter_mut().zip(other.at_bound).for_each(|(count, more)| *count += more);
-        let sums = self.distances.as_flattened_mut().iter_mut();
-        sums.zip(other.distances.as_flattened()).for_each(|(sum, more)| *sum += more);
+        let sums = self.distances.iter_mut().chain(&mut self.weights_off).chain([&mut self.weights]);
+        let more = other.distances.iter().chain(&other.weights_off).chain([&other.weights]);
+        sums.flatten().zip(more.flatten()).for_each(|(sum, more)| *sum += more);
+    }
+
+    /// The weight of a typical event over that of a typical row, and at most one. It is small where only a sample of the
+    /// rows with no event was kept.
+    pub(crate) fn relative_weight(&self) -> f64 {
+        // Events may be most of the rows that were kept, and still the least of the population.
+        let weight_off =
+            |side: usize| if self.at_bound[side] > 0 { self.weights_off[side][0] } else { f64::INFINITY };
+        let side = usize::from(weight_off(1) < weight_off(0));
+        if self.rows - self.at_bound[side] < FEWEST_EVENTS {
+            return 1.0;
+        }
+        let typical = |[sum, squares]: [f64; 2]| squares / sum;
+        (typical(self.weights_off[side]) / typical(self.weights)).min(1.0)
     }
 
     /// The size of a typical event, if most outcomes are none.

@@ -64,8 +64,8 @@ fn fit_on(
     runtime: &Runtime,
     check: &dyn Fn(Schema) -> Result<()>,
 ) -> Result<Model> {
-    let roles = data::resolve_roles(roles, table)?;
     let mut notes = Notes::default();
+    let roles = data::settle_roles(roles, table, &mut notes)?;
     let prepared = Prepared::new(table, &roles, settings, neural::may_whiten(settings), &mut notes)?;
     let data = &prepared.data;
     let horizon = usual_horizon(&prepared);
@@ -78,7 +78,7 @@ fn fit_on(
     let is_cross_fitted = members > 1 && validation.is_none();
     let count = if is_cross_fitted { members } else { USUAL_FOLDS };
     let folds = Folds::new(data, count, settings.seed, is_cross_fitted, &mut notes);
-    let checks = design::screen(&prepared, &mut notes)?;
+    let checks = design::screen(&prepared, &folds, &mut notes)?;
     notes.merge(&checks.warnings(&[]));
     let needed = settings.members.unwrap_or(2).max(2);
     if validation.is_none() && folds.len() < needed {

@@ -34,6 +34,7 @@ settings! {
     Context = "context",
     Id = "id",
     Ignore = "ignore",
+    Trust = "trust",
     Weight = "weight",
     Cluster = "cluster",
     Within = "within",
@@ -90,6 +91,7 @@ settings! {
     Horizon = "horizon",
     AllRecords = "all_records",
     AnyCoupling = "any_coupling",
+    ShowUnits = "show_units",
 }
 
 impl fmt::Display for Setting {

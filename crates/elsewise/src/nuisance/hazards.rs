@@ -158,6 +158,13 @@ fn baseline(data: &Dataset, ending: Ending, order: &[usize], risks: &[f64]) -> V
     gathered(&jumps)
 }
 
+/// A jump's time, unless that is one row's own. It then moves half-way to the next.
+fn impersonal_time(jumps: &[Jump], at: usize) -> f64 {
+    let Jump { time, rows, .. } = jumps[at];
+    let neighbour = jumps.get(at + 1).or(jumps[..at].last()).filter(|_| rows == 1);
+    neighbour.map_or(time, |neighbour| time + 0.5 * (neighbour.time - time).abs())
+}
+
 /// Each run of jumps moves to its middle, but one that many rows share stays where it is.
 fn gathered(jumps: &[Jump]) -> Vec<(f64, f64)> {
     let rows = |jumps: &[Jump]| jumps.iter().map(|jump| jump.rows).sum::<usize>();
@@ -168,7 +175,7 @@ fn gathered(jumps: &[Jump]) -> Vec<(f64, f64)> {
     for end in 1..=jumps.len() {
         count += jumps[end - 1].rows;
         if jumps.get(end).is_none_or(|next| count + next.rows > most) {
-            steps.push((jumps[(start + end) / 2].time, jumps[end - 1].hazard));
+            steps.push((impersonal_time(jumps, (start + end) / 2), jumps[end - 1].hazard));
             start = end;
             count = 0;
         }
@@ -179,7 +186,8 @@ fn gathered(jumps: &[Jump]) -> Vec<(f64, f64)> {
 /// For each class of each action column, the time beyond which less than a share of its rows would be followed, unless
 /// hardly any lasts so long.
 fn ends_of_follow_up(data: &Dataset, share: f64) -> Vec<Vec<Option<f64>>> {
-    let all = Outcomes { values: data.outcomes.clone(), censored: data.censored.clone() };
+    let all =
+        Outcomes { values: data.outcomes.clone(), censored: data.censored.clone(), ..Outcomes::default() };
     let end = |rows: &Vec<usize>| {
         let [followed, lasting] = [true, false].map(|of_censoring| all.take(rows).survival(of_censoring));
         let at = followed.iter().position(|&(_, chance)| chance < share)?;

@@ -14,7 +14,7 @@ const OTHER_LEVELS: [f32; 4] = [1.0, -1.0, 2.0, -2.0];
 
 /// The same rows, with every mean of their levels at `level`.
 pub(super) fn in_level(encoding: &Encoding, rows: &Rows, level: f32) -> Rows {
-    let level_means = encoding.own_evidence().len()..encoding.evidence.len();
+    let level_means = encoding.level_mean_columns();
     let mut rows = rows.clone();
     (0..rows.len()).for_each(|row| rows.row_mut(row)[level_means.clone()].fill(level));
     rows
@@ -59,7 +59,7 @@ impl Treated<'_> {
         };
         let mut rows = in_level(self.encoding, &self.rows, level);
         let own = supported(&rows);
-        let evidence = self.encoding.own_evidence().len();
+        let evidence = self.encoding.level_mean_columns().start;
         (0..rows.len()).for_each(|row| rows.row_mut(row)[..evidence].fill(0.0));
         [own, supported(&rows)]
     }

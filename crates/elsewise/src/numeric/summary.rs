@@ -4,6 +4,13 @@ pub(crate) fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
 
+/// Of pairs of a value and its weight.
+pub(crate) fn weighted_mean(pairs: impl IntoIterator<Item = (f64, f64)>) -> f64 {
+    let add = |(sum, total): (f64, f64), (value, weight): (f64, f64)| (sum + weight * value, total + weight);
+    let (sum, total) = pairs.into_iter().fold((0.0, 0.0), add);
+    sum / total
+}
+
 pub(crate) fn standard_deviation(values: &[f64]) -> f64 {
     let centre = mean(values);
     // Dividing by the largest deviation first keeps the squares from overflowing.

@@ -28,6 +28,10 @@ pub struct Roles {
     /// Columns kept out of the default evidence.
     #[cfg_attr(feature = "clap", arg(long, value_name = "COL,…"))]
     pub ignore: Vec<String>,
+    /// Columns that are what they seem, though they look like a leak, a code for a blank, a cluster or a slip.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COL,…"))]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub trust: Vec<String>,
     /// The name of each unit.
     #[cfg_attr(feature = "clap", arg(long, value_name = "COL"))]
     pub id: Option<String>,
@@ -110,6 +114,7 @@ impl Roles {
             context: listed(&self.context)?,
             evidence: self.evidence.as_deref().map(listed).transpose()?,
             ignore: listed(&self.ignore)?,
+            trust: listed(&self.trust)?,
             id: one(&self.id)?,
             weight: one(&self.weight)?,
             cluster: one(&self.cluster)?,
@@ -118,6 +123,22 @@ impl Roles {
             propensity: propensity.transpose()?.or_else(|| self.propensity.clone()),
             observed: one(&self.observed)?,
         })
+    }
+
+    pub(crate) fn trusts(&self, name: &str) -> bool {
+        self.trust.iter().any(|trusted| trusted == name)
+    }
+
+    /// Settled roles, for fitting again to rows whose table has been audited.
+    pub(crate) fn audited(mut self) -> Self {
+        let of_the_design = self.id.iter().chain(&self.cluster).chain(&self.observed);
+        self.trust.extend(of_the_design.chain(&self.actions).chain([&self.outcome]).cloned());
+        self
+    }
+
+    pub(crate) fn leave_out(&mut self, name: &str) {
+        self.evidence.iter_mut().for_each(|evidence| evidence.retain(|other| other != name));
+        self.ignore.push(name.into());
     }
 
     /// The column of known propensities, if there is one.

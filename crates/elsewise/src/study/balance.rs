@@ -1,20 +1,21 @@
 //! How alike the two groups that an average compares are, before its weights and after.
 
+use std::collections::HashMap;
 use std::fmt;
 
 use serde::Serialize;
 
 use super::influences::Influences;
 use crate::average::AverageEffect;
-use crate::data::Encoding;
+use crate::data::Schema;
 use crate::estimator::Scores;
 use crate::learner::tabular::Input;
 use crate::nuisance::{Question, Row};
 use crate::numeric::summary::{quantile, sorted};
 use crate::table::{Column, Table};
 
-/// Of a column's categories only the commonest are shown, which a reader can still take in.
-const MOST_CATEGORIES: usize = 12;
+/// Beyond so many of a column's commonest categories, each is too rare to differ by much.
+const MOST_CATEGORIES: usize = 200;
 /// The customary limit of a standardised difference.
 const BALANCED: f64 = 0.1;
 /// A standardised column with less spread than this is constant, but for the rounding of f32.
@@ -83,23 +84,35 @@ fn halves_of_a_dose(question: &Question, rows: &[Row]) -> [Vec<bool>; 2] {
     [!rises, rises].map(|high| rows.iter().map(|row| is_high(row) == high).collect())
 }
 
-fn inputs(encoding: &Encoding) -> Vec<(String, Input)> {
-    let evidence = encoding.own_evidence().iter().enumerate();
-    evidence.flat_map(|(at, variable)| Input::of_variable(at, variable, MOST_CATEGORIES)).collect()
+/// In the order of the table's columns.
+fn inputs(schema: &Schema) -> Vec<(String, Input)> {
+    let names = schema.roles.evidence.as_deref().unwrap_or_default();
+    let places: HashMap<&String, usize> = names.iter().zip(0..).collect();
+    let mut evidence = Vec::from_iter(schema.encoding.own_evidence().iter().enumerate());
+    evidence.sort_by_key(|(_, variable)| places.get(&variable.name).copied().unwrap_or(usize::MAX));
+    evidence
+        .into_iter()
+        .flat_map(|(at, variable)| Input::of_variable(at, variable, MOST_CATEGORIES))
+        .collect()
 }
 
-/// One group's sums: its rows, their weights and those squared, and for each input its weighted values and those squared.
+/// One group's sums: its rows, their weights and those squared, and for each input the weighted powers of its filled
+/// cells, from the zeroth to the second.
 #[derive(Clone, Copy)]
 struct Group<'a>(&'a [f64]);
 
 impl Group<'_> {
     const FIRST_INPUT: usize = 3;
+    const POWERS: usize = 3;
 
     fn sums<'c>(weights: &[f64], inputs: &[(String, Input)], cells: impl Fn(usize) -> &'c [f32]) -> Vec<f64> {
-        let mut sums = vec![0.0; Self::FIRST_INPUT + 2 * inputs.len()];
+        let mut sums = vec![0.0; Self::FIRST_INPUT + Self::POWERS * inputs.len()];
         for (at, &weight) in weights.iter().enumerate().filter(|(_, weight)| **weight > 0.0) {
-            let values = inputs.iter().map(|(_, input)| f64::from(input.read(cells(at))));
-            let powers = values.flat_map(|value| [weight * value, weight * value * value]);
+            let powers = inputs.iter().flat_map(|&(_, input)| {
+                let is_blank = matches!(input, Input::Value { column, .. } if cells(at)[column].is_nan());
+                let value = f64::from(input.read(cells(at)));
+                [1.0, value, value * value].map(|power| weight * power * f64::from(!is_blank))
+            });
             let terms = [1.0, weight, weight * weight].into_iter().chain(powers);
             sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
         }
@@ -115,7 +128,8 @@ impl Group<'_> {
     }
 
     fn moment(self, input: usize, power: usize) -> f64 {
-        self.0[Self::FIRST_INPUT + 2 * input + power - 1] / self.0[1].max(f64::MIN_POSITIVE)
+        let sums = &self.0[Self::FIRST_INPUT + Self::POWERS * input..];
+        sums[power] / sums[0].max(f64::MIN_POSITIVE)
     }
 
     fn mean(self, input: usize) -> f64 {
@@ -140,13 +154,13 @@ pub(crate) fn group_sums<'c>(
     // A regression, too, compares a weighted group of rows with another.
     let net_weight = |at: usize| ends[1].rows[at].weight - ends[0].rows[at].weight;
     let weighted = [-1.0, 1.0].map(|sign: f64| weights(&|at| (sign * net_weight(at)).max(0.0)));
-    let inputs = inputs(&question.schema.encoding);
+    let inputs = inputs(&question.schema);
     plain.iter().chain(&weighted).flat_map(|weights| Group::sums(weights, &inputs, &cells)).collect()
 }
 
 impl Balance {
     /// From [`group_sums`], and with no table of units.
-    pub(crate) fn of_sums(encoding: &Encoding, sums: &[f64], average: AverageEffect) -> Self {
+    pub(crate) fn of_sums(schema: &Schema, sums: &[f64], average: AverageEffect) -> Self {
         let [from, to, weighted_from, weighted_to] =
             [0, 1, 2, 3].map(|group| Group(&sums[group * sums.len() / 4..]));
         let column = |(at, (name, _)): (usize, (String, Input))| {
@@ -158,7 +172,7 @@ impl Balance {
             ColumnBalance { name, before: gap / spread, after }
         };
         Self {
-            columns: inputs(encoding).into_iter().enumerate().map(column).collect(),
+            columns: inputs(schema).into_iter().enumerate().map(column).collect(),
             effective_rows: weighted_from.effective_rows() + weighted_to.effective_rows(),
             effective_rows_of_each: (weighted_from.effective_rows(), weighted_to.effective_rows()),
             rows_of_each: (weighted_from.rows(), weighted_to.rows()),
@@ -173,10 +187,10 @@ impl Influences {
     pub(crate) fn balance<'c>(&self, cells: impl Fn(usize) -> &'c [f32]) -> Balance {
         let question = &self.inquiry.question;
         let sums = group_sums(question, &self.rows, &self.ends, cells);
-        Balance::of_sums(&question.schema.encoding, &sums, self.average.clone())
+        Balance::of_sums(&question.schema, &sums, self.average.clone())
     }
 
-    /// For each of so many units, its `propensity`, its `weight` and its `score`, whose mean is the estimate if there
+    /// For each of so many units, its `propensity`, its `weight` and its `score`, whose weighted mean is the estimate if there
     /// is one. A unit outside the population is blank.
     pub(crate) fn of_units(&self, units: usize) -> [(String, Column); 3] {
         let Question { cells, changes, schema, .. } = &self.inquiry.question;
@@ -185,12 +199,13 @@ impl Influences {
             self.rows.iter().enumerate().for_each(|(at, row)| values[row.unit] = of(at).unwrap_or(f64::NAN));
             (name.to_owned(), Column::Numbers(values))
         };
-        let per_row = schema.scale.spread * self.rows.len() as f64;
+        let total = schema.scale.spread * self.rows.iter().map(|row| row.weight).sum::<f64>();
+        let deviation = |at: usize| total * self.of_rows[at] / self.rows[at].weight;
         let propensity = |row: &Row| Some(row.chances[cells.holding(&row.changed(&changes[1]))?]);
         [
             column("propensity", &|at| propensity(&self.rows[at])),
             column("weight", &|at| Some(self.rows[at].weight * self.net_weight(at).abs())),
-            column("score", &|at| Some(self.average.measured()?.estimate + per_row * self.of_rows[at])),
+            column("score", &|at| Some(self.average.measured()?.estimate + deviation(at))),
         ]
     }
 }

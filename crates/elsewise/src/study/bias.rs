@@ -119,10 +119,12 @@ impl<'a> Bias<'a> {
 
     /// `with` and `without` are fits on one table that differ in the named evidence.
     pub(crate) fn benchmark(&self, name: String, with: &Bias, without: &Bias) -> Benchmark {
-        // It would take as much again from the residuals, and multiply the squared weights by as much again.
-        let outcome_strength =
-            (without.residual_variance / with.residual_variance - 1.0).clamp(0.0, STRONGEST);
-        let action_strength = (1.0 - without.squared_weights / with.squared_weights).clamp(0.0, STRONGEST);
+        // Cinelli and Hazlett (2020). The confounder explains as much as the benchmark does, out of the less that is left.
+        let action_strength = (with.squared_weights / without.squared_weights - 1.0).clamp(0.0, STRONGEST);
+        let of_the_outcome = (without.residual_variance / with.residual_variance - 1.0).max(0.0);
+        // Given the action, the two stand in for each other, which hides part of what the benchmark explains.
+        let unmasking = (1.0 + action_strength) / (1.0 - action_strength);
+        let outcome_strength = (unmasking * of_the_outcome).min(STRONGEST);
         let factor = factor(outcome_strength, action_strength);
         Benchmark {
             name,

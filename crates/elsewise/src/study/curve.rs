@@ -50,7 +50,8 @@ impl Curve {
         let mut notes = sums.all_notes(inquiry)?;
         let points = sums.averages(inquiry, 1);
         notes.merge(&inquiry.footing.checks.warnings(&inquiry.footing.confidence.despite));
-        notes.extend(digest(&points, &notes));
+        let is_by_rule = inquiry.footing.checks.objections().any(|check| check == CheckName::Overlap);
+        notes.extend(if is_by_rule { Vec::new() } else { digest(&points, &notes) });
         let band = format!(
             "ci_low to ci_high is a {} confidence interval of the average, and no range for one unit's outcome",
             level_in_words(inquiry.footing.confidence.level)

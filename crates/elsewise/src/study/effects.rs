@@ -10,7 +10,7 @@ use super::repeated_ids;
 use super::supplied::Supplied;
 use crate::average::AverageEffect;
 use crate::data::Change;
-use crate::diagnostic::Checks;
+use crate::diagnostic::{Check, CheckName, Checks};
 use crate::error::{Result, refuse};
 use crate::notes::{Note, Notes, Setting};
 use crate::nuisance::{Forecast, Row};
@@ -98,28 +98,30 @@ impl Effects {
         }
     }
 
-    /// The warning, if the groups seem to be made from the outcomes. The evidence was known beforehand.
-    fn hindsight(&self) -> Option<Note> {
+    /// The failed check, if the groups seem to be made from the outcomes. The evidence was known beforehand.
+    fn hindsight(&self) -> Option<Check> {
         let evidence = self.pooled.inquiry.footing.schema.roles.evidence.as_deref().unwrap_or_default();
         match &self.grouped_by {
             Some(name) if find_name(evidence, name).is_ok() => None,
-            Some(name) => self.separation.note(&format!("the grouping column '{name}'")),
-            None => self.separation.note("the grouping column"),
+            Some(name) => self.separation.objection(&format!("the grouping column '{name}'")),
+            None => self.separation.objection("the grouping column"),
         }
     }
 
     /// The average over all units, and then over each group in order. Empty if no record was complete.
     pub(crate) fn finish(mut self) -> Result<Vec<AverageEffect>> {
         self.notes.extend(self.pooled.inquiry.footing.note_on_losses(self.count));
-        self.notes.extend(self.hindsight());
+        let of_groups = Checks::from_iter(self.hindsight());
+        let confidence = self.pooled.inquiry.footing.confidence.clone();
         let mut averages = self.pooled.finish()?;
         let within = self.within_ids.map_or(Ok(Vec::new()), Grouped::finish)?;
-        if let Some(overall) = averages.first_mut() {
-            let checks =
+        if let Some((overall, groups)) = averages.split_first_mut() {
+            let of_ids =
                 Checks::from_iter(within.first().and_then(|within| repeated_ids::check(overall, within)));
             overall.warnings.merge(&self.notes);
-            overall.warnings.merge(&checks.warnings(&[]));
-            overall.checks.merge(&checks);
+            overall.warnings.merge(&of_groups.warnings(&confidence.despite));
+            groups.iter_mut().for_each(|group| group.add_checks(&of_groups, &confidence));
+            averages.iter_mut().for_each(|average| average.add_checks(&of_ids, &confidence));
         }
         Ok(averages)
     }
@@ -156,7 +158,16 @@ pub(super) fn effects_against(
         let mut grouped =
             Grouped::new(Inquiry::of_an_effect(footing, [from.clone(), to.clone()], averaging)?);
         grouped.add(Cow::Borrowed(&rows), grouping.column)?;
-        averages.push(grouped.finish()?);
+        let mut later = grouped.finish()?;
+        // Ids and groups are checked once, and are the same for every treatment.
+        for average in &mut later {
+            let first = averages[0].iter().find(|first| first.group == average.group);
+            let checks = first.into_iter().flat_map(AverageEffect::checks);
+            let shared =
+                checks.filter(|check| matches!(check.name, CheckName::RepeatedIds | CheckName::Hindsight));
+            average.add_checks(&shared.cloned().collect(), &footing.confidence);
+        }
+        averages.push(later);
     }
     Ok(averages)
 }

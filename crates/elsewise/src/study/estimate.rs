@@ -11,7 +11,7 @@ use super::inquiry::Inquiry;
 use super::learning::{self, LearnedTable};
 use super::result::Study;
 use crate::average::AverageEffect;
-use crate::data::{Prepared, Schema, resolve_roles};
+use crate::data::{Prepared, Schema, check_horizon_reached, settle_roles};
 use crate::design::{self, Design};
 use crate::error::{Result, refuse};
 use crate::notes::{Note, NoteKind, Notes};
@@ -31,11 +31,11 @@ pub fn estimate(
     estimation: &Estimation,
     runtime: &Runtime,
 ) -> Result<Study> {
-    estimate_under(design::design_of(roles), table, roles, settings, estimation, runtime)
+    estimate_under(design::design_of, table, roles, settings, estimation, runtime)
 }
 
 pub(super) fn estimate_under(
-    design: &'static dyn Design,
+    design_of: fn(&Roles) -> &'static dyn Design,
     table: &Table,
     roles: &Roles,
     settings: &Settings,
@@ -44,13 +44,15 @@ pub(super) fn estimate_under(
 ) -> Result<Study> {
     estimation.check()?;
     check_call(roles, settings)?;
-    let roles = resolve_roles(roles, table)?;
-    let grouping = estimation.by.as_deref().map(|by| read_grouping(table, &roles, by)).transpose()?;
     let mut notes = Notes::default();
+    let roles = settle_roles(roles, table, &mut notes)?;
+    let design = design_of(&roles);
+    let grouping = estimation.by.as_deref().map(|by| read_grouping(table, &roles, by)).transpose()?;
     let prepared = Prepared::new(table, &roles, settings, false, &mut notes)?;
     let folds = learning::folds(&prepared, settings.seed, &mut notes)?;
     let schema = Schema::new(table, &prepared, usual_horizon(&prepared)).cut(estimation.cut)?;
-    let checks = design::screen(&prepared, &mut notes)?;
+    check_horizon_reached(table, &schema)?;
+    let checks = design::screen(&prepared, &folds, &mut notes)?;
     let mut footing = Footing { design, checks, ..Footing::new(schema, estimation.confidence.clone()) };
 
     let contrasts = Contrasts::of(&prepared.data, estimation)?;

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::notes::{Note, NoteKind};
+use crate::diagnostic::{Check, CheckName};
 use crate::nuisance::Row;
 use crate::numeric::Key;
 use crate::numeric::summary::{mean, ranks};
@@ -121,7 +121,7 @@ impl Separation {
     }
 
     /// `subject` names the column.
-    pub(crate) fn note(&self, subject: &str) -> Option<Note> {
+    pub(crate) fn objection(&self, subject: &str) -> Option<Check> {
         let mut arms = BTreeMap::<usize, Vec<&Case>>::new();
         self.0.iter().for_each(|case| arms.entry(case.arm).or_default().push(case));
         let separation = |measures: &[usize]| {
@@ -135,10 +135,10 @@ impl Separation {
         let of_others = separation(&[OUTCOME]).max(separation(&EFFECTS));
         let text = format!(
             "{subject} seems to be derived from the outcome, which it sorts far better than the evidence can. Units \
-             picked by their own outcomes are not comparable, so these figures and their intervals would be wrong: use \
+             picked by their own outcomes are not comparable, so their figures would be wrong: use \
              a column that was known before the action, or `heterogeneity`. If it was, add it to the evidence"
         );
         let is_suspect = of_residuals > SUSPECT || (of_residuals > A_LITTLE && of_others > NEARLY_PERFECT);
-        is_suspect.then(|| Note::new(NoteKind::Hindsight, text))
+        is_suspect.then(|| Check::failed(CheckName::Hindsight, text))
     }
 }

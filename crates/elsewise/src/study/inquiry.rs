@@ -4,6 +4,7 @@ use super::footing::{Count, Footing, Population};
 use crate::average::{AverageEffect, Method, Reading, Tally};
 use crate::data::Change;
 use crate::design::Procedure;
+use crate::diagnostic::CheckName;
 use crate::error::{Result, refuse};
 use crate::estimator::Scores;
 use crate::inference::Measure;
@@ -23,6 +24,11 @@ impl Inquiry {
     /// Of the mean outcome under each change. It refuses what the design cannot answer, and reads no row.
     pub(crate) fn new(footing: &Footing, changes: Vec<Change>, averaging: Averaging) -> Result<Self> {
         let schema = &footing.schema;
+        let mut checks = footing.checks.clone();
+        // The mean under the actions that were taken needs no overlap.
+        if changes.iter().all(|change| change.keeps(0)) {
+            checks.remove(CheckName::Overlap);
+        }
         let question = Question::new(schema, changes, averaging.among);
         let procedure = footing.design.procedure(&question)?;
         let is_guessed = !footing.has_propensities && !procedure.overlap.is_of_compared_rows;
@@ -39,7 +45,7 @@ impl Inquiry {
             horizon: schema.horizon,
             step: footing.step,
             confidence: footing.confidence.clone(),
-            checks: footing.checks.clone(),
+            checks,
             widening: 0.0,
         };
         Ok(Self { footing: footing.clone(), question, procedure, reading })

@@ -21,7 +21,7 @@ const LEAST_SHARE: f64 = 0.5;
 
 /// Whether nothing that was declared rules such confounding out.
 pub(super) fn is_undeclared(roles: &Roles) -> bool {
-    roles.within.is_empty() && !roles.has_known_propensities()
+    roles.within.is_empty() && !roles.has_known_propensities() && !roles.id.iter().any(|id| roles.trusts(id))
 }
 
 /// Whether the action changes inside enough ids to check the pooled effect.

@@ -95,7 +95,7 @@ fn study(pull: f64, estimation: &Estimation) -> Study {
     let roles =
         Roles { weight: Some("w".into()), cluster: Some("village".into()), ..Roles::new("y", &["a"]) };
     let runtime = Runtime::new(Some(1)).unwrap();
-    estimate_under(&Invitation, &table, &roles, &Settings::default(), estimation, &runtime).unwrap()
+    estimate_under(|_| &Invitation, &table, &roles, &Settings::default(), estimation, &runtime).unwrap()
 }
 
 #[test]

@@ -40,7 +40,7 @@ fn each_units_peak_is_found() {
 #[test]
 fn revenue_costs_and_quantiles_agree_with_a_search() {
     let table = linear(40, 2);
-    let units = abduct(&LINEAR, &table, &Coupling::default());
+    let units = abduct(&LINEAR, &table, &shares(0.3, 0.25));
     let priced = |goal: &mut Goal| (goal.revenue, goal.costs) = (Some("a".into()), vec!["a=0.5".into()]);
 
     let found = best(&units, GRID, priced).unwrap();

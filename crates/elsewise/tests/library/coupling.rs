@@ -56,7 +56,7 @@ fn the_action_taken_gives_the_outcome_seen_unless_it_is_repeated() {
         let seen = answered(&abduct(&LINEAR, &table, &Coupling::default()), &Questions::own(), column);
         assert_eq!(seen, numbers(&table, "y"));
     }
-    let again = abduct(&LINEAR, &table, &coupling(|c| c.repeat = true));
+    let again = abduct(&LINEAR, &table, &coupling(|c| (c.repeat, c.shared) = (true, Some(0.3))));
     let [low, high] = ["q0.05", "q0.95"].map(|column| answered(&again, &Questions::own(), column));
     let expected = 2.0 * normal_quantile(0.95) * (1.0 - 0.75f64.powi(2)).sqrt();
     assert_near(mean(&high) - mean(&low), expected, 0.1);

@@ -93,11 +93,12 @@ fn events_in_large_clusters_count_one_by_one() {
 }
 
 #[test]
-fn an_action_that_is_constant_in_levels_suggests_a_cluster_and_refuses_fixed_effects() {
+fn an_action_that_is_constant_in_levels_makes_them_clusters_and_refuses_fixed_effects() {
     let (model, units) = studied(&schools(), |_| ());
-    for notes in [&model.training().typed_notes, &average(&units, Among::All).notes()] {
-        assert!(says(notes, "never changes inside a level of 'school'"));
-    }
+    assert_eq!(model.roles().cluster.as_deref(), Some("school"));
+    assert!(says(&model.training().typed_notes, "that is taken as the `cluster`"));
+    let (_, declared) = studied(&schools(), |roles| roles.cluster = Some("school".into()));
+    assert_eq!(average(&units, Among::All).interval, average(&declared, Among::All).interval);
     refused(&schools(), "use `cluster`", |roles| roles.within = vec!["school".into()]);
     refused(&schools(), "both action and cluster", |roles| roles.cluster = Some("a".into()));
 }
@@ -158,13 +159,13 @@ fn fixed_effects_match_least_squares_with_a_dummy_for_each_level() {
 }
 
 #[test]
-fn repeated_ids_get_a_warning_only_if_they_confound() {
-    let warns = |confounding: f64| {
+fn rows_are_compared_inside_their_ids_only_if_those_confound() {
+    let within = |confounding: f64| {
         let table = without(&firms(100, confounding), "id");
-        let (_, units) = studied(&table, |roles| roles.id = Some("firm".into()));
-        says(&average(&units, Among::All).notes(), "Pass the id to `within`")
+        studied(&table, |roles| roles.id = Some("firm".into())).0.roles().within.clone()
     };
-    assert!(warns(1.2) && !warns(0.0));
+    assert_eq!(within(1.2), ["firm"]);
+    assert!(within(0.0).is_empty());
 }
 
 /// The assignment follows something that the table lacks. `p` is the chance of the action that a row got.

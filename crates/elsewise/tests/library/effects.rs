@@ -23,7 +23,7 @@ fn a_gaussian_effect_has_its_closed_form() {
 
 #[test]
 fn effects_agree_with_joint_draws() {
-    let units = abduct(&LINEAR, &linear(4, 2), &Coupling::default());
+    let units = abduct(&LINEAR, &linear(4, 2), &shares(0.3, 0.25));
     for (from, to) in [("0.4", "0.6"), ("own", "0.5"), ("0.5", "own")] {
         let effects = effect(&units, &format!("a={from}"), &format!("a={to}"));
         let draws = units.sample(&set(&format!("a={from},{to}")), 40_000, 0).unwrap();

@@ -89,8 +89,8 @@ fn a_ratio_is_that_of_the_curves_two_means() {
     assert_near(ratio.estimate, means[1] / means[0], 1e-9);
     assert!(ratio.ratio && covers(&ratio, 2.0) && !covers(&ratio, 1.5) && !covers(&ratio, 2.7), "{ratio}");
 
-    let losses =
-        with_column(&table, "y", Column::Numbers(numbers(&table, "x").iter().map(|x| x - 5.0).collect()));
+    let losses = zip(&numbers(&table, "x"), &numbers(&table, "y"), |x, y| 0.1 * x + y - 5.0);
+    let losses = with_column(&table, "y", Column::Numbers(losses));
     let asked = studied(&losses, |_| ()).1.average_effect_with(
         &set("a=0"),
         &set("a=1"),
@@ -123,5 +123,5 @@ fn one_value_that_decides_an_average_is_named() {
     let mut outcomes = numbers(&table, "y");
     outcomes[41] = 900.0;
     let found = average(&studied(&with_column(&table, "y", Column::Numbers(outcomes)), |_| ()).1, Among::All);
-    assert!(says(&found.notes(), "row 42, whose outcome is 900"), "{:?}", found.notes());
+    assert!(says(&found.notes(), "row 42 moves"), "{:?}", found.notes());
 }

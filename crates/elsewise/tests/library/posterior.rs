@@ -28,7 +28,7 @@ fn shares_give_the_exact_gaussian_posterior() {
     let mut settings = settings(|s| (s.event, s.penalty) = (Some(Event::Gaussian), Some(3.0)));
     (settings.members, settings.skip_overlap) = (Some(4), true);
     let (model, table) = (fit(&linear(30_000, 1), &["a"], &settings), linear(400, 2));
-    let units = abduct(&model, &table, &Coupling::default());
+    let units = abduct(&model, &table, &shares(0.3, 0.25));
     for action in [0.1, 0.5, 0.9] {
         let (mean, deviation) = errors(&units, &table, action, |own| default_correlation(own, action));
         println!("at {action}: error of the mean {mean:.4}, of the standard deviation {deviation:.4}");
@@ -55,7 +55,7 @@ fn joint_draws_have_the_declared_correlation() {
 
 #[test]
 fn draws_follow_the_quantiles_and_the_seed() {
-    let units = abduct(&LINEAR, &linear(3, 2), &Coupling::default());
+    let units = abduct(&LINEAR, &linear(3, 2), &shares(0.3, 0.25));
     let (questions, draw) = (set("a=0.4"), |seed| units.sample(&set("a=0.4"), 20_000, seed).unwrap());
     let lows: Vec<f64> = draw(1).iter().map(|draws| quantile(draws, 0.05)).collect();
     assert_all_near(&lows, &answered(&units, &questions, "q0.05"), 0.05);

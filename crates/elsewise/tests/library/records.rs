@@ -148,8 +148,8 @@ fn several_binary_records_agree_with_quadrature() {
 }
 
 #[test]
-fn any_coupling_covers_whatever_the_truth_even_after_extreme_records() {
-    let any = coupling(|c| c.any_coupling = true);
+fn default_intervals_cover_whatever_the_truth_even_after_extreme_records() {
+    let any = Coupling::default();
     for correlation in [0.0f64, 0.5, 1.0] {
         let table = simulate(3000, 3, ["x", "a", "y", "true_score", "true_other"], |rng| {
             let (x, a, score) = (rng.between(-1.5, 1.5), rng.between(0.0, 0.3), rng.normal());
@@ -164,12 +164,12 @@ fn any_coupling_covers_whatever_the_truth_even_after_extreme_records() {
             mean(&Vec::from_iter(rows.map(|row| f64::from((low[row]..=high[row]).contains(&truths[row])))))
         };
         let extreme = quantile(&sizes, 0.9);
-        let [all, tenth, default] =
-            [coverage(&any, 0.0), coverage(&any, extreme), coverage(&Coupling::default(), extreme)];
+        let [all, tenth, declared] =
+            [coverage(&any, 0.0), coverage(&any, extreme), coverage(&shares(0.3, 0.25), extreme)];
         println!(
-            "correlation {correlation}: {all:.3} of all, {tenth:.3} of the extreme tenth, {default:.3} by default"
+            "correlation {correlation}: {all:.3} of all, {tenth:.3} of the extreme tenth, {declared:.3} if declared"
         );
         assert!(all >= 0.88 && tenth >= 0.88);
-        assert!(correlation != 0.0 || default < 0.85);
+        assert!(correlation != 0.0 || declared < 0.85);
     }
 }

@@ -50,7 +50,10 @@ fn holes_strays_and_rare_treatments_are_out_of_support() {
         });
         let mut settings = named(elsewise::Mechanism::Direct);
         settings.epochs = Some(1);
-        answered(&predict(&fit(&table, &["a"], &settings), &units_with(&[0.0])), &set(asked), "in_support")
+        let mut roles = roles(&table, &["a"]);
+        roles.trust = vec!["a".into()];
+        let model = elsewise::fit(&table, &roles, &settings, &runtime()).unwrap();
+        answered(&predict(&model, &units_with(&[0.0])), &set(asked), "in_support")
     };
     let stray = |rng: &mut Rng, row| if row == 7 { 1000.0 } else { rng.between(0.0, 10.0) };
     assert_eq!(supported(stray, "a=5,100,1000"), [1.0, 0.0, 0.0]);

@@ -104,15 +104,17 @@ fn scores_of_censored_rows_are_near_those_of_the_full_times() {
 }
 
 #[test]
-fn an_event_flag_left_as_evidence_is_warned_of() {
+fn an_event_flag_left_as_evidence_is_refused() {
     let table = study(200, 1, 0.0);
-    let warns = |name: &str| {
+    for name in ["event", "Status"] {
         let columns = [("x", "x"), ("a", "a"), ("y", "y"), ("id", "id"), (name, "seen")];
         let table =
             Table::new(columns.map(|(name, old)| (name, table.column(old).unwrap().clone()))).unwrap();
-        says(&fit(&table, &["a"], &small()).summary().training.typed_notes, "looks like the event flag")
-    };
-    assert!(warns("event") && warns("Status"));
+        assert_refused(
+            elsewise::fit(&table, &roles(&table, &["a"]), &small(), &runtime()),
+            "like the event flag",
+        );
+    }
     let flags = numbers(&table, "x").into_iter().map(|x| f64::from(x > 0.0)).collect();
     let plain = with_column(&table, "seen", Column::Numbers(flags));
     let plain = Table::new(

@@ -1,60 +1,148 @@
-//! Columns that spoil the findings are named beside them, and their harmless twins are not.
+//! A table that would give a wrong figure gives the right one or none, and its harmless twin is answered.
 
-use elsewise::{Among, Column, Coupling, Mechanism, Table};
+use elsewise::{AverageEffect, CheckName, Column, Roles, Study, Table};
 
 use crate::tools::*;
 
-/// The warnings of the average effect.
-fn warnings(table: &Table) -> String {
-    let mut settings = named(Mechanism::Additive);
-    (settings.members, settings.epochs) = (Some(2), Some(2));
-    let units = abduct(&fit(table, &["a"], &settings), table, &Coupling::default());
-    average(&units, Among::All).notes().lines().join("\n")
+fn study(table: &Table, design: impl FnOnce(&mut Roles)) -> elsewise::Result<Study> {
+    try_estimate(table, design, |_| ())
+}
+
+fn effect(table: &Table) -> AverageEffect {
+    study(table, |_| ()).unwrap().averages.remove(0)
+}
+
+fn changed(table: &Table, name: &str, row: usize, value: f64) -> Table {
+    let mut values = numbers(table, name);
+    values[row] = value;
+    with_column(table, name, Column::Numbers(values))
 }
 
 /// A trial with a 0/1 outcome, and one more column that `cell` makes from the outcome.
-fn trial(cell: impl Fn(&mut Rng, f64) -> f64) -> String {
-    warnings(&simulate(600, 1, ["x", "a", "y", "more"], |rng| {
+fn trial(cell: impl Fn(&mut Rng, f64) -> f64) -> Table {
+    simulate(600, 1, ["x", "a", "y", "more"], |rng| {
         let (x, a) = (rng.normal(), rng.coin(0.5));
         let y = rng.coin(logistic(x + a - 1.0));
         [x, a, y, cell(rng, y)]
-    }))
+    })
+}
+
+/// The effect is 1.
+fn confounded(rows: usize) -> Table {
+    simulate(rows, 2, ["x", "z", "a", "y"], |rng| {
+        let (x, z) = (rng.normal(), rng.normal());
+        let a = rng.coin(logistic(x));
+        [x, z, a, 10.0 + 2.0 * x + z + a + rng.normal()]
+    })
+}
+
+fn or_blank(is_filled: bool, rng: &mut Rng) -> f64 {
+    if is_filled { rng.normal() } else { f64::NAN }
 }
 
 #[test]
-fn leaks_are_named() {
-    let or_blank = |is_filled: bool, rng: &mut Rng| if is_filled { rng.normal() } else { f64::NAN };
-    assert!(trial(|rng, y| or_blank(y == 1.0, rng)).contains("'more' by where it is blank"));
-    assert!(trial(|rng, y| or_blank(y * rng.uniform() > 0.6, rng)).contains("'more' by where it is blank"));
-    assert!(trial(|rng, y| y * rng.coin(0.4) * rng.uniform()).contains("'more' by its value"));
-    assert!(trial(|rng, y| 3.0 * y + rng.between(0.0, 2.9)).contains("'more' by its value"));
-    assert!(!trial(|rng, y| or_blank(rng.uniform() < 0.4 + 0.3 * y, rng)).contains("'more'"));
-    assert!(!trial(|rng, y| 2.0 * y + rng.normal()).contains("'more'"));
-}
-
-#[test]
-fn codes_for_a_blank_are_named() {
-    for code in [-999.0, -9.0, 999.0, 9998.0] {
-        let found = trial(|rng, _| if rng.uniform() < 0.03 { code } else { rng.between(18.0, 80.0).round() });
-        assert!(found.contains(&format!("{code} in 'more'")) && found.contains("`blank`"), "{found}");
+fn a_leak_is_refused_unless_it_is_trusted_and_a_trial_leaves_it_out() {
+    let leaks = [
+        (trial(|rng, y| or_blank(y == 1.0, rng)), "by where it is blank"),
+        (trial(|rng, y| or_blank(y * rng.uniform() > 0.6, rng)), "by where it is blank"),
+        (trial(|rng, y| y * rng.coin(0.4) * rng.uniform()), "by its value"),
+        (trial(|rng, y| 3.0 * y + rng.between(0.0, 2.9)), "by its value"),
+    ];
+    for (table, words) in &leaks {
+        assert_refused(study(table, |_| ()), &format!("'more' gives the outcome away {words}"));
+        assert!(study(table, |roles| roles.trust = vec!["more".into()]).is_ok());
+        let found = study(table, |roles| roles.randomised = true).unwrap();
+        let without =
+            study(table, |roles| (roles.randomised, roles.ignore) = (true, vec!["more".into()])).unwrap();
+        assert_eq!(found.averages[0].interval, without.averages[0].interval);
+        assert!(says(&found.notes(), "left out of the evidence"));
     }
-    // Ages and prices that merely look like one.
-    assert!(!trial(|rng, _| rng.between(18.0, 99.4).round()).contains("'more'"));
-    assert!(!trial(|rng, _| [199.0, 499.0, 999.0, 799.0][(4.0 * rng.uniform()) as usize]).contains("'more'"));
 }
 
 #[test]
-fn codes_taken_as_quantities_are_named() {
+fn a_column_that_only_predicts_the_outcome_is_no_leak() {
+    assert!(effect(&trial(|rng, y| or_blank(rng.uniform() < 0.4 + 0.3 * y, rng))).interval.is_some());
+    assert!(effect(&trial(|rng, y| 2.0 * y + rng.normal())).interval.is_some());
+}
+
+#[test]
+fn a_code_for_a_blank_in_the_evidence_changes_nothing() {
+    let ages =
+        |code: f64| trial(move |rng, _| [rng.between(18.0, 80.0).round(), code][rng.coin(0.03) as usize]);
+    let clean = effect(&ages(f64::NAN));
+    for code in [-999.0, 999.0, 9998.0] {
+        assert_near(effect(&ages(code)).estimate, clean.estimate, 0.1 * clean.standard_error.unwrap());
+    }
+}
+
+#[test]
+fn a_code_for_a_blank_outcome_and_a_row_of_totals_are_refused() {
+    let table = confounded(300);
+    let coded = changed(&changed(&table, "y", 5, -999.0), "y", 9, -999.0);
+    assert_refused(study(&coded, |_| ()), "-999 in 'y' looks like a code for a missing value");
+    let total = numbers(&table, "y")[..299].iter().sum();
+    assert_refused(study(&changed(&table, "y", 299, total), |_| ()), "is a total");
+}
+
+#[test]
+fn numbers_that_name_shops_are_adjusted_for_as_names() {
     let mut rng = Rng::new(5);
-    let levels = Vec::from_iter((0..80).map(|_| rng.normal()));
-    let shops = |level: &dyn Fn(usize) -> f64| {
-        warnings(&simulate(800, 1, ["shop", "a", "y"], |rng| {
-            let (shop, a) = ((80.0 * rng.uniform()) as usize, rng.coin(0.5));
-            [1000.0 + shop as f64, a, a + level(shop) + rng.normal()]
+    let levels = Vec::from_iter((0..40).map(|_| rng.normal()));
+    let table = simulate(4000, 1, ["shop", "a", "y"], |rng| {
+        let shop = (40.0 * rng.uniform()) as usize;
+        let a = rng.coin(logistic(levels[shop]));
+        [1000.0 + shop as f64, a, a + 3.0 * levels[shop] + rng.normal()]
+    });
+    assert_near(effect(&table).estimate, 1.0, 0.12);
+}
+
+#[test]
+fn the_order_of_the_columns_changes_nothing() {
+    let table = confounded(500);
+    let columns = table.names().iter().rev().map(|name| (name.as_str(), table.column(name).unwrap().clone()));
+    assert_eq!(effect(&Table::new(columns).unwrap()).interval, effect(&table).interval);
+}
+
+#[test]
+fn a_score_that_decides_the_action_leaves_no_average() {
+    let with_chance = |chance: f64| {
+        effect(&simulate(1500, 3, ["x", "z", "a", "y"], |rng| {
+            let (x, z) = (rng.normal(), rng.normal());
+            let a = f64::from(x + z + chance * rng.normal() > 0.0);
+            [x, z, a, x + a + rng.normal()]
         }))
     };
-    assert!(shops(&|shop| levels[shop]).contains("like codes: 'shop'"));
-    assert!(!shops(&|shop| 2.0 * (shop as f64 / 6.0).sin() + 3.0 * f64::from(shop > 40)).contains("'shop'"));
+    let decided = with_chance(0.0);
+    assert_eq!((decided.withheld, decided.interval), (Some(CheckName::Overlap), None));
+    assert!(covers(&with_chance(2.0), 1.0));
+}
+
+#[test]
+fn copies_of_rows_are_not_counted_as_more_units() {
+    let table = confounded(300);
+    let thrice = ["x", "z", "a", "y"].map(|name| (name, Column::Numbers(numbers(&table, name).repeat(3))));
+    let found = study(&Table::new(thrice).unwrap(), |roles| roles.id = None).unwrap();
+    assert_eq!(found.averages[0].withheld, Some(CheckName::Copies));
+}
+
+#[test]
+fn the_scale_of_the_weights_means_nothing() {
+    let table = confounded(400);
+    let weighted = |scale: f64| {
+        let weights = (0..400).map(|row| scale * f64::from(1 + row % 3)).collect();
+        let table = with_column(&table, "w", Column::Numbers(weights));
+        study(&table, |roles| roles.weight = Some("w".into())).unwrap().averages[0].estimate
+    };
+    assert_all_near(&[weighted(1e-20), weighted(1e20)], &[weighted(1.0); 2], 1e-4);
+}
+
+#[test]
+fn a_model_file_holds_no_address() {
+    let address = |row: usize| Some(format!("person{}@example.org", row / 4));
+    let table = with_column(&confounded(200), "mail", Column::Labels((0..200).map(address).collect()));
+    let model = fit(&table, &["a"], &small());
+    assert!(!String::from_utf8_lossy(&model.to_bytes().unwrap()).contains("@example.org"));
+    assert!(!format!("{model:?}").contains("@example.org"));
 }
 
 #[test]

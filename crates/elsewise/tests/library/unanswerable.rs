@@ -113,3 +113,17 @@ fn nothing_is_divided_by_an_arm_without_events() {
     let reversed = ask("a=1", "a=0");
     assert!(reversed.interval.is_some_and(|(low, high)| low == 0.0 && high < 0.3), "{reversed}");
 }
+
+#[test]
+fn staggered_starts_with_an_effect_that_grows_get_no_figure() {
+    let table = panel(200, |rng, firm, year, level| {
+        let years_treated = (year - firm % 5.0).max(0.0);
+        [
+            rng.normal(),
+            f64::from(years_treated > 0.0),
+            level + years_treated + 0.2 * year + 0.3 * rng.normal(),
+        ]
+    });
+    let found = average(&within(&table, &["firm", "year"]), Among::All);
+    assert_eq!((found.withheld, found.interval), (Some(elsewise::CheckName::UnevenEffects), None));
+}

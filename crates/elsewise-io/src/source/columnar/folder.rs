@@ -14,8 +14,11 @@ const NULL: &str = "__HIVE_DEFAULT_PARTITION__";
 
 /// Relative to the folder, and in the order of writing: `part.2` comes before `part.10`.
 pub(super) fn files(folder: &Path) -> Result<Vec<PathBuf>> {
-    if folder.join("_delta_log").is_dir() {
-        refuse!("it is a Delta table, whose files may hold deleted rows: export it as Parquet");
+    let whole = folder.canonicalize().map_err(unreadable)?;
+    if whole.ancestors().any(|table| table.join("_delta_log").is_dir()) {
+        refuse!(
+            "it is a Delta table or a part of one, whose files may hold deleted rows: export it as Parquet"
+        );
     }
     // Such as _SUCCESS, _metadata and .part-0.crc.
     let is_bookkeeping = |entry: &DirEntry| {

@@ -34,7 +34,7 @@ impl Analysis {
                 (section("whatif", "One unit's what-if", &self.what_if(sweep, effects)))
             } @else {
                 (self.opening_of_a_prediction())
-                (section("units", "A few units and their predictions", &self.predictions()))
+                @if !self.fans.is_empty() { (section("units", "A few units and their predictions", &self.predictions())) }
                 (section("calibration", "Are the predictions honest?", &self.calibration()))
             }
             (section("method", "Data and model", &self.method()))
@@ -115,12 +115,13 @@ impl Analysis {
             }
             p {
                 (capitalised(&self.coupling.to_string())) "."
+                @if self.coupling.any_coupling { " A unit's intervals hold under any other coupling too." }
                 @if self.coupling.source != CouplingSource::Calibrated {
                     " If some units were measured more than once, " code { "elsewise calibrate" } " estimates it from them."
                 }
             }
             (alerts(self.warnings_beside(Place::WhatIf)))
-            (part("units", "What a unit's own record adds", &self.fan_charts(sweep)))
+            @if !self.fans.is_empty() { (part("units", "What a unit's own record adds", &self.fan_charts(sweep))) }
             @if !self.is_withheld() { (part("sensitivity", "How much rests on the coupling", &self.sensitivity(effects))) }
         }
     }

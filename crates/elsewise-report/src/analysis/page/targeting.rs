@@ -109,7 +109,11 @@ impl Analysis {
                 }
                 (self.gains(policy))
                 @if policy.curve.iter().any(|point| point.gain.is_some()) { (part("qini", "How far down the ranking to go", &self.qini(policy))) }
-                (part("rule", "A rule that a person can apply", &self.rule(by_rule, &self.further_warnings(&policy.notes()))))
+                @if by_rule.rule.is_some() {
+                    (part("rule", "A rule that a person can apply", &self.rule(by_rule, &self.further_warnings(&policy.notes()))))
+                } @else {
+                    p { "No simple rule is shown to gain, so none is given." }
+                }
             }
         }
     }

@@ -71,8 +71,8 @@ impl Design for FixedEffects {
             return all;
         }
         let mut all = regression.scores(rows);
-        let check = checks::negative_weights(question, rows, &all);
-        all[0].checks.extend(check);
+        let of_weights = checks::negative_weights(question, rows, &all);
+        all[0].checks.extend(of_weights.into_iter().flatten());
         all
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::data::{Coding, Dataset};
+use crate::data::{Coding, Dataset, Prepared};
 use crate::diagnostic::{Check, CheckName, Checks};
 use crate::notes::{Note, NoteKind, Notes};
 use crate::numeric::Key;
@@ -14,12 +14,9 @@ const FEWEST_LEVELS: usize = 4;
 /// An action counts as constant in levels only if chance would have made this many rows differ from their level.
 const FEWEST_EXPECTED_CHANGES: f64 = 8.0;
 
-pub(super) fn screen(data: &Dataset, notes: &mut Notes) -> Checks {
-    // Copies make every column look like a name for groups.
-    if notes.iter().any(|note| note.kind == NoteKind::Copies) {
-        return Checks::default();
-    }
-    let columns = || 0..data.encoding.evidence.len();
+pub(super) fn screen(Prepared { roles, data, .. }: &Prepared, notes: &mut Notes) -> Checks {
+    let evidence = data.encoding.own_evidence();
+    let columns = || (0..evidence.len()).filter(|&column| !roles.trusts(&evidence[column].name));
     notes.extend(columns().filter_map(|column| held_out_whole(data, column)));
     let fault = columns().find_map(|column| undeclared_cluster(data, column));
     let otherwise = "no evidence column names groups that got their action together";
@@ -48,6 +45,10 @@ fn undeclared_cluster(data: &Dataset, column: usize) -> Option<String> {
     let is_constant =
         |rows: &Vec<usize>| rows.iter().all(|&row| data.action(row)[0] == data.action(rows[0])[0]);
     if levels.len() < FEWEST_LEVELS || !levels.iter().all(is_constant) {
+        return None;
+    }
+    // Copies of a row make every column look like a name for groups.
+    if levels.iter().all(|rows| rows.iter().all(|&row| data.outcomes[row] == data.outcomes[rows[0]])) {
         return None;
     }
     let repeats: usize = levels.iter().map(|rows| error_groups(data, rows) - 1).sum();

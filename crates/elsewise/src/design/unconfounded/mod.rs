@@ -3,6 +3,7 @@
 //! Treatments are weighted by their propensities, and doses are regressed.
 
 mod clusters;
+mod rules;
 
 use super::interface::{Design, Procedure};
 use crate::average::{Method, OverlapRule};
@@ -41,7 +42,11 @@ impl Design for Unconfounded {
     }
 
     fn screen(&self, prepared: &Prepared, notes: &mut Notes) -> Result<Checks> {
-        Ok(clusters::screen(&prepared.data, notes))
+        let mut checks = clusters::screen(prepared, notes);
+        if !prepared.roles.has_known_propensities() {
+            checks.extend(rules::check(&prepared.data));
+        }
+        Ok(checks)
     }
 
     fn procedure(&self, question: &Question) -> Result<Procedure> {

@@ -1,5 +1,7 @@
 //! The columns of the regression: the controls, the terms, and the outcome.
 
+use std::collections::BTreeMap;
+
 use nalgebra::{DMatrix, DVector};
 
 use super::case::Case;
@@ -65,6 +67,41 @@ impl<'a> Columns<'a> {
             let cleared = Vec::from_iter(cases.map(|at| self.levels.cleared(at, self.of_case(at))));
             (start, DMatrix::from_columns(&cleared))
         })
+    }
+
+    pub(super) fn levels_that_span_clusters(&self) -> usize {
+        // Each level's first cluster, and whether it has another.
+        let mut levels = BTreeMap::new();
+        for Case { row, .. } in &self.cases {
+            for level in row.levels.iter().enumerate() {
+                let (first, spans) = levels.entry(level).or_insert((row.cluster, false));
+                *spans |= row.cluster != *first;
+            }
+        }
+        levels.values().filter(|(_, spans)| *spans).count()
+    }
+
+    /// Moulton's factor: by how much clusters that share both their action and their errors inflate a slope's variance.
+    pub(super) fn design_effect(&self) -> f64 {
+        let mut clusters = BTreeMap::<_, Vec<&Row>>::new();
+        for (at, Case { row, .. }) in self.cases.iter().enumerate() {
+            clusters.entry(row.cluster.ok_or(at)).or_default().push(row);
+        }
+        let size =
+            clusters.values().map(|rows| rows.len().pow(2)).sum::<usize>() as f64 / self.cases.len() as f64;
+        if size <= 1.0 || self.levels.count() > 0 {
+            return 1.0;
+        }
+        // The correlation of two rows of one cluster.
+        let likeness = |value: &dyn Fn(&Row) -> f64| {
+            let centre = mean(&Vec::from_iter(self.cases.iter().map(|case| value(case.row))));
+            let sum = |rows: &[&Row]| rows.iter().map(|row| value(row) - centre).sum::<f64>();
+            let between: f64 = clusters.values().map(|rows| sum(rows).powi(2)).sum();
+            let total: f64 = self.cases.iter().map(|case| sum(&[case.row]).powi(2)).sum();
+            ((between / total - 1.0) / (size - 1.0)).max(0.0)
+        };
+        let column = self.terms.first_column();
+        1.0 + (size - 1.0) * likeness(&Row::residual) * likeness(&|row| row.action[column])
     }
 
     /// None if they overflow.

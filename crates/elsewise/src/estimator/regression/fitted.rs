@@ -11,7 +11,7 @@ pub(super) struct Fitted<'a> {
     pub smoothed: Smoothed,
     /// The regressions of the terms and the outcome on the controls.
     pub on_controls: DMatrix<f64>,
-    /// The share of the rows' freedom that the controls take.
+    /// The share of the rows' freedom that the controls take, and the levels that span clusters.
     pub spent: f64,
     pub variation: Variation,
 }
@@ -21,9 +21,16 @@ impl<'a> Fitted<'a> {
         let moments = columns.moments()?;
         let (on_controls, left, rank) = moments.regress_on_first(columns.controls.len());
         let freedom = (columns.cases.len() as f64 - columns.levels.count() as f64).max(1.0);
+        // A level inside one cluster takes nothing from that cluster's sum, which is all that the error reads.
+        let spanning = columns.levels_that_span_clusters() as f64;
         Some(Self {
-            smoothed: Smoothed::new(&left, freedom - rank as f64, &columns.terms.priors())?,
-            spent: rank as f64 / freedom,
+            smoothed: Smoothed::new(
+                &left,
+                freedom - rank as f64,
+                columns.design_effect(),
+                &columns.terms.priors(),
+            )?,
+            spent: (rank as f64 + spanning) / (freedom + spanning),
             variation: Variation::new(&columns, &moments, &left),
             on_controls,
             columns,

@@ -23,6 +23,8 @@ const ROUGHEST: f64 = 4.0;
 const UNSMOOTHED: f64 = 1e3;
 /// The rows must leave so many for the noise, and half of one more for each free shape.
 const FEWEST_DEGREES_OF_FREEDOM: f64 = 3.0;
+/// However alike the rows of a cluster are, so many are taken to be independent.
+const FEWEST_DISCOUNTED: f64 = 20.0;
 /// Keeps a logarithm finite where the controls leave nothing of the outcome.
 const LEAST_SQUARES: f64 = 1e-12;
 /// A fit with less weight is left out of the average, which saves inverting it.
@@ -129,8 +131,10 @@ fn square_root(matrix: DMatrix<f64>) -> Option<DMatrix<f64>> {
 }
 
 impl Smoothed {
-    /// The last column of `moments` is the outcome.
-    pub(super) fn new(Moments(moments): &Moments, freedom: f64, priors: &[Prior]) -> Option<Self> {
+    /// The last column of `moments` is the outcome. So many rows as the `design_effect` say as much as an independent one.
+    pub(super) fn new(moments: &Moments, freedom: f64, design_effect: f64, priors: &[Prior]) -> Option<Self> {
+        let design_effect = design_effect.min(freedom / FEWEST_DISCOUNTED).max(1.0);
+        let (moments, freedom) = (&moments.0 / design_effect, freedom / design_effect);
         if freedom < FEWEST_DEGREES_OF_FREEDOM + priors[0].free as f64 / 2.0 {
             return None;
         }
@@ -149,7 +153,7 @@ impl Smoothed {
         let gap = &wary.inverse * &products - &slopes;
         let of_sampling = noise * &inverse * gram * &inverse;
         let allowance = wary.covariance + &gap * gap.transpose() - of_sampling;
-        Some(Self { slopes, inverse, bias: square_root(allowance)? })
+        Some(Self { slopes, inverse: inverse / design_effect, bias: square_root(allowance)? })
     }
 }
 

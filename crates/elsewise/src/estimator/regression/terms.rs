@@ -76,6 +76,11 @@ impl Terms {
         Some(Self { columns, has_modifiers })
     }
 
+    /// The position among the actions of the first that is changed.
+    pub(super) fn first_column(&self) -> usize {
+        self.columns.first().map_or(0, |(column, _)| *column)
+    }
+
     /// Each column's own terms, the same times the noise, and then the crossed terms.
     pub(super) fn at(&self, action: &[f64], modifiers: &Modifiers) -> DVector<f64> {
         let mut terms = Vec::new();

@@ -104,7 +104,8 @@ pub fn contend(
     runtime: &Runtime,
 ) -> Result<Contender> {
     let mut settings = settings_of(name, common)?;
-    let (roles, mut notes) = (data::resolve_roles(roles, table)?, Notes::default());
+    let mut notes = Notes::default();
+    let roles = data::settle_roles(roles, table, &mut notes)?;
     let records = CompleteRows::find(table, &roles, &mut notes)?;
     if records.rows.len() < 3 * FEWEST_ROWS {
         refuse!(
@@ -120,7 +121,7 @@ pub fn contend(
     // The default's effect stage reads propensities, and no other model's scores do.
     settings.skip_overlap |= !crate::learner::neural::is_auto(&settings) && !roles.actions.is_empty();
 
-    let encoding = Encoding::learn(table, &roles, &records.rows, None)?;
+    let encoding = Encoding::learn(table, &roles, &records.rows, None, None)?;
     let data = records.encode(encoding, scale, &mut Notes::default())?;
     // The fits inside draw their own folds from the seed itself.
     let folds = Folds::new(&data, FOLDS, !common.seed, true, &mut notes);
@@ -135,6 +136,7 @@ pub fn contend(
         seed: 0,
         meter: &runtime.meter(FOLDS),
     };
+    let roles = roles.clone().audited();
     let models =
         CrossFit::fit(&WholeFit { table: &complete, roles: &roles, settings: &settings }, &plan)?.members;
     let scored = records.seen().scored(models[0].horizon());

@@ -79,6 +79,23 @@ fn some_of(count: usize, share: f64, stream: &mut Stream) -> Vec<usize> {
     taken
 }
 
+/// A cut is found at some row's value, which a model must not keep. Half-way to the value below, it parts the same rows.
+fn centre_cuts(binned: &mut BinnedData<f64>, columns: &[Vec<f32>]) {
+    let mut start = 0;
+    for (column, (values, &end)) in columns.iter().zip(&binned.cuts.ends).enumerate() {
+        let cuts = &mut binned.cuts.data[start..end];
+        let mut greatest = vec![None::<f32>; cuts.len() + 1];
+        for (&value, &bin) in values.iter().zip(&binned.binned_data[column * values.len()..]) {
+            let greatest = &mut greatest[usize::from(bin)];
+            *greatest = Some(greatest.map_or(value, |greatest| greatest.max(value)));
+        }
+        for (cut, below) in cuts.iter_mut().zip(greatest).filter(|(cut, _)| **cut < f64::MAX) {
+            *cut = below.map_or(*cut, |below| below.midpoint(*cut as f32).max(below.next_up()).into());
+        }
+        start = end;
+    }
+}
+
 impl Booster<'_> {
     /// Adds a tree that is grown on some of the first `rows` rows. False if no split was worth making.
     fn grow(&mut self, rows: usize) -> bool {
@@ -217,9 +234,10 @@ impl BoostedTrees<'_> {
         let matrix = Matrix::new(&values, sample.rows.len(), sample.inputs.len());
         // Members differ in their bins, so that their average is smoother than any of them.
         let bins = self.boosting.bins_for(sample.rows.len()) + (job.member % 10) as u16;
-        let binned = bin_matrix(&matrix, &vec![1.0; sample.rows.len()], bins, f64::NAN, false)
+        let mut binned = bin_matrix(&matrix, &vec![1.0; sample.rows.len()], bins, f64::NAN, false)
             .map_err(|cause| Error::Failed(format!("could not bin the columns for trees: {cause}")))?;
         drop(values);
+        centre_cuts(&mut binned, &sample.values);
         let mut booster = Booster {
             learner: self,
             sample: &sample,

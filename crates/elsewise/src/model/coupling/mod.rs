@@ -49,7 +49,8 @@ pub struct Coupling {
     #[cfg_attr(feature = "clap", arg(long))]
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub all_records: bool,
-    /// Quantile columns are wide enough to hold whatever share, from nothing to everything, is carried from the record.
+    /// Quantiles and ranges hold whatever share, from nothing to everything, is carried from one action to another. They
+    /// do so unasked if no coupling is declared or learned.
     #[cfg_attr(feature = "clap", arg(long))]
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub any_coupling: bool,
@@ -192,7 +193,7 @@ impl Model {
             contract,
             repeat: false,
             noise_free: false,
-            any_coupling: false,
+            any_coupling: source == CouplingSource::Default,
         }
     }
 
@@ -210,14 +211,10 @@ impl Model {
     /// The coupling that a question's answers would rest on.
     pub fn coupling(&self, asked: &Coupling) -> Result<CouplingInForce> {
         asked.check(&self.outcome_scale())?;
-        let own = CouplingInForce {
-            repeat: asked.repeat,
-            noise_free: asked.noise_free,
-            any_coupling: asked.any_coupling,
-            ..self.own_coupling()
-        };
+        let own =
+            CouplingInForce { repeat: asked.repeat, noise_free: asked.noise_free, ..self.own_coupling() };
         if asked.shared.or(asked.noise).or(asked.reach).is_none() {
-            return Ok(own);
+            return Ok(CouplingInForce { any_coupling: own.any_coupling || asked.any_coupling, ..own });
         }
         let shrunk_to_fit = |share: f64, other: Option<f64>| share.min(1.0 - other.unwrap_or(0.0)).max(0.0);
         let declared = CouplingInForce {
@@ -226,6 +223,7 @@ impl Model {
             reach: asked.reach.unwrap_or(own.reach),
             source: CouplingSource::Declared,
             contract: None,
+            any_coupling: asked.any_coupling,
             ..own
         };
         declared.shares().check()?;

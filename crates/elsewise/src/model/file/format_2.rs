@@ -6,13 +6,14 @@ use crate::notes::{Note, NoteKind, Notes, Setting};
 /// Each warning of the design is known by the setting that it names first.
 pub(super) fn checks(notes: &Notes) -> Checks {
     let failure = |note: &Note| {
-        let name = match note.setting? {
-            Setting::Propensity => CheckName::Split,
-            Setting::Randomised => CheckName::Randomisation,
-            Setting::Cluster => CheckName::Clusters,
+        let name = match (note.kind, note.setting?) {
+            (NoteKind::Copies, _) => CheckName::Copies,
+            (NoteKind::Design, Setting::Propensity) => CheckName::Split,
+            (NoteKind::Design, Setting::Randomised) => CheckName::Randomisation,
+            (NoteKind::Design, Setting::Cluster) => CheckName::Clusters,
             _ => return None,
         };
         Some(Check::failed(name, note.to_string()))
     };
-    notes.iter().filter(|note| note.kind == NoteKind::Design).filter_map(failure).collect()
+    notes.iter().filter_map(failure).collect()
 }

@@ -6,6 +6,7 @@ use super::result::Policy;
 use super::targeting::{Budget, Targeting};
 use crate::counterfactual::{Goal, Questions, Units};
 use crate::data::Ranges;
+use crate::diagnostic::Check;
 use crate::error::{Result, refuse};
 use crate::notes::{Note, NoteKind};
 use crate::numeric::Key;
@@ -15,8 +16,8 @@ use crate::table::Table;
 /// A score is cut into so many ranges, to see whether it was made from the outcomes.
 const RANGES_OF_A_SCORE: usize = 5;
 
-/// The warning, if scores seem to have been made from the outcomes.
-fn hindsight(chooser: &Chooser, name: &str, scores: &[f64]) -> Result<Option<Note>> {
+/// The failed check, if scores seem to have been made from the outcomes.
+fn hindsight(chooser: &Chooser, name: &str, scores: &[f64]) -> Result<Option<Check>> {
     let Some(judge) = &chooser.judge else { return Ok(None) };
     let ranges = Ranges::new(scores.to_vec(), RANGES_OF_A_SCORE)?.labels(scores);
     let column = chooser.changes[BASELINE + 1].columns().next().unwrap_or(0);
@@ -26,7 +27,7 @@ fn hindsight(chooser: &Chooser, name: &str, scores: &[f64]) -> Result<Option<Not
         let range = Key(0).with_text(&ranges.text(row.unit).unwrap_or_default());
         separation.add(row, action.class(row.action[column]), range);
     }
-    Ok(separation.note(&format!("the score '{name}'")))
+    Ok(separation.objection(&format!("the score '{name}'")))
 }
 
 impl Units {
@@ -47,8 +48,12 @@ impl Units {
         if self.model.check_grouping(name).is_err() {
             refuse!("cannot rank by '{name}': choose a `score` that was known before the action");
         }
-        let (units, _) = self.in_training_folds();
-        let chooser = Chooser::with(&units, questions, goal, false)?;
+        let (units, doubt) = self.in_training_folds();
+        let mut chooser = Chooser::with(&units, questions, goal, false)?;
+        let objection = hindsight(&chooser, name, &scores)?;
+        if let Some(judge) = &mut chooser.judge {
+            judge.gauge.reading.checks.extend(objection);
+        }
         let mut policy = chooser.policy(targeting, Some(&scores))?;
         let blanks = scores.iter().filter(|score| score.is_nan()).count();
         policy.warnings.add(Note::on_rows(
@@ -67,7 +72,7 @@ impl Units {
                 format!("these figures hold only if '{name}' was not fitted to the outcomes of these rows");
             policy.warnings.add(Note::new(NoteKind::Explanation, text));
         }
-        policy.warnings.extend(hindsight(&chooser, name, &scores)?);
+        policy.warnings.extend(doubt);
         Ok(policy)
     }
 }

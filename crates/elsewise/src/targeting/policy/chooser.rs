@@ -61,6 +61,7 @@ impl<'a> Chooser<'a> {
         if changes.len() < 2 {
             refuse!("a policy needs at least two actions to choose from, of which the first is the baseline");
         }
+        payoff.check_costs(units.model.encoding(), &changes)?;
         let menu_of = |fold: Option<u8>| {
             let units = units.in_folds(vec![fold; units.len()]);
             Menu::new(&units, &changes, is_asked.as_deref(), goal, &payoff)
@@ -129,7 +130,10 @@ impl<'a> Chooser<'a> {
             ranking.iter().map(|one| if one.priority.is_finite() { one.priority } else { f64::NAN });
         let (in_support, outside) = support_column(offers().map(|offer| offer.in_support).collect());
         let columns = units.model.encoding().action_table(&actions, "").into_iter().chain([
-            ("expected_gain".into(), Column::Numbers(offers().map(|offer| offer.gain).collect())),
+            (
+                "expected_gain".into(),
+                Column::Numbers(offers().map(|offer| offer.gain - offer.optimism).collect()),
+            ),
             ("priority".into(), Column::Numbers(priorities.collect())),
             in_support,
         ]);

@@ -15,6 +15,8 @@ const ROUNDING: f64 = 1e-12;
 /// An action's α is normalised only if its mean is in this range. Further from one, it must show that it stands for
 /// too few units.
 const NORMALISED_MEANS: Range<f64> = 0.5..2.0;
+/// In a trial, an action whose α averages less was given to far fewer of these units than of those in training.
+const LEAST_MEAN_OF_A_TRIAL: f64 = 1.0 / 3.0;
 /// Keeps the scores finite where the payoff does not depend on the outcome.
 const LEAST_SIZE: f64 = 1e-100;
 /// A chance, on the scale of which a payoff's threshold is judged.
@@ -67,6 +69,14 @@ impl<'a> Norms<'a> {
         let (totals, rest) = numbers.split_at(2);
         let (alphas, rest) = rest.split_at(inquiry.question.changes.len());
         (Self { weight: totals[0], slope: totals[1], alphas }, rest)
+    }
+
+    /// Whether any rows got an action. Under the design's own chances, they must stand for about all the units.
+    pub(super) fn is_witnessed(self, inquiry: &Inquiry, action: usize) -> bool {
+        let mean = self.alphas[action] / self.weight;
+        let is_trial = inquiry.question.schema.roles.has_known_propensities();
+        let least = if is_trial { LEAST_MEAN_OF_A_TRIAL } else { 0.0 };
+        mean > least || inquiry.question.targets.is_none()
     }
 
     /// What an action's α is multiplied by.

@@ -100,7 +100,10 @@ impl Judge {
 
         let gauge = Gauge::new(inquiry, payoff, norms);
         let scorer = Scorer { rows: &rows, payoff, gauge: &gauge };
-        let arm = |(arm, weighted): (usize, Scores)| {
+        let arm = |(arm, mut weighted): (usize, Scores)| {
+            if !norms.is_witnessed(inquiry, arm) {
+                weighted.rows.iter_mut().for_each(|score| score.support = Support::NONE);
+            }
             let regression = regressions.get(arm).filter(|scores| !scores.is_uncorrected);
             scorer.arm(&inquiry.question.changes[arm], &weighted, regression, norms.normaliser(inquiry, arm))
         };

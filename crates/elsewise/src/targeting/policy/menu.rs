@@ -1,6 +1,6 @@
 //! What the model expects of each action for each unit.
 
-use crate::counterfactual::{Goal, Payoff, Posterior, Reads, Units};
+use crate::counterfactual::{Criterion, Goal, Payoff, Posterior, Reads, Units};
 use crate::data::Change;
 use crate::error::Result;
 
@@ -12,6 +12,8 @@ pub(super) const BASELINE: usize = 0;
 pub(super) struct Offer {
     /// How much better the goal's criterion is than under the baseline. Zero if either is not known.
     pub gain: f64,
+    /// The part of that which is likely to be the model's own error, given that it is chosen for being high.
+    pub optimism: f64,
     /// What it costs beyond the baseline.
     pub cost: f64,
     pub in_support: bool,
@@ -38,6 +40,7 @@ impl Menu {
         goal: &Goal,
         payoff: &Payoff,
     ) -> Result<Self> {
+        let exaggeration = units.model.description.own_error.exaggeration;
         let of_unit = |posterior: &Posterior| -> Vec<Offer> {
             let merit = |arm: usize| {
                 let law = posterior.ex_ante(arm)?;
@@ -45,6 +48,16 @@ impl Menu {
             };
             let baseline = merit(BASELINE);
             let cost = |arm: usize| payoff.cost(posterior.actions[arm]);
+            // Costs and prices are certain, so only the change in the outcome can be exaggerated.
+            let uncertain = |arm: usize, gain: f64| match (payoff.criterion, baseline) {
+                (Criterion::Mean, Some(baseline)) => {
+                    let [(slope, offset), (base_slope, base_offset)] =
+                        [arm, BASELINE].map(|arm| payoff.line(posterior.actions[arm]));
+                    let outcome = (payoff.sign * baseline - base_offset) / base_slope;
+                    baseline + gain - payoff.sign * (slope * outcome + offset)
+                }
+                _ => gain,
+            };
             let offer = |arm: usize| {
                 let gain = baseline
                     .and_then(|baseline| Some(merit(arm)? - baseline))
@@ -54,6 +67,7 @@ impl Menu {
                 let in_support = posterior.in_support(arm);
                 Offer {
                     gain: gain.unwrap_or(0.0),
+                    optimism: gain.map_or(0.0, |gain| exaggeration * uncertain(arm, gain).max(0.0)),
                     cost: gain.map_or(0.0, |_| cost(arm) - cost(BASELINE)),
                     in_support,
                     is_possible,

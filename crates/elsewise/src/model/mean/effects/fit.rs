@@ -7,6 +7,7 @@ use super::{Effects, Source, Weights, product};
 use crate::crossfit::{CrossFit, HeldOut, Moments, PerFold, blend};
 use crate::error::Result;
 use crate::learner::tabular::{Boosting, Case, Kind, Link, Residual, TabularLearner, Target};
+use crate::numeric::summary::standard_deviation;
 use crate::numeric::{Key, LevelEffects};
 
 /// The prior over the weights: of the networks, of each other source, and of what is left to a constant effect.
@@ -17,6 +18,8 @@ const TRUST_IN_CLEAR_NETWORKS: f64 = 8.0;
 const NOISE_OF_A_BLEND: f64 = 1.4;
 const KINDS: [Kind; 2] = [Kind::Linear, Kind::Trees];
 const LEAST_WEIGHT: f64 = 0.04;
+/// The share of the actions' variance that the propensities must leave.
+const LEAST_VARIATION: f64 = 0.02;
 /// Effects are too noisy for a few validation rows to stop the trees, so each split must be significant instead.
 const BOOSTING: Boosting = Boosting {
     depth: 3,
@@ -56,6 +59,20 @@ impl Regression<'_> {
             (self.of_network[at], self.residuals[at].value) = (cleared[0], cleared[1]);
             self.terms[at].copy_from_slice(&cleared.as_slice()[2..]);
         }
+    }
+
+    /// Whether the propensities leave enough of the actions. A slope on next to nothing would be multiplied by a whole
+    /// step when another action is asked about.
+    fn has_variation(&self, basis: &Basis) -> bool {
+        let Records { plan, held_out, .. } = self.records;
+        let of_row = |at: usize| basis.at(&held_out.rows.row(at)[plan.data.encoding.first_action()..]);
+        let plain = Vec::from_iter((0..self.terms.len()).map(of_row));
+        let variance = |terms: &[Vec<f64>]| -> f64 {
+            let of_term =
+                |term: usize| standard_deviation(&Vec::from_iter(terms.iter().map(|row| row[term])));
+            (0..basis.width()).map(|term| of_term(term).powi(2)).sum()
+        };
+        variance(&self.terms) >= LEAST_VARIATION * variance(&plain)
     }
 
     /// Of one, the terms, the networks' effect, the features, and y − m.
@@ -146,6 +163,9 @@ impl Effects {
             residuals: all.map(|at| records.residual(at, lifts[at])).collect(),
         };
         regression.clear_of_levels();
+        if !regression.has_variation(&basis) {
+            return Ok(None);
+        }
         let (shared, kinds) =
             (regression.shared(), if basis.directions().is_empty() { &[][..] } else { &KINDS });
         let mut sources: Vec<Source> =

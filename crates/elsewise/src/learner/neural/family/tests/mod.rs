@@ -49,7 +49,7 @@ impl Data {
         let roles =
             Roles { evidence: Some(owned(evidence)), context: owned(context), ..Roles::new("", actions) };
         let all: Vec<usize> = (0..ROWS).collect();
-        let encoding = Encoding::learn(&table, &roles, &all, None).unwrap();
+        let encoding = Encoding::learn(&table, &roles, &all, None, None).unwrap();
         let (rows, _) = encoding.encode(&table, &all, &mut Notes::default()).unwrap();
         Self { encoding, rows }
     }
