@@ -230,7 +230,7 @@ def test_one_call_fits_on_a_sample_and_scores_every_row(client):
 def test_a_sample_holds_whole_clusters_and_its_share_of_rows_with_none(monkeypatch):
     table, samples = towns(3000, seed=0), []
     table = table.assign(town=table.town.mask(table.index >= 2000))
-    model = elsewise.UnitRegressor("mailed", cluster="town", **QUICK)
+    model = elsewise.UnitRegressor("mailed", cluster="town", trust="town", **QUICK)
     fit = model.fit
     monkeypatch.setattr(model, "fit", lambda sample, y: samples.append(sample) or fit(sample, y))
     with dask.config.set(scheduler="synchronous"):

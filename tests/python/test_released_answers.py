@@ -27,8 +27,7 @@ def run(*words):
 def upgraded(line):
     """CHANGELOG.md's step for the same answers: declare the coupling that was the default."""
     name, model, *_ = line.split()
-    uses_the_record = name in ("whatif", "effect", "best") and "--evidence-only" not in line
-    if not uses_the_record or "--shared" in line:
+    if name not in ("whatif", "effect", "best") or "--shared" in line:
         return line
     coupling = json.loads(run("inspect", RECORDER["STORED"] / model, "--json"))["coupling"]
     return f"{line} --shared 0.3" if coupling["source"] == "default" else line

@@ -131,7 +131,8 @@ fn a_run_of_the_first_protocol_is_checked_but_neither_started_nor_frozen() {
 fn freezing_fixes_the_trial_that_development_found_best() {
     let mut plan = tiny(Family::FewTerms);
     let useful = plan.budget.trials[0];
-    plan.budget.epochs = 30;
+    // With enough rows that learning beats standing still.
+    (plan.size.train, plan.size.validation, plan.budget.epochs) = (2000, 400, 10);
     plan.budget.trials = vec![Trial { learning_rate: 1e-9, ..useful }, useful];
     let (folder, development) = develop(&plan);
     finish(&development);

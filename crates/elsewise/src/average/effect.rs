@@ -169,7 +169,7 @@ impl AverageEffect {
             ([from], [to]) => {
                 // A column's name may hold the sign too.
                 let signs = from.match_indices('=').map(|(at, _)| at);
-                let sign = signs.filter(|&at| to.starts_with(&from[..=at])).last();
+                let sign = signs.rev().find(|&at| to.starts_with(&from[..=at]));
                 (sign.map(|at| (&from[..at], &from[at + 1..])), sign.map(|at| (&to[..at], &to[at + 1..])))
             }
             _ => (None, None),

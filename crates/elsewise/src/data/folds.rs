@@ -265,10 +265,10 @@ fn blocks(data: &Dataset, order: &[(Key, u32)], notes: &mut Notes) -> (Vec<u32>,
         join(*firsts.entry(cluster).or_insert(row), row);
     }
     let mut copied = 0;
-    for set in copies::find(data) {
+    for copies::Copies { rows: set, is_sure } in copies::find(data) {
         set.iter().filter(|&&row| may_be_one(set[0], row)).for_each(|&row| join(set[0], row));
         let groups = BTreeSet::from_iter(set.iter().map(|&row| data.error_group(row as usize)));
-        copied += groups.len() - 1;
+        copied += if is_sure { groups.len() - 1 } else { 0 };
     }
 
     let repeated = "repeat an earlier row's id: each unit's rows stay in one fold";

@@ -10,6 +10,13 @@ const FEWEST_CELLS: usize = 50;
 const FAR: f64 = 2.0;
 /// A bulk that reaches so many times further on one side of its median has a long tail there, in which gaps are usual.
 const LONG_TAIL: f64 = 3.0;
+/// So many different values show a column's range, and so do whole numbers in a row up to this one.
+const FEWEST_VALUES: usize = 10;
+const TOP_OF_A_SCALE: f64 = 20.0;
+/// From fewer values, a code lies so many times their range.
+const FAR_FROM_A_FEW: f64 = 50.0;
+/// Codes such as 9997 to 9999 go together.
+const WIDEST_MARGIN: f64 = 2.5;
 
 /// Such as −999, 9998 or 88.
 fn looks_like_a_code(value: f64) -> bool {
@@ -29,8 +36,16 @@ pub(super) fn stand_in(values: &[f64]) -> Option<f64> {
         values.iter().filter(|value| !value.is_nan()).partition(|&&value| looks_like_a_code(value));
     let low = others.iter().copied().reduce(f64::min)?;
     let high = others.iter().copied().reduce(f64::max)?;
-    let is_far =
-        |code: f64| (code < 0.0 && low >= 0.0) || (high > low && (code - high).max(low - code) > high - low);
+    let mut distinct = sorted(others);
+    distinct.dedup();
+    let is_a_scale = high <= TOP_OF_A_SCALE && distinct.windows(2).all(|pair| pair[1] - pair[0] == 1.0);
+    // A few scattered values, such as the prices of plans, have no range for another to be outside.
+    let has_a_range = is_a_scale || distinct.len() >= FEWEST_VALUES;
+    let is_far = |code: f64| {
+        let gap = if code < 0.0 { low - code } else { code - high };
+        let least_gap = if has_a_range { high - low } else { FAR_FROM_A_FEW * (high - low) };
+        (code < 0.0 && low >= 0.0) || (high > low && gap > least_gap)
+    };
     let far = sorted(codes.into_iter().filter(|&code| is_far(code)).collect());
     let commonest = far.chunk_by(|a, b| a == b).max_by_key(|run| run.len())?;
     (commonest.len() > 1 || commonest[0].abs() >= 999.0).then_some(commonest[0])
@@ -53,8 +68,7 @@ pub(super) fn credible_range(values: &[f64]) -> Option<(f64, f64)> {
     let (mut low, mut high) = (f64::MIN, f64::MAX);
     let mut bulk = values.to_vec();
     while let Some(code) = stand_in(&bulk) {
-        // Such as 9997 to 9999, which go together.
-        let margin = 0.1 * code.abs();
+        let margin = (0.1 * code.abs()).min(WIDEST_MARGIN);
         match code < bulk[bulk.len() / 2] || code == bulk[0] {
             true => low = code + margin,
             false => high = code - margin,

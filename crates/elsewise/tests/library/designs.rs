@@ -98,7 +98,9 @@ fn an_action_that_is_constant_in_levels_makes_them_clusters_and_refuses_fixed_ef
     assert_eq!(model.roles().cluster.as_deref(), Some("school"));
     assert!(says(&model.training().typed_notes, "that is taken as the `cluster`"));
     let (_, declared) = studied(&schools(), |roles| roles.cluster = Some("school".into()));
-    assert_eq!(average(&units, Among::All).interval, average(&declared, Among::All).interval);
+    let [found, expected] =
+        [&units, &declared].map(|units| average(units, Among::All).standard_error.unwrap());
+    assert_near(found / expected, 1.0, 0.1);
     refused(&schools(), "use `cluster`", |roles| roles.within = vec!["school".into()]);
     refused(&schools(), "both action and cluster", |roles| roles.cluster = Some("a".into()));
 }
@@ -230,4 +232,22 @@ fn lost_outcomes_are_weighted_for_even_where_the_outcomes_model_is_blind() {
     assert_eq!(found.units, seen.len());
     let dropped = average(&abduct(&model, &table.take(&seen), &Coupling::default()), Among::All);
     assert!(says(&dropped.notes(), "put the rows with a blank outcome back"));
+}
+
+#[test]
+fn pairs_of_schools_have_the_error_of_the_pairs_differences() {
+    let (mut row, mut level) = (-1.0f64, 0.0);
+    let table = simulate(800, 1, ["pair", "school", "a", "y"], |rng| {
+        row += 1.0;
+        level = if row % 10.0 == 0.0 { rng.normal() } else { level };
+        let school = (row / 10.0).floor();
+        [(school / 2.0).floor(), school, school % 2.0, level + rng.normal()]
+    });
+    let outcomes = numbers(&table, "y");
+    let gaps = Vec::from_iter(outcomes.chunks(20).map(|pair| mean(&pair[10..]) - mean(&pair[..10])));
+    let paired = |roles: &mut elsewise::Roles| {
+        (roles.within, roles.cluster) = (vec!["pair".into()], Some("school".into()));
+    };
+    let found = try_estimate(&table, paired, |_| ()).unwrap().averages[0].standard_error.unwrap();
+    assert_near(found / (covariance(&gaps, &gaps) / 40.0).sqrt(), 1.0, 0.1);
 }

@@ -153,3 +153,71 @@ fn ids_that_differ_in_a_final_zero_are_two_units() {
     let model = fit(&table, &["a"], &small());
     assert_eq!(abduct(&model, &table, &coupling(|c| c.all_records = true)).len(), 60);
 }
+
+#[test]
+fn users_who_did_nothing_and_customers_of_one_shop_are_no_copies() {
+    let dormant = simulate(2000, 1, ["before", "earlier", "a", "y"], |rng| {
+        let is_active = rng.coin(0.85);
+        let [before, earlier, spent] = [(); 3].map(|()| is_active * rng.normal().exp());
+        [before, earlier, rng.coin(0.5), spent * rng.coin(0.3)]
+    });
+    let of_shops = simulate(2000, 1, ["size", "rent", "floor", "a", "y"], |rng| {
+        let shop = (200.0 * rng.uniform()).floor();
+        [shop.sin(), shop.cos(), (3.0 * shop).sin(), rng.coin(0.5), rng.coin(0.3)]
+    });
+    for table in [dormant, of_shops] {
+        let unnamed = |roles: &mut Roles| (roles.id, roles.ignore) = (None, vec!["id".into()]);
+        assert_eq!(study(&table, unnamed).unwrap().averages[0].withheld, None);
+    }
+}
+
+#[test]
+fn real_values_that_look_like_codes_are_adjusted_for() {
+    for values in [[97.0, 98.0, 99.0, 101.0], [9.0, 29.0, 99.0, 999.0]] {
+        let table = simulate(2000, 1, ["x", "a", "y"], |rng| {
+            let step = (4.0 * rng.uniform()).floor();
+            let a = rng.coin(0.2 + 0.2 * step);
+            [values[step as usize], a, a + 3.0 * step + rng.normal()]
+        });
+        assert_near(effect(&table).estimate, 1.0, 0.15);
+    }
+}
+
+#[test]
+fn a_status_that_is_no_event_and_a_chance_sum_are_not_refused() {
+    let table = simulate(400, 1, ["marital_status", "a", "y"], |rng| {
+        [rng.coin(0.5), rng.coin(0.5), 1.0 + (9.0 * rng.uniform()).floor()]
+    });
+    let sum = numbers(&table, "y")[..8].iter().sum();
+    assert!(effect(&changed(&table, "y", 8, sum)).interval.is_some());
+}
+
+#[test]
+fn bands_that_decide_the_action_are_not_taken_for_clusters() {
+    let table = simulate(1200, 1, ["band", "a", "y"], |rng| {
+        let band = (12.0 * rng.uniform()).floor();
+        [band, f64::from(band >= 6.0), 0.5 * band + rng.normal()]
+    });
+    let names = numbers(&table, "band").into_iter().map(|band| Some(format!("band {band}")));
+    let found = effect(&with_column(&table, "band", Column::Labels(names.collect())));
+    assert!(found.interval.is_none() && says(&found.notes(), "'band'"), "{found}");
+}
+
+#[test]
+fn an_action_that_follows_the_last_outcome_gets_no_fixed_effects() {
+    let (mut row, mut last) = (-1.0f64, 0.0);
+    let table = simulate(4800, 1, ["person", "last", "a", "y"], |rng| {
+        row += 1.0;
+        let before = if row % 3.0 == 0.0 { 1.5 * rng.normal() } else { last };
+        let a = rng.coin(logistic(-0.5 * before));
+        last = 0.8 * before + a + rng.normal();
+        [(row / 3.0).floor(), before, a, last]
+    });
+    let of_people = |roles: &mut Roles| (roles.id, roles.ignore) = (Some("person".into()), vec!["id".into()]);
+    assert_refused(study(&table, of_people), "'last' is an earlier outcome");
+    let pooled = study(&table, |roles| {
+        of_people(roles);
+        roles.trust = vec!["person".into()];
+    });
+    assert_near(pooled.unwrap().averages[0].estimate, 1.0, 0.1);
+}

@@ -1,6 +1,6 @@
 //! Groups of rows that the table shows: clusters that got their action whole, and units whose level confounds.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use nalgebra::{DMatrix, DVector};
 
@@ -17,12 +17,16 @@ const FEWEST_CLUSTERS: usize = 3;
 const FEW_BLANKS: usize = 20;
 /// A column of fewer levels is more likely what decides the action than a name for groups.
 const FEWEST_LEVELS: usize = 6;
+/// So is a column of fewer names, such as bands of income, unless the action is known to be random.
+const FEWEST_NAMES: usize = 20;
 /// An action counts as constant in levels only if chance would have made this many rows differ from their level.
 const FEWEST_EXPECTED_CHANGES: f64 = 8.0;
 /// With fewer units whose action changes, a comparison inside them would say little.
 const FEWEST_CHANGING_UNITS: usize = 20;
 /// A z-score that chance gives in one table of 370.
 const CLEARLY_CONFOUNDED: f64 = 3.0;
+/// Some of a unit's rows may be lost.
+const MOSTLY: f64 = 0.95;
 const MOST_CONTROLS: usize = 40;
 /// The usual rule of ten cases for each slope.
 const CLUSTERS_A_COLUMN: usize = 10;
@@ -99,7 +103,8 @@ fn cluster_count(sample: &Sample, action: &Series, column: &Series) -> Option<us
     // An action that only rises or only falls along an amount is decided by it.
     let actions = || groups.iter().map(|rows| action.values[rows[0]]);
     let is_decided = column.is_numeric && (actions().is_sorted() || actions().rev().is_sorted());
-    let is_by_rule = is_decided && !sample.roles.has_known_propensities();
+    let may_decide = !column.is_numeric && groups.len() < FEWEST_NAMES;
+    let is_by_rule = (is_decided || may_decide) && !sample.roles.has_known_propensities();
     (is_beyond_chance && !are_copies && !is_by_rule).then_some(groups.len())
 }
 
@@ -130,19 +135,29 @@ pub(super) fn leave_out_what_clusters_cannot_teach(sample: &Sample, settled: &mu
 }
 
 /// Compares rows inside their ids, if an id's usual action tells of its outcomes beyond each row's own (Mundlak, 1978).
-pub(super) fn declare_a_panel(sample: &Sample, settled: &mut Roles, notes: &mut Notes) {
-    let (Some(id), [action]) = (&sample.roles.id, &sample.actions[..]) else { return };
+pub(super) fn declare_a_panel(sample: &Sample, settled: &mut Roles, notes: &mut Notes) -> Result<()> {
+    let (Some(id), [action]) = (&sample.roles.id, &sample.actions[..]) else { return Ok(()) };
     let is_declared = !settled.within.is_empty() || settled.has_known_propensities() || settled.trusts(id);
     if is_declared || !(action.is_numeric || sample.arms().len() == 2) {
-        return;
+        return Ok(());
     }
     let keys = sample.keys(Some(id));
     let units = rows_by_key(&keys);
     let changing = units.iter().filter(|rows| !is_constant(&action.values, rows)).count();
     if changing < FEWEST_CHANGING_UNITS || keys.contains(&None) {
-        return;
+        return Ok(());
     }
     if mundlak_z_score(sample, action, &units).is_some_and(|z_score| z_score.abs() > CLEARLY_CONFOUNDED) {
+        // Actions that respond to earlier outcomes give the same sign, and fixed effects would then add Nickell's bias.
+        if let Some(column) = sample.evidence().find(|column| is_an_earlier_outcome(sample, column, &units)) {
+            refuse!(
+                "evidence '{0}' is an earlier outcome of the same '{id}', and the table cannot tell whether that or something \
+                 constant in each id drove '{1}'. If it was the earlier outcome, pass '{id}' to `trust`. Otherwise pass it to \
+                 `within`, and '{0}' to `ignore`",
+                column.name,
+                action.name
+            );
+        }
         settled.within = vec![id.clone()];
         let text = format!(
             "what is constant in one '{id}' goes with both '{}' and the outcome, so rows are compared inside each id, as \
@@ -151,6 +166,25 @@ pub(super) fn declare_a_panel(sample: &Sample, settled: &mut Roles, notes: &mut 
         );
         notes.add(Note::new(NoteKind::Guess, text));
     }
+    Ok(())
+}
+
+/// Whether, in each unit, all but about one of a column's values are outcomes of that unit.
+fn is_an_earlier_outcome(sample: &Sample, column: &Series, units: &[Vec<usize>]) -> bool {
+    let matches = |rows: &Vec<usize>| {
+        let mut outcomes = HashMap::<u64, usize>::new();
+        rows.iter().for_each(|&row| *outcomes.entry(sample.outcomes[row].to_bits()).or_default() += 1);
+        let takes_one = |&&row: &&usize| match outcomes.get_mut(&column.values[row].to_bits()) {
+            Some(left @ 1..) => {
+                *left -= 1;
+                true
+            }
+            _ => false,
+        };
+        rows.iter().filter(takes_one).count().min(rows.len() - 1)
+    };
+    let later_rows = units.iter().map(|rows| rows.len() - 1).sum::<usize>();
+    column.is_numeric && units.iter().map(matches).sum::<usize>() as f64 >= MOSTLY * later_rows as f64
 }
 
 /// With a blank at the mean, and a spread of one.

@@ -38,7 +38,7 @@ pub(crate) fn settle_roles(asked: &Roles, table: &Table, notes: &mut Notes) -> R
     leaks::leave_out(&sample, &mut settled, notes)?;
     groups::declare_clusters(&sample, &mut settled, notes);
     groups::leave_out_what_clusters_cannot_teach(&sample, &mut settled, notes);
-    groups::declare_a_panel(&sample, &mut settled, notes);
+    groups::declare_a_panel(&sample, &mut settled, notes)?;
     records::refuse_coded_doses(&sample)?;
     Ok(settled)
 }

@@ -34,10 +34,19 @@ fn first_total(outcomes: impl Iterator<Item = (usize, f64)>) -> Option<usize> {
     None
 }
 
+/// A few small counts may add up to the next by chance. So a total must cover half of the rows, or have another after it.
+fn sure_total(outcomes: &[(usize, f64)]) -> Option<usize> {
+    let first_in = |outcomes: &[(usize, f64)]| first_total(outcomes.iter().map(|one| one.1).enumerate());
+    let place = first_in(outcomes)?;
+    let is_sure = 2 * place >= outcomes.len() || first_in(&outcomes[place + 1..]).is_some();
+    is_sure.then_some(outcomes[place].0)
+}
+
 /// A total stands below its rows, or above them.
 pub(super) fn refuse_subtotals(table: &Table, roles: &Roles, complete: &CompleteRows) -> Result<()> {
-    let outcomes = || complete.outcomes.iter().copied().enumerate();
-    let total = first_total(outcomes()).or_else(|| first_total(outcomes().rev()));
+    let downward = Vec::from_iter(complete.outcomes.iter().copied().enumerate());
+    let upward = Vec::from_iter(downward.iter().copied().rev());
+    let total = sure_total(&downward).or_else(|| sure_total(&upward));
     let Some(at) = total.filter(|_| !roles.trusts(&roles.outcome)) else { return Ok(()) };
     let mut texts = table.columns().iter().filter(|column| matches!(column, Column::Labels(_)));
     let label = texts.find_map(|column| column.text(complete.rows[at]));
@@ -62,7 +71,9 @@ pub(super) fn refuse_stand_ins(sample: &Sample) -> Result<()> {
             );
         }
     }
-    doses().try_for_each(|dose| refuse_a_stray_dose(sample, dose))
+    // A few values are separate treatments, and no curve joins them.
+    let mut smoothed = doses().filter(|dose| levels(&dose.values).len() > MOST_TREATMENTS);
+    smoothed.try_for_each(|dose| refuse_a_stray_dose(sample, dose))
 }
 
 fn refuse_a_stray_dose(sample: &Sample, Series { name, values, .. }: &Series) -> Result<()> {

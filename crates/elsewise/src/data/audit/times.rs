@@ -13,14 +13,17 @@ use crate::table::Table;
 /// Words in the names of event flags: those that say so alone, and those that do beside the name of a time.
 const FLAGS: &[&str] = &["event", "censor", "censored", "cens", "cnsr", "uncensored", "fustat", "delta"];
 const STATES: &[&str] = &[
-    "status", "stat", "observed", "seen", "dead", "death", "died", "deceased", "fail", "failed", "failure",
-    "churn", "churned", "relapse", "relapsed", "arrest", "ended", "alive", "ev", "evt",
+    "observed", "seen", "dead", "death", "died", "deceased", "fail", "failed", "failure", "churn", "churned",
+    "relapse", "relapsed", "arrest", "ended", "alive", "ev", "evt",
 ];
 const TIMES: &[&str] = &[
     "time", "times", "futime", "days", "day", "weeks", "week", "months", "month", "years", "hours",
     "duration", "tenure", "survival", "surv", "lifetime", "followup", "tte", "os", "pfs", "t", "y", "stime",
     "rtime", "dtime", "survtime", "los", "lifespan",
 ];
+/// A status is that of an event if it stands alone, or beside one of these or the name of a time.
+const STATUSES: &[&str] = &["status", "stat"];
+const OF_A_LIFE: &[&str] = &["vital", "patient", "final", "outcome"];
 /// Outcomes that are no times, whatever stands beside them.
 const AMOUNTS: &[&str] =
     &["revenue", "sales", "spend", "price", "cost", "profit", "amount", "score", "demand", "income"];
@@ -31,6 +34,10 @@ const REVERSED: &[&str] = &["censored", "cnsr", "alive"];
 const FEWEST_ROWS: usize = 10;
 /// An outcome with fewer values is no time.
 const FEWEST_TIMES: usize = 5;
+/// One with fewer is more likely a rating with a ceiling than a time with an end.
+const FEWEST_UNNAMED_TIMES: usize = 12;
+/// In nats: how unlikely it must be that the longest times all have one flag.
+const BEYOND_CHANCE: f64 = 8.0;
 /// Times are not lost at random if so much more of the censored ones are blank than of the others, or the reverse.
 const UNEVEN_LOSSES: f64 = 0.25;
 /// The rank correlation with the censored times at which a column decides them.
@@ -126,15 +133,18 @@ fn is_an_event_flag(sample: &Sample, Series { name, values, is_numeric }: &Serie
     // Where a study ends on one day, the longest times are one value, and are the censored rows.
     let (longest, flag) = (ties[0], pairs[0].1);
     let flagged = |pairs: &[(f64, f64)]| pairs.iter().filter(|pair| pair.1 == flag).count();
+    let surprise = longest.len() as f64 * (pairs.len() as f64 / flagged(&pairs) as f64).ln();
     let ends_together = longest.len() >= FEWEST_ROWS
+        && ties.len() >= FEWEST_UNNAMED_TIMES
+        && surprise > BEYOND_CHANCE
         && flagged(longest) == longest.len()
         && 3 * longest.len() >= flagged(&pairs);
     let outcome = &sample.roles.outcome;
-    let is_named = match has_a_word(outcome, TIMES) {
-        true => has_a_word(name, FLAGS) || has_a_word(name, STATES),
-        false => has_a_word(name, FLAGS) && !has_a_word(outcome, AMOUNTS),
-    };
-    is_named || ends_together
+    let stands_alone = STATUSES.iter().any(|word| name.eq_ignore_ascii_case(word));
+    let is_of_a_life = has_a_word(name, OF_A_LIFE) || has_a_word(name, TIMES);
+    let is_a_state = has_a_word(name, STATES) || stands_alone || has_a_word(name, STATUSES) && is_of_a_life;
+    let is_named = has_a_word(name, FLAGS) || is_a_state && has_a_word(outcome, TIMES);
+    is_named && !has_a_word(outcome, AMOUNTS) || ends_together
 }
 
 /// Refuses an event flag among the evidence. Where no effect is asked for, it only warns.

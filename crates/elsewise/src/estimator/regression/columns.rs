@@ -69,16 +69,34 @@ impl<'a> Columns<'a> {
         })
     }
 
-    pub(super) fn levels_that_span_clusters(&self) -> usize {
-        // Each level's first cluster, and whether it has another.
-        let mut levels = BTreeMap::new();
+    /// The share of the variance of the clusters' sums that the levels take: a half if each level is a pair of clusters.
+    /// A level takes nothing where the action varies inside its clusters, and not between them.
+    pub(super) fn taken_by_levels(&self) -> f64 {
+        let mut levels = BTreeMap::<_, BTreeMap<_, Vec<f64>>>::new();
         for Case { row, .. } in &self.cases {
             for level in row.levels.iter().enumerate() {
-                let (first, spans) = levels.entry(level).or_insert((row.cluster, false));
-                *spans |= row.cluster != *first;
+                levels.entry(level).or_default().entry(row.cluster).or_default().push(row.action[0]);
             }
         }
-        levels.values().filter(|(_, spans)| *spans).count()
+        let squares = |values: &[f64]| {
+            let centre = mean(values);
+            values.iter().map(|value| (value - centre).powi(2)).sum::<f64>()
+        };
+        // For each column of levels: the rows' leverages, and the action's squares inside levels and inside their clusters.
+        let mut sums = BTreeMap::<_, [f64; 3]>::new();
+        for ((column, _), clusters) in levels {
+            let all = Vec::from_iter(clusters.values().flatten().copied());
+            let [leverage, in_levels, in_clusters] = sums.entry(column).or_default();
+            *leverage +=
+                clusters.values().map(|rows| rows.len().pow(2)).sum::<usize>() as f64 / all.len() as f64;
+            *in_levels += squares(&all);
+            *in_clusters += clusters.values().map(|actions| squares(actions)).sum::<f64>();
+        }
+        let kept = |&[leverage, in_levels, in_clusters]: &[f64; 3]| {
+            let between = if in_levels > 0.0 { (1.0 - in_clusters / in_levels).max(0.0) } else { 0.0 };
+            1.0 - between * leverage / self.cases.len() as f64
+        };
+        1.0 - sums.values().map(kept).product::<f64>()
     }
 
     /// Moulton's factor: by how much clusters that share both their action and their errors inflate a slope's variance.

@@ -21,8 +21,7 @@ impl<'a> Fitted<'a> {
         let moments = columns.moments()?;
         let (on_controls, left, rank) = moments.regress_on_first(columns.controls.len());
         let freedom = (columns.cases.len() as f64 - columns.levels.count() as f64).max(1.0);
-        // A level inside one cluster takes nothing from that cluster's sum, which is all that the error reads.
-        let spanning = columns.levels_that_span_clusters() as f64;
+        let kept = (1.0 - rank as f64 / freedom) * (1.0 - columns.taken_by_levels());
         Some(Self {
             smoothed: Smoothed::new(
                 &left,
@@ -30,7 +29,7 @@ impl<'a> Fitted<'a> {
                 columns.design_effect(),
                 &columns.terms.priors(),
             )?,
-            spent: (rank as f64 + spanning) / (freedom + spanning),
+            spent: 1.0 - kept,
             variation: Variation::new(&columns, &moments, &left),
             on_controls,
             columns,

@@ -102,7 +102,7 @@ fn small(settings: Settings) -> Settings {
 }
 
 fn varied_data(actions: &[&str], context: &[&str]) -> Data {
-    Data::new(&["with blanks", "few categories", "many categories"], actions, context)
+    Data::new(&["blanks", "few categories", "many categories"], actions, context)
 }
 
 /// Split by query, so that the parts run side by side.

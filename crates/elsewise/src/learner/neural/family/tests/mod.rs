@@ -38,7 +38,7 @@ impl Data {
                 "few categories" => labels(3),
                 "many categories" => labels(50),
                 "arm" => numbers(|row, _| (row % 3) as f64),
-                "with blanks" => numbers(|row, normal| if row % 4 == 1 { f64::NAN } else { normal }),
+                "blanks" => numbers(|row, normal| if row % 4 == 1 { f64::NAN } else { normal }),
                 _ => numbers(|_, normal| normal),
             }
         };
