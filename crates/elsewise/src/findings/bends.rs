@@ -1,6 +1,6 @@
 //! More doses where joining a curve's points with straight lines would misdraw it.
 
-use super::sweep::Point;
+use super::point::Point;
 use crate::error::Result;
 use crate::numeric::rounded;
 

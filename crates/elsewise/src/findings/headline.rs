@@ -5,7 +5,8 @@ use std::f64::consts::SQRT_2;
 use serde::Serialize;
 
 use super::axes::OWN;
-use super::sweep::{Contrast, Point, Sweep, is_supported};
+use super::point::Point;
+use super::sweep::{Contrast, Sweep, is_supported};
 use crate::average::AverageEffect;
 use crate::numeric::normal_quantile;
 

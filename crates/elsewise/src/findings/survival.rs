@@ -3,8 +3,9 @@
 use serde::Serialize;
 
 use super::order::thinned;
+use super::point::Point;
 use super::sample::Sample;
-use super::sweep::{Point, Sweep, ask};
+use super::sweep::{Sweep, ask};
 use crate::counterfactual::Units;
 use crate::distribution::Distribution;
 use crate::error::Result;

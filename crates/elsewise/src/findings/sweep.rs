@@ -5,11 +5,11 @@ use serde::{Serialize, Serializer};
 use super::axes::{Axes, OWN};
 use super::bends::with_bends;
 use super::order::thinned;
+use super::point::{ActionValues, Observed, Point};
 use super::sample::Sample;
 use crate::average::AverageEffect;
 use crate::counterfactual::{Questions, Units};
 use crate::data::Change;
-use crate::diagnostic::CheckName;
 use crate::error::Result;
 use crate::model::Model;
 use crate::notes::{Note, NoteKind};
@@ -24,35 +24,8 @@ const MOST_POINTS: usize = 256;
 /// Fewer numbers than this are drawn as separate treatments, not as a curve.
 const FEWEST_DOSES: usize = 4;
 
-/// Action columns, each with a value as a user would type it. The others keep each unit's own.
-pub type ActionValues = Vec<(String, String)>;
-
 pub(super) fn ask(setting: &ActionValues) -> Questions {
     Questions::grid(setting.iter().map(|(column, value)| (column.clone(), vec![value.clone()])).collect())
-}
-
-/// The average outcome if every unit got one action.
-#[derive(Debug, Clone, Serialize)]
-pub struct Point {
-    /// The swept column's value, or a name for the whole setting.
-    pub label: String,
-    #[serde(skip)]
-    pub setting: ActionValues,
-    /// NaN if it is withheld.
-    pub mean: f64,
-    pub interval: Option<(f64, f64)>,
-    pub withheld: Option<CheckName>,
-    pub despite: Vec<CheckName>,
-    pub modelled: f64,
-    pub supported: f64,
-    /// For a treatment, the rows that got it and their weighted mean outcome, which is Kaplan and Meier's for censored times.
-    pub observed: Option<Observed>,
-}
-
-#[derive(Debug, Clone, Copy, Serialize)]
-pub struct Observed {
-    pub rows: usize,
-    pub mean: f64,
 }
 
 /// The average effect of going from one point of a sweep to another.
