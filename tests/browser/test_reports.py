@@ -52,8 +52,9 @@ def reports(tmp_path_factory):
         csv.writer(target).writerows([[HOSTILE if name == "wt82_71" else name for name in header], *rows])
     roles = [table, "--outcome", HOSTILE, "--id", "seqn"]
 
-    def analyze(action):
-        summary = elsewise("analyze", *roles, "--action", action, "--members", 2, "--out", folder / action)
+    def analyze(action, *more):
+        asked = ["--action", action, "--members", 2, *more]
+        summary = elsewise("analyze", *roles, *asked, "--out", folder / action)
         return folder / action / "report.html", " ".join(summary.split("\n\n")[0].split())
 
     models = ["--action", "qsmk", "--models", "evidence-only,additive"]
@@ -64,7 +65,7 @@ def reports(tmp_path_factory):
     elsewise("bench", "report", folder / "run", "--html", folder / "bench.html")
     return {
         "treatment": analyze("qsmk"),
-        "dose": analyze("smokeintensity"),
+        "dose": analyze("smokeintensity", "--show-units", 6),
         "compare": (folder / "compare.html", f"{comparison['models'][0]['nll']:.4f}"),
         "bench": (folder / "bench.html", "No verdict"),
     }
