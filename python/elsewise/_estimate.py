@@ -30,6 +30,8 @@ def estimate(table: Table, *, outcome: Name, action: Names, **options: Any) -> S
         What was set.
     evidence, ignore, trust, id, context, cluster, within, randomised, propensity, observed
         The roles and the design, as in `UnitRegressor`.
+    time, instrument, running, cutoff
+        A panel, an instrument or a cutoff, as in `UnitRegressor`.
     positive, text, number, blank, decimal, dates, outcome_type, bounds
         How columns are read, as in `UnitRegressor`.
     weight, seed, threads

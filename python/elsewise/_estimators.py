@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from elsewise import _native
 from elsewise._cells import Column, spell, values
 from elsewise._frames import Table
-from elsewise._model import UnitModel, read_model
+from elsewise._model import Fitted, UnitModel, read_model
 from elsewise._options import Path, listed
 from elsewise._parameters import DOCUMENTATION
 from elsewise._results import Result
@@ -120,7 +120,7 @@ class UnitClassifier(ClassifierMixin, UnitModel):
         return [None if spell(label, "y") in blanks else label for label in values(outcome)]
 
     @classmethod
-    def _holding(cls, model: _native.Model) -> Self:
+    def _holding(cls, model: Fitted) -> Self:
         if not _is_binary(model):
             raise ValueError("this model's outcome is not binary: load it as a UnitRegressor")
         estimator = super()._holding(model)
@@ -136,8 +136,8 @@ def _positions(labels: list[Any], classes: NDArray[Any]) -> NDArray[np.float64]:
     return np.array([known[label] for label in labels], dtype=np.float64)
 
 
-def _is_binary(model: _native.Model) -> bool:
-    return bool(Result(*model.summary()).outcome_type == "binary")
+def _is_binary(model: Fitted) -> bool:
+    return bool(Result(*model.summary()).get("outcome_type") == "binary")
 
 
 def load(path: Path) -> UnitRegressor | UnitClassifier:

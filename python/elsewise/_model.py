@@ -14,15 +14,21 @@ from elsewise import _grouping, _native, _notes, _options
 from elsewise._cells import Column, as_column, cells
 from elsewise._distribution import Distribution
 from elsewise._frames import Frame, Table
+from elsewise._notes import Note
 from elsewise._options import Name, to_json
-from elsewise._parameters import Parameters, outcome_column
+from elsewise._parameters import Parameters, Training, outcome_column
 from elsewise._questions import Costs, Grid, Questions
 from elsewise._request import Budget, Confidence, request
 from elsewise._results import Report, Result
+from elsewise._study_units import StudyUnits
 from elsewise._units import Units
+
+Fitted = _native.Model | _native.StudyModel
 
 
 class UnitModel(Parameters):
+    _model: Fitted
+
     def fit(self, X: Table, y: Any, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to one record per unit.
 
@@ -42,27 +48,46 @@ class UnitModel(Parameters):
         # An interrupted or refused fit must leave the estimator as it was.
         outcome, settings, learned = self._prepare(outcome, sample_weight)
         training = self._training(frame, (name, outcome), sample_weight)
-        observer = _print_progress if self.verbose else None
-        threads = _options.threads(self.n_jobs)
-        model = _native.Model.fit(training.table, training.roles, settings, threads, observer)
+        model, of_the_fit = self._fitted(training, settings)
 
         for stale in ("feature_names_in_", "calibration_"):
             self.__dict__.pop(stale, None)
         self.__dict__.update(learned)
-        model = _native.Reader(self._spelling()).remembered_by(self._labelled(model))
-        self._model = model if frame.is_named else model.with_unnamed_columns(len(frame.names))
+        self._model = self._remembering(model, frame)
         self._columns: list[str] | None = frame.names
         is_apart = sample_weight is not None and not isinstance(sample_weight, str)
         self._weights = (_digest(outcome), np.array(sample_weight)) if is_apart else None
         self.n_features_in_ = len(frame.names)
         if frame.is_named:
             self.feature_names_in_ = np.array(frame.names, dtype=object)
-        notes = training.notes + _notes.typed(self.summary().training["typed_notes"])
+        notes = training.notes + of_the_fit
         self.notes_: list[str] = _notes.lines(notes)
         if self.verbose:
             print("", *self.notes_, sep="\n", file=sys.stderr)
         _notes.tell(notes)
         return self
+
+    def _fitted(self, training: Training, settings: str) -> tuple[Fitted, list[Note]]:
+        threads = _options.threads(self.n_jobs)
+        if (study := _native.StudyModel.fit(training.table, training.roles, settings, threads)) is not None:
+            return study
+        observer = _print_progress if self.verbose else None
+        model = _native.Model.fit(training.table, training.roles, settings, threads, observer)
+        return model, _notes.typed(Result(*model.summary()).training["typed_notes"])
+
+    def _remembering(self, model: Fitted, frame: Frame) -> Fitted:
+        """The model, knowing how its training table was written."""
+        reader = _native.Reader(self._spelling())
+        if isinstance(model, _native.StudyModel):
+            return reader.remembered_by_study(model)
+        model = reader.remembered_by(self._labelled(model))
+        return model if frame.is_named else model.with_unnamed_columns(len(frame.names))
+
+    @property
+    def _unit_model(self) -> _native.Model:
+        if isinstance(self._model, _native.StudyModel):
+            self._model.refuse()
+        return self._model
 
     def _prepare(
         self, outcome: Column, sample_weight: ArrayLike | None
@@ -87,7 +112,7 @@ class UnitModel(Parameters):
     def _numbers(self, outcome: Column) -> NDArray[np.float64]:
         """Outcomes as the fit reads them, with NaN for a blank."""
         frame = Frame({self._model.outcome(): outcome}, len(outcome))
-        return np.array(_native.Reader(self._spelling()).outcomes(frame, self._model))
+        return np.array(_native.Reader(self._spelling()).outcomes(frame, self._unit_model))
 
     def _encoded(self, outcome: Column) -> Column:
         """Outcomes at question time, as numbers."""
@@ -116,6 +141,9 @@ class UnitModel(Parameters):
 
         One record per unit cannot tell how much of its residual would follow it to another action. The
         shares declare that. Those left out are the model's: its contract, its repeats, or the default.
+
+        A panel needs no coupling: `whatif` gives each unit's untreated path. It, an instrument and a cutoff are
+        answered from X, which needs its controls too.
 
         Parameters
         ----------
@@ -154,6 +182,8 @@ class UnitModel(Parameters):
             all_records=all_records,
             any_coupling=any_coupling,
         )
+        if isinstance(self._model, _native.StudyModel):
+            return StudyUnits(self._model, frame, self._spelling(), coupling, _options.threads(self.n_jobs))
         return self._units(frame, coupling, particles, with_records=True)
 
     def prior(
@@ -198,7 +228,7 @@ class UnitModel(Parameters):
         options = request(
             "evaluate", [], 0, shared=shared, noise=noise, reach=reach, horizon=horizon, **confidence
         )
-        evaluation = Result(*self._model.evaluate(table, groups, options, _options.threads(self.n_jobs)))
+        evaluation = Result(*self._unit_model.evaluate(table, groups, options, _options.threads(self.n_jobs)))
         _notes.tell(_notes.typed(evaluation.typed_notes))
         return evaluation
 
@@ -262,7 +292,7 @@ class UnitModel(Parameters):
         The intervals in `calibration_` have the confidence `level`, which is 0.9 by default.
         """
         table = self._read(self._records(X, y))
-        self._model, calibration = self._model.calibrate(table, level, _options.threads(self.n_jobs))
+        self._model, calibration = self._unit_model.calibrate(table, level, _options.threads(self.n_jobs))
         self.calibration_ = Result(*calibration)
         _notes.tell(_notes.typed(self.calibration_.typed_notes))
         return self
@@ -283,21 +313,17 @@ class UnitModel(Parameters):
         return cls._holding(read_model(path))
 
     @classmethod
-    def _holding(cls, model: _native.Model) -> Self:
+    def _holding(cls, model: Fitted) -> Self:
         summary = Result(*model.summary())
-        roles, training = summary.roles, summary.training
+        if isinstance(model, _native.StudyModel):
+            estimator = cls(**_role_parameters(summary.roles), random_state=summary.settings["seed"])
+            estimator._model, estimator._columns, estimator.notes_ = model, None, []
+            return estimator
+        training = summary.training
         axes = ("model", "abduction", "event", "event_scale", "query", "decoder", "inputs", "members")
         was_named = len(training["tried"]) <= 1
         estimator = cls(
-            roles["actions"] or None,
-            evidence=roles["evidence"],
-            id=roles["id"],
-            context=roles["context"] or None,
-            **{
-                role: roles[role]
-                for role in ("trust", "cluster", "within", "randomised", "propensity", "observed")
-                if role in roles
-            },
+            **_role_parameters(summary.roles),
             random_state=training["seed"],
             **{axis: summary[axis] for axis in axes if was_named},
         )
@@ -348,12 +374,16 @@ class UnitModel(Parameters):
         return frame.with_column(name, outcome)
 
     def _read(self, records: Frame, by: str | None = None) -> _native.Table:
-        table, notes = _native.Reader(self._spelling()).units(records, self._model, True, by)
+        reader = _native.Reader(self._spelling())
+        if isinstance(self._model, _native.StudyModel):
+            table, notes = reader.study(records, self._model, by)
+        else:
+            table, notes = reader.units(records, self._model, True, by)
         _notes.tell(notes)
         return table
 
     def _units(self, frame: Frame, coupling: str, particles: int | None, *, with_records: bool) -> Units:
-        model = self._model
+        model = self._unit_model
         if particles is not None:
             model = model.with_particles(particles)
             _notes.tell(model.unused_particles())
@@ -363,9 +393,20 @@ class UnitModel(Parameters):
         return self.prior(X)._centres()
 
 
-def read_model(path: _options.Path) -> _native.Model:
+def _role_parameters(roles: dict[str, Any]) -> dict[str, Any]:
+    """The parameters that give a model's roles."""
+    alike = ("evidence", "id", "trust", "cluster", "within", "randomised", "propensity", "observed")
+    parameters = {role: roles[role] for role in (*alike, "time", "running", "cutoff") if role in roles}
+    if "second_cluster" in roles:
+        parameters["cluster"] = [roles["cluster"], roles["second_cluster"]]
+    lists = {"action": "actions", "context": "context", "instrument": "instruments"}
+    return parameters | {parameter: roles.get(role) or None for parameter, role in lists.items()}
+
+
+def read_model(path: _options.Path) -> Fitted:
+    contents = Path(path).read_bytes()
     try:
-        return _native.Model(Path(path).read_bytes())
+        return _native.StudyModel.opened(contents) or _native.Model(contents)
     except ValueError as refusal:
         raise ValueError(f"{path}: {refusal}") from None
 

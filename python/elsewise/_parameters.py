@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -34,7 +35,7 @@ DOCUMENTATION = """
         The name of each unit. Rows that share one stay in one fold.
     context : columns
         The setting of the action, which a question may change while the unit stays fixed.
-    cluster : column
+    cluster : column, or two
         Rows of a cluster share a fold and their errors.
     within : columns
         Fixed effects: each level has a baseline of its own. Errors are clustered by the first column.
@@ -42,6 +43,14 @@ DOCUMENTATION = """
         Every unit had the same chances of each action.
     propensity : float or column
         The known chance of the second of two treatments, or a column with that of the action each row got.
+    time : column
+        With `id`, a panel: the period of each row, as a number or a date.
+    instrument : columns
+        They move the action, and reach the outcome in no other way, such as a random offer.
+    running : column
+        The score at whose `cutoff` the action, or its chance, jumps.
+    cutoff : number or date
+        That score's threshold.
     positive : str
         For an outcome of two words, the one that counts as 1. A classifier takes the later one by default.
     observed : column
@@ -117,6 +126,7 @@ DOCUMENTATION = """
 _NOT_SETTINGS = {
     *("action", "evidence", "ignore", "trust", "id", "context"),
     *("cluster", "within", "randomised", "propensity", "observed"),
+    *("time", "instrument", "running", "cutoff"),
     *("text", "number", "blank", "decimal", "dates", "positive"),
     *("loading", "obs_noise", "random_state", "n_jobs", "verbose"),
 }
@@ -141,11 +151,15 @@ class Parameters(BaseEstimator):
         trust: Names = None,
         id: Name | None = None,
         context: Names = None,
-        cluster: Name | None = None,
+        cluster: Names = None,
         within: Names = None,
         randomised: bool = False,
         propensity: float | Name | None = None,
         observed: Name | None = None,
+        time: Name | None = None,
+        instrument: Names = None,
+        running: Name | None = None,
+        cutoff: float | str | date | None = None,
         model: str = "auto",
         abduction: str | None = None,
         event: str | None = None,
@@ -191,6 +205,10 @@ class Parameters(BaseEstimator):
         self.randomised = randomised
         self.propensity = propensity
         self.observed = observed
+        self.time = time
+        self.instrument = instrument
+        self.running = running
+        self.cutoff = cutoff
         self.model = model
         self.abduction = abduction
         self.event = event
@@ -265,7 +283,13 @@ class Parameters(BaseEstimator):
         elif sample_weight is not None:
             weight = table.unused_name("sample_weight")
             table = table.with_column(weight, as_column(sample_weight))
+        clusters = resolved(self.cluster)
+        if len(clusters) > 2:
+            raise ValueError(
+                f"errors can be clustered by at most two columns, and `cluster` names {len(clusters)}"
+            )
         roles = to_json(
+            **dict(zip(("cluster", "second_cluster"), clusters, strict=False)),
             outcome=outcome[0],
             actions=resolved(self.action),
             context=resolved(self.context),
@@ -274,9 +298,12 @@ class Parameters(BaseEstimator):
             trust=_options.column_names(self.trust, table.names, frame.levels),
             id=one(self.id),
             weight=weight,
-            cluster=one(self.cluster),
             within=resolved(self.within),
             observed=one(self.observed),
+            time=one(self.time),
+            instruments=resolved(self.instrument),
+            running=one(self.running),
+            cutoff=None if self.cutoff is None else spell(self.cutoff, "cutoff"),
             randomised=self.randomised,
             propensity=self.propensity
             if isinstance(self.propensity, float | np.floating)

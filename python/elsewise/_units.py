@@ -21,7 +21,7 @@ from elsewise._request import Budget, Confidence, request
 from elsewise._results import Result, UnitsResult
 
 Levels = float | Iterable[float]
-_LEVELS = (0.05, 0.95)
+LEVELS = (0.05, 0.95)
 
 
 class Explanation(NamedTuple):
@@ -91,7 +91,7 @@ class Units:
         """What was guessed about the table, and the rows that needed special handling."""
         return self._notes
 
-    def whatif(self, questions: Questions = None, *, quantiles: Levels = _LEVELS) -> Table:
+    def whatif(self, questions: Questions = None, *, quantiles: Levels = LEVELS) -> Table:
         """A row for each unit and question: `mean`, `median`, the quantiles and `in_support`.
 
         After `abduct`, `median_low` and `median_high` tell how far the median moves as the share of the
@@ -110,7 +110,7 @@ class Units:
         self._check_settings("draws")
         return self._answers(*self._native.draws(self._asked(questions), count, seed))
 
-    def effect(self, from_: Grid, to: Grid, *, quantiles: Levels = _LEVELS, minimize: bool = False) -> Table:
+    def effect(self, from_: Grid, to: Grid, *, quantiles: Levels = LEVELS, minimize: bool = False) -> Table:
         """Each unit's own Y(to) - Y(from), with `p_benefit` and `p_harm`; lower is better if `minimize`.
 
         The quantiles are about that unit. For a confidence interval of the average, see `average_effect`.
@@ -355,7 +355,7 @@ class Units:
         by_quantile: float | None = None,
         chance_above: float | None = None,
         allow_unsupported: bool = False,
-        quantiles: Levels = _LEVELS,
+        quantiles: Levels = LEVELS,
     ) -> Table:
         """Each unit's row of `whatif` for its best action, with the `value` there and the `gain`.
 

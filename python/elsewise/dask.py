@@ -153,7 +153,7 @@ class PartitionedUnits:
         if unknown := confidence.keys() - Confidence.__annotations__.keys():
             raise TypeError(f"a table in parts takes no option '{min(unknown)}'")
         asked = request(command, self._columns(), 0, **options, **confidence)
-        question = _native.OverParts(self.model._model, command, asked)
+        question = _native.OverParts(self.model._unit_model, command, asked)
         # As one task, they travel to each worker once.
         shared = _delayed((self.model, question), traverse=False)
         sums: bytes | None = None

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use elsewise::internal::Response;
-use elsewise::{Error, Model, Notes, Result};
+use elsewise::{Error, Model, Notes, Result, StudyModel};
 use elsewise_io::{AtomicFile, write_standard_output};
 use serde::Serialize;
 
@@ -21,11 +21,20 @@ pub fn about(subject: impl Display) -> impl Fn(Error) -> Error {
     }
 }
 
-pub fn read_model(path: &Path) -> Result<Model> {
+/// What a model file holds.
+pub enum Stored {
+    Units(Model),
+    Study(Box<StudyModel>),
+}
+
+pub fn read_model(path: &Path) -> Result<Stored> {
     let unreadable =
         |cause| Error::Input(format!("cannot read it ({cause}): give a file written by `elsewise fit`"));
-    let model = model_bytes(path).map_err(unreadable).and_then(|bytes| Model::from_bytes(&bytes));
-    model.map_err(about(path.display()))
+    let opened = |bytes: Vec<u8>| match StudyModel::from_bytes(&bytes)? {
+        Some(study) => Ok(Stored::Study(Box::new(study))),
+        None => Model::from_bytes(&bytes).map(Stored::Units),
+    };
+    model_bytes(path).map_err(unreadable).and_then(opened).map_err(about(path.display()))
 }
 
 /// A file whose start already rules it out, such as a huge table in the model's place, is read no further.

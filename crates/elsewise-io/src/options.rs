@@ -1,7 +1,7 @@
 //! What a caller can say about a table, so that it need not be guessed.
 
-use elsewise::Model;
 use elsewise::internal::{Notation, Spelling, Spellings, find_name};
+use elsewise::{Model, StudyModel};
 
 /// How a table is written. Whatever is left out is guessed. Messages name each field as its flag.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -45,9 +45,19 @@ impl ReadOptions {
 
     /// The same, for a table that a model is asked about.
     #[must_use]
-    pub fn for_model(mut self, model: &Model) -> Self {
-        self.blanks.extend_from_slice(model.blank_words());
-        Self { remembered: model.spellings().clone(), ..self }
+    pub fn for_model(self, model: &Model) -> Self {
+        self.remembering(model.blank_words(), model.spellings())
+    }
+
+    /// The same for the model of a panel, an instrument or a cutoff.
+    #[must_use]
+    pub fn for_study(self, model: &StudyModel) -> Self {
+        self.remembering(model.blank_words(), model.spellings())
+    }
+
+    fn remembering(mut self, blank_words: &[String], spellings: &Spellings) -> Self {
+        self.blanks.extend_from_slice(blank_words);
+        Self { remembered: spellings.clone(), ..self }
     }
 }
 

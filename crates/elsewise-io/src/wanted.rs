@@ -1,7 +1,7 @@
 //! Which of a table's columns each job reads, and as what. The others are not even parsed.
 
 use elsewise::internal::{ColumnInfo, Ranges, find_name};
-use elsewise::{Model, Notes, Result, Roles};
+use elsewise::{Model, Notes, Result, Roles, StudyModel};
 
 use crate::message::{guess, quoted};
 use crate::{Kind, Levels};
@@ -13,7 +13,7 @@ fn measures(roles: &Roles) -> impl Iterator<Item = &String> {
 
 /// Those that name groups of rows.
 fn levels(roles: &Roles) -> impl Iterator<Item = &String> {
-    roles.cluster.iter().chain(&roles.within)
+    roles.cluster.iter().chain(&roles.second_cluster).chain(&roles.within)
 }
 
 /// The columns that have a role, with `text` read as categories and `number` as numbers.
@@ -26,14 +26,19 @@ pub fn training(
     text: &[String],
     number: &[String],
 ) -> (Vec<(String, Kind)>, Notes) {
-    let is_measure = |name: &String| *name == roles.outcome || measures(roles).any(|other| other == name);
+    let is_measure = |name: &String| {
+        *name == roles.outcome || measures(roles).chain(&roles.running).any(|other| other == name)
+    };
+    let is_of_the_design =
+        |name: &String| roles.time.as_ref() == Some(name) || roles.instruments.contains(name);
     let is_id = |name: &String| {
         let is_evidence = roles.evidence.iter().flatten().any(|other| other == name);
-        roles.id.as_ref() == Some(name) || (!is_evidence && levels(roles).any(|other| other == name))
+        let is_a_level = levels(roles).any(|other| other == name) && !is_of_the_design(name);
+        roles.id.as_ref() == Some(name) || (!is_evidence && is_a_level)
     };
     let has_role = |name: &String| {
         let mut inputs = roles.actions.iter().chain(&roles.context).chain(roles.evidence.iter().flatten());
-        is_measure(name) || is_id(name) || inputs.any(|input| input == name)
+        is_measure(name) || is_id(name) || is_of_the_design(name) || inputs.any(|input| input == name)
     };
     let kind = |name: &String| {
         if is_measure(name) || (number.contains(name) && !is_id(name)) {
@@ -96,6 +101,15 @@ pub fn units(names: &[String], model: &Model, with_records: bool) -> Vec<(String
     add(&mut columns, names, roles.observed.iter().filter(|_| with_records).map(|name| (name, Kind::Number)));
     add(&mut columns, names, roles.within.iter().map(|name| (name, Kind::Id)));
     columns
+}
+
+/// The columns that the model of a study reads, each as it first did, and the one that `by` groups the units by.
+pub fn study(names: &[String], model: &StudyModel, by: Option<&str>) -> Result<Vec<(String, Kind)>> {
+    let [numbers, texts] = model.columns();
+    let mut roles = model.roles().clone();
+    let (mut columns, _) = training(&[numbers, texts].concat(), &[], &mut roles, texts, numbers);
+    by.map(|by| add_grouping(&mut columns, names, &mut roles, by)).transpose()?;
+    Ok(columns)
 }
 
 /// Adds what an average reads besides. The library words the lack of any.

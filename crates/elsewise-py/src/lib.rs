@@ -13,6 +13,7 @@ mod parts;
 mod questions;
 mod reading;
 mod request;
+mod study;
 mod units;
 mod work;
 
@@ -41,6 +42,7 @@ mod _native {
         questions::Questions,
         reading::Reader,
         request::{estimate, options},
+        study::StudyModel,
         units::Units,
     };
 

@@ -10,6 +10,7 @@ use crate::columns::{Table, typed};
 use crate::json;
 use crate::model::Model;
 use crate::notes::{Told, told};
+use crate::study::StudyModel;
 use crate::work::{raised, run_here};
 
 #[derive(Default, Deserialize)]
@@ -99,6 +100,15 @@ impl Reader {
     /// The model, remembering this reader's words for a blank.
     fn remembered_by(&self, model: &Model) -> Model {
         Model(model.0.with_blank_words(&self.0.blanks))
+    }
+
+    fn remembered_by_study(&self, model: &StudyModel) -> StudyModel {
+        StudyModel(model.0.with_blank_words(&self.0.blanks))
+    }
+
+    fn study(&self, frame: Frame<'_>, model: &StudyModel, by: Option<&str>) -> PyResult<Read> {
+        let columns = wanted::study(&frame.names, &model.0, by).map_err(raised)?;
+        Self(self.0.clone().for_study(&model.0)).read(&frame, columns, None)
     }
 
     fn units(&self, frame: Frame<'_>, model: &Model, with_records: bool, by: Option<&str>) -> PyResult<Read> {

@@ -1,4 +1,4 @@
-//! Reports for people: the [`Analysis`] of a table, the page of a comparison, and the parts that pages are
+//! Reports for people: the [`Analysis`] of a table, the [`StudyReport`] of a quasi-experiment, the page of a comparison, and the parts that pages are
 //! drawn from. It computes no statistic.
 //!
 //! This crate is a part of the `elsewise` program. Its items are not promised to other programs.
@@ -15,6 +15,9 @@ pub mod checks;
 mod comparison;
 pub mod number;
 pub mod page;
+mod study;
+mod words;
 
 pub use analysis::Analysis;
 pub use comparison::comparison_html;
+pub use study::StudyReport;

@@ -1,5 +1,6 @@
 //! What all pages share: the frame, the style, and a few blocks.
 
+use elsewise::{Check, Note};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 /// Makes the browser enforce that a page runs nothing and loads nothing.
@@ -75,6 +76,19 @@ pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> 
             }
         }
     }
+}
+
+pub fn alerts<'a>(warnings: impl IntoIterator<Item = &'a Note>) -> Markup {
+    html! { @for warning in warnings { p.alert { (warning.in_full().to_string()) } } }
+}
+
+/// The named checks of the main effect. A failure's cause stands under the headline.
+pub fn check_list(checks: &[Check]) -> Markup {
+    let result = |check: &Check| match check.passed {
+        true => format!("Passed: {}.", check.text),
+        false => "Failed: see the warning at the top.".into(),
+    };
+    facts(&Vec::from_iter(checks.iter().map(|check| (check.name.name(), result(check)))))
 }
 
 pub fn bullets<S: AsRef<str>>(lines: &[S]) -> Markup {

@@ -62,6 +62,8 @@ mod design;
 
 mod study;
 
+mod quasi;
+
 // The other: what a unit model says of one unit.
 mod model;
 
@@ -76,10 +78,13 @@ mod evaluate;
 
 mod findings;
 
+mod declared;
+
 mod api;
 
 pub use average::{AverageEffect, Method};
 pub use counterfactual::{Criterion, Explanation, Goal, Questions, Units};
+pub use declared::StudyModel;
 pub use diagnostic::{Check, CheckName};
 pub use distribution::Distribution;
 pub use error::{Error, Result};
@@ -93,13 +98,18 @@ pub use model::{
     Training, Tried, fit, fit_with_validation,
 };
 pub use notes::{Note, NoteKind, Notes, Notes as Remarks, Setting, Severity, respell};
+pub use quasi::estimate;
 pub use runtime::{Progress, Runtime};
 pub use settings::{
     Abduction, ActionBasis as Query, Among, Averaging, ColumnValues, Confidence, Contract, Cut, Decoder,
     Ends, Estimator, EventLaw as Event, EventScale, Inputs, Mechanism, OutcomeType, Propensity, Roles,
     Settings,
 };
-pub use study::{Balance, Benchmark, ColumnBalance, Confounding, Estimation, Sensitivity, Study, estimate};
+pub use study::{
+    AtBandwidth, Balance, Benchmark, Bin, Cohort, ColumnBalance, Compliers, Confounding, CutoffDetails,
+    Details, Donor, Estimation, Event as EventEffect, InstrumentDetails, PanelDetails, PathPoint, Quantity,
+    Sensitivity, Study, Trait,
+};
 pub use table::{Column, Labels, Table};
 pub use targeting::{
     Allotment, Budget, BudgetPoint, Condition, Direction, Driver, Heterogeneity, Leaf, Policy, Targeting,

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::error::{Result, refuse};
 use crate::notes::Notes;
-use crate::spelling::Spellings;
+use crate::spelling::{Notation, Spellings};
 
 /// A text column that stores each distinct value once.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -216,6 +216,18 @@ impl Table {
     /// The column that [`find_name`] matches.
     pub fn column(&self, name: &str) -> Result<&Column> {
         Ok(&self.columns[find_name(&self.names, name)?])
+    }
+
+    /// A column, with its dates as dates again.
+    pub(crate) fn as_written(&self, name: &str) -> Result<Column> {
+        Ok(match (self.column(name)?, self.spellings.get(name).map(|spelling| &spelling.notation)) {
+            (Column::Numbers(days), Some(date @ Notation::Date)) => Column::Labels(
+                days.iter()
+                    .map(|&day| date.spell(day).or_else(|| Some(day.to_string()).filter(|_| !day.is_nan())))
+                    .collect(),
+            ),
+            (column, _) => column.clone(),
+        })
     }
 
     /// The given rows, in the given order.

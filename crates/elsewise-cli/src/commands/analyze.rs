@@ -4,14 +4,14 @@ use std::fs;
 use std::path::PathBuf;
 
 use clap::Args;
-use elsewise::internal::check_quantiles;
-use elsewise::internal::findings::Findings;
-use elsewise::{Error, Model, Questions, Result, Settings, Table};
-use elsewise_report::Analysis;
+use elsewise::internal::findings::{Brief, Findings};
+use elsewise::internal::{Command, check_quantiles};
+use elsewise::{Error, Model, Questions, Result, Roles, Settings, StudyModel, Table};
+use elsewise_report::{Analysis, StudyReport};
 
 use super::fit::fit_aloud;
 use crate::console::Console;
-use crate::files::{print, rendered, start_file};
+use crate::files::{about, print, rendered, start_file};
 use crate::flags::{AnswerFlags, Options, ReadFlags, TrainingTable, of};
 use crate::stream::{Answers, chunk_rows};
 
@@ -38,6 +38,13 @@ pub struct Analyze {
     console: Console,
 }
 
+/// What is written and printed, besides the answers.
+struct Products {
+    model: Vec<u8>,
+    page: String,
+    summary: String,
+}
+
 impl Analyze {
     pub fn run(self) -> Result<()> {
         let Self { out, training, console, .. } = &self;
@@ -52,20 +59,14 @@ impl Analyze {
         let mut answers = Answers::create(&answers_path, [&training.table])?;
         let mut report_file = start_file(&report_path, [&training.table])?;
 
-        let model = fit_aloud(&training.name(), console, |runtime| {
-            brief.fit(&table, &roles, &self.settings, runtime)
-        })?;
-        console.tell("coupling", model.coupling(&brief.coupling)?);
-        self.answer(&model, &table, &brief.questions(&model, &table)?, &mut answers)?;
-        let analysis = Analysis::from(Findings::new(&model, &table, &brief, &console.estimating()?)?);
-        // The text has them under its headline.
-        if self.json {
-            console.notes(&analysis.warnings);
-        }
+        let products = match roles.is_quasi_experiment() {
+            true => self.of_a_study(&table, &roles, &mut answers)?,
+            false => self.of_units(&table, &roles, &brief, &mut answers)?,
+        };
 
         // All three are written before any takes its place, so a full disk leaves no mix of old and new.
-        model_file.append(&model.with_blank_words(&self.reading.blank).to_bytes()?)?;
-        report_file.append(analysis.html().as_bytes())?;
+        model_file.append(&products.model)?;
+        report_file.append(products.page.as_bytes())?;
         model_file.commit()?;
         report_file.commit()?;
         answers.finish(console)?;
@@ -73,7 +74,49 @@ impl Analyze {
             "wrote",
             [model_path, answers_path, report_path].map(|path| path.display().to_string()).join(", "),
         );
-        print(rendered(&analysis, self.json)?)
+        print(products.summary)
+    }
+
+    fn of_a_study(&self, table: &Table, roles: &Roles, answers: &mut Answers) -> Result<Products> {
+        self.request.check_for_a_study(Command::Analyze)?;
+        let (estimation, levels) = (&self.request.estimation, &self.quantiles);
+        let analysed = self.console.learning(|runtime| {
+            StudyModel::analyze(table, roles, &self.settings, estimation, levels, runtime)
+        });
+        let (model, study, rows) = analysed.map_err(about(self.training.name()))?;
+        self.console.notes(&study.notes());
+        answers.write(&rows)?;
+        let report = StudyReport::from(study);
+        Ok(Products {
+            model: model.with_blank_words(&self.reading.blank).to_bytes()?,
+            page: report.html(),
+            summary: rendered(&report, self.json)?,
+        })
+    }
+
+    fn of_units(
+        &self,
+        table: &Table,
+        roles: &Roles,
+        brief: &Brief,
+        answers: &mut Answers,
+    ) -> Result<Products> {
+        let console = &self.console;
+        let model = fit_aloud(&self.training.name(), console, |runtime| {
+            brief.fit(table, roles, &self.settings, runtime)
+        })?;
+        console.tell("coupling", model.coupling(&brief.coupling)?);
+        self.answer(&model, table, &brief.questions(&model, table)?, answers)?;
+        let analysis = Analysis::from(Findings::new(&model, table, brief, &console.estimating()?)?);
+        // The text has them under its headline.
+        if self.json {
+            console.notes(&analysis.warnings);
+        }
+        Ok(Products {
+            model: model.with_blank_words(&self.reading.blank).to_bytes()?,
+            page: analysis.html(),
+            summary: rendered(&analysis, self.json)?,
+        })
     }
 
     fn answer(

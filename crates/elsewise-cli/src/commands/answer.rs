@@ -32,6 +32,13 @@ impl Answer {
         let Self { inputs, console, reading, answers: AnswerFlags { out, seed, .. }, .. } = &self;
         let quantiles = self.answers.quantiles();
         let mut answers = Answers::create(out, inputs.paths().into_iter().chain(&self.questions.queries))?;
+        let is_of_a_path =
+            records == Records::Used && self.draws.is_none() && self.questions.queries.is_none();
+        if let Some(study) = inputs.study()?.filter(|_| is_of_a_path) {
+            let response = inputs.ask_a_study(study, &self.request, Some(quantiles), reading, console)?;
+            answers.write(&response.table)?;
+            return answers.finish(console);
+        }
         let model = &inputs.model_for(&self.request, console)?;
         let coupling = self.request.coupling;
         let selection = console.reading(|| reading.units(&inputs.table, model, records))?;

@@ -3,11 +3,13 @@
 use std::path::Path;
 
 use clap::Args;
-use elsewise::internal::{Averages, Purpose, Supplied};
-use elsewise::{AverageEffect, Averaging, Coupling, Error, Estimation, Estimator, Result, Setting};
+use elsewise::internal::{Averages, Purpose, Response, Supplied};
+use elsewise::{
+    AverageEffect, Averaging, Coupling, Error, Estimation, Estimator, Result, Setting, StudyModel,
+};
 
 use crate::console::{Console, say};
-use crate::files::{print, rendered};
+use crate::files::{print, shown};
 use crate::flags::{AnswerFlags, Options, ReadFlags, Records, RecordsFlag, of};
 use crate::stream::{Answers, Asking, ModelAndTable, UnitStream};
 
@@ -51,13 +53,45 @@ impl Effect {
         Ok(if self.average || self.json || is_named { Records::Used } else { self.records.wanted() })
     }
 
+    fn is_of_the_average(&self) -> bool {
+        self.average || self.json
+    }
+
+    fn is_to_a_file(&self) -> bool {
+        self.answers.out != Path::new("-")
+    }
+
     pub fn run(self) -> Result<()> {
-        let Self { request, inputs, console, answers: AnswerFlags { out, .. }, .. } = &self;
+        let Self { request, inputs, console, .. } = &self;
         let records = self.records()?;
-        let is_to_a_file = out != Path::new("-");
-        let is_of_the_average = self.average || self.json;
-        let answers = (is_to_a_file || !is_of_the_average).then(|| Answers::create(out, inputs.paths()));
-        let mut answers = answers.transpose()?;
+        let create = || Answers::create(&self.answers.out, inputs.paths());
+        let answers = (self.is_to_a_file() || !self.is_of_the_average()).then(create).transpose()?;
+        let averages = match inputs.study()?.filter(|_| records != Records::Unused) {
+            Some(study) => self.of_a_study(study, answers)?,
+            None => self.of_units(records, answers)?,
+        };
+        console.notes(&averages.notes);
+        if self.is_of_the_average() || self.is_to_a_file() {
+            return print(shown(&averages, self.json));
+        }
+        if request.estimation.by.is_some() || !console.is_quiet() {
+            say(&shown(&averages, false));
+        }
+        Ok(())
+    }
+
+    fn of_a_study(&self, study: &StudyModel, answers: Option<Answers>) -> Result<Response> {
+        let levels = answers.as_ref().map(|_| self.answers.quantiles());
+        let response = self.inputs.ask_a_study(study, &self.request, levels, &self.reading, &self.console)?;
+        if let Some(mut answers) = answers {
+            answers.write(&response.table)?;
+            answers.finish(&self.console)?;
+        }
+        Ok(response)
+    }
+
+    fn of_units(&self, records: Records, mut answers: Option<Answers>) -> Result<Response> {
+        let Self { request, inputs, console, .. } = self;
         let model = inputs.model_for(request, console)?;
         let by = request.estimation.by.as_deref();
         let (selection, grouping) =
@@ -96,15 +130,7 @@ impl Effect {
                 "no row has both an action and an outcome, so there is nothing to average".into(),
             ));
         }
-        console.notes(&AverageEffect::notes_on_all(&averages));
-        let is_told = by.is_some() || !console.is_quiet();
-        let averages = Averages::new(request, &model, by, averages);
-        if is_of_the_average || is_to_a_file {
-            return print(rendered(&averages, self.json)?);
-        }
-        if is_told {
-            say(&averages.to_string());
-        }
-        Ok(())
+        let notes = AverageEffect::notes_on_all(&averages);
+        Response::new(&Averages::new(request, &model, by, averages), notes)
     }
 }

@@ -40,6 +40,9 @@ pub struct CurveFlags {
 impl<C: Asks, O: Args> Finding<C, O> {
     fn response(&self) -> Result<Response> {
         let Self { request, inputs, console, .. } = self;
+        if let Some(study) = inputs.study()? {
+            return inputs.ask_a_study(study, request, None, &self.reading, console);
+        }
         let model = inputs.model_for(request, console)?;
         let (name, table) = inputs.population(&model, &self.reading, console)?;
         let respond = |runtime: &Runtime| {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use elsewise::{Model, Result, Runtime, Settings};
+use elsewise::{Estimation, Model, Result, Runtime, Settings, StudyModel};
 
 use crate::console::Console;
 use crate::files::{about, start_file};
@@ -28,6 +28,17 @@ impl Fit {
     pub fn run(self) -> Result<()> {
         let file = start_file(&self.out, [&self.training.table])?;
         let (table, roles) = self.training.read(None, &self.reading, &self.console)?;
+        if roles.is_quasi_experiment() {
+            let fit = |runtime: &Runtime| {
+                StudyModel::fit(&table, &roles, &self.settings, &Estimation::default(), runtime)
+            };
+            let (model, study) =
+                self.console.learning(fit).map_err(about(format!("cannot fit {}", self.training.name())))?;
+            self.console.notes(&study.notes());
+            file.commit_with(&model.with_blank_words(&self.reading.blank).to_bytes()?)?;
+            self.console.tell("wrote", self.out.display());
+            return Ok(());
+        }
         let fit = |runtime: &Runtime| elsewise::fit(&table, &roles, &self.settings, runtime);
         let model = fit_aloud(&self.training.name(), &self.console, fit)?;
         drop(table);

@@ -6,7 +6,7 @@ use clap::Args;
 use elsewise::Result;
 
 use crate::console::Console;
-use crate::files::{Document, read_model};
+use crate::files::{Document, Stored, read_model};
 
 #[derive(Args)]
 pub struct Inspect {
@@ -22,8 +22,12 @@ pub struct Inspect {
 impl Inspect {
     pub fn run(self) -> Result<()> {
         let document = self.document.start([&self.model])?;
-        let model = read_model(&self.model)?;
-        self.console.notes(&model.training().typed_notes);
-        document.write(&model.summary())
+        match read_model(&self.model)? {
+            Stored::Study(model) => document.write(&model),
+            Stored::Units(model) => {
+                self.console.notes(&model.training().typed_notes);
+                document.write(&model.summary())
+            }
+        }
     }
 }

@@ -32,6 +32,9 @@ impl Policy {
     pub fn run(self) -> Result<()> {
         let Self { request, inputs, console, reading, .. } = &self;
         let output = self.output.start(inputs.paths().into_iter().chain(&self.questions.queries))?;
+        if let Some(study) = inputs.study()?.filter(|_| self.questions.queries.is_none()) {
+            return output.write(&inputs.ask_a_study(study, request, None, reading, console)?, console);
+        }
         let model = inputs.model_for(request, console)?;
         let score = request.policy.score.as_deref().map(|name| (name, Kind::Number));
         let (name, table) = whole(

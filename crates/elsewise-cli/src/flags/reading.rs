@@ -4,7 +4,7 @@ use std::path::Path;
 
 use clap::{Args, ValueEnum};
 use elsewise::internal::Ranges;
-use elsewise::{Model, Result};
+use elsewise::{Model, Result, StudyModel};
 use elsewise_io::{DateOrder, DecimalMark, Kind, ReadOptions, Selection, TableFile, wanted};
 
 use super::Grouping;
@@ -98,7 +98,7 @@ fn select_population(
 }
 
 impl ReadFlags {
-    pub fn open(&self, path: &Path, model: Option<&Model>) -> Result<TableFile> {
+    fn options(&self) -> ReadOptions {
         let mut options = ReadOptions::default();
         options.encoding.clone_from(&self.encoding);
         options.delimiter = self.delimiter;
@@ -115,7 +115,19 @@ impl ReadFlags {
         options.sheet.clone_from(&self.sheet);
         options.blanks.clone_from(&self.blank);
         options.short_rows = self.short_rows;
-        TableFile::open(path, &model.into_iter().fold(options, ReadOptions::for_model))
+        options
+    }
+
+    pub fn open(&self, path: &Path, model: Option<&Model>) -> Result<TableFile> {
+        TableFile::open(path, &model.into_iter().fold(self.options(), ReadOptions::for_model))
+    }
+
+    /// The columns that the model of a study reads, and the one that `by` groups the units by.
+    pub fn study(&self, path: &Path, model: &StudyModel, by: Option<&str>) -> Result<Selection> {
+        let file = TableFile::open(path, &self.options().for_study(model))?;
+        let columns = wanted::study(file.names(), model, by)?;
+        file.check_room(columns.len())?;
+        file.select(columns)
     }
 
     /// The columns of a table of units, each as the kind that the model was trained on.

@@ -1,14 +1,15 @@
 //! The two arguments of every command that applies a model to a table.
 
+use std::cell::OnceCell;
 use std::path::PathBuf;
 
 use clap::Args;
-use elsewise::internal::Purpose;
-use elsewise::{Model, Result, Setting, Table};
+use elsewise::internal::{Purpose, Response};
+use elsewise::{Error, Model, Result, Setting, StudyModel, Table};
 use elsewise_io::Selection;
 
 use crate::console::Console;
-use crate::files::read_model;
+use crate::files::{Stored, about, read_model};
 use crate::flags::{Asks, Options, ReadFlags, Records};
 
 #[derive(Args)]
@@ -22,6 +23,9 @@ pub struct ModelAndTable {
     /// Samples of a unit state that the model cannot integrate exactly [default: the model's]
     #[arg(long, value_name = "N", help_heading = "Running")]
     particles: Option<usize>,
+    /// The file may be a pipe, which can be read only once.
+    #[arg(skip)]
+    stored: OnceCell<Result<Stored>>,
 }
 
 /// What messages call a table, and all its rows.
@@ -31,8 +35,36 @@ pub fn whole(mut selection: Selection, console: &Console) -> Result<(String, Tab
 }
 
 impl ModelAndTable {
+    fn stored(&self) -> Result<&Stored> {
+        self.stored.get_or_init(|| read_model(&self.model)).as_ref().map_err(Error::clone)
+    }
+
+    /// The model, if it is that of a panel, an instrument or a cutoff.
+    pub fn study(&self) -> Result<Option<&StudyModel>> {
+        Ok(if let Stored::Study(model) = self.stored()? { Some(model) } else { None })
+    }
+
+    /// The answer of such a model. `levels` are those of its rows' quantiles.
+    pub fn ask_a_study<C: Asks>(
+        &self,
+        model: &StudyModel,
+        request: &Options<C>,
+        levels: Option<&[f64]>,
+        reading: &ReadFlags,
+        console: &Console,
+    ) -> Result<Response> {
+        request.check_for_a_study(C::COMMAND)?;
+        let by = request.estimation.by.as_deref();
+        let (name, table) = whole(console.reading(|| reading.study(&self.table, model, by))?, console)?;
+        let response = console
+            .learning(|runtime| request.respond_from_a_study(C::COMMAND, model, &table, levels, runtime));
+        response.map_err(about(name))
+    }
+
     pub fn model(&self, console: &Console) -> Result<Model> {
-        let model = read_model(&self.model)?;
+        let Stored::Units(model) = self.stored()? else {
+            return Err(about(self.model.display())(StudyModel::refusal()));
+        };
         let given = self.particles.map(|_| Setting::Particles);
         console.notes(&model.unused_settings(given.as_slice(), Purpose::Answers, true));
         self.particles.map_or(Ok(model.clone()), |particles| model.with_particles(particles))

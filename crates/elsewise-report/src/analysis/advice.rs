@@ -4,8 +4,9 @@ use elsewise::internal::findings::settings;
 use elsewise::{Allotment, Heterogeneity, Measured, NoteKind, Policy};
 
 use super::Analysis;
-use super::wording::{SweepWording, capitalised};
+use super::wording::SweepWording;
 use crate::number::{Digits, count, percent};
+use crate::words::capitalised;
 
 pub(super) const FIFTHS: [&str; 5] = ["Lowest fifth", "Second", "Middle", "Fourth", "Highest fifth"];
 

@@ -8,7 +8,8 @@ use textwrap::Options;
 use super::Analysis;
 use super::advice::FIFTHS;
 use super::cautions::Place;
-use super::wording::{SweepWording, capitalised, estimator_name};
+use super::wording::SweepWording;
+use crate::words::{capitalised, estimator_name};
 use elsewise::internal::findings::{Advice, Contrast, Sweep};
 
 const WIDTH: usize = 80;

@@ -2,9 +2,10 @@
 
 use super::Analysis;
 use crate::number::{Digits, counted, percent};
+use crate::words::{capitalised, interval_cell};
 use elsewise::internal::findings::{Contrast, Headline, OWN, Point, Sweep, UnitEffects, settings};
 use elsewise::internal::level_in_words;
-use elsewise::{Among, AverageEffect, CheckName, Estimator};
+use elsewise::{Among, AverageEffect};
 
 /// Such as `raising price by 10%` or `setting price to 5`.
 fn move_from_own(column: &str, value: &str) -> String {
@@ -12,36 +13,6 @@ fn move_from_own(column: &str, value: &str) -> String {
         (Some(step), _) => format!("raising {column} by {step}"),
         (_, Some(step)) => format!("lowering {column} by {step}"),
         _ => format!("setting {column} to {value}"),
-    }
-}
-
-pub(super) fn capitalised(sentence: &str) -> String {
-    let mut letters = sentence.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
-}
-
-pub(super) fn estimator_name(estimator: Estimator) -> &'static str {
-    match estimator {
-        Estimator::Difference => "Plain difference",
-        Estimator::Ols => "Least squares",
-        Estimator::Aipw => "Textbook AIPW",
-        Estimator::Twfe => "Fixed effects",
-        _ => "Doubly robust",
-    }
-}
-
-/// An interval in a table, with any check that withholds it or despite which it is given.
-pub(super) fn interval_cell(
-    interval: Option<(f64, f64)>,
-    withheld: Option<CheckName>,
-    despite: &[CheckName],
-    digits: Digits,
-) -> String {
-    let ends = interval.map_or("–".into(), |ends| digits.range(ends));
-    match (withheld, despite.first()) {
-        (Some(check), _) => format!("fails {check}"),
-        (_, Some(check)) => format!("{ends}, despite {check}"),
-        _ => ends,
     }
 }
 

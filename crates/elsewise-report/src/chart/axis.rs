@@ -30,6 +30,13 @@ impl Axis {
         Self::between(low - room, high + room)
     }
 
+    /// The same, with ticks only at whole numbers.
+    pub fn of_whole_numbers(values: impl IntoIterator<Item = f64>) -> Self {
+        let axis = Self::covering(values);
+        let whole = axis.ticks.iter().filter(|(value, _)| value.fract() == 0.0);
+        Self { ticks: whole.map(|&(value, _)| (value, format!("{}", value + 0.0))).collect(), ..axis }
+    }
+
     pub fn between(low: f64, high: f64) -> Self {
         Self { low, high, ticks: Vec::new() }.ticked(|digits| digits)
     }

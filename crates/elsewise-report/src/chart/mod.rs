@@ -7,7 +7,7 @@ mod strips;
 pub use axis::Axis;
 use maud::{Markup, html};
 pub use plot::Plot;
-pub use strips::{Mark, Strip, Strips};
+pub use strips::{Mark, Strip, Strips, measured};
 
 /// What a colour means. The style sheet has a class for each.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -37,6 +37,23 @@ impl Plot {
         self.path(tone, "line dashed", points.into_iter());
     }
 
+    /// A line to compare with, through the whole height.
+    pub fn upright(&mut self, x: f64) {
+        let x = self.x.across(x);
+        self.marks.push(html! { line.base x1=(x) x2=(x) y1="0" y2="100%" {} });
+    }
+
+    /// The same through the whole width.
+    pub fn level(&mut self, y: f64) {
+        let y = self.y.up(y);
+        self.marks.push(html! { line.base x1="0" x2="100%" y1=(y) y2=(y) {} });
+    }
+
+    /// An upright interval.
+    pub fn whisker(&mut self, tone: Tone, x: f64, (low, high): (f64, f64)) {
+        self.line(tone, [(x, low), (x, high)]);
+    }
+
     /// The area between the lower and the upper ends of ranges.
     pub fn band(&mut self, tone: Tone, ranges: impl DoubleEndedIterator<Item = (f64, (f64, f64))> + Clone) {
         let lower = ranges.clone().map(|(x, (low, _))| (x, low));
@@ -60,9 +77,7 @@ impl Plot {
                     self.marks
                         .push(html! { rect.gap x=(self.x.across(from)) width=(width) height="100%" {} });
                 }
-                [(x, (_, interval))] => {
-                    self.path(tone, "line", [(x, interval.0), (x, interval.1)].into_iter())
-                }
+                [(x, (_, interval))] => self.whisker(tone, x, interval),
                 _ => {
                     self.band(tone, known.iter().map(|&(x, (_, interval))| (x, interval)));
                     self.line(tone, known.iter().map(|&(x, (estimate, _))| (x, estimate)));

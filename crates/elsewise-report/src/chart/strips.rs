@@ -72,6 +72,11 @@ impl Mark {
     }
 }
 
+/// The marks of an average. An estimate that has no interval is not drawn.
+pub fn measured(estimate: f64, interval: Option<(f64, f64)>) -> Vec<Mark> {
+    interval.map_or(Vec::new(), |_| Mark::estimate(Tone::Average, estimate, interval))
+}
+
 impl Strip {
     pub fn new(label: impl Into<String>, marks: Vec<Mark>, figures: Vec<String>) -> Self {
         Self { label: label.into(), detail: String::new(), marks, figures }

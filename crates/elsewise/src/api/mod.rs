@@ -13,6 +13,7 @@ mod parts;
 mod request;
 mod respond;
 mod response;
+mod studies;
 
 pub use averages::Averages;
 pub use command::Command;

@@ -8,9 +8,9 @@ use crate::counterfactual::{Payoff, Questions, Units};
 use crate::error::{Result, refuse};
 use crate::findings::{Axes, default_grid};
 use crate::model::Model;
+use crate::quasi::estimate;
 use crate::runtime::Runtime;
 use crate::settings::{Roles, Settings};
-use crate::study::estimate;
 use crate::table::Table;
 use crate::targeting::Policy;
 

@@ -29,6 +29,10 @@ impl Response {
         Ok(Self { json, text: result.to_string(), table: Table::default(), notes })
     }
 
+    pub(super) fn of_a_table(table: Table) -> Self {
+        Self { json: "{}".into(), text: String::new(), table, notes: Notes::default() }
+    }
+
     pub(super) fn with_table(self, table: Table) -> Self {
         Self { table, ..self }
     }

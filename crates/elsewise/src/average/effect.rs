@@ -96,30 +96,45 @@ impl PartialEq for AverageEffect {
 
 impl AverageEffect {
     /// With no figure yet, and nothing to tell.
-    pub(super) fn unjudged(reading: &Reading, units: usize, modelled: f64, supported: f64) -> Self {
+    pub(crate) fn blank(confidence: &Confidence) -> Self {
         Self {
             outcome: String::new(),
             from: Vec::new(),
             to: Vec::new(),
-            step: reading.step,
+            step: None,
             group: None,
-            units,
+            units: 0,
             estimate: f64::NAN,
             standard_error: None,
             interval: None,
-            level: reading.confidence.level,
+            level: confidence.level,
             p_value: None,
             withheld: None,
             despite: Vec::new(),
+            modelled: f64::NAN,
+            supported: 1.0,
+            estimator: Estimator::default(),
+            method: Method::default(),
+            among: Among::All,
+            ratio: false,
+            horizon: None,
+            checks: Checks::default(),
+            warnings: Notes::default(),
+        }
+    }
+
+    /// The same, of some scores.
+    pub(super) fn unjudged(reading: &Reading, units: usize, modelled: f64, supported: f64) -> Self {
+        Self {
+            step: reading.step,
+            units,
             modelled: modelled / reading.step.unwrap_or(1.0),
             supported,
-            estimator: Estimator::default(),
             method: reading.method,
             among: reading.among,
             ratio: reading.measure.is_ratio,
             horizon: reading.horizon,
-            checks: Checks::default(),
-            warnings: Notes::default(),
+            ..Self::blank(&reading.confidence)
         }
     }
 
@@ -187,6 +202,8 @@ impl AverageEffect {
     #[doc(hidden)]
     pub fn group_in_words(&self) -> &str {
         match self.group.as_deref() {
+            None if self.method == Method::InstrumentalVariables => "the compliers",
+            None if self.method == Method::RegressionDiscontinuity => "the units at the cutoff",
             None => self.among.in_words(),
             Some("") => "(blank)",
             Some(group) => group,

@@ -28,6 +28,14 @@ pub enum Method {
     Unadjusted,
     /// Least squares on the action and the evidence.
     LeastSquares,
+    /// The treated units' change, against that of the untreated.
+    DifferenceInDifferences,
+    /// The treated units' paths, against those that their pasts and the controls foretell.
+    SyntheticControl,
+    /// The instrument's effect on the outcome, over its effect on the action.
+    InstrumentalVariables,
+    /// The jump in the outcome at a cutoff, over the jump in the action.
+    RegressionDiscontinuity,
 }
 
 impl fmt::Display for Method {
@@ -42,6 +50,10 @@ impl fmt::Display for Method {
             Self::NoOverlap => "no overlap",
             Self::Unadjusted => "the two groups as they are",
             Self::LeastSquares => "least squares",
+            Self::DifferenceInDifferences => "difference in differences",
+            Self::SyntheticControl => "synthetic control",
+            Self::InstrumentalVariables => "instrumental variables",
+            Self::RegressionDiscontinuity => "regression discontinuity",
         })
     }
 }

@@ -87,6 +87,7 @@ impl Tally {
             influences.clear();
             influences.extend(scores.iter().map(Score::influence));
             self.totals.add(row.weight, row.cluster, row.outcome.is_some(), &influences);
+            self.totals.cross(row.cluster, row.second_cluster);
             self.overlap.add(row, &scores, reading);
             self.observe(row, &scores, reading);
         }

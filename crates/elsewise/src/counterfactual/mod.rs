@@ -16,6 +16,7 @@ mod units;
 mod unused;
 
 pub use answers::check_quantiles;
+pub(crate) use answers::summary_names;
 pub(crate) use effect::UnitEffect;
 pub use explain::Explanation;
 pub(crate) use goal::Payoff;

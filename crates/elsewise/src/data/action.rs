@@ -38,7 +38,7 @@ pub(crate) struct ActionVariable {
 
 impl ActionVariable {
     /// `rows` must have no blanks in this column.
-    pub(super) fn learn(table: &Table, name: &str, rows: &[usize]) -> Result<Self> {
+    pub(crate) fn learn(table: &Table, name: &str, rows: &[usize]) -> Result<Self> {
         let variable = Variable::learn(table, name, rows)?;
         let numeric = match &variable.coding {
             Coding::Categories(categories) if categories.names.len() > MOST_CATEGORIES => refuse!(

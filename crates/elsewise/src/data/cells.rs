@@ -93,6 +93,24 @@ pub(crate) fn as_a_number(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// Each row's place among a column's distinct names, in an order that does not depend on the rows'. A blank has
+/// [`Labels::BLANK`].
+pub(crate) fn name_codes(table: &Table, name: &str) -> Result<Vec<u32>> {
+    let labels = labels(table, name)?;
+    let names = Vec::from_iter(labels.levels().iter().map(|level| canonical(level)));
+    let mut order = Vec::from_iter(0..names.len());
+    order.sort_unstable_by_key(|&level| &names[level]);
+    let mut codes = vec![0; names.len()];
+    for (alike, code) in order.chunk_by(|&a, &b| names[a] == names[b]).zip(0..) {
+        alike.iter().for_each(|&level| codes[level] = code);
+    }
+    Ok(labels
+        .codes()
+        .iter()
+        .map(|&level| codes.get(level as usize).copied().unwrap_or(Labels::BLANK))
+        .collect())
+}
+
 /// The rows that share each id, in order of first appearance. A row with a blank id is on its own.
 pub(crate) fn group_by_id(ids: &Column) -> Vec<Vec<usize>> {
     let mut positions = std::collections::HashMap::new();

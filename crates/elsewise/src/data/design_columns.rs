@@ -16,6 +16,7 @@ pub(crate) struct DesignColumns {
     /// NaN is a blank. Also empty if the table lacks the column.
     pub weights: Vec<f64>,
     pub clusters: Vec<Option<Key>>,
+    pub second_clusters: Vec<Option<Key>>,
     /// A list for each column of fixed effects.
     pub levels: Vec<Vec<Option<Key>>>,
     /// The known chance of the action that each row got. NaN is a blank.
@@ -64,6 +65,7 @@ impl DesignColumns {
         Ok(Self {
             weights: weight.map(weights).transpose()?.unwrap_or_default(),
             clusters: roles.cluster_column().map(keys).transpose()?.unwrap_or_default(),
+            second_clusters: roles.second_cluster.as_ref().map(keys).transpose()?.unwrap_or_default(),
             levels: roles.within.iter().map(keys).collect::<Result<_>>()?,
             chances: roles.propensity_column().map(chances).transpose()?.unwrap_or_default(),
         })

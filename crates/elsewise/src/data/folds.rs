@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::{Dataset, Encoding, cells, copies};
 use crate::notes::{Note, NoteKind, Notes};
-use crate::numeric::Key;
+use crate::numeric::{Components, Key};
 use crate::table::Column;
 
 /// Up to this many rows with no id and the same evidence and action may be one unit, whatever their outcomes.
@@ -73,24 +73,6 @@ pub(crate) struct FoldIndex {
 impl FoldIndex {
     pub(crate) fn find(&self, fingerprint: Key) -> Option<u8> {
         self.fingerprints.binary_search(&fingerprint.0).ok().map(|position| self.folds[position])
-    }
-}
-
-/// Rows that are never parted, as a forest in which the first row in the shuffled order is each root.
-struct Blocks(Vec<u32>);
-
-impl Blocks {
-    fn root(&mut self, mut rank: u32) -> u32 {
-        while self.0[rank as usize] != rank {
-            self.0[rank as usize] = self.0[self.0[rank as usize] as usize];
-            rank = self.0[rank as usize];
-        }
-        rank
-    }
-
-    fn join(&mut self, one: u32, other: u32) {
-        let (one, other) = (self.root(one), self.root(other));
-        self.0[one.max(other) as usize] = one.min(other);
     }
 }
 
@@ -237,7 +219,7 @@ impl Folds {
 fn blocks(data: &Dataset, order: &[(Key, u32)], notes: &mut Notes) -> (Vec<u32>, usize) {
     let mut ranks = vec![0; order.len()];
     order.iter().zip(0..).for_each(|(&(_, row), rank)| ranks[row as usize] = rank);
-    let mut blocks = Blocks((0..order.len() as u32).collect());
+    let mut blocks = Components::new(order.len());
     let mut join = |one: u32, other: u32| blocks.join(ranks[one as usize], ranks[other as usize]);
     // Rows of two clusters are two units however alike they look, and to join them would chain the clusters together.
     let cluster = |row: u32| data.clusters.get(row as usize).copied().flatten();

@@ -33,7 +33,7 @@ mod whitening;
 
 pub(crate) use action::ActionVariable;
 pub(crate) use action_cells::ActionCells;
-pub(crate) use audit::settle_roles;
+pub(crate) use audit::{audit_records, settle_roles};
 pub(crate) use censored::{Outcomes, Scored, read_censored};
 pub(crate) use change::{Change, Step};
 pub(crate) use dataset::{CompleteRows, Dataset, Part};
@@ -44,6 +44,7 @@ use outcome::learn_scale;
 pub(crate) use outcome::{outcome_type, resolution};
 pub(crate) use prepared::{FEWEST_ROWS, Prepared};
 pub use ranges::Ranges;
+pub(crate) use roles::{evidence_by_name, resolve_roles};
 pub(crate) use schema::{
     Schema, check_grouping, check_horizon, check_horizon_reached, labels_of, note_on_labels,
 };

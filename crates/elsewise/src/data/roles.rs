@@ -7,7 +7,7 @@ use crate::table::{Table, find_name};
 const MOST_ACTIONS: usize = 256;
 
 /// The same roles in the table's own spelling, with the evidence spelled out.
-pub(super) fn resolve_roles(roles: &Roles, table: &Table) -> Result<Roles> {
+pub(crate) fn resolve_roles(roles: &Roles, table: &Table) -> Result<Roles> {
     let names = table.names();
     if names.is_empty() || table.rows() == 0 {
         refuse!("the table has no rows: give one row for each unit, under a header");
@@ -36,6 +36,10 @@ pub(super) fn resolve_roles(roles: &Roles, table: &Table) -> Result<Roles> {
         id: claim(roles.id.as_slice(), "id")?.pop(),
         weight: claim(roles.weight.as_slice(), "weight")?.pop(),
         observed: claim(roles.observed.as_slice(), "observed")?.pop(),
+        time: claim(roles.time.as_slice(), "time")?.pop(),
+        instruments: claim(&roles.instruments, "instrument")?,
+        running: claim(roles.running.as_slice(), "running variable")?.pop(),
+        cutoff: roles.cutoff.clone(),
         ignore: claim(&roles.ignore, "ignored")?,
         evidence: roles.evidence.as_ref().map(|evidence| claim(evidence, "evidence")).transpose()?,
         randomised: roles.randomised,
@@ -58,6 +62,8 @@ pub(super) fn resolve_roles(roles: &Roles, table: &Table) -> Result<Roles> {
         }
     };
     resolved.cluster = roles.cluster.as_ref().map(|name| of_design(name, "cluster")).transpose()?;
+    let second_cluster = roles.second_cluster.as_ref().map(|name| of_design(name, "cluster")).transpose()?;
+    resolved.second_cluster = second_cluster.filter(|name| resolved.cluster.as_ref() != Some(name));
     resolved.within = roles.within.iter().map(|name| of_design(name, "within")).collect::<Result<_>>()?;
     resolved.within.dedup();
     resolved.propensity = match &roles.propensity {
@@ -85,7 +91,7 @@ pub(super) fn resolve_roles(roles: &Roles, table: &Table) -> Result<Roles> {
 }
 
 /// The evidence in an order of its own, so that the order of a table's columns changes no result.
-pub(super) fn evidence_by_name(roles: &Roles) -> Vec<&String> {
+pub(crate) fn evidence_by_name(roles: &Roles) -> Vec<&String> {
     let mut names = Vec::from_iter(roles.evidence.iter().flatten());
     alphanumeric_sort::sort_str_slice(&mut names);
     names

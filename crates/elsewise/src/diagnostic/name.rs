@@ -71,6 +71,20 @@ checks! {
     Clusters = "clusters", Withholds, Design;
     /// Where ids repeat, the effect inside ids agrees with the pooled one.
     RepeatedIds = "repeated_ids", Withholds, Design;
+    /// Before their start, the treated moved as the controls did.
+    PreTrends = "pre_trends", Withholds, Design;
+    /// No units were moved across a cutoff.
+    Sorting = "sorting", Withholds, Design;
+    /// The instrument, or the cutoff, clearly moves the action.
+    WeakInstrument = "weak_instrument", Withholds, Design;
+    /// The evidence does not jump at a cutoff.
+    EvidenceJumps = "evidence_jumps", Withholds, Design;
+    /// The instrument moves no outcomes that the action cannot account for.
+    Exclusion = "exclusion", Withholds, Design;
+    /// The instrument moves no group's action the other way.
+    Monotonicity = "monotonicity", Withholds, Design;
+    /// Several instruments tell the same effect.
+    Overidentification = "overidentification", Withholds, Design;
     /// The evidence leaves some of a dose's variance.
     DoseVariation = "dose_variation", Warns, Support;
     /// Fixed effects weigh no treated rows below zero.

@@ -31,6 +31,15 @@ impl Brief {
         self.estimation.cut.horizon.map_or(Ok(model.clone()), |horizon| model.with_horizon(horizon))
     }
 
+    /// Whether it asks for more than averages.
+    pub(crate) fn asks_about_units(&self) -> bool {
+        let goal = Goal { minimize: false, ..self.goal.clone() };
+        !self.set.is_empty()
+            || self.show_units > 0
+            || goal != Goal::default()
+            || self.targeting != Targeting::default()
+    }
+
     /// What each unit is asked about.
     pub fn questions(&self, model: &Model, table: &Table) -> Result<Questions> {
         let is_as_typed = !self.set.is_empty() && self.estimation.control.is_none();

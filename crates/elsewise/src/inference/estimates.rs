@@ -25,6 +25,18 @@ pub(crate) struct Figure {
     pub p_value: Option<f64>,
 }
 
+impl Figure {
+    /// With Student's interval. No effect is zero.
+    pub(crate) fn new(estimate: f64, variance: f64, freedom: f64, confidence: &Confidence) -> Self {
+        let covariance = DMatrix::repeat(1, 1, variance);
+        Estimates { values: DVector::repeat(1, estimate), covariance, freedom }.figure(
+            estimate,
+            &[1.0],
+            confidence,
+        )
+    }
+}
+
 impl Estimates {
     /// Of the sum of the terms, each times its slope.
     pub(crate) fn variance_along(&self, slopes: &[f64]) -> f64 {

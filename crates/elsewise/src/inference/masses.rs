@@ -16,7 +16,7 @@ pub(crate) struct Masses {
 }
 
 impl Masses {
-    pub(super) fn add(&mut self, mass: f64) {
+    pub(crate) fn add(&mut self, mass: f64) {
         self.count += usize::from(mass != 0.0);
         self.powers.iter_mut().zip(1..).for_each(|(sum, power)| *sum += mass.abs().powi(power));
     }
@@ -40,6 +40,11 @@ impl Masses {
         self.powers[1].powi(2) / self.powers[3] - 1.0
     }
 
+    /// The same, where each mass is itself a part of the variance.
+    pub(crate) fn freedom_of_parts(&self) -> f64 {
+        (self.variance().recip() - 1.0).max(1.0)
+    }
+
     /// Welch's degrees of freedom of the difference from a mean of other rows, whose outcomes vary alike.
     pub(super) fn freedom_beside(&self, other: &Self) -> f64 {
         let doubt = |masses: &Self| masses.variance().powi(2) / masses.freedom().max(LEAST_FREEDOM);
@@ -56,6 +61,14 @@ impl Masses {
         let [sum, squares, cubes, _] = self.powers;
         let kept = 1.0 - 2.0 * cubes / (squares * sum) + self.variance();
         kept.max(LEAST_SPREAD_KEPT).sqrt().recip()
+    }
+}
+
+impl FromIterator<f64> for Masses {
+    fn from_iter<I: IntoIterator<Item = f64>>(masses: I) -> Self {
+        let mut all = Self::default();
+        masses.into_iter().for_each(|mass| all.add(mass));
+        all
     }
 }
 

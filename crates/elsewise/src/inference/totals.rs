@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
 
+use super::crossed::Crossed;
 use super::estimates::Estimates;
 use super::masses::{LEAST_FREEDOM, TermMasses};
 use crate::numeric::Key;
@@ -128,6 +129,7 @@ pub(crate) struct Totals {
     /// The clusters that may get more rows.
     open: BTreeMap<Key, Cluster>,
     closed: Closed,
+    crossed: Crossed,
     /// The row that is being added, kept so that no row allocates.
     latest: Cluster,
 }
@@ -150,6 +152,7 @@ impl Totals {
             row_masses: masses.clone(),
             open: BTreeMap::new(),
             closed: Closed { count: 0, products: DMatrix::zeros(sums, sums), masses },
+            crossed: Crossed::default(),
             latest: Cluster::new(terms),
         }
     }
@@ -172,6 +175,13 @@ impl Totals {
         }
     }
 
+    /// Puts the row that was just added into a cluster of a second kind too, if it has both.
+    pub(crate) fn cross(&mut self, cluster: Option<Key>, second: Option<Key>) {
+        if let (Some(first), Some(second)) = (cluster, second) {
+            self.crossed.add([first, second], &self.latest.sums);
+        }
+    }
+
     /// Each term has a vector. The product of two is added to their covariance.
     pub(crate) fn allow_for(&mut self, biases: &[&[f64]]) {
         let product =
@@ -189,6 +199,7 @@ impl Totals {
         for (&key, more) in &other.open {
             self.open.entry(key).or_insert_with(|| Cluster::new(terms)).add(more);
         }
+        self.crossed.merge(&other.crossed);
         self.closed.count += other.closed.count;
         self.closed.products += &other.closed.products;
         for term in 0..terms {
@@ -207,8 +218,9 @@ impl Totals {
         self.rows
     }
 
+    /// Of two kinds, the fewer.
     pub(crate) fn clusters(&self) -> usize {
-        self.closed.count + self.open.len()
+        (self.closed.count + self.open.len()).min(self.crossed.count().unwrap_or(usize::MAX))
     }
 
     /// Whether some rows share a cluster.
@@ -313,7 +325,7 @@ impl Totals {
     }
 
     fn free_clusters(&self) -> f64 {
-        (self.closed.count as f64 - 1.0).max(1.0)
+        (self.clusters() as f64 - 1.0).max(1.0)
     }
 
     /// Every cluster must be closed.
@@ -329,7 +341,9 @@ impl Totals {
             _ if self.has_shared_clusters() => 1.0 + 1.0 / freedom,
             _ => 1.0 + 1.0 / self.free_clusters(),
         };
-        let covariance = factor * &slopes * &self.closed.products * slopes.transpose() + &self.allowance;
+        let crossed = self.crossed.covariance(&slopes, pooling.variance == Variance::Sandwich);
+        let covariance =
+            factor * (&slopes * &self.closed.products * slopes.transpose() + crossed) + &self.allowance;
         Estimates { values, covariance, freedom }
     }
 }

@@ -6,7 +6,7 @@ mod blanks;
 mod coefficients;
 mod contract;
 mod coupling;
-mod file;
+pub(crate) mod file;
 mod fit;
 mod mean;
 mod outcome;

@@ -20,6 +20,7 @@ pub(crate) use assignment::{AssignmentModel, Chances, Losses, Stack, wants_netwo
 pub(crate) use forecaster::{Forecaster, Nuisances};
 pub(crate) use hazards::{Ending, Hazards, usual_horizon};
 pub(crate) use learned::{Learned, MOST_LEARNING_ROWS, learn_assignment};
+pub(crate) use means::Regressor;
 pub(crate) use question::{Levels, Needs, Question};
 pub(crate) use reader::plain_rows;
 pub(crate) use row::{Covariates, Forecast, Row};

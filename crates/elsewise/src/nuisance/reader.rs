@@ -62,6 +62,7 @@ fn bare_row(subjects: &Subjects, needs: Needs, unit: usize) -> Row {
         id,
         weight: design.weight(unit),
         cluster: design.cluster(unit).or(id),
+        second_cluster: design.second_clusters.get(unit).copied().flatten(),
         levels: match needs.levels {
             Levels::None => [].into(),
             Levels::Declared => design.levels.iter().filter_map(|levels| levels[unit]).collect(),

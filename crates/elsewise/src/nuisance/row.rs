@@ -18,6 +18,7 @@ pub(crate) struct Row {
     pub weight: f64,
     /// What it shares its errors with: its cluster, or else its id.
     pub cluster: Option<Key>,
+    pub second_cluster: Option<Key>,
     /// Its level in each column of fixed effects.
     pub levels: Box<[Key]>,
     /// The encoded row, if that is needed.

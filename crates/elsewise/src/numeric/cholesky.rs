@@ -1,4 +1,27 @@
-//! A square root of a covariance that may be singular, as it is when two questions all but coincide.
+//! Square roots of matrices that may be singular: a covariance, as when two questions all but coincide, and the
+//! products of a regression's columns.
+
+use nalgebra::{Cholesky, DMatrix, Dyn};
+
+/// Beside each column's own sum of squares. It leaves about ten digits of what the columns determine.
+const RIDGE: f64 = 1e-11;
+
+/// Least squares on columns that may be collinear, or all zero.
+pub(crate) struct NormalEquations(Cholesky<f64, Dyn>);
+
+impl NormalEquations {
+    /// None if the products overflow.
+    pub(crate) fn new(mut products: DMatrix<f64>) -> Option<Self> {
+        let usual = products.diagonal().mean().max(f64::MIN_POSITIVE.sqrt());
+        products.set_diagonal(&products.map_diagonal(|square| square + RIDGE * square.max(1e-3 * usual)));
+        products.cholesky().map(Self)
+    }
+
+    /// A column of slopes for each column of sums.
+    pub(crate) fn solve(&self, sums: &DMatrix<f64>) -> DMatrix<f64> {
+        self.0.solve(sums)
+    }
+}
 
 /// Columns `c` with `Σ c cᵀ` equal to the covariance, from Cholesky's method with pivoting.
 pub(crate) struct Factor {

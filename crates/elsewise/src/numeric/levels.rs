@@ -17,21 +17,19 @@ const STEPS_A_LEVEL: usize = 10;
 #[derive(Default)]
 pub(crate) struct LevelEffects {
     /// For each column of levels, the level of each case. All levels are numbered together.
-    levels: Vec<Vec<usize>>,
+    levels: Vec<Vec<u32>>,
     /// A column for each level.
     effects: DMatrix<f64>,
 }
 
-/// The levels of each factor, numbered on from those of the one before, and how many there are in all.
-fn numbered(keys: &[Vec<Key>]) -> (Vec<Vec<usize>>, usize) {
+/// Each key's number, from zero on in the order in which they first come.
+pub(crate) fn numbered(keys: impl IntoIterator<Item = Key>) -> Vec<u32> {
     let mut known = HashMap::new();
-    let mut number = |factor: usize, key: Key| {
-        let next = known.len();
-        *known.entry((factor, key)).or_insert(next)
+    let number = |key: Key| {
+        let next = known.len() as u32;
+        *known.entry(key).or_insert(next)
     };
-    let of_factor =
-        |(factor, keys): (usize, &Vec<Key>)| keys.iter().map(|&key| number(factor, key)).collect();
-    (keys.iter().enumerate().map(of_factor).collect(), known.len())
+    keys.into_iter().map(number).collect()
 }
 
 /// For each column of the table, the sum of two matrices' products over the levels.
@@ -51,41 +49,79 @@ fn scaled(matrix: &DMatrix<f64>, of_rows: &DVector<f64>) -> DMatrix<f64> {
 impl LevelEffects {
     /// `keys` has each case's level for each column of levels, and `values` gives a case's columns.
     pub(crate) fn new(keys: &[Vec<Key>], weights: &[f64], values: impl Fn(usize) -> DVector<f64>) -> Self {
-        let (levels, count) = numbered(keys);
-        if count == 0 {
+        if keys.is_empty() || weights.is_empty() {
             return Self::default();
         }
-        let mut found = Self { levels, effects: DMatrix::zeros(values(0).len(), count) };
-        let mut totals = vec![0.0; count];
+        let levels = Vec::from_iter(keys.iter().map(|keys| numbered(keys.iter().copied())));
+        let weighted =
+            |case: usize, parts: &mut [f64]| parts.copy_from_slice((weights[case] * values(case)).as_slice());
+        Self::matching(&levels, weights, values(0).len(), weighted)
+    }
+
+    /// The effects whose weighted sum in each level is that of its cases' `parts`, of which each writes `width`.
+    /// Each factor's levels are numbered from zero.
+    pub(crate) fn matching(
+        levels: &[Vec<u32>],
+        weights: &[f64],
+        width: usize,
+        parts: impl Fn(usize, &mut [f64]),
+    ) -> Self {
+        let mut count = 0;
+        let mut numbered_on = |own: &Vec<u32>| {
+            let first = count;
+            count += own.iter().max().map_or(0, |last| last + 1);
+            own.iter().map(|level| first + level).collect()
+        };
+        let levels = Vec::from_iter(levels.iter().map(&mut numbered_on));
+        let mut found = Self { levels, effects: DMatrix::zeros(width, count as usize) };
+        let mut totals = vec![0.0; count as usize];
         let mut residual = found.effects.clone();
+        let mut own = vec![0.0; width];
         for (case, &weight) in weights.iter().enumerate() {
-            found.levels.iter().for_each(|levels| totals[levels[case]] += weight);
-            found.add_to_levels(&mut residual, case, weight, &values(case));
+            found.levels.iter().for_each(|levels| totals[levels[case] as usize] += weight);
+            parts(case, &mut own);
+            found.add_to_levels(residual.as_mut_slice(), case, 1.0, &own);
         }
         found.solve(residual, weights, &totals);
         found
     }
 
-    fn add_to_levels(&self, sums: &mut DMatrix<f64>, case: usize, weight: f64, values: &DVector<f64>) {
-        self.levels.iter().for_each(|levels| sums.column_mut(levels[case]).axpy(weight, values, 1.0));
+    fn add_to_levels(&self, sums: &mut [f64], case: usize, weight: f64, values: &[f64]) {
+        for levels in &self.levels {
+            let sums = &mut sums[levels[case] as usize * values.len()..];
+            sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += weight * value);
+        }
     }
 
     /// Each level's weighted sum of what some effects give its cases.
     fn sums_of(&self, effects: &DMatrix<f64>, weights: &[f64]) -> DMatrix<f64> {
         let mut sums = DMatrix::zeros(effects.nrows(), effects.ncols());
-        let mut fitted = DVector::zeros(effects.nrows());
+        let mut fitted = vec![0.0; effects.nrows()];
         for (case, &weight) in weights.iter().enumerate() {
-            fitted.fill(0.0);
-            self.levels.iter().for_each(|levels| fitted += effects.column(levels[case]));
-            self.add_to_levels(&mut sums, case, weight, &fitted);
+            for (column, fitted) in fitted.iter_mut().enumerate() {
+                *fitted = self.given(effects, case, column);
+            }
+            self.add_to_levels(sums.as_mut_slice(), case, weight, &fitted);
         }
         sums
+    }
+
+    fn given(&self, effects: &DMatrix<f64>, case: usize, column: usize) -> f64 {
+        let (all, width) = (effects.as_slice(), effects.nrows());
+        self.levels.iter().map(|levels| all[levels[case] as usize * width + column]).sum()
+    }
+
+    /// The sum of a case's effects in one column.
+    pub(crate) fn effect(&self, case: usize, column: usize) -> f64 {
+        self.given(&self.effects, case, column)
     }
 
     /// `residual` holds each level's weighted sums, and `totals` its weight, which is the preconditioner.
     fn solve(&mut self, mut residual: DMatrix<f64>, weights: &[f64], totals: &[f64]) {
         let means_of = |sums: &DMatrix<f64>| {
-            sums.map_with_location(|_, level, sum| sum / totals[level].max(f64::MIN_POSITIVE))
+            sums.map_with_location(
+                |_, level, sum| if totals[level] > 0.0 { sum / totals[level] } else { 0.0 },
+            )
         };
         let tolerances =
             Vec::from_iter(means_of(&residual).row_iter().map(|means| TOLERANCE * means.amax().max(1.0)));
@@ -115,7 +151,7 @@ impl LevelEffects {
     }
 
     pub(crate) fn cleared(&self, case: usize, values: DVector<f64>) -> DVector<f64> {
-        self.levels.iter().fold(values, |values, levels| values - self.effects.column(levels[case]))
+        self.levels.iter().fold(values, |values, levels| values - self.effects.column(levels[case] as usize))
     }
 }
 

@@ -48,7 +48,7 @@ choice! {
     /// How an average effect is estimated.
     #[derive(Default)]
     Estimator, "estimator" {
-        /// Double machine learning: the design's own estimator, on cross-fitted learners.
+        /// The design's own estimator. But for panels and cutoffs, that is double machine learning.
         #[default]
         Dml = "dml",
         /// The difference of two groups' means, as in Welch's test.
@@ -59,6 +59,24 @@ choice! {
         Aipw = "aipw",
         /// Least squares with fixed effects, with clustered errors.
         Twfe = "twfe",
+        /// For a panel: generalised least squares on the untreated rows, which imputes the others.
+        GlsImputation = "gls-imputation",
+        /// For a panel: each treated unit's path given its past, by how the controls' periods covary.
+        GaussianPaths = "gaussian-paths",
+        /// The imputation estimator of Borusyak, Jaravel and Spiess.
+        Imputation = "imputation",
+        /// Callaway and Sant'Anna's, against the never treated if there are any.
+        CallawaySantanna = "callaway-santanna",
+        /// A synthetic control that matches all earlier outcomes.
+        SyntheticControl = "synthetic-control",
+        /// Synthetic difference in differences.
+        SyntheticDid = "synthetic-did",
+        /// Two-stage least squares.
+        TwoStage = "2sls",
+        /// For a cutoff: a smoothing spline on each side, averaged over how rough it may be.
+        Spline = "spline",
+        /// Local linear regression, with the bandwidth and the robust interval of Calonico, Cattaneo and Titiunik.
+        LocalLinear = "local-linear",
     }
 }
 

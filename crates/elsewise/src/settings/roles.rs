@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::Result;
+use crate::error::{Result, refuse};
 
 #[cfg(feature = "clap")]
 const DESIGN: &str = "The design of the study";
@@ -38,10 +38,14 @@ pub struct Roles {
     /// How much each row counts, in training and in averages.
     #[cfg_attr(feature = "clap", arg(long, value_name = "COL", help_heading = DESIGN))]
     pub weight: Option<String>,
-    /// Rows of a cluster share a fold and their errors.
-    #[cfg_attr(feature = "clap", arg(long, value_name = "COL", help_heading = DESIGN))]
+    /// Rows of a cluster share a fold and their errors. A second column makes two-way clusters.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COL[,COL]", help_heading = DESIGN))]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cluster: Option<String>,
+    /// For two-way clusters, the second column whose levels share their errors.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub second_cluster: Option<String>,
     /// Each level of these columns has a baseline of its own, so effects come from changes inside it. Without a
     /// `cluster`, errors are clustered by the first.
     #[cfg_attr(feature = "clap", arg(long, value_name = "COL,…", help_heading = DESIGN))]
@@ -59,6 +63,23 @@ pub struct Roles {
     #[cfg_attr(feature = "clap", arg(long, value_name = "COL", help_heading = DESIGN))]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub observed: Option<String>,
+    /// With `id`, a panel: the period of each row, as a number or a date. Treated units are compared with their own
+    /// past and with the untreated.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COL", help_heading = DESIGN))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<String>,
+    /// Columns that move the action, and reach the outcome in no other way, such as a random offer.
+    #[cfg_attr(feature = "clap", arg(long = "instrument", value_name = "COL,…", help_heading = DESIGN))]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub instruments: Vec<String>,
+    /// The score at whose `cutoff` the action, or its chance, jumps.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COL", help_heading = DESIGN))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub running: Option<String>,
+    /// That score's threshold, written as its cells are: a number, or a date such as 2024-09-01.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "C", allow_hyphen_values = true, help_heading = DESIGN))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cutoff: Option<String>,
 }
 
 /// Propensities that are known.
@@ -108,6 +129,10 @@ impl Roles {
             (Err(_), Ok(chance)) => Ok(Propensity::Chance(chance)),
             (column, _) => column.map(Propensity::Column),
         });
+        let clusters = listed(&[self.cluster.as_slice(), self.second_cluster.as_slice()].concat())?;
+        if clusters.len() > 2 {
+            refuse!("errors can be clustered by at most two columns, and `cluster` names {}", clusters.len());
+        }
         Ok(Self {
             outcome: find(&self.outcome)?,
             actions: listed(&self.actions)?,
@@ -117,12 +142,22 @@ impl Roles {
             trust: listed(&self.trust)?,
             id: one(&self.id)?,
             weight: one(&self.weight)?,
-            cluster: one(&self.cluster)?,
+            cluster: clusters.first().cloned(),
+            second_cluster: clusters.get(1).cloned(),
             within: listed(&self.within)?,
             randomised: self.randomised,
             propensity: propensity.transpose()?.or_else(|| self.propensity.clone()),
             observed: one(&self.observed)?,
+            time: one(&self.time)?,
+            instruments: listed(&self.instruments)?,
+            running: one(&self.running)?,
+            cutoff: self.cutoff.clone(),
         })
+    }
+
+    /// Whether they declare a panel, an instrument or a cutoff.
+    pub fn is_quasi_experiment(&self) -> bool {
+        self.time.is_some() || !self.instruments.is_empty() || self.running.is_some() || self.cutoff.is_some()
     }
 
     pub(crate) fn trusts(&self, name: &str) -> bool {
@@ -166,7 +201,8 @@ impl Roles {
         };
         let within =
             (!self.within.is_empty()).then(|| format!("fixed effects of {}", self.within.join(" and ")));
-        let clusters = self.cluster_column().map(|name| format!("errors clustered by {name}"));
+        let second = self.second_cluster.as_ref().map_or(String::new(), |name| format!(" and {name}"));
+        let clusters = self.cluster_column().map(|name| format!("errors clustered by {name}{second}"));
         let weights = self.weight.as_ref().map(|name| format!("weighted by {name}"));
         let censored = self.observed.as_ref().map(|name| format!("censored where {name} is 0"));
         let parts: Vec<String> =

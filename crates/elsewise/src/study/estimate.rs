@@ -6,25 +6,21 @@ use super::effects::Grouping;
 use super::estimation::Estimation;
 use super::familiar::check_estimator;
 use super::footing::{Footing, Population};
+use super::groundwork::Groundwork;
 use super::groups::read_grouping;
 use super::inquiry::Inquiry;
-use super::learning::{self, LearnedTable};
 use super::result::Study;
 use crate::average::AverageEffect;
-use crate::data::{Prepared, Schema, check_horizon_reached, settle_roles};
+use crate::data::settle_roles;
 use crate::design::{self, Design};
-use crate::error::{Result, refuse};
+use crate::error::Result;
 use crate::notes::{Note, NoteKind, Notes};
-use crate::nuisance::{Learned, usual_horizon};
 use crate::runtime::Runtime;
-use crate::settings::{Mechanism, Roles, Settings};
+use crate::settings::{Roles, Settings};
 use crate::table::Table;
 
-/// Estimates the average effects of a table's actions, under the design that its roles declare.
-///
-/// It fits no network and keeps no model, so of the `settings` it takes only the seed and the outcome's type and
-/// bounds. Whatever is wrong with the call is refused before anything is learned.
-pub fn estimate(
+/// The study of a design whose rows each have a score.
+pub(crate) fn estimate_by_scores(
     table: &Table,
     roles: &Roles,
     settings: &Settings,
@@ -42,25 +38,16 @@ pub(super) fn estimate_under(
     estimation: &Estimation,
     runtime: &Runtime,
 ) -> Result<Study> {
-    estimation.check()?;
-    check_call(roles, settings)?;
     let mut notes = Notes::default();
     let roles = settle_roles(roles, table, &mut notes)?;
-    let design = design_of(&roles);
     let grouping = estimation.by.as_deref().map(|by| read_grouping(table, &roles, by)).transpose()?;
-    let prepared = Prepared::new(table, &roles, settings, false, &mut notes)?;
-    let folds = learning::folds(&prepared, settings.seed, &mut notes)?;
-    let schema = Schema::new(table, &prepared, usual_horizon(&prepared)).cut(estimation.cut)?;
-    check_horizon_reached(table, &schema)?;
-    let checks = design::screen(&prepared, &folds, &mut notes)?;
-    let mut footing = Footing { design, checks, ..Footing::new(schema, estimation.confidence.clone()) };
+    let mut groundwork = Groundwork::new(table, &roles, settings, estimation, &mut notes)?;
+    groundwork.footing.design = design_of(&roles);
 
-    let contrasts = Contrasts::of(&prepared.data, estimation)?;
-    let inquiries = inquiries(&footing, &contrasts, estimation)?;
+    let contrasts = Contrasts::of(&groundwork.prepared.data, estimation)?;
+    let inquiries = inquiries(&groundwork.footing, &contrasts, estimation)?;
     let for_a_regression = inquiries.iter().any(|inquiry| inquiry.procedure.needs.covariates);
-    let learned = Learned::fit(&prepared, &footing.schema, &folds, for_a_regression, settings.seed, runtime)?;
-    footing.share_lost = learned.nuisances().assignment.share_lost();
-    let population = LearnedTable::new(table, &prepared, &footing.schema, &folds, learned, runtime)?;
+    let (footing, population) = groundwork.learn(for_a_regression, runtime)?;
 
     let grouping = Grouping::of(grouping.as_ref());
     let mut study = Study::new(&footing, &inquiries[0], grouping.name, notes);
@@ -68,20 +55,6 @@ pub(super) fn estimate_under(
         study.add_effects(&footing, &population, contrasts, estimation, grouping)?;
     }
     Ok(study)
-}
-
-fn check_call(roles: &Roles, settings: &Settings) -> Result<()> {
-    if roles.actions.is_empty() {
-        refuse!("an effect is of an action: name its column with `action`");
-    }
-    let Settings { seed, outcome_type, bounds, .. } = *settings;
-    let model = settings.model.filter(|&model| model == Mechanism::Auto);
-    if *settings != (Settings { seed, outcome_type, bounds, model, ..Settings::default() }) {
-        refuse!(
-            "an estimate fits no network, so of a fit's settings it takes only `seed`, `outcome_type` and `bounds`"
-        );
-    }
-    Ok(())
 }
 
 /// One for each effect, unless the design or the estimator has no answer to one of them.

@@ -24,8 +24,15 @@ pub(crate) fn check_estimator(inquiry: &Inquiry, estimator: Estimator) -> Result
 fn suiting(inquiry: &Inquiry, estimator: Estimator) -> Result<Familiar> {
     let offered = inquiry.footing.design.familiar();
     if !offered.contains(&estimator) {
-        if estimator == Estimator::Twfe {
-            refuse!("`estimator=twfe` compares rows inside levels: name their columns with `within`");
+        let needed = match estimator {
+            Estimator::Difference | Estimator::Ols | Estimator::Aipw => None,
+            Estimator::Twfe => Some("compares rows inside levels: name their columns with `within`"),
+            Estimator::TwoStage => Some("needs an `instrument`"),
+            Estimator::Spline | Estimator::LocalLinear => Some("needs a `running` variable and its `cutoff`"),
+            _ => Some("is for a panel: name its `id` and its `time`"),
+        };
+        if let Some(needed) = needed {
+            refuse!("`estimator={estimator}` {needed}");
         }
         let names = Vec::from_iter(offered.iter().map(|one| format!("`estimator={one}`")));
         refuse!(
@@ -120,7 +127,7 @@ fn refigured(
         Estimator::Difference => Method::Unadjusted,
         Estimator::Ols => Method::LeastSquares,
         Estimator::Twfe => Method::FixedEffects,
-        Estimator::Aipw | Estimator::Dml => Method::DoublyRobust,
+        _ => Method::DoublyRobust,
     };
     // It has no model whose figure could stand in for its own.
     let mut other = AverageEffect { estimator, method, modelled: f64::NAN, ..own.clone() };

@@ -14,7 +14,7 @@ const FOLDS: usize = 5;
 /// Beyond this, a tenth more rows hardly improves a learner.
 const SMALL_TABLE: usize = 3000;
 
-pub(super) struct LearnedTable<'a> {
+pub(crate) struct LearnedTable<'a> {
     table: &'a Table,
     prepared: &'a Prepared<'a>,
     schema: &'a Schema,

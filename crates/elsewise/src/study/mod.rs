@@ -8,11 +8,13 @@ mod bias;
 mod comparing;
 mod contrasts;
 mod curve;
+mod details;
 mod effects;
 mod estimate;
 mod estimation;
 mod familiar;
 mod footing;
+mod groundwork;
 mod groups;
 mod hindsight;
 mod influences;
@@ -26,23 +28,29 @@ mod supplied;
 #[cfg(test)]
 mod tests;
 mod text;
+mod text_of_details;
 
 pub(crate) use balance::group_sums;
 pub use balance::{Balance, ColumnBalance};
 pub(crate) use bias::Bias;
 pub(crate) use comparing::{Compared, Comparing};
 pub(crate) use curve::Curve;
+pub use details::{
+    AtBandwidth, Bin, Cohort, Compliers, CutoffDetails, Details, Donor, Event, InstrumentDetails,
+    PanelDetails, PathPoint, Quantity, Trait,
+};
 pub(crate) use effects::{Effects, Grouping};
-pub use estimate::estimate;
+pub(crate) use estimate::estimate_by_scores;
 pub use estimation::Estimation;
 pub(crate) use familiar::{Comparer, check_estimator};
 pub(crate) use footing::{Footing, Population};
+pub(crate) use groundwork::Groundwork;
 pub(crate) use groups::{check_group_count, group_order, read_grouping};
 pub(crate) use hindsight::Separation;
 pub(crate) use influences::Influences;
 pub(crate) use inquiry::Inquiry;
 pub use result::Study;
-pub(crate) use result::{assumptions, estimand};
+pub(crate) use result::{assumptions, estimand, independence};
 pub use sensitivity::{Benchmark, Confounding, Sensitivity};
 pub use sums::Sums;
 pub use supplied::{Supplied, TrainingRows};

@@ -2,19 +2,21 @@
 
 use serde::Serialize;
 
+use super::details::Details;
 use super::footing::Footing;
 use super::inquiry::Inquiry;
 use crate::average::AverageEffect;
 use crate::diagnostic::{Check, Checks};
 use crate::error::Result;
 use crate::notes::Notes;
+use crate::settings::Roles;
 use crate::table::{Column, Table};
 
 /// What a table says of its actions' average effects.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Study {
-    /// `unconfounded`, `randomised` or `fixed_effects`.
+    /// `unconfounded`, `randomised`, `fixed_effects`, `panel`, `instrument` or `cutoff`.
     pub design: &'static str,
     /// For whom the figures speak, in a sentence.
     pub estimand: String,
@@ -30,8 +32,11 @@ pub struct Study {
     pub averages: Vec<AverageEffect>,
     /// The headline by the other estimators that apply.
     pub others: Vec<AverageEffect>,
+    /// What a panel, an instrument or a cutoff shows besides.
+    #[serde(flatten)]
+    pub details: Option<Details>,
     pub(super) checks: Checks,
-    pub(super) warnings: Notes,
+    pub(crate) warnings: Notes,
 }
 
 /// For whom an inquiry's figure speaks.
@@ -48,6 +53,15 @@ pub(crate) fn estimand(inquiry: &Inquiry) -> String {
     )
 }
 
+/// Which rows must not affect each other.
+pub(crate) fn independence(roles: &Roles) -> String {
+    let second = roles.second_cluster.as_ref().map_or(String::new(), |name| format!(" and in {name}"));
+    match roles.cluster_column().or(roles.id.as_ref()) {
+        Some(name) => format!("Rows that differ in {name}{second} do not affect each other."),
+        None => "Each row is a unit of its own, which no other row's action affects.".into(),
+    }
+}
+
 /// What must be true for any figure to be right.
 pub(crate) fn assumptions(footing: &Footing) -> Vec<String> {
     let roles = &footing.schema.roles;
@@ -55,10 +69,7 @@ pub(crate) fn assumptions(footing: &Footing) -> Vec<String> {
     if roles.evidence.as_ref().is_some_and(|evidence| !evidence.is_empty()) {
         all.push("The action changed none of the evidence.".into());
     }
-    all.push(match roles.cluster_column().or(roles.id.as_ref()) {
-        Some(name) => format!("Rows that differ in {name} do not affect each other."),
-        None => "Each row is a unit of its own, which no other row's action affects.".into(),
-    });
+    all.push(independence(roles));
     if roles.observed.is_some() {
         all.push("The evidence and the action tell who is censored when.".into());
     }
@@ -69,25 +80,31 @@ pub(crate) fn assumptions(footing: &Footing) -> Vec<String> {
 }
 
 impl Study {
-    /// With no averages yet. `notes` are about the table.
-    pub(super) fn new(footing: &Footing, headline: &Inquiry, by: Option<&str>, notes: Notes) -> Self {
-        let schema = &footing.schema;
+    /// With no averages yet, and nothing assumed. `notes` are about the table.
+    pub(crate) fn of(design: &'static str, estimand: String, outcome: &str, notes: Notes) -> Self {
         Self {
-            design: footing.design.name(),
-            estimand: estimand(headline),
-            assumptions: assumptions(footing),
-            outcome: schema.roles.outcome.clone(),
+            design,
+            estimand,
+            assumptions: Vec::new(),
+            outcome: outcome.into(),
             control: None,
-            by: by.map(str::to_owned),
+            by: None,
             averages: Vec::new(),
             others: Vec::new(),
+            details: None,
             checks: Checks::default(),
             warnings: notes,
         }
     }
 
+    /// The same under a design with scores.
+    pub(super) fn new(footing: &Footing, headline: &Inquiry, by: Option<&str>, notes: Notes) -> Self {
+        let study = Self::of(footing.design.name(), estimand(headline), &footing.schema.roles.outcome, notes);
+        Self { assumptions: assumptions(footing), by: by.map(str::to_owned), ..study }
+    }
+
     /// Adds one effect over all units and in its groups.
-    pub(super) fn add(&mut self, averages: Vec<AverageEffect>, others: Vec<AverageEffect>) {
+    pub(crate) fn add(&mut self, averages: Vec<AverageEffect>, others: Vec<AverageEffect>) {
         let is_headline = self.averages.is_empty();
         for note in AverageEffect::notes_on_all(&averages).iter() {
             if self.warnings.iter().all(|told| told != note) {

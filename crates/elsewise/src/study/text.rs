@@ -103,6 +103,7 @@ impl fmt::Display for Study {
             )?;
             write_aligned(f, &self.lines(headline))?;
         }
+        self.details.iter().try_for_each(|details| write!(f, "{details}"))?;
         self.write_checks(f)?;
         write!(f, "\nAssumed")?;
         self.assumptions.iter().try_for_each(|sentence| write!(f, "\n  {sentence}"))

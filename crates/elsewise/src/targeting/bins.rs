@@ -1,8 +1,7 @@
 //! An evidence column cut into a few bins.
 
 use super::condition::Condition;
-use crate::counterfactual::Units;
-use crate::data::{Coding, Standardisation};
+use crate::data::{Coding, Encoding, Rows, Standardisation};
 use crate::numeric::summary::sorted;
 
 /// For numbers. A tree or a step may cut between any two of them.
@@ -87,16 +86,16 @@ fn cuts(scale: &Standardisation, values: &[f64]) -> Vec<Cut> {
 
 impl Bins {
     /// One for each column of the evidence.
-    pub(super) fn of_evidence(units: &Units) -> Vec<Self> {
-        (0..units.model.encoding().own_evidence().len()).map(|column| Self::new(units, column)).collect()
+    pub(super) fn of_evidence(encoding: &Encoding, rows: &Rows) -> Vec<Self> {
+        (0..encoding.own_evidence().len()).map(|column| Self::new(encoding, rows, column)).collect()
     }
 
-    fn new(units: &Units, column: usize) -> Self {
-        let variable = &units.model.encoding().evidence[column];
-        let cells = || (0..units.len()).map(|unit| units.rows.row(unit)[column]);
+    fn new(encoding: &Encoding, rows: &Rows, column: usize) -> Self {
+        let variable = &encoding.evidence[column];
+        let cells = || (0..rows.len()).map(|unit| rows.row(unit)[column]);
         let kind = match &variable.coding {
             Coding::Numbers(scale) => {
-                let stride = units.len().div_ceil(MOST_SORTED).max(1);
+                let stride = rows.len().div_ceil(MOST_SORTED).max(1);
                 let sample = cells().step_by(stride).filter(|cell| !cell.is_nan());
                 let values = sorted(sample.map(f64::from).collect());
                 Kind::Numbers(cuts(scale, &values))

@@ -4,10 +4,11 @@ use maud::{Markup, html};
 
 use super::Layout;
 use crate::analysis::Analysis;
-use crate::analysis::wording::{SweepWording, capitalised, estimator_name, interval_cell};
-use crate::chart::{Axis, Mark, Plot, Strip, Strips, Tone, legend};
+use crate::analysis::wording::SweepWording;
+use crate::chart::{Axis, Mark, Plot, Strip, Strips, Tone, legend, measured};
 use crate::number::percent;
 use crate::page::table;
+use crate::words::{capitalised, estimator_name, interval_cell, p_cell};
 use elsewise::AverageEffect;
 use elsewise::internal::findings::{Contrast, Point, Sweep, is_supported, settings};
 
@@ -17,11 +18,6 @@ const UNSUPPORTED: (Tone, &str) = (Tone::Warning, "no interval: the table cannot
 
 pub(super) fn tone(supported: f64) -> Tone {
     if is_supported(supported) { Tone::Average } else { Tone::Warning }
-}
-
-/// An estimate that has no interval is not drawn.
-pub(super) fn measured(estimate: f64, interval: Option<(f64, f64)>) -> Vec<Mark> {
-    interval.map_or(Vec::new(), |_| Mark::estimate(Tone::Average, estimate, interval))
 }
 
 /// The given entries, and the warning colour if any point has it.
@@ -140,10 +136,8 @@ impl Analysis {
                 &average.despite,
                 self.asked_digits(contrast),
             );
-            let p_value = average
-                .p_in_words()
-                .map_or("–".into(), |words| words.replace("p = ", "").replace("p ", ""));
-            let figures = vec![self.figure(contrast, average), interval, p_value, percent(average.supported)];
+            let figures =
+                vec![self.figure(contrast, average), interval, p_cell(average), percent(average.supported)];
             Strip::new(name, measured(average.estimate, average.interval), figures)
         };
         let headings = ["", "Effect", &self.interval_name(), "p", "In support"];

@@ -8,29 +8,19 @@ use crate::analysis::cautions::Place;
 use crate::analysis::wording::SweepWording;
 use crate::chart::{Axis, Mark, Plot, Strip, Strips, Tone};
 use crate::number::{count, percent};
-use crate::page::facts;
-use elsewise::Check;
+use crate::page::alerts;
 use elsewise::internal::findings::{Contrast, Point, Sweep};
 
 impl Analysis {
     pub(super) fn calibration(&self) -> Markup {
         html! {
-            @if self.main_effect().is_some() { (super::alerts(self.warnings_beside(Place::Checks))) }
+            @if self.main_effect().is_some() { (alerts(self.warnings_beside(Place::Checks))) }
             p {
                 @if self.fit.cross_fitted { "Each row is predicted by a member of the model that never trained on it. " }
                 (self.coverage()) " " (self.error())
             }
             .columns { @if !self.is_binary() { (self.ranks()) } (self.reliability()) }
         }
-    }
-
-    /// The named checks of the main effect. A failure's cause stands under the headline.
-    pub(super) fn check_list(&self) -> Markup {
-        let result = |check: &Check| match check.passed {
-            true => format!("Passed: {}.", check.text),
-            false => "Failed: see the warning at the top.".into(),
-        };
-        facts(&Vec::from_iter(self.checks.iter().map(|check| (check.name.name(), result(check)))))
     }
 
     /// The histogram of the probability integral transform.

@@ -11,12 +11,13 @@ use maud::{Markup, html};
 
 use super::Analysis;
 use super::cautions::Place;
-use super::wording::{SweepWording, capitalised};
+use super::wording::SweepWording;
 use crate::chart::Axis;
 use crate::number::{Digits, fine_percent, percent};
-use crate::page::{bullets, facts, headed, key_figures, part, section, tiles};
+use crate::page::{alerts, bullets, check_list, facts, headed, key_figures, part, section, tiles};
+use crate::words::capitalised;
+use elsewise::CouplingSource;
 use elsewise::internal::findings::{Contrast, Sweep, UnitEffects};
-use elsewise::{CouplingSource, Note};
 
 /// With more evidence columns than this, the rest are only counted.
 const MOST_NAMED: usize = 40;
@@ -100,7 +101,7 @@ impl Analysis {
         html! {
             p { "Every effect here assumes no hidden confounding. " (self.confounding()) " If that fails, no interval allows for it." }
             @if let Some(found) = &self.sensitivity { (part("confounding", "What if a confounder is hidden?", &self.contours(found, contrast))) }
-            (part("checks", "What was checked?", &self.check_list()))
+            (part("checks", "What was checked?", &check_list(&self.checks)))
             (part("overlap", "Did similar units get each action?", &self.overlap_charts(contrast)))
             @if let Some(balance) = &self.balance { (part("balance", "Are the groups alike?", &confounding::balance(balance))) }
             (part("calibration", "Are the predictions honest?", &self.calibration()))
@@ -154,10 +155,6 @@ impl Analysis {
     fn chance_suffix(&self, suffix: &'static str) -> Option<&'static str> {
         self.is_binary().then_some(suffix)
     }
-}
-
-fn alerts<'a>(warnings: impl IntoIterator<Item = &'a Note>) -> Markup {
-    html! { @for warning in warnings { p.alert { (warning.in_full().to_string()) } } }
 }
 
 /// Where a sweep's points lie along a chart.

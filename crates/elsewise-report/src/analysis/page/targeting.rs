@@ -5,13 +5,13 @@ use elsewise::{AverageEffect, Direction, Driver, Heterogeneity, Policy};
 use maud::{Markup, html};
 
 use super::alerts;
-use super::averages::measured;
 use crate::analysis::Analysis;
 use crate::analysis::advice::FIFTHS;
-use crate::analysis::wording::{capitalised, interval_cell};
+use crate::chart::measured;
 use crate::chart::{Axis, Mark, Plot, Strip, Strips, Tone, legend};
 use crate::number::percent;
 use crate::page::part;
+use crate::words::{capitalised, interval_cell};
 
 const MOST_DRIVERS: usize = 8;
 

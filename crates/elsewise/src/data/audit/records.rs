@@ -19,10 +19,20 @@ const LEAST_MULTIPLE: f64 = 2.0;
 /// A sheet adds up digits that it does not show.
 const TOLERANCE_OF_A_TOTAL: f64 = 1e-5;
 
-/// The first outcome that is the sum of all before it.
-fn first_total(outcomes: impl Iterator<Item = (usize, f64)>) -> Option<usize> {
+pub(super) fn refuse_what_is_no_record(
+    sample: &Sample,
+    table: &Table,
+    complete: &CompleteRows,
+) -> Result<()> {
+    refuse_subtotals(table, sample.roles, complete)?;
+    refuse_stand_ins(sample)?;
+    refuse_spellings(table, sample.roles)
+}
+
+/// The place of the first outcome that is the sum of all before it.
+fn first_total(outcomes: &[f64]) -> Option<usize> {
     let (mut sum, mut largest, mut added) = (0.0f64, 0.0f64, 0);
-    for (at, outcome) in outcomes {
+    for (at, &outcome) in outcomes.iter().enumerate() {
         let is_sum = (outcome - sum).abs() <= TOLERANCE_OF_A_TOTAL * sum.abs();
         if is_sum && added >= FEWEST_ADDED && outcome.abs() > LEAST_MULTIPLE * largest {
             return Some(at);
@@ -35,18 +45,16 @@ fn first_total(outcomes: impl Iterator<Item = (usize, f64)>) -> Option<usize> {
 }
 
 /// A few small counts may add up to the next by chance. So a total must cover half of the rows, or have another after it.
-fn sure_total(outcomes: &[(usize, f64)]) -> Option<usize> {
-    let first_in = |outcomes: &[(usize, f64)]| first_total(outcomes.iter().map(|one| one.1).enumerate());
-    let place = first_in(outcomes)?;
-    let is_sure = 2 * place >= outcomes.len() || first_in(&outcomes[place + 1..]).is_some();
-    is_sure.then_some(outcomes[place].0)
+fn sure_total(outcomes: &[f64]) -> Option<usize> {
+    let place = first_total(outcomes)?;
+    let is_sure = 2 * place >= outcomes.len() || first_total(&outcomes[place + 1..]).is_some();
+    is_sure.then_some(place)
 }
 
 /// A total stands below its rows, or above them.
-pub(super) fn refuse_subtotals(table: &Table, roles: &Roles, complete: &CompleteRows) -> Result<()> {
-    let downward = Vec::from_iter(complete.outcomes.iter().copied().enumerate());
-    let upward = Vec::from_iter(downward.iter().copied().rev());
-    let total = sure_total(&downward).or_else(|| sure_total(&upward));
+fn refuse_subtotals(table: &Table, roles: &Roles, complete: &CompleteRows) -> Result<()> {
+    let upward = Vec::from_iter(complete.outcomes.iter().copied().rev());
+    let total = sure_total(&complete.outcomes).or_else(|| Some(upward.len() - 1 - sure_total(&upward)?));
     let Some(at) = total.filter(|_| !roles.trusts(&roles.outcome)) else { return Ok(()) };
     let mut texts = table.columns().iter().filter(|column| matches!(column, Column::Labels(_)));
     let label = texts.find_map(|column| column.text(complete.rows[at]));
@@ -59,7 +67,7 @@ pub(super) fn refuse_subtotals(table: &Table, roles: &Roles, complete: &Complete
     )
 }
 
-pub(super) fn refuse_stand_ins(sample: &Sample) -> Result<()> {
+fn refuse_stand_ins(sample: &Sample) -> Result<()> {
     let roles = sample.roles;
     let doses = || sample.actions.iter().filter(|action| action.is_numeric && !roles.trusts(action.name));
     let outcome = (!roles.trusts(&roles.outcome)).then_some((&roles.outcome[..], &sample.outcomes));
@@ -90,7 +98,7 @@ fn refuse_a_stray_dose(sample: &Sample, Series { name, values, .. }: &Series) ->
 }
 
 /// Two treatments whose names differ only in letter case or spacing.
-pub(super) fn refuse_spellings(table: &Table, roles: &Roles) -> Result<()> {
+fn refuse_spellings(table: &Table, roles: &Roles) -> Result<()> {
     for name in roles.actions.iter().filter(|name| !roles.trusts(name)) {
         let Column::Labels(labels) = table.column(name)? else { continue };
         let mut known = HashMap::new();

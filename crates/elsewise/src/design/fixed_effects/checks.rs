@@ -47,7 +47,7 @@ pub(super) fn negative_weights(question: &Question, rows: &[&Row], scores: &[Sco
         )
     });
     let bias = "the effect grows, fades or differs by level, and fixed effects that weigh some treated rows below zero \
-                would misstate it: compare the levels that start together with those that never do";
+                would misstate it: name the `id` and the `time` in the place of `within`";
     let bias = (is_much && is_uneven).then(|| bias.to_owned());
     Some([
         Check::of(CheckName::NegativeWeights, risk, "hardly any treated row has a weight below zero"),

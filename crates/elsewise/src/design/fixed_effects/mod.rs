@@ -1,7 +1,11 @@
 //! Fixed effects: rows are compared inside their levels, so whatever is constant in a level cannot confound.
 
 mod checks;
+mod multiplied;
+mod sample;
+mod staggered;
 
+use self::sample::Sample;
 use super::interface::{Design, Procedure};
 use crate::average::{Method, OverlapRule};
 use crate::error::{Result, refuse};
@@ -37,7 +41,7 @@ impl Design for FixedEffects {
     }
 
     fn population(&self, _: &Question) -> &'static str {
-        "the levels whose action changes, each weighted by how much it does"
+        "the levels whose action changes"
     }
 
     fn familiar(&self) -> &'static [Estimator] {
@@ -70,7 +74,18 @@ impl Design for FixedEffects {
                 .for_each(|score| score.support = Support::NONE);
             return all;
         }
+        let sample = Sample::new(question, rows);
+        if let Some(all) = sample.as_ref().and_then(|sample| staggered::scores(question, rows, sample)) {
+            return all;
+        }
         let mut all = regression.scores(rows);
+        // The additive fit has checked that the levels leave something of the action.
+        let is_sound = !all[0].is_uncorrected && all[0].checks.as_slice().iter().all(|check| check.passed);
+        let multiplied =
+            sample.filter(|_| is_sound).and_then(|sample| multiplied::scores(question, rows, &sample));
+        if let Some(multiplied) = multiplied {
+            all = multiplied;
+        }
         let of_weights = checks::negative_weights(question, rows, &all);
         all[0].checks.extend(of_weights.into_iter().flatten());
         all

@@ -5,8 +5,9 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use crate::data::{Coding, Dataset};
+use crate::data::{Coding, Dataset, Standardisation};
 use crate::diagnostic::{Check, CheckName};
+use crate::numeric::round_values;
 use crate::numeric::summary::{correlation, logistic, quantile, sorted};
 use crate::table::listing;
 
@@ -23,6 +24,8 @@ const BENDS: usize = 10;
 const DECIDED: f64 = 0.01;
 /// Newton's steps double the slopes of a rule that parts the treatments, and settle on any other well before this.
 const MOST_STEPS: usize = 25;
+/// That of an encoded cell, in its column's spread.
+const PRECISION: f64 = 1e-6;
 const RIDGE: f64 = 1e-6;
 /// A column is named if its slope is at least this part of the steepest.
 const NOTABLE: f64 = 0.2;
@@ -30,6 +33,7 @@ const NOTABLE: f64 = 0.2;
 /// A numeric evidence column on the sampled rows, with a blank at its mean.
 struct Amount<'a> {
     name: &'a String,
+    scale: &'a Standardisation,
     values: DVector<f64>,
 }
 
@@ -40,30 +44,53 @@ pub(super) fn check(data: &Dataset) -> Option<Check> {
     let actions = DVector::from_iterator(rows.len(), rows.iter().map(|&row| data.action(row)[0]));
     let amounts = amounts(data, &rows);
     let (names, way_on) = match action.classes[..] {
-        _ if !action.discrete => (formula(amounts, &actions)?, "a dose that varies by chance"),
+        _ if !action.discrete => {
+            (formula(amounts, &actions)?, "That needs a dose that varies by chance".into())
+        }
         [_, second] => {
             let is_second = actions.map(|value| f64::from(value == second));
-            (boundary(data, &rows, &amounts, &is_second)?, "some that the rule did not decide")
+            let names = boundary(data, &rows, &amounts, &is_second)?;
+            let alone = amounts.iter().find(|amount| names == [amount.name.clone()]);
+            let way_on = alone.and_then(|amount| advice_on_a_cutoff(amount, &is_second));
+            (names, way_on.unwrap_or_else(|| "That needs some that the rule did not decide".into()))
         }
         _ => return None,
     };
     let text = format!(
         "no overlap: a rule in {} decides '{}', so no unit could have got another action, and the table cannot tell an \
-         average among any of them. That needs {way_on}",
+         average among any of them. {way_on}",
         listing(&names),
         action.name()
     );
     Some(Check::failed(CheckName::Overlap, text))
 }
 
+/// Names the roundest threshold that parts two treatments, if one of a column with many values does.
+fn advice_on_a_cutoff(Amount { name, scale, values }: &Amount, is_second: &DVector<f64>) -> Option<String> {
+    let [first, second] = [0.0, 1.0].map(|wanted: f64| {
+        let side = values.iter().zip(is_second).filter(|(_, side)| **side == wanted);
+        sorted(side.map(|(value, _)| scale.centre + scale.spread * value).collect())
+    });
+    let (below, above) = if first[0] < second[0] { (first, second) } else { (second, first) };
+    let rounding = PRECISION * scale.spread;
+    let (low, high) = (below[below.len() - 1] + rounding, above[0] + rounding);
+    let cutoff = (low < high && scale.knots.len() > 2)
+        .then(|| (1..=2).find_map(|most| round_values(low, high, most).0.pop()))??;
+    Some(format!("It can tell the effect at that threshold: pass `running={name}` and `cutoff={cutoff}`"))
+}
+
 fn amounts<'a>(data: &'a Dataset, rows: &[usize]) -> Vec<Amount<'a>> {
     let evidence = data.encoding.own_evidence().iter().enumerate();
-    let numeric = evidence.filter(|(_, variable)| matches!(variable.coding, Coding::Numbers(_)));
+    let numeric = evidence.filter_map(|(column, variable)| match &variable.coding {
+        Coding::Numbers(scale) => Some((column, &variable.name, scale)),
+        Coding::Categories(_) => None,
+    });
     let cell = |row: usize, column: usize| Some(data.rows.row(row)[column]).filter(|cell| !cell.is_nan());
     let values = |column: usize| rows.iter().map(move |&row| cell(row, column).map_or(0.0, f64::from));
     numeric
-        .map(|(column, variable)| Amount {
-            name: &variable.name,
+        .map(|(column, name, scale)| Amount {
+            name,
+            scale,
             values: DVector::from_iterator(rows.len(), values(column)),
         })
         .collect()

@@ -11,7 +11,7 @@ use crate::data::Coding;
 use crate::inference::{Estimates, Influence};
 use crate::learner::tabular::Input;
 use crate::nuisance::{Question, Row};
-use crate::numeric::LevelEffects;
+use crate::numeric::{Key, LevelEffects};
 
 /// A row with more leverage than this is fitted exactly, and its residual is rounding error.
 const EXACTLY_FITTED: f64 = 1.0 - 1e-8;
@@ -129,12 +129,16 @@ impl<'a> LeastSquares<'a> {
     /// The coefficients that the rows' freedom is spent on.
     fn parameters(&self) -> usize {
         let of_factor = |factor: usize| {
-            let mut clusters = HashMap::new();
-            let mut is_nested = true;
-            for row in self.rows {
-                is_nested &= *clusters.entry(row.levels[factor]).or_insert(row.cluster) == row.cluster;
+            let is_nested_in = |cluster: fn(&Row) -> Option<Key>| {
+                let mut known = HashMap::new();
+                let agrees =
+                    |row: &&Row| *known.entry(row.levels[factor]).or_insert(cluster(row)) == cluster(row);
+                cluster(self.rows[0]).is_some() && self.rows.iter().all(agrees)
+            };
+            if is_nested_in(|row| row.cluster) || is_nested_in(|row| row.second_cluster) {
+                return 0;
             }
-            if is_nested { 0 } else { clusters.len() - 1 }
+            HashSet::<Key>::from_iter(self.rows.iter().map(|row| row.levels[factor])).len() - 1
         };
         let factors = self.rows[0].levels.len();
         // Levels absorb the constant, which still counts.

@@ -67,6 +67,7 @@ pub(super) fn totals(rows: &[&Row], means: &[Vec<Influence>]) -> Totals {
         influences.clear();
         influences.extend(means.iter().map(|mean| mean[at]));
         totals.add(row.weight, row.cluster, true, &influences);
+        totals.cross(row.cluster, row.second_cluster);
     }
     totals.close_clusters();
     totals

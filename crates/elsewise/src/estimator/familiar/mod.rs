@@ -75,9 +75,7 @@ impl Familiar {
         match self.estimator {
             Estimator::Difference => difference(question, rows),
             Estimator::Aipw => aipw::estimates(question, &self.inputs, rows),
-            Estimator::Ols | Estimator::Twfe | Estimator::Dml => {
-                LeastSquares::new(question, &self.inputs, rows)?.estimates()
-            }
+            _ => LeastSquares::new(question, &self.inputs, rows)?.estimates(),
         }
     }
 }

@@ -79,6 +79,14 @@ impl Input {
         column
     }
 
+    /// The centre and the spread that turn it back into its column's units.
+    pub(crate) fn scale(self, encoding: &Encoding) -> (f64, f64) {
+        match (self, &encoding.evidence[self.column()].coding) {
+            (Self::Value { .. }, Coding::Numbers(scale)) => (scale.centre, scale.spread),
+            _ => (0.0, 1.0),
+        }
+    }
+
     #[inline]
     pub(crate) fn read(self, row: &[f32]) -> f32 {
         let cell = row[self.column()];

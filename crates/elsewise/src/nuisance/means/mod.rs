@@ -4,7 +4,10 @@
 //! held-out rows gain by them.
 
 mod blend;
+mod regressed;
 mod target;
+
+pub(crate) use regressed::Regressor;
 
 use self::blend::Blend;
 use super::forecaster::Forecaster;

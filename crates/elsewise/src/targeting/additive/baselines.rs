@@ -16,7 +16,7 @@ pub(in crate::targeting) fn correct_baselines(units: &Units, rows: &mut [Row]) {
         return;
     }
     let sample = Sample::of_residuals(rows);
-    let terms = Terms::new(units, &Bins::of_evidence(units), &sample);
+    let terms = Terms::new(&units.rows, &Bins::of_evidence(units.model.encoding(), &units.rows), &sample);
     let fitted = Additive::new(&terms, &sample);
     for row in rows {
         let shift = fitted.at(row.unit).mean;

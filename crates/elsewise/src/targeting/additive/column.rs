@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use super::sample::{Sample, simes};
 use super::shapes::{Kind, Term};
-use crate::counterfactual::Units;
+use crate::data::Rows;
 use crate::targeting::bins::Bins;
 
 /// A curve is a level for blanks, a line, a parabola, and so many cosines of the rank.
@@ -32,7 +32,7 @@ fn indicator(one: usize) -> impl Fn(usize) -> f64 {
 }
 
 impl Column {
-    pub(super) fn new(units: &Units, column: usize, bins: &Bins, sample: &Sample) -> Self {
+    pub(super) fn new(rows: &Rows, column: usize, bins: &Bins, sample: &Sample) -> Self {
         let term = |kind: Kind| Term::new(kind, [column; 2], bins.of_units.clone(), sample);
         let mut own = Self {
             smooth: term(Kind::Smooth),
@@ -44,7 +44,7 @@ impl Column {
         let held = Vec::from_iter((0..masses.len()).filter(|&bin| masses[bin] > 0.0));
         if bins.is_numeric() && held.len() > 2 {
             let blanks = bins.len() - 1;
-            let centres = own.centres(units, column, blanks, sample);
+            let centres = own.centres(rows, column, blanks, sample);
             own.add_numbers(&held, &centres, blanks);
         } else {
             own.add_categories(&held);
@@ -53,13 +53,13 @@ impl Column {
     }
 
     /// The mean value in each bin. That of the blanks is zero.
-    fn centres(&self, units: &Units, column: usize, blanks: usize, sample: &Sample) -> Vec<f64> {
+    fn centres(&self, rows: &Rows, column: usize, blanks: usize, sample: &Sample) -> Vec<f64> {
         let masses = &self.smooth.masses;
         let mut centres = vec![0.0; masses.len()];
         for case in &sample.cases {
             let bin = self.smooth.bin(case.unit);
             if bin != blanks {
-                let cell = units.rows.row(case.unit)[column].clamp(-FURTHEST, FURTHEST);
+                let cell = rows.row(case.unit)[column].clamp(-FURTHEST, FURTHEST);
                 centres[bin] += case.weight / masses[bin] * f64::from(cell);
             }
         }

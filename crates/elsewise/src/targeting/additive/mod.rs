@@ -15,6 +15,6 @@ mod terms;
 pub(super) use baselines::correct_baselines;
 pub(super) use fit::Additive;
 pub(super) use part::Belief;
-pub(super) use sample::{Sample, Slope};
+pub(super) use sample::{Case, Sample, Slope};
 pub(super) use shapes::Kind;
 pub(super) use terms::Terms;

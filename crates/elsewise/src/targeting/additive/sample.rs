@@ -69,13 +69,9 @@ impl Sample {
             let Reading { precision, score, predicted } = reading(at);
             Case { unit: rows[at].unit, weight: rows[at].weight * precision, score, predicted, cluster }
         };
-        let mut cases: Vec<Case> = clusters
-            .enumerate()
-            .flat_map(|(cluster, rows)| rows.iter().map(move |&at| case(cluster, at)))
-            .collect();
-        let total: f64 = cases.iter().map(|case| case.weight).sum();
-        cases.iter_mut().for_each(|case| case.weight /= total);
-        Self { cases }
+        let cases =
+            clusters.enumerate().flat_map(|(cluster, rows)| rows.iter().map(move |&at| case(cluster, at)));
+        Self::of_cases(cases.collect())
     }
 
     /// Each row's reading of its conditional effect.
@@ -90,6 +86,14 @@ impl Sample {
                 predicted: to.predicted - from.predicted,
             }
         })
+    }
+
+    /// Their weights need not sum to one.
+    pub(in crate::targeting) fn of_cases(mut cases: Vec<Case>) -> Self {
+        cases.sort_by_key(|case| case.cluster);
+        let total: f64 = cases.iter().map(|case| case.weight).sum();
+        cases.iter_mut().for_each(|case| case.weight /= total);
+        Self { cases }
     }
 
     pub(super) fn of_residuals(rows: &[Row]) -> Self {

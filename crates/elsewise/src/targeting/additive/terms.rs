@@ -4,7 +4,7 @@ use super::column::Column;
 use super::pairs::Pairs;
 use super::sample::{Sample, simes};
 use super::shapes::Term;
-use crate::counterfactual::Units;
+use crate::data::Rows;
 use crate::targeting::bins::Bins;
 
 pub(in crate::targeting) struct Terms {
@@ -16,9 +16,9 @@ pub(in crate::targeting) struct Terms {
 }
 
 impl Terms {
-    pub(in crate::targeting) fn new(units: &Units, bins: &[Bins], sample: &Sample) -> Self {
+    pub(in crate::targeting) fn new(rows: &Rows, bins: &[Bins], sample: &Sample) -> Self {
         let columns =
-            Vec::from_iter(bins.iter().enumerate().map(|(at, bins)| Column::new(units, at, bins, sample)));
+            Vec::from_iter(bins.iter().enumerate().map(|(at, bins)| Column::new(rows, at, bins, sample)));
         let p_values = Vec::from_iter(columns.iter().map(|column| column.p_value(sample)));
         let mut order = Vec::from_iter(0..columns.len());
         order.sort_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));

@@ -105,8 +105,8 @@ impl Heterogeneity {
     fn analyse(&mut self, units: &Units, inquiry: &mut Inquiry, rows: &[Row], strata: &Strata) -> Analysis {
         let scores = conditional_scores(inquiry, &Vec::from_iter(rows));
         let sample = Sample::of_effects(rows, [&scores[0], &scores[1]]);
-        let bins = Bins::of_evidence(units);
-        let terms = Terms::new(units, &bins, &sample);
+        let bins = Bins::of_evidence(units.model.encoding(), &units.rows);
+        let terms = Terms::new(&units.rows, &bins, &sample);
         let calibration = Calibration::new(rows, &sample, strata, self.average.level);
         self.calibration = calibration.slope;
         let smaller = calibration.p_value.min(terms.p_value);

@@ -3,6 +3,7 @@
 mod analysis;
 mod drivers;
 mod effects;
+mod of_a_ratio;
 mod result;
 
 pub use drivers::{Direction, Driver};

@@ -154,7 +154,9 @@ impl<'a> Chooser<'a> {
     /// `scores` rank the units in the model's place.
     pub(crate) fn policy(&self, targeting: Targeting, scores: Option<&[f64]>) -> Result<Policy> {
         let menu = &self.menu;
-        let bins = targeting.depth.map_or(Vec::new(), |_| Bins::of_evidence(self.units));
+        let bins = targeting
+            .depth
+            .map_or(Vec::new(), |_| Bins::of_evidence(self.units.model.encoding(), &self.units.rows));
         let plan = Plan { targeting: targeting.checked(self.goal)?, scores, bins };
         let ranking = plan.ranking(menu);
         let Chosen { arms: chosen, tree } = plan.choose(menu, &ranking);

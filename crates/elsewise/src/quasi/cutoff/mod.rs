@@ -1,0 +1,14 @@
+//! Cutoffs: a threshold of a running variable decides the action, or makes its chance jump.
+//!
+//! Each side's mean is carried to the cutoff by a `spline`, whose interval allows for the bends that the rows cannot
+//! rule out. `local_linear` is the field's usual estimator.
+
+mod conclusion;
+mod jump;
+mod local_linear;
+mod polynomial;
+mod sides;
+mod sorting;
+mod spline;
+
+pub(super) use conclusion::study;

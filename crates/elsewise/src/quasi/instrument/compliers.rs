@@ -1,0 +1,32 @@
+//! Who the compliers are. Each unit counts by how much the instrument moves its action (Abadie, 2003).
+
+use super::stages::Stages;
+use crate::error::Result;
+use crate::numeric::summary::weighted_mean;
+use crate::study::Trait;
+
+/// More would not be read.
+const MOST_TRAITS: usize = 60;
+const MOST_CATEGORIES: usize = 8;
+
+pub(super) fn traits(Stages { records, scored, .. }: &Stages) -> Result<Vec<Trait>> {
+    let inputs =
+        records.inputs_of_at_most(&records.evidence(), &Vec::from_iter(0..records.len()), MOST_CATEGORIES)?;
+    let mut traits = Vec::new();
+    for ((name, values), (centre, spread)) in
+        inputs.names.into_iter().zip(inputs.values.column_iter()).zip(inputs.scales)
+    {
+        let moved = |unit: usize| Some([values[unit] * scored.denominators[unit], scored.denominators[unit]]);
+        let all = centre + spread * weighted_mean(values.iter().copied().zip(scored.weights.iter().copied()));
+        let figure = scored.ratio_of(moved).figure(records.call.confidence());
+        traits.extend(figure.map(|figure| Trait {
+            name,
+            compliers: figure.measured.scaled(spread).shifted(centre),
+            all,
+        }));
+    }
+    let clarity = |one: &Trait| one.compliers.shifted(-one.all).z_score().abs();
+    traits.sort_by(|a, b| clarity(b).total_cmp(&clarity(a)));
+    traits.truncate(MOST_TRAITS);
+    Ok(traits)
+}

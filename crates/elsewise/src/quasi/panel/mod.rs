@@ -1,0 +1,21 @@
+//! Panels: units that are seen over time, of which some start a treatment.
+//!
+//! The untreated cells teach what the treated ones would have been, and every effect is a weighted sum of the gaps.
+//! With many treated clusters that is `regression`. With few it is `paths`, whose errors are those of placebos.
+
+mod conclusion;
+mod events;
+mod evidence;
+mod familiar;
+mod figures;
+mod imputed;
+mod layout;
+mod paths;
+mod periods;
+mod regression;
+mod roughness;
+mod route;
+mod scale;
+mod targets;
+
+pub(super) use conclusion::study;
