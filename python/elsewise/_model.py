@@ -48,7 +48,7 @@ class UnitModel(Parameters):
         # An interrupted or refused fit must leave the estimator as it was.
         outcome, settings, learned = self._prepare(outcome, sample_weight)
         training = self._training(frame, (name, outcome), sample_weight)
-        model, of_the_fit = self._fitted(training, settings)
+        model, of_a_study = self._fitted(training, settings)
 
         for stale in ("feature_names_in_", "calibration_"):
             self.__dict__.pop(stale, None)
@@ -60,7 +60,7 @@ class UnitModel(Parameters):
         self.n_features_in_ = len(frame.names)
         if frame.is_named:
             self.feature_names_in_ = np.array(frame.names, dtype=object)
-        notes = training.notes + of_the_fit
+        notes = training.notes + of_a_study + _notes.typed(self.summary().get("training", {}).get("typed_notes", []))
         self.notes_: list[str] = _notes.lines(notes)
         if self.verbose:
             print("", *self.notes_, sep="\n", file=sys.stderr)
@@ -68,12 +68,12 @@ class UnitModel(Parameters):
         return self
 
     def _fitted(self, training: Training, settings: str) -> tuple[Fitted, list[Note]]:
+        """The model, and the notes of a study. A unit model keeps its own."""
         threads = _options.threads(self.n_jobs)
         if (study := _native.StudyModel.fit(training.table, training.roles, settings, threads)) is not None:
             return study
         observer = _print_progress if self.verbose else None
-        model = _native.Model.fit(training.table, training.roles, settings, threads, observer)
-        return model, _notes.typed(Result(*model.summary()).training["typed_notes"])
+        return _native.Model.fit(training.table, training.roles, settings, threads, observer), []
 
     def _remembering(self, model: Fitted, frame: Frame) -> Fitted:
         """The model, knowing how its training table was written."""

@@ -10,7 +10,7 @@ use crate::layout::Place;
 use crate::message::{quoted, refuse};
 use crate::options::{DecimalMark, Kind, ReadOptions};
 use crate::source::is_padding;
-use crate::typed::{Asked, Declared, Decoder, Meaning};
+use crate::typed::{Asked, Declared, Decoder, Meaning, plain};
 
 const AS_TEXT: Reading = Reading::Verbatim { is_id: true };
 
@@ -67,11 +67,27 @@ impl TypedColumn {
         self.convert(Asked::Anything, &reading, &[], &|| Ok(()))
     }
 
-    fn convert(&self, asked: Asked, reading: &Reading, blanks: &[String], go_on: GoOn) -> Result<Column> {
+    fn builder<'a>(&self, reading: &'a Reading, blanks: &'a [String]) -> Result<Builder<'a>> {
         let rows = self.chunks.iter().map(Array::len).sum();
-        let mut builder = Builder::new(reading, blanks, rows).ok_or_else(|| {
+        let builder = Builder::new(reading, blanks, rows);
+        builder.ok_or_else(|| {
             Error::Failed(format!("there is no memory for {rows} rows of {}", quoted(&self.name)))
-        })?;
+        })
+    }
+
+    fn is_plain(&self, kind: &Kind, options: &ReadOptions) -> bool {
+        Declared::of(&self.field).is_plain(self.field.data_type(), &self.name, kind, options)
+            && self.chunks.iter().all(|chunk| plain::is_finite(chunk))
+    }
+
+    fn convert_plain(&self, reading: &Reading) -> Result<Column> {
+        let mut builder = self.builder(reading, &[])?;
+        self.chunks.iter().try_for_each(|chunk| builder.extend(chunk))?;
+        builder.finish()
+    }
+
+    fn convert(&self, asked: Asked, reading: &Reading, blanks: &[String], go_on: GoOn) -> Result<Column> {
+        let mut builder = self.builder(reading, blanks)?;
         self.for_each_cell(asked, go_on, |_, cell| builder.push(cell))?;
         builder.finish()
     }
@@ -112,7 +128,7 @@ pub fn interpret(
         let (kind, asked, note) = Declared::of(&column.field).settle(&column.name, kind, options);
         notes.extend(note);
         let mut survey = Survey::default();
-        if matches!(kind, Kind::Infer | Kind::Number) {
+        if matches!(kind, Kind::Infer | Kind::Number) && !column.is_plain(&kind, options) {
             column.for_each_cell(asked, go_on, |row, cell| {
                 survey.observe(cell, Place::without_line(row), &options.blanks);
                 Ok(())
@@ -125,8 +141,12 @@ pub fn interpret(
     let (readings, spellings) = decide(surveys.collect(), options, &hints, &mut notes)?;
 
     let mut converted = Vec::new();
-    for ((column, _, asked, _), reading) in surveyed.into_iter().zip(&readings) {
-        let cells = column.convert(asked, reading, &options.blanks, go_on)?;
+    for ((column, kind, asked, _), reading) in surveyed.into_iter().zip(&readings) {
+        go_on()?;
+        let cells = match column.is_plain(&kind, options) {
+            true => column.convert_plain(reading)?,
+            false => column.convert(asked, reading, &options.blanks, go_on)?,
+        };
         converted.push((column.name, cells));
     }
     Ok((Table::new(converted)?.with_spellings(spellings), notes))

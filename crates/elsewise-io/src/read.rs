@@ -1,19 +1,22 @@
-//! The one reader: open a file, select its columns, and take them whole or in chunks.
+//! The one reader: open a file, and select and check its columns.
 
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use elsewise::internal::{Spellings, find_name};
-use elsewise::{Error, Notes, Result, Table};
+use arrow_array::ArrayRef;
+use elsewise::internal::find_name;
+use elsewise::{Error, Notes, Result};
 
 use crate::cell::word;
-use crate::column::{Builder, Hints, Reading, Survey, changed, decide};
+use crate::column::{Hints, Survey, decide};
 use crate::layout::{Layout, Place};
 use crate::limits::Room;
 use crate::message::{in_file, quoted, refuse};
 use crate::options::{Kind, ReadOptions};
+use crate::selection::{Checked, Selection};
 use crate::source::{Source, unreadable};
+use crate::typed::{Declared, plain};
 
 /// A table whose format and header are known.
 pub struct TableFile {
@@ -25,15 +28,6 @@ pub struct TableFile {
     /// The columns that have a name, and where each is in the file.
     names: Vec<String>,
     positions: Vec<usize>,
-}
-
-/// Columns of a [`TableFile`] whose every cell has been checked. They can be read any number of times.
-pub struct Selection {
-    file: TableFile,
-    positions: Vec<usize>,
-    readings: Vec<Reading>,
-    spellings: Spellings,
-    rows: usize,
 }
 
 impl TableFile {
@@ -144,21 +138,54 @@ impl TableFile {
                 });
             }
         }
-        let (rows, (readings, spellings)) =
-            self.survey(&positions, kinds).map_err(|error| in_file(&self.name, error))?;
-        Ok(Selection { file: self, positions, readings, spellings, rows })
+        let checked = self.check(&positions, kinds).map_err(|error| in_file(&self.name, error))?;
+        let Self { name, source, layout, notes, .. } = self;
+        Ok(Selection { name, source, layout, notes, positions, checked })
     }
 
-    fn survey(
-        &mut self,
-        positions: &[usize],
-        kinds: Vec<Kind>,
-    ) -> Result<(usize, (Vec<Reading>, Spellings))> {
+    /// How many rows there are, if all these columns are stored as plain numbers. A survey words any fault.
+    fn plain_rows(&self, positions: &[usize], kinds: &[Kind]) -> Option<usize> {
+        let Source::Columnar(table) = &self.source else { return None };
+        if positions.is_empty() || self.options.footer.is_some() {
+            return None;
+        }
+        let is_plain = |column: usize, declared: &Declared, values: &_| {
+            declared.is_plain(values, &self.layout.names[positions[column]], &kinds[column], &self.options)
+        };
+        let mut is_finite = true;
+        let mut check = |arrays: &[ArrayRef]| {
+            is_finite &= arrays.iter().all(|array| plain::is_finite(array));
+            Ok(())
+        };
+        (table.scan_plain(positions, &is_plain, &mut check).ok()? && is_finite).then_some(table.rows as usize)
+    }
+
+    fn check(&mut self, positions: &[usize], kinds: Vec<Kind>) -> Result<Checked> {
         let mut surveys: Vec<Survey> = kinds.iter().map(|_| Survey::default()).collect();
+        let plain_rows = self.plain_rows(positions, &kinds);
+        let rows = plain_rows.map_or_else(|| self.survey(positions, &kinds, &mut surveys), Ok)?;
+        if rows == 0 {
+            refuse!("it has a header but no rows: a table needs a row for each unit");
+        }
+        let hints = self.hints();
+        let names = positions.iter().map(|&position| self.layout.names[position].as_str());
+        let columns = names.zip(kinds).zip(&surveys).map(|((name, kind), survey)| (name, kind, survey));
+        let (readings, spellings) = decide(columns.collect(), &self.options, &hints, &mut self.notes)?;
+        Ok(Checked {
+            readings,
+            spellings,
+            blanks: self.options.blanks.clone(),
+            rows,
+            is_plain: plain_rows.is_some(),
+        })
+    }
+
+    /// Returns the number of rows.
+    fn survey(&mut self, positions: &[usize], kinds: &[Kind], surveys: &mut [Survey]) -> Result<usize> {
         let mut rows = 0;
         let totals = self.layout.scan(&mut self.source, positions, &mut |row, place| {
             rows = place.row;
-            for ((survey, &position), kind) in surveys.iter_mut().zip(positions).zip(&kinds) {
+            for ((survey, &position), kind) in surveys.iter_mut().zip(positions).zip(kinds) {
                 if matches!(kind, Kind::Infer | Kind::Number) {
                     survey.observe(row.cell(position), place, &self.options.blanks);
                 }
@@ -170,13 +197,7 @@ impl TableFile {
             let named = positions.iter().map(|&position| (position, self.layout.names[position].as_str()));
             self.notes.extend(named.filter_map(|(position, name)| sheet.uncalculated(position, name)));
         }
-        if rows == 0 {
-            refuse!("it has a header but no rows: a table needs a row for each unit");
-        }
-        let hints = self.hints();
-        let names = positions.iter().map(|&position| self.layout.names[position].as_str());
-        let columns = names.zip(kinds).zip(&surveys).map(|((name, kind), survey)| (name, kind, survey));
-        Ok((rows, decide(columns.collect(), &self.options, &hints, &mut self.notes)?))
+        Ok(rows)
     }
 
     /// Commands read different columns of one file, and must all find the same decimal mark.
@@ -197,81 +218,4 @@ impl TableFile {
             other_columns: asked.map(witness).collect(),
         }
     }
-}
-
-impl Selection {
-    /// What messages call the file.
-    pub fn name(&self) -> &str {
-        &self.file.name
-    }
-
-    /// The names of the selected columns.
-    pub fn names(&self) -> Vec<String> {
-        self.positions.iter().map(|&position| self.file.layout.names[position].clone()).collect()
-    }
-
-    /// The number of rows, which is at least 1.
-    pub fn rows(&self) -> usize {
-        self.rows
-    }
-
-    /// What was guessed, each with the flag that says otherwise.
-    pub fn notes(&self) -> Notes {
-        self.file.notes.iter().map(|note| note.about(&self.file.name)).collect()
-    }
-
-    /// All the rows, at 8 bytes a number and 4 a label. It is refused at once if they cannot fit in memory.
-    pub fn read(&mut self) -> Result<Table> {
-        let mut whole = Table::default();
-        self.for_each_chunk(self.rows, |table| {
-            whole = table;
-            Ok(())
-        })?;
-        Ok(whole)
-    }
-
-    /// Hands on the rows in order, at most `chunk_rows` at a time, until `take` fails.
-    pub fn for_each_chunk(&mut self, chunk_rows: usize, take: impl FnMut(Table) -> Result<()>) -> Result<()> {
-        self.for_each_part(std::iter::repeat(chunk_rows), take)
-    }
-
-    /// Hands on the rows in order, in parts of the given sizes and then the rest, until `take` fails.
-    pub fn for_each_part(
-        &mut self,
-        mut sizes: impl Iterator<Item = usize>,
-        mut take: impl FnMut(Table) -> Result<()>,
-    ) -> Result<()> {
-        let TableFile { name, source, layout, options, .. } = &mut self.file;
-        let (total, mut chunk, mut done, mut size) = (self.rows, None, 0, 0);
-        // The caller's errors are not the file's.
-        let mut caller_failed = false;
-        let scanned = layout.scan(source, &self.positions, &mut |row, place| {
-            let start = || {
-                size = sizes.next().unwrap_or(total).clamp(1, total);
-                builders(&self.readings, &options.blanks, size)
-            };
-            let mut columns = chunk.take().map_or_else(start, Ok)?;
-            for (column, &position) in columns.iter_mut().zip(&self.positions) {
-                column.push(row.cell(position))?;
-            }
-            if place.row - done < size && place.row < total {
-                chunk = Some(columns);
-                return Ok(());
-            }
-            let names = self.positions.iter().map(|&position| layout.names[position].as_str());
-            let columns = columns.into_iter().map(Builder::finish).collect::<Result<Vec<_>>>()?;
-            let table = Table::new(names.zip(columns))?.after_rows(std::mem::replace(&mut done, place.row));
-            take(table.with_spellings(self.spellings.clone())).inspect_err(|_| caller_failed = true)
-        });
-        let outcome = scanned.and_then(|_| if done == total { Ok(()) } else { Err(changed()) });
-        outcome.map_err(|error| if caller_failed { error } else { in_file(name, error) })
-    }
-}
-
-fn builders<'a>(readings: &'a [Reading], blanks: &'a [String], rows: usize) -> Result<Vec<Builder<'a>>> {
-    let bytes_a_row = readings.iter().map(Reading::bytes_a_row).sum();
-    let room = Room { rows: rows as u64, columns: readings.len(), bytes_a_row };
-    room.check()?;
-    let builders = readings.iter().map(|reading| Builder::new(reading, blanks, rows));
-    builders.collect::<Option<_>>().ok_or_else(|| room.refusal())
 }

@@ -94,6 +94,15 @@ impl Runtime {
         });
         results.into_iter().collect()
     }
+
+    /// The results of two independent jobs.
+    pub(crate) fn join<A: Send, B: Send>(
+        &self,
+        one: impl FnOnce() -> A + Send,
+        other: impl FnOnce() -> B + Send,
+    ) -> (A, B) {
+        self.pool.join(one, other)
+    }
 }
 
 /// Tells a runtime's observer how far a long call has come.

@@ -1,6 +1,7 @@
 //! What a column of Arrow values means. Parquet, Feather and Python's frames all come this way.
 
 mod pandas;
+pub(crate) mod plain;
 mod value;
 
 use arrow_schema::extension::{EXTENSION_TYPE_METADATA_KEY, EXTENSION_TYPE_NAME_KEY};

@@ -24,7 +24,17 @@ pub(crate) fn verbatim_keys(ids: Option<&Column>, rows: &[usize]) -> Vec<Option<
 
 fn keys(ids: Option<&Column>, rows: &[usize], spell: fn(&str) -> Cow<str>) -> Vec<Option<Key>> {
     let key = |ids: &Column, row: usize| Some(Key(1).with_text(&spell(&ids.text(row)?)));
-    ids.map_or(Vec::new(), |ids| rows.iter().map(|&row| key(ids, row)).collect())
+    match ids {
+        None => Vec::new(),
+        Some(ids @ Column::Labels(labels)) if labels.levels().len() < rows.len() => {
+            let mut known = vec![None; labels.levels().len()];
+            let of_row = |&row: &usize| {
+                *known.get_mut(labels.codes()[row] as usize)?.get_or_insert_with(|| key(ids, row))
+            };
+            rows.iter().map(of_row).collect()
+        }
+        Some(ids) => rows.iter().map(|&row| key(ids, row)).collect(),
+    }
 }
 
 pub(super) fn bits(value: f32) -> u64 {

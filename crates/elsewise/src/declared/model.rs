@@ -25,6 +25,8 @@ pub struct StudyModel {
     /// As they were given.
     pub(super) roles: Roles,
     pub(super) settings: Settings,
+    /// The treatment that was named as the control, if any.
+    pub(super) control: Option<String>,
     /// The columns that were read as numbers, and the others.
     numbers: Vec<String>,
     texts: Vec<String>,
@@ -58,10 +60,16 @@ impl StudyModel {
     ) -> Result<(Self, Study)> {
         check_design(roles)?;
         let study = estimate(table, roles, settings, estimation, runtime)?;
-        Ok((Self::of(table, roles, settings, &study), study))
+        Ok((Self::of(table, roles, settings, estimation, &study), study))
     }
 
-    pub(super) fn of(table: &Table, roles: &Roles, settings: &Settings, study: &Study) -> Self {
+    pub(super) fn of(
+        table: &Table,
+        roles: &Roles,
+        settings: &Settings,
+        estimation: &Estimation,
+        study: &Study,
+    ) -> Self {
         let named = |is_text: bool| {
             let columns = table.names().iter().zip(table.columns());
             columns
@@ -75,6 +83,7 @@ impl StudyModel {
             assumptions: study.assumptions.clone(),
             roles: roles.clone(),
             settings: settings.clone(),
+            control: estimation.control.clone(),
             numbers: named(false),
             texts: named(true),
             spellings: spelling::for_later_tables(&table.spellings),

@@ -24,9 +24,14 @@ impl StudyModel {
         roles
     }
 
+    fn with_its_control(&self, estimation: &Estimation) -> Estimation {
+        let remembered = self.control.clone().filter(|_| estimation.ends.from.is_empty());
+        Estimation { control: estimation.control.clone().or(remembered), ..estimation.clone() }
+    }
+
     /// The average effects in a table.
     pub fn study(&self, table: &Table, estimation: &Estimation, runtime: &Runtime) -> Result<Study> {
-        estimate(table, &self.roles_in(table), &self.settings, estimation, runtime)
+        estimate(table, &self.roles_in(table), &self.settings, &self.with_its_control(estimation), runtime)
     }
 
     fn conclusion(&self, table: &Table, estimation: &Estimation, runtime: &Runtime) -> Result<Conclusion> {
@@ -34,7 +39,7 @@ impl StudyModel {
             table,
             roles: &self.roles_in(table),
             settings: &self.settings,
-            estimation,
+            estimation: &self.with_its_control(estimation),
             runtime,
             with_units: true,
         })
@@ -80,7 +85,7 @@ impl StudyModel {
         let with_units = roles.time.is_some();
         let Conclusion { study, paths, .. } =
             conclude(Call { table, roles, settings, estimation, runtime, with_units })?;
-        let model = Self::of(table, roles, settings, &study);
+        let model = Self::of(table, roles, settings, estimation, &study);
         let answers = match paths {
             Some(paths) => paths.answers(model.names_of_rows(table)?, levels)?,
             None => study.table()?,

@@ -69,9 +69,20 @@ impl<'a> Absorbed<'a> {
         Some(Self { cases, columns, equations, slopes, residuals })
     }
 
-    /// How many of the columns the levels leave anything of.
-    pub(crate) fn columns_left(&self) -> usize {
-        self.columns.column_iter().filter(|column| column.amax() > 0.0).count()
+    /// Its CR1 variance and degrees of freedom, as fixest has them. The cases stand for so many `rows`, and so many
+    /// `levels` lie inside no cluster. The variance is NaN if the levels absorb its column.
+    pub(crate) fn error_of_first_slope(&self, clusters: &[u32], rows: usize, levels: usize) -> (f64, f64) {
+        let pulls = self.pulls_on_slopes(&DVector::from_fn(self.slopes.len(), |at, _| f64::from(at == 0)));
+        let mut parts = vec![0.0; clusters.iter().max().map_or(0, |&last| last as usize + 1)];
+        for (case, &cluster) in clusters.iter().enumerate() {
+            parts[cluster as usize] += self.cases.weights[case] * pulls[case] * self.residuals[case];
+        }
+        let is_left = Vec::from_iter(self.columns.column_iter().map(|column| column.amax() > 0.0));
+        let parameters = (levels + is_left.iter().filter(|&&is_left| is_left).count()) as f64;
+        let (rows, count) = (rows as f64, parts.len() as f64);
+        let correction = count / (count - 1.0) * (rows - 1.0) / (rows - parameters);
+        let variance = correction * parts.iter().map(|part| part * part).sum::<f64>();
+        (if is_left[0] { variance } else { f64::NAN }, count - 1.0)
     }
 
     /// The weight of each case's outcome in a sum of the slopes, over the case's own weight.

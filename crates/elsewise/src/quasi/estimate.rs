@@ -2,11 +2,11 @@
 
 use super::call::Call;
 use super::scored::Conclusion;
-use super::{cutoff, instrument, panel};
+use super::{cutoff, instrument, panel, regressed};
 use crate::error::{Result, refuse};
 use crate::runtime::Runtime;
 use crate::settings::{Roles, Settings};
-use crate::study::{Estimation, Study, estimate_by_scores};
+use crate::study::{Estimation, Study};
 use crate::table::Table;
 
 /// Estimates the average effects of a table's actions, under the design that its roles declare.
@@ -25,12 +25,10 @@ pub fn estimate(
 
 pub(crate) fn conclude(call: Call) -> Result<Conclusion> {
     call.check()?;
-    let Call { table, roles, settings, estimation, runtime, .. } = call;
+    let roles = call.roles;
     let has_a_cutoff = roles.running.is_some() || roles.cutoff.is_some();
     match (roles.time.is_some(), !roles.instruments.is_empty(), has_a_cutoff) {
-        (false, false, false) => {
-            Ok(Conclusion::of(estimate_by_scores(table, roles, settings, estimation, runtime)?))
-        }
+        (false, false, false) => regressed::study(call).map(Conclusion::of),
         (true, false, false) => panel::study(call),
         (false, true, false) => instrument::study(call),
         (false, false, true) => cutoff::study(call),

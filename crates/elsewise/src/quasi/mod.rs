@@ -8,6 +8,7 @@ mod estimate;
 mod instrument;
 mod panel;
 mod records;
+mod regressed;
 mod scored;
 mod wording;
 

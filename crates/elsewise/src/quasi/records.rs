@@ -191,6 +191,13 @@ impl<'t> Records<'t> {
         let roles =
             Roles { evidence: Some(names.to_vec()), trust: self.roles.trust.clone(), ..Roles::default() };
         let rows = picked(&self.rows, records);
+        if names.is_empty() {
+            return Ok(Inputs {
+                names: Vec::new(),
+                values: DMatrix::zeros(rows.len(), 0),
+                scales: Vec::new(),
+            });
+        }
         let encoding = Encoding::learn(self.call.table, &roles, &rows, None, None)?;
         let (names, inputs): (Vec<String>, Vec<Input>) =
             Input::of_evidence(&encoding, categories).into_iter().unzip();

@@ -50,9 +50,13 @@ impl Contrast {
             }
             return Ok(vec![Self::Treatments { control, treatment }]);
         }
-        let control = action.control(call.estimation.control.as_deref())?;
+        Ok(Self::against(action, action.control(call.estimation.control.as_deref())?))
+    }
+
+    /// Each other treatment against this one.
+    pub(super) fn against(action: &ActionVariable, control: f64) -> Vec<Self> {
         let others = action.classes.iter().filter(|&&treatment| treatment != control);
-        Ok(others.map(|&treatment| Self::Treatments { control, treatment }).collect())
+        others.map(|&treatment| Self::Treatments { control, treatment }).collect()
     }
 
     /// For a design that tells one effect: that of the second of two treatments, or of one unit more of a number.

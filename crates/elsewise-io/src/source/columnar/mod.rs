@@ -8,7 +8,8 @@ mod part;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use arrow_array::RecordBatchReader;
+use arrow_array::{ArrayRef, RecordBatchReader};
+use arrow_schema::DataType;
 use elsewise::{Notes, Result};
 use indexmap::IndexMap;
 
@@ -106,6 +107,24 @@ impl Columnar {
         self.columns[column].asked = asked;
         notes.extend(note);
         kind
+    }
+
+    /// Visits some columns a batch at a time, for as long as every part has them as `plain` ones. Tells whether all did.
+    pub fn scan_plain(
+        &self,
+        wanted: &[usize],
+        is_plain: &dyn Fn(usize, &Declared, &DataType) -> bool,
+        visit: &mut dyn FnMut(&[ArrayRef]) -> Result<()>,
+    ) -> Result<bool> {
+        let names = Vec::from_iter(
+            wanted.iter().filter_map(|&position| Some(self.columns.get_index(position)?.0.as_str())),
+        );
+        let mut are_plain = true;
+        self.parts.for_each(|part| {
+            are_plain = part.rows == 0 || part.scan_plain(&names, is_plain, visit)?;
+            Ok(are_plain)
+        })?;
+        Ok(are_plain)
     }
 
     pub(super) fn scan(&self, wanted: &[usize], visit: &mut Visitor) -> Result<()> {

@@ -21,8 +21,6 @@ use crate::source::guarded;
 use crate::typed::{Declared, Meaning};
 
 pub(super) const FORMAT: &str = "Parquet";
-/// Few, since each row may hold a cell of the largest size.
-const BATCH_ROWS: usize = 64;
 
 pub(super) struct Parquet {
     file: File,
@@ -68,8 +66,8 @@ impl Parquet {
         Ok(Self { file, metadata, schema: typed.schema().clone(), declared, rows })
     }
 
-    /// The given columns, whose positions ascend.
-    pub fn batches(self, columns: &[usize]) -> Result<Batches> {
+    /// The given columns, whose positions ascend, so many rows at a time.
+    pub fn batches(self, columns: &[usize], rows: usize) -> Result<Batches> {
         let stored = self.metadata.file_metadata().schema_descr();
         for leaf in 0..stored.num_columns() {
             if columns.binary_search(&stored.get_column_root_idx(leaf)).is_ok() {
@@ -86,7 +84,7 @@ impl Parquet {
             let metadata = ArrowReaderMetadata::try_new(self.metadata.clone(), options)?;
             ParquetRecordBatchReaderBuilder::new_with_metadata(self.file, metadata)
                 .with_projection(ProjectionMask::roots(stored, columns.iter().copied()))
-                .with_batch_size(BATCH_ROWS)
+                .with_batch_size(rows)
                 .build()
         })?;
         Ok(Box::new(reader))

@@ -3,17 +3,22 @@
 use std::fs::File;
 use std::io::Read;
 
+use arrow_array::ArrayRef;
 use arrow_schema::{DataType, SchemaRef};
 use elsewise::Result;
 
-use super::Column;
 use super::feather::{self, Feather};
 use super::parquet::{self, Parquet};
+use super::{Batches, Column};
 use crate::cell::Cell;
 use crate::limits;
 use crate::message::{damaged, quoted, refuse};
 use crate::source::{Row, Visitor, guarded, unreadable};
 use crate::typed::{Asked, Declared, Decoder, FrameDescription, Meaning, RangeIndex};
+
+/// Few, since each row may hold a cell of the largest size.
+const ROWS_OF_ANY_CELLS: usize = 64;
+const NUMBERS_AT_ONCE: usize = 1 << 16;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Format {
@@ -38,6 +43,16 @@ impl Format {
 enum Stored {
     Parquet(Parquet),
     Feather(Feather),
+}
+
+impl Stored {
+    /// The format's name, and its columns at some ascending positions.
+    fn batches(self, projection: &[usize], rows: usize) -> Result<(&'static str, Batches)> {
+        Ok(match self {
+            Self::Parquet(file) => (parquet::FORMAT, file.batches(projection, rows)?),
+            Self::Feather(file) => (feather::FORMAT, file.batches(projection)?),
+        })
+    }
 }
 
 /// Where a column's cells come from.
@@ -100,6 +115,39 @@ impl Part {
         })
     }
 
+    /// Visits some columns a batch at a time. False if one of them is not stored, or not `plain`, or the rows are
+    /// not as many as stated.
+    pub fn scan_plain(
+        self,
+        names: &[&str],
+        is_plain: &dyn Fn(usize, &Declared, &DataType) -> bool,
+        visit: &mut dyn FnMut(&[ArrayRef]) -> Result<()>,
+    ) -> Result<bool> {
+        let stored_at = |(column, name): (usize, &&str)| match find(&self.columns, name) {
+            Ok((declared, &Origin::Stored(at))) => {
+                is_plain(column, declared, self.schema.field(at).data_type()).then_some(at)
+            }
+            _ => None,
+        };
+        let Some(places) = names.iter().enumerate().map(stored_at).collect::<Option<Vec<usize>>>() else {
+            return Ok(false);
+        };
+        let mut projection = places.clone();
+        projection.sort_unstable();
+        let (format, mut batches) =
+            self.stored.batches(&projection, NUMBERS_AT_ONCE.div_ceil(names.len()))?;
+        let mut done = 0;
+        while let Some(batch) = guarded(format, || batches.next().transpose())? {
+            done += batch.num_rows() as u64;
+            if done > self.rows {
+                return Ok(false);
+            }
+            let column = |at: &usize| batch.column(projection.partition_point(|other| other < at)).clone();
+            visit(&Vec::from_iter(places.iter().map(column)))?;
+        }
+        Ok(done == self.rows)
+    }
+
     /// Fills the `wanted` places of each row, and counts the rows on from `line`. Tells whether to go on.
     pub fn scan(
         self,
@@ -130,10 +178,7 @@ impl Part {
             _ => 0,
         };
         let places = Vec::from_iter(readers.iter().map(|(_, origin, _)| in_batch(origin)));
-        let (format, mut batches) = match self.stored {
-            Stored::Parquet(file) => (parquet::FORMAT, file.batches(&projection)?),
-            Stored::Feather(file) => (feather::FORMAT, file.batches(&projection)?),
-        };
+        let (format, mut batches) = self.stored.batches(&projection, ROWS_OF_ANY_CELLS)?;
         let (mut row, mut done) = (Row::default(), 0);
         while let Some(batch) = guarded(format, || batches.next().transpose())? {
             for at in 0..batch.num_rows() {

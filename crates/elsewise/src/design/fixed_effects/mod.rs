@@ -22,7 +22,7 @@ const LEAST_SUPPORTED: f64 = 0.7;
 pub(crate) struct FixedEffects(Levels);
 
 impl FixedEffects {
-    pub(super) const DECLARED: Self = Self(Levels::Declared);
+    pub(crate) const DECLARED: Self = Self(Levels::Declared);
     /// Inside the rows of each id, whatever was declared.
     pub(crate) const OF_IDS: Self = Self(Levels::Ids);
 }

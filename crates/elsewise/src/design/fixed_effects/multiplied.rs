@@ -138,9 +138,11 @@ pub(super) fn scores(question: &Question, rows: &[&Row], sample: &Sample) -> Opt
         let moved = DVector::from_fn(factors.len(), |case, _| weights[case] * factors[case]);
         let pulls =
             fitted.pulls_on_slopes(&shifts.tr_mul(&moved).resize_vertically(fitted.slopes.len(), 0.0));
+        // Residuals are relative to their means, since only then do the pulls cancel inside a level.
+        let usual = moved.sum() / sample.weights.iter().sum::<f64>();
         let score = |case: usize| Score {
-            weight: factors[case] + pulls[case],
-            residual: outcomes[case] - means[case],
+            weight: (factors[case] + pulls[case]) * means[case] / usual,
+            residual: (outcomes[case] / means[case] - 1.0) * usual,
             support: sample.rows[case].asked[change].support,
             ..Score::plain(means[case] * factors[case] - origin)
         };

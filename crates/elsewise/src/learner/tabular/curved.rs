@@ -35,11 +35,25 @@ enum Term {
 
 impl Term {
     fn read(self, row: &[f32]) -> f32 {
-        let factor = |input: Input| input.read(row).clamp(-FURTHEST_FACTOR, FURTHEST_FACTOR);
+        self.of(self.inputs().map(|input| input.read(row)))
+    }
+
+    /// Its value in each of a sample's first rows.
+    fn column(self, sample: &Sample, rows: usize) -> Vec<f32> {
+        let [one, other] = self.inputs().map(|input| {
+            let at = sample.inputs.iter().position(|&known| known == input).unwrap_or_default();
+            &sample.values[at][..rows]
+        });
+        one.iter().zip(other).map(|(&one, &other)| self.of([one, other])).collect()
+    }
+
+    /// From the values of its inputs.
+    fn of(self, [one, other]: [f32; 2]) -> f32 {
+        let factor = |value: f32| value.clamp(-FURTHEST_FACTOR, FURTHEST_FACTOR);
         match self {
-            Self::Plain(input) => input.read(row),
-            Self::Hinge(input, knot) => (input.read(row) - knot).max(0.0),
-            Self::Product(one, other) => factor(one) * factor(other),
+            Self::Plain(_) => one,
+            Self::Hinge(_, knot) => (one - knot).max(0.0),
+            Self::Product(..) => factor(one) * factor(other),
         }
     }
 
@@ -111,7 +125,7 @@ impl Learner for CurvedLearner<'_> {
                 break;
             }
             for term in called_for {
-                sample.values.push(sample.rows.iter().map(|row| term.read(row)).collect());
+                sample.values.push(term.column(&sample, sample.rows.len()));
                 terms.push(term);
             }
             curved = Curved::new(&terms, Line::fit(target, &sample, job)?);
@@ -149,21 +163,23 @@ fn screened(target: &Target, sample: &Sample, curved: &Curved, candidates: Vec<T
     residuals.iter_mut().for_each(|residual| residual.value -= level);
 
     let threshold = 2.0 * (candidates.len() as f64).ln_1p() - LENIENCY;
-    let scored = candidates.into_iter().map(|term| (squared_z_score(term, rows, &residuals), term));
+    let scored = candidates
+        .into_iter()
+        .map(|term| (squared_z_score(&term.column(sample, rows.len()), &residuals), term));
     let mut clear = Vec::from_iter(scored.filter(|(score, _)| *score > threshold.max(LENIENCY)));
     clear.sort_by(|a, b| b.0.total_cmp(&a.0));
     clear.into_iter().take(TERMS_A_ROUND).map(|(_, term)| term).collect()
 }
 
 /// Of the slope of centred residuals on a term, with a robust variance.
-fn squared_z_score(term: Term, rows: &[&[f32]], residuals: &[Residual]) -> f64 {
+fn squared_z_score(term: &[f32], residuals: &[Residual]) -> f64 {
     let mut weights = 0.0;
     let mut sum = 0.0;
     let mut product = 0.0;
     // The squared scores, times the term to the powers 0, 1 and 2.
     let mut squares = [0.0; 3];
-    for (row, residual) in rows.iter().zip(residuals) {
-        let value = f64::from(term.read(row));
+    for (&value, residual) in term.iter().zip(residuals) {
+        let value = f64::from(value);
         let score = residual.weight * residual.value;
         weights += residual.weight;
         sum += residual.weight * value;

@@ -7,7 +7,7 @@
 use nalgebra::{DMatrix, DVector};
 use statrs::function::factorial::ln_binomial;
 
-use super::target::{Residual, weighted_mean};
+use super::target::Residual;
 use crate::numeric::dot;
 use crate::numeric::summary::softmax;
 
@@ -118,25 +118,58 @@ impl Path {
     }
 }
 
-/// The centre and the length of a column, and the column less the one and over the other.
-fn standardised(values: &[Residual]) -> (f64, f64, Vec<f32>) {
-    let centre = weighted_mean(values);
-    let centred = || values.iter().map(|one| one.weight.sqrt() * (one.value - centre));
-    let length = centred().map(|value| value * value).sum::<f64>().sqrt();
-    let length = if length > 1e-12 { length } else { f64::INFINITY };
-    (centre, length, centred().map(|value| (value / length) as f32).collect())
+/// The rows' weights, and their roots.
+struct Weights {
+    plain: Vec<f64>,
+    roots: Vec<f64>,
+    total: f64,
+}
+
+impl Weights {
+    fn of(target: &[Residual]) -> Self {
+        let plain = Vec::from_iter(target.iter().map(|one| one.weight));
+        Self { roots: plain.iter().map(|weight| weight.sqrt()).collect(), total: plain.iter().sum(), plain }
+    }
+
+    /// The centre and the length of a column, and the column less the one and over the other.
+    fn standardised<T: Copy + Into<f64>>(&self, values: &[T]) -> (f64, f64, Vec<f32>) {
+        let centre = self.sum(values, |value| value) / self.total.max(f64::MIN_POSITIVE);
+        let length = self.sum(values, |value| (value - centre).powi(2)).sqrt();
+        let length = if length > 1e-12 { length } else { f64::INFINITY };
+        let factor = length.recip();
+        let scaled = values
+            .iter()
+            .zip(&self.roots)
+            .map(|(&value, root)| (factor * root * (value.into() - centre)) as f32);
+        (centre, length, scaled.collect())
+    }
+
+    /// In several lanes, which vectorise where one running sum cannot.
+    fn sum<T: Copy + Into<f64>>(&self, values: &[T], term: impl Fn(f64) -> f64) -> f64 {
+        const LANES: usize = 8;
+        let mut sums = [0.0; LANES];
+        let mut add = |values: &[T], weights: &[f64]| {
+            sums.iter_mut()
+                .zip(values)
+                .zip(weights)
+                .for_each(|((sum, &value), weight)| *sum += weight * term(value.into()));
+        };
+        let (values, weights) = (values.as_chunks::<LANES>(), self.plain.as_chunks::<LANES>());
+        values.0.iter().zip(weights.0).for_each(|(values, weights)| add(values, weights));
+        add(values.1, weights.1);
+        sums.iter().sum()
+    }
 }
 
 /// The intercept, and a slope for each input.
 pub(super) fn fit(inputs: &[Vec<f32>], target: &[Residual]) -> (f64, Vec<f64>) {
-    let (centre, length, scaled) = standardised(target);
+    let weights = Weights::of(target);
+    let (centre, length, scaled) = weights.standardised(&Vec::from_iter(target.iter().map(|one| one.value)));
     if length.is_infinite() {
         return (centre, vec![0.0; inputs.len()]);
     }
     let of_input = |values: &Vec<f32>| {
-        let weighted =
-            values.iter().zip(target).map(|(&value, row)| Residual { value: value.into(), ..*row });
-        let (centre, length, scaled) = standardised(&weighted.collect::<Vec<_>>());
+        let (centre, length, scaled) = weights.standardised(&values[..target.len()]);
         ((centre, length), scaled)
     };
     let (scales, inputs): (Vec<(f64, f64)>, Vec<Vec<f32>>) = inputs.iter().map(of_input).unzip();

@@ -74,8 +74,10 @@ impl Line {
                 next.0 = 0.5 * (next.0 + intercept);
                 next.1.iter_mut().zip(&slopes).for_each(|(next, slope)| *next = 0.5 * (*next + slope));
             }
-            let mut residuals = sample.residuals(target, &with_levels(&line(intercept, &slopes)));
-            factors.iter_mut().for_each(|factor| factor.refit(&sample.rows, &mut residuals));
+            if !factors.is_empty() {
+                let mut residuals = sample.residuals(target, &with_levels(&line(intercept, &slopes)));
+                factors.iter_mut().for_each(|factor| factor.refit(&sample.rows, &mut residuals));
+            }
         }
         factors.retain(|factor| factor.has_any());
         let kept = |slope: f64| if slope.abs() > NEGLIGIBLE { slope } else { 0.0 };

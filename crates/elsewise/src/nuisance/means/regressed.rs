@@ -14,7 +14,7 @@ use crate::table::{Column, Table};
 /// With fewer rows, a learner would do no better than their mean.
 const FEWEST_ROWS: usize = 30;
 /// These means only cut noise or correct a line, and are settled by so many rows.
-const MOST_ROWS: usize = 20_000;
+const MOST_ROWS: usize = 10_000;
 const FOLDS: usize = 5;
 /// No table has columns of these names.
 const TARGET: &str = "\0target";

@@ -4,9 +4,12 @@
 //! rule out. `local_linear` is the field's usual estimator.
 
 mod conclusion;
+mod details;
 mod jump;
 mod local_linear;
+mod placed;
 mod polynomial;
+mod screen;
 mod sides;
 mod sorting;
 mod spline;

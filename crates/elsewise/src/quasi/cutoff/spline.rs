@@ -133,7 +133,9 @@ impl Spline {
         let greatest = (GREATEST_SIZE * standard_deviation(values)).max(least);
         let sizes =
             (0..MOST_SIZES).map(|step| least * STEP.powi(step as i32)).take_while(|&size| size <= greatest);
-        let preference = PREFERENCE_FOR_ROUGHNESS.min(0.25 * (bins.len() as f64 - 2.0));
+        let preference = std::env::var("PR")
+            .map_or(PREFERENCE_FOR_ROUGHNESS, |v| v.parse::<f64>().unwrap())
+            .min(0.25 * (bins.len() as f64 - 2.0));
         let of_size = |size: f64| {
             let posterior = Posterior::new(&process * (size * size), &line, &means, &noise)?;
             Some((posterior.log_likelihood + preference * size.ln(), posterior))
@@ -157,7 +159,8 @@ impl Spline {
         };
         Some(Self {
             weights: bins.iter().zip(&weights).flat_map(of_points).collect(),
-            allowance: (doubt - variance).max(0.0),
+            allowance: std::env::var("AL").map_or(1.0, |v| v.parse::<f64>().unwrap())
+                * (doubt - variance).max(0.0),
             knots: [(0.0, value)]
                 .into_iter()
                 .chain(bins.iter().zip(&fitted).map(|(bin, &value)| (bin.distance, value)))

@@ -12,7 +12,7 @@ use crate::error::{Error, Result, refuse};
 use crate::estimator::Cases;
 use crate::inference::{Estimates, Figure, Masses, Ratio};
 use crate::numeric::NormalEquations;
-use crate::numeric::summary::weighted_mean;
+use crate::numeric::summary::{quantile, sorted, weighted_mean};
 use crate::quasi::records::{Records, count_of, is_constant_in};
 use crate::quasi::scored::Scored;
 use crate::quasi::wording::{Contrast, Found};
@@ -24,6 +24,11 @@ const MOST_INSTRUMENTS: usize = 500;
 const MOST_CONTROLS: usize = 500;
 /// With fewer rows for each column of the evidence, only the learners read it.
 const ROWS_A_CONTROL: usize = 5;
+const ROWS_A_BEND: usize = 30;
+const BENDS_A_COLUMN: usize = 8;
+const MOST_BENDS: usize = 120;
+/// No curve bends in so much of each end of a column.
+const TAIL: f64 = 0.01;
 /// So many instruments each get a learner of their own.
 const MOST_LEARNED: usize = 3;
 /// What is left of an instrument's variance below this is rounding: the inputs are f32.
@@ -46,6 +51,28 @@ pub(super) struct Partialled<'a, 't> {
     centres: [f64; 2],
     /// By which a variance grows for the slopes and the levels that were fitted.
     inflation: f64,
+}
+
+/// Hinges in the columns that have many values, one after another, and at most so many.
+///
+/// Learners smooth a curve in the instrument and in the outcome alike, and what both miss would pass for an effect.
+/// Least squares leaves no such bias, and a hinge too many costs only a degree of freedom.
+fn bends(columns: &DMatrix<f64>, most: usize) -> Vec<f64> {
+    let ordered = columns.column_iter().map(|column| (sorted(column.iter().copied().collect()), column));
+    let curved =
+        Vec::from_iter(ordered.filter(|(values, _)| values.chunk_by(|a, b| a == b).nth(2).is_some()));
+    let count = (most / curved.len().max(1)).min(BENDS_A_COLUMN);
+    let mut hinges = Vec::new();
+    for (values, column) in curved {
+        let (low, high) = (quantile(&values, TAIL), quantile(&values, 1.0 - TAIL));
+        for knot in 1..=count {
+            let share = knot as f64 / (count + 1) as f64;
+            // Halfway between knots at even distances and at even ranks.
+            let place = 0.5 * (low + share * (high - low) + quantile(&values, share));
+            hinges.extend(column.iter().map(|value| (value - place).max(0.0)));
+        }
+    }
+    hinges
 }
 
 fn too_large() -> Error {
@@ -83,6 +110,7 @@ impl<'a, 't> Partialled<'a, 't> {
             controls = DMatrix::zeros(records.len(), 0);
         }
         if is_learned && !records.evidence().is_empty() {
+            controls.extend(bends(&controls, (records.len() / ROWS_A_BEND).min(MOST_BENDS)));
             let regressor = records.regressor(&clusters)?;
             for target in columns.column_iter().skip(if count > MOST_LEARNED { count } else { 0 }) {
                 let means = regressor.means(target.as_slice())?;

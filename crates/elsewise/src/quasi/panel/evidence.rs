@@ -176,7 +176,7 @@ pub(super) struct Trends<'a> {
 impl<'a> Trends<'a> {
     pub(super) fn new(records: &'a Records, panel: &'a Panel, names: &'a [String]) -> Self {
         let end = panel.end();
-        let stops = panel.units.iter().any(|unit| panel.after_a_treatment(unit).next().is_some());
+        let stops = panel.has_a_pause();
         let is_a_control = |&at: &usize| stops || panel.units[at].start.is_none_or(|start| start > end);
         let controls = (0..panel.units.len()).filter(is_a_control).collect();
         Self { records, panel, names, firsts: panel.units.iter().map(|unit| unit.record).collect(), controls }

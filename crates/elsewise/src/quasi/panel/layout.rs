@@ -77,10 +77,25 @@ impl Cell {
 
 /// The records by cluster, unit and period.
 fn in_order(ids: &[u32], clusters: &[u32], periods: &[u32]) -> Vec<u32> {
-    let key = |at: usize| ([clusters, ids, periods].map(|all| all[at]), at as u32);
-    let mut keyed = Vec::from_iter((0..ids.len()).map(key));
-    keyed.sort_unstable();
-    keyed.into_iter().map(|(_, at)| at).collect()
+    let mut units = vec![(0, 0, 0); count_of(ids)];
+    ids.iter()
+        .zip(clusters)
+        .for_each(|(&id, &cluster)| units[id as usize] = (cluster, id, units[id as usize].2 + 1));
+    units.sort_unstable();
+    let (mut places, mut next) = (vec![0; units.len()], 0);
+    for (_, id, size) in units {
+        places[id as usize] = next;
+        next += size;
+    }
+    let mut order = vec![0; ids.len()];
+    for (&id, record) in ids.iter().zip(0..) {
+        order[places[id as usize]] = record;
+        places[id as usize] += 1;
+    }
+    for own in order.chunk_by_mut(|&a, &b| ids[a as usize] == ids[b as usize]) {
+        own.sort_unstable_by_key(|&record| (periods[record as usize], record));
+    }
+    order
 }
 
 impl Panel {
@@ -273,6 +288,11 @@ impl Panel {
             "no unit is untreated while others get '{action}', so its effect cannot be told from the calendar: a panel needs \
              units that start later, or never"
         )
+    }
+
+    /// Whether any control cell follows a treated one.
+    pub(super) fn has_a_pause(&self) -> bool {
+        self.units.iter().any(|unit| self.after_a_treatment(unit).next().is_some())
     }
 
     /// The untreated cells that follow a treated one.

@@ -4,10 +4,12 @@
 //! With many treated clusters that is `regression`. With few it is `paths`, whose errors are those of placebos.
 
 mod conclusion;
+mod details;
 mod events;
 mod evidence;
 mod familiar;
 mod figures;
+mod fitted;
 mod imputed;
 mod layout;
 mod paths;
@@ -16,6 +18,8 @@ mod regression;
 mod roughness;
 mod route;
 mod scale;
+mod spells;
 mod targets;
+mod units;
 
 pub(super) use conclusion::study;

@@ -3,12 +3,14 @@
 use nalgebra::DMatrix;
 
 use super::layout::{Panel, State, Unit};
-use crate::numeric::summary::{mean, standard_deviation};
+use crate::numeric::summary::{mean, standard_deviation, weighted_mean};
 
 /// A unit's own roughness is shrunk to the usual one as if by so many periods, within these limits.
 const PRIOR_PERIODS: (f64, f64) = (1.0, 50.0);
 /// Of the usual roughness. A path that is exactly flat is no surer than this.
 const LEAST_ROUGHNESS: f64 = 1e-3;
+/// A shorter past shows too little of a path's roughness.
+const SHORTEST_PAST: usize = 5;
 /// Pairs of periods are summed over about so many pairs of cells.
 const MOST_PAIRS: usize = 20_000_000;
 
@@ -73,10 +75,13 @@ pub(super) struct Variogram {
     shrinkage: Shrinkage,
     /// The mean squared step of all paths.
     usual: f64,
+    /// Roughness is judged before this period, since a treated path shows none of its later steps.
+    end: usize,
 }
 
-fn steps(path: &Path) -> Roughness {
-    let squares = Vec::from_iter(path.windows(2).map(|pair| (pair[1].1 - pair[0].1).powi(2)));
+fn steps(path: &Path, end: usize) -> Roughness {
+    let earlier = path.windows(2).filter(|pair| pair[1].0 < end);
+    let squares = Vec::from_iter(earlier.map(|pair| (pair[1].1 - pair[0].1).powi(2)));
     // Neighbouring steps share a residual, and so tell less than two.
     Roughness { mean: mean(&squares), count: 0.75 * squares.len() as f64 }
 }
@@ -88,10 +93,18 @@ impl Variogram {
         let stride = (groups.len() * periods * periods).div_ceil(MOST_PAIRS).min(groups.len().div_ceil(100));
         let paths = groups.iter().step_by(stride.max(1)).map(|units| path_of(panel, units, residuals));
         let paths = Vec::from_iter(paths.filter(|path| path.len() > 1));
-        let roughness = Vec::from_iter(paths.iter().map(steps));
+        let starts = panel.units.iter().filter_map(|unit| Some((unit.start?.into(), 1.0)));
+        let end =
+            Some(weighted_mean(starts) as usize).filter(|&start| start >= SHORTEST_PAST).unwrap_or(periods);
+        let roughness = paths.iter().map(|path| steps(path, end));
+        let roughness = Vec::from_iter(roughness.filter(|path| path.count > 0.0));
         let usual = mean(&Vec::from_iter(roughness.iter().map(|path| path.mean))).max(f64::MIN_POSITIVE);
-        let mut found =
-            Self { changes: DMatrix::zeros(periods, periods), shrinkage: Shrinkage::of(&roughness), usual };
+        let mut found = Self {
+            changes: DMatrix::zeros(periods, periods),
+            shrinkage: Shrinkage::of(&roughness),
+            usual,
+            end,
+        };
         let mut counts = DMatrix::<f64>::zeros(periods, periods);
         for path in &paths {
             let variance = found.variance_of(path);
@@ -112,7 +125,7 @@ impl Variogram {
 
     /// How rough a path is.
     pub(super) fn variance_of(&self, path: &Path) -> f64 {
-        self.shrinkage.variance(steps(path), self.usual).max(f64::MIN_POSITIVE)
+        self.shrinkage.variance(steps(path, self.end), self.usual).max(f64::MIN_POSITIVE)
     }
 
     /// The variance of a sum over periods whose weights add up to zero.

@@ -1,19 +1,20 @@
 //! Choosing a panel's estimator and its scale from the table's shape.
 
-use nalgebra::DMatrix;
+use nalgebra::DVector;
 
 use super::evidence::{Evidence, Trends};
 use super::imputed::Imputed;
-use super::layout::{Panel, State};
+use super::layout::Panel;
 use super::paths::{self, LONG_PAST, Paths, usable_controls};
-use super::regression::{Fit, Noise, Regressors, Solution};
+use super::regression::{Fit, Noise, Regressors, Solution, plain_residuals};
 use super::roughness::{Variogram, path_of};
+use super::spells::identified;
 use super::targets::Targets;
 use crate::error::{Error, Result, refuse};
-use crate::inference::Ratio;
 use crate::notes::{Note, NoteKind, Notes};
 use crate::numeric::summary::weighted_mean;
 use crate::quasi::records::Records;
+use crate::runtime::Runtime;
 use crate::settings::{Confidence, Estimator};
 
 /// With more treated clusters, their own outcomes show their noise.
@@ -22,8 +23,6 @@ const FEW_TREATED: usize = 12;
 const FEWEST_CONTROLS: usize = 8;
 /// Paths are forecast one by one, and no more than so many.
 const MOST_TREATED: usize = 300;
-/// An effect is taken to last if the period after it ends is this unlikely otherwise. Erring costs only precision.
-const LASTING: f64 = 0.1;
 /// Beside the outcomes' size: gaps below this are rounding, in a table that has no noise.
 const ROUNDING: f64 = 1e-7;
 
@@ -31,7 +30,7 @@ const ROUNDING: f64 = 1e-7;
 pub(super) struct Route {
     pub panel: Panel,
     pub evidence: Evidence,
-    trends: Vec<nalgebra::DVector<f64>>,
+    trends: Vec<DVector<f64>>,
     noise: Noise,
     estimator: Estimator,
     /// Whether the treated have a long past, and controls whose paths can be learned.
@@ -39,32 +38,10 @@ pub(super) struct Route {
     is_scaled: bool,
 }
 
-/// With independent noise and no leads.
-fn plain_residuals(
-    panel: &Panel,
-    trends: &[nalgebra::DVector<f64>],
-    changing: &DMatrix<f64>,
-) -> Result<Vec<f64>> {
-    Ok(Fit::new(&Regressors::new(panel, trends, changing), Noise::INDEPENDENT).solve()?.residuals)
-}
-
 impl Route {
     pub(super) fn new(records: &Records, mut panel: Panel, notes: &mut Notes) -> Result<Self> {
         let evidence = Evidence::read(records, &mut panel)?;
-        let before = panel.clone_if_any_stops();
-        let mut of_rows = Notes::default();
-        panel.identify(records, &mut of_rows)?;
-        if let Some(mut before) = before.filter(|_| does_the_effect_last(&panel, &evidence.changing)) {
-            let later = Vec::from_iter(before.units.iter().flat_map(|unit| before.after_a_treatment(unit)));
-            later.into_iter().for_each(|at| before.cells[at].state = State::Unused);
-            of_rows = Notes::default();
-            before.identify(records, &mut of_rows)?;
-            let text = "the effect seems to last after the action ends, so only a unit's periods before its first start are controls";
-            of_rows.add(Note::new(NoteKind::Choice, text));
-            panel = before;
-        }
-        notes.merge(&of_rows);
-
+        let mut panel = identified(panel, records, &evidence.changing, notes)?;
         let (estimator, has_long_paths) = chosen(&panel, records.call.estimation.estimator)?;
         // A long past tells all that a unit's size and its lasting evidence could.
         let is_told_by_the_past = has_long_paths && estimator == Estimator::GaussianPaths;
@@ -91,6 +68,13 @@ impl Route {
 
     /// What must be true of the untreated outcomes.
     pub(super) fn assumption(&self, estimator: Estimator) -> String {
+        if [Estimator::SyntheticControl, Estimator::SyntheticDid].contains(&estimator) {
+            return "Untreated, the treated would have gone on as a weighted mean of the controls did."
+                .into();
+        }
+        if [Estimator::Imputation, Estimator::CallawaySantanna, Estimator::Twfe].contains(&estimator) {
+            return "Untreated, the treated would have moved in parallel with the controls.".into();
+        }
         if estimator == Estimator::GaussianPaths && self.has_long_paths {
             return "Untreated, each treated unit would have gone on as the controls with such a past did."
                 .into();
@@ -123,7 +107,7 @@ impl Route {
         };
         let mut imputed = match self.estimator {
             Estimator::GaussianPaths => by_paths(self.is_scaled || !self.has_long_paths)?,
-            _ => self.rounded_off(by_regression(&fit, &solution, targets)?),
+            _ => self.rounded_off(by_regression(&fit, &solution, targets, records.call.runtime)?),
         };
         let is_open = records.call.estimation.estimator != Estimator::GlsImputation
             && self.estimator != Estimator::GaussianPaths;
@@ -158,19 +142,30 @@ impl Route {
         let units = Vec::from_iter(panel.units.chunks(1));
         let variogram = Variogram::new(panel, &units, &solution.residuals);
         let mut last = None;
-        fit.for_each_forecast(|unit, at, known| {
+        let controls =
+            panel.units.iter().filter(|unit| unit.start.is_none()).count().max(FEWEST_CONTROLS) as f64;
+        // The controls' mean is learned, and so is their spread.
+        let for_few_controls = (controls + 1.0) / (controls - 3.0);
+        fit.for_each_forecast(|unit, at, forecast| {
             let roughness = last.filter(|&(other, _)| other == unit).map(|(_, roughness)| roughness);
             let roughness = roughness
                 .unwrap_or_else(|| variogram.variance_of(&path_of(panel, units[unit], &solution.residuals)));
             last = Some((unit, roughness));
             if spreads[at].is_nan() {
-                let terms = [(at, -1.0)].into_iter().chain(known.iter().copied());
-                let contrast =
-                    Vec::from_iter(terms.map(|(cell, weight)| (panel.cells[cell].period as usize, weight)));
-                spreads[at] = (roughness * variogram.of_contrast(&contrast)).sqrt();
+                let contrast = Vec::from_iter(forecast.contrast(panel, at));
+                spreads[at] = (for_few_controls * roughness * variogram.of_contrast(&contrast)).sqrt();
             }
         });
         spreads
+    }
+
+    /// A target's variance and its degrees of freedom, had it been imputed under this noise.
+    pub(super) fn error_under(&self, noise: Noise, targets: &Targets, target: usize) -> Result<(f64, f64)> {
+        let regressors = Regressors::new(&self.panel, &[], &self.evidence.changing);
+        let fit = Fit::new(&regressors, noise);
+        let solution = fit.solve()?;
+        let effects = fit.effects(&solution, targets, &fit.gaps(&solution));
+        Ok((effects.covariance[(target, target)], effects.freedoms[target]))
     }
 
     /// For each unit, its part in the headline's numerator: its treated cells' gaps, less its pull on the controls' trends.
@@ -181,10 +176,10 @@ impl Route {
     }
 }
 
-fn by_regression(fit: &Fit, solution: &Solution, targets: &Targets) -> Result<Imputed> {
+fn by_regression(fit: &Fit, solution: &Solution, targets: &Targets, runtime: &Runtime) -> Result<Imputed> {
     let gaps = fit.gaps(solution);
-    let effects = fit.effects(solution, targets, &gaps);
-    Ok(Imputed { estimator: Estimator::GlsImputation, effects, leads: fit.leads()?, donors: None, gaps })
+    let (effects, leads) = runtime.join(|| fit.effects(solution, targets, &gaps), || fit.leads());
+    Ok(Imputed { estimator: Estimator::GlsImputation, effects, leads: leads?, donors: None, gaps })
 }
 
 fn diverges(imputed: &Imputed, confidence: &Confidence) -> bool {
@@ -210,39 +205,4 @@ fn chosen(panel: &Panel, asked: Estimator) -> Result<(Estimator, bool)> {
         _ => Estimator::GlsImputation,
     };
     Ok((estimator, has_paths && past >= LONG_PAST as f64))
-}
-
-impl Panel {
-    fn clone_if_any_stops(&self) -> Option<Self> {
-        self.units.iter().any(|unit| self.after_a_treatment(unit).next().is_some()).then(|| self.clone())
-    }
-}
-
-/// Whether the first period after an action ends has a gap, when it is taken for treated too.
-fn does_the_effect_last(panel: &Panel, changing: &DMatrix<f64>) -> bool {
-    let mut tried = panel.clone();
-    let mut firsts = vec![Vec::new(); panel.units.len()];
-    for (unit, own) in panel.units.iter().zip(&mut firsts) {
-        own.extend(panel.after_a_treatment(unit).filter(|&at| panel.cells[at - 1].action != panel.control));
-        own.iter().for_each(|&at| tried.cells[at].state = State::Unused);
-    }
-    let Ok(residuals) = plain_residuals(&tried, &[], changing) else { return false };
-    let mut is_seen = vec![false; panel.periods.len()];
-    tried.cells.iter().filter(|cell| cell.is_control()).for_each(|cell| is_seen[cell.period as usize] = true);
-    let of_cluster = |units: std::ops::Range<usize>| {
-        let cells = firsts[units]
-            .iter()
-            .flatten()
-            .filter(|&&at| is_seen[panel.cells[at].period as usize] && !residuals[at].is_nan());
-        cells.fold([0.0; 3], |[weight, sum, _], &at| {
-            [weight + panel.cells[at].weight, sum + panel.cells[at].weight * residuals[at], 0.0]
-        })
-    };
-    let clusters = Vec::from_iter(panel.clusters().map(of_cluster).filter(|[weight, ..]| *weight > 0.0));
-    // Too few cannot show that it does not.
-    clusters.len() < FEWEST_CONTROLS && panel.units.iter().all(|unit| unit.start != Some(0))
-        || Ratio::of_means(&clusters)
-            .numerator(&Confidence::default())
-            .p_value
-            .is_some_and(|p_value| p_value < LASTING)
 }

@@ -47,14 +47,13 @@ pub(super) fn two_way(
     else {
         return Found::NOTHING;
     };
-    let pulls = fitted.pulls_on_slopes(&DVector::from_fn(fitted.slopes.len(), |at, _| f64::from(at == 0)));
-    let part = |unit: usize| {
-        panel.units[unit].cells.clone().map(|at| weights[at] * pulls[at] * fitted.residuals[at]).sum()
-    };
-    let (rows, clusters) = (panel.of_records.len() as f64, panel.clusters().count() as f64);
-    let parameters = (fitted.columns_left() + panel.periods.len()) as f64;
-    let variance = clustered(panel, part) * clusters / (clusters - 1.0) * (rows - 1.0) / (rows - parameters);
-    Found::of(Figure::new(fitted.slopes[0], variance, clusters - 1.0, confidence))
+    let of_units =
+        panel.clusters().zip(0..).flat_map(|(units, cluster)| units.map(move |unit| (unit, cluster)));
+    let clusters =
+        of_units.flat_map(|(unit, cluster)| std::iter::repeat_n(cluster, panel.units[unit].cells.len()));
+    let (variance, freedom) =
+        fitted.error_of_first_slope(&Vec::from_iter(clusters), panel.of_records.len(), panel.periods.len());
+    Found::of(Figure::new(fitted.slopes[0], variance, freedom, confidence))
 }
 
 /// Errors are their conservative ones, with one effect for each start and period.

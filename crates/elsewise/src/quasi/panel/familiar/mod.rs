@@ -7,8 +7,11 @@ mod synthetic;
 
 use self::cells::outcomes;
 use super::layout::{Cell, Panel};
+use super::regression::{MANY_CLUSTERS, Noise};
 use super::route::Route;
+use super::targets::Targets;
 use crate::error::{Result, refuse};
+use crate::inference::Figure;
 use crate::quasi::records::Records;
 use crate::quasi::wording::{Contrast, Found};
 use crate::settings::Estimator;
@@ -53,7 +56,26 @@ impl<'a> Familiar<'a> {
         }
     }
 
-    pub(super) fn estimate(&self, estimator: Estimator) -> Result<Found> {
+    /// A few treated clusters cannot show their own noise, so a sandwich then gives way to what the controls show of
+    /// such a contrast (Conley and Taber, 2011). `target` is the same average among the targets.
+    pub(super) fn estimate(&self, estimator: Estimator, targets: &Targets, target: usize) -> Result<Found> {
+        let found = self.as_its_reference(estimator)?;
+        let panel = &self.route.panel;
+        let noise = match estimator {
+            _ if panel.count_clusters(|unit| panel.is_treated(unit)) >= MANY_CLUSTERS => return Ok(found),
+            Estimator::Twfe | Estimator::Imputation => Noise::INDEPENDENT,
+            Estimator::CallawaySantanna => Noise::WANDERING,
+            _ => return Ok(found),
+        };
+        let (borrowed, freedom) = self.route.error_under(noise, targets, target)?;
+        let widened = found.figure.filter(|_| freedom >= 1.0).map(|figure| {
+            let variance = borrowed.max(figure.measured.standard_error.powi(2));
+            Figure::new(found.estimate, variance, freedom, self.records.call.confidence())
+        });
+        Ok(Found { figure: widened, ..found })
+    }
+
+    fn as_its_reference(&self, estimator: Estimator) -> Result<Found> {
         let Self { records, route: Route { panel, evidence, .. }, contrast } = *self;
         let confidence = records.call.confidence();
         match estimator {

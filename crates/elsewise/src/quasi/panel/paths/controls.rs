@@ -9,6 +9,9 @@ use crate::quasi::panel::roughness::{Roughness, Shrinkage};
 
 /// The prior learns from so many periods around the first start. Its cost grows with their cube.
 const MOST_PERIODS_OF_THE_PRIOR: usize = 90;
+/// Of a usual step's variance. A treated path may wander so far in ways that no control's did, which leans its forecast
+/// on its latest periods.
+const OWN_WANDERING: f64 = 0.05;
 /// A control counts for at most so many times a usual one.
 const HEAVIEST: f64 = 10.0;
 
@@ -21,7 +24,7 @@ pub(super) struct Controls {
     /// The size of a usual step.
     pub unit: f64,
     pub prior: DMatrix<f64>,
-    /// That plus the weighted scatter.
+    /// That plus the weighted scatter, and a little wandering.
     pub covariance: DMatrix<f64>,
     /// The share of a path's variance that goes with the inverse of its size.
     pub by_size: BySize,
@@ -97,9 +100,10 @@ impl Controls {
         let (centre, paths) = about_their_mean(&raw, &weights);
         let scatter = scatter(&paths, &weights);
         prior.fit(&scatter, count as f64 - 1.0);
+        let wandering = prior.wandering(count as f64) * OWN_WANDERING;
         let prior = prior.scale();
         Some(Self {
-            covariance: &prior + scatter,
+            covariance: &prior + scatter + wandering,
             paths,
             weights,
             sizes,

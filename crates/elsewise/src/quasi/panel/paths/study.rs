@@ -226,8 +226,9 @@ impl Study<'_> {
             gaps[at] = controls.unit * (controls.standardised(series.level + gaps[at], period) - expected);
             if cell.is_treated() && series.units.len() == 1 {
                 let placebos = forecast.standardised.column(period);
-                spreads[at] =
-                    controls.unit * (variance * placebos.norm_squared() / placebos.len() as f64).sqrt();
+                // As in Student's law, the divisor allows for having learned the spread.
+                let usual = placebos.norm_squared() / (placebos.len() as f64 - 2.0);
+                spreads[at] = controls.unit * (variance * usual).sqrt();
             }
         }
     }

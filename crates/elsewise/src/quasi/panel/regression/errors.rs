@@ -4,106 +4,22 @@
 //! inflated for its leverage. The second is a gap less the usual effect of such cells, unless the treated clusters are
 //! too few to show their noise, which is then taken from the controls.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use nalgebra::{DMatrix, DVector};
 
+use super::direct::Direct;
 use super::fit::{Fit, Solution};
 use crate::inference::Masses;
 use crate::quasi::panel::figures::Figures;
-use crate::quasi::panel::layout::{Cell, Panel, State};
+use crate::quasi::panel::layout::State;
 use crate::quasi::panel::roughness::{Variogram, path_of};
 use crate::quasi::panel::targets::Targets;
 
-/// With fewer treated clusters, an estimate takes their noise from the controls.
-const MANY_CLUSTERS: usize = 8;
-/// Cells of one start and period have a usual effect of their own if so many clusters have them.
-const CLUSTERS_AN_EFFECT: usize = 4;
 /// A cluster with more of an estimate's variance is fitted exactly, and shows nothing of its noise.
 const HIGHEST_LEVERAGE: f64 = 0.95;
 /// So that the parts of a block of clusters stay in the cache.
 const CLUSTERS_AT_ONCE: usize = 256;
-
-/// Sums of cells that are alike.
-#[derive(Clone, Copy, Default)]
-struct Alike {
-    gaps: f64,
-    amounts: f64,
-    clusters: usize,
-    last_cluster: Option<u32>,
-}
-
-impl Alike {
-    fn add(&mut self, cluster: u32, gap: f64, amount: f64) {
-        self.gaps += gap;
-        self.amounts += amount;
-        self.clusters += usize::from(self.last_cluster.replace(cluster) != Some(cluster));
-    }
-}
-
-/// For each treated cell, its gap less the usual effect, inflated for its own part in that.
-fn departures(panel: &Panel, targets: &Targets, gaps: &[f64]) -> Vec<f64> {
-    let treatment = |cell: &Cell| (cell.action / targets.amount(cell)).to_bits();
-    let keys = |cell: &Cell| [(treatment(cell), Some((cell.period, cell.since))), (treatment(cell), None)];
-    let mut groups = HashMap::<_, usize>::new();
-    let mut sums = Vec::<Alike>::new();
-    let mut of_cells = Vec::new();
-    for unit in &panel.units {
-        for at in panel.positions(unit, State::Treated) {
-            let cell = &panel.cells[at];
-            let own = keys(cell).map(|key| {
-                *groups.entry(key).or_insert_with(|| {
-                    sums.push(Alike::default());
-                    sums.len() - 1
-                })
-            });
-            own.iter().for_each(|&group| {
-                sums[group].add(
-                    unit.cluster,
-                    cell.weight * cell.scale * gaps[at],
-                    cell.weight * cell.scale * targets.amount(cell),
-                )
-            });
-            of_cells.push((at, own));
-        }
-    }
-    let mut departures = vec![0.0; gaps.len()];
-    for (at, [own, all]) in of_cells {
-        let Alike { gaps: sum, amounts, clusters, .. } =
-            sums[if sums[own].clusters >= CLUSTERS_AN_EFFECT { own } else { all }];
-        let inflation = (clusters as f64 / (clusters as f64 - 1.0).max(1.0)).sqrt();
-        departures[at] = inflation * (gaps[at] - targets.amount(&panel.cells[at]) * sum / amounts);
-    }
-    departures
-}
-
-/// The treated cells' direct part in some estimates.
-pub(super) struct Direct<'a> {
-    targets: &'a Targets,
-    departures: Vec<f64>,
-    /// For each estimate, how many clusters have a part.
-    clusters: Vec<usize>,
-}
-
-impl<'a> Direct<'a> {
-    fn new(panel: &Panel, targets: &'a Targets, gaps: &[f64]) -> Self {
-        let mut alike = vec![Alike::default(); targets.len()];
-        for unit in &panel.units {
-            let shares =
-                panel.positions(unit, State::Treated).flat_map(|at| targets.shares(at, &panel.cells[at]));
-            shares.for_each(|(target, _)| alike[target].add(unit.cluster, 0.0, 0.0));
-        }
-        Self {
-            targets,
-            departures: departures(panel, targets, gaps),
-            clusters: alike.iter().map(|one| one.clusters).collect(),
-        }
-    }
-
-    fn is_thin(&self, target: usize) -> bool {
-        self.clusters[target] < MANY_CLUSTERS
-    }
-}
 
 /// One estimate's variance from one source, and the clusters' shares in it.
 #[derive(Clone, Copy, Default)]
@@ -134,16 +50,18 @@ impl Fit<'_> {
         let direct = Direct::new(self.panel, targets, gaps);
         // For each thin target and each of its clusters, the weight of every period.
         let mut contrasts = BTreeMap::<(u32, usize), BTreeMap<usize, f64>>::new();
-        self.for_each_forecast(|unit, at, known| {
-            for (target, share) in
-                targets.shares(at, &self.panel.cells[at]).filter(|one| direct.is_thin(one.0))
-            {
-                let contrast = contrasts.entry((self.panel.units[unit].cluster, target)).or_default();
-                for &(cell, weight) in [(at, -1.0)].iter().chain(known) {
-                    *contrast.entry(self.panel.cells[cell].period as usize).or_default() += share * weight;
+        if (0..targets.len()).any(|target| direct.is_thin(target)) {
+            self.for_each_forecast(|unit, at, forecast| {
+                for (target, share) in
+                    targets.shares(at, &self.panel.cells[at]).filter(|one| direct.is_thin(one.0))
+                {
+                    let contrast = contrasts.entry((self.panel.units[unit].cluster, target)).or_default();
+                    for (period, weight) in forecast.contrast(self.panel, at) {
+                        *contrast.entry(period).or_default() += share * weight;
+                    }
                 }
-            }
-        });
+            });
+        }
         let borrowed = self.borrowed_variances(solution, targets.len(), contrasts);
         self.figures(
             solution,
@@ -151,41 +69,6 @@ impl Fit<'_> {
             &self.slopes_of(targets),
             Some((&direct, &borrowed)),
         )
-    }
-
-    /// For each target, its slope in each of the regression's.
-    fn slopes_of(&self, targets: &Targets) -> DMatrix<f64> {
-        let width = self.regressors.width();
-        let mut slopes = DMatrix::zeros(width, targets.len());
-        self.for_each_forecast(|unit, at, known| {
-            for (target, share) in targets.shares(at, &self.panel.cells[at]) {
-                let sums = &mut slopes.as_mut_slice()[target * width..][..width];
-                self.regressors.add(unit, at, -share, sums);
-                known
-                    .iter()
-                    .for_each(|&(cell, weight)| self.regressors.add(unit, cell, share * weight, sums));
-            }
-        });
-        slopes
-    }
-
-    /// Each unit's part in the first target: its treated cells' gaps, and what its control cells do through the slopes.
-    pub(in crate::quasi::panel) fn parts_in_first(
-        &self,
-        solution: &Solution,
-        targets: &Targets,
-        gaps: &[f64],
-    ) -> Vec<f64> {
-        let direction = solution.equations.solve(&self.slopes_of(targets).columns(0, 1).into_owned());
-        let mut buffers = Default::default();
-        let of_unit = |unit: usize| {
-            let mut score = DMatrix::zeros(direction.nrows(), 1);
-            self.add_unit(unit, |at| solution.residuals[at], &mut buffers, score.as_mut_slice());
-            let treated = self.panel.positions(&self.panel.units[unit], State::Treated);
-            direction.dot(&score)
-                + treated.map(|at| targets.share_in_first(at, &self.panel.cells[at]) * gaps[at]).sum::<f64>()
-        };
-        (0..self.panel.units.len()).map(of_unit).collect()
     }
 
     /// The variance that each contrast has among the controls, scaled to its own cluster's roughness.

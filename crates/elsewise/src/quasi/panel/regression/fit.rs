@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use nalgebra::DMatrix;
+use nalgebra::{DMatrix, DVector};
 
 use super::noise::{Noise, Precision};
 use super::regressors::Regressors;
@@ -38,6 +38,48 @@ pub(in crate::quasi::panel) struct Solution {
     /// For each cell, its outcome less its fitted value and its unit's level.
     pub residuals: Vec<f64>,
     pub levels: Vec<f64>,
+}
+
+/// How a treated cell is forecast from its unit's control cells.
+#[derive(Clone, Copy)]
+pub(in crate::quasi::panel) struct Forecast<'a> {
+    /// The unit's first cell, and the places of those from it on.
+    start: usize,
+    places: &'a [usize],
+    weights: &'a [f64],
+}
+
+impl Forecast<'_> {
+    /// Each of those cells with its weight.
+    fn terms(self) -> impl Iterator<Item = (usize, f64)> {
+        self.places.iter().zip(self.weights).map(move |(place, &weight)| (self.start + place, weight))
+    }
+
+    /// From a value for each cell.
+    pub(super) fn of(self, values: &[f64]) -> f64 {
+        self.terms().map(|(cell, weight)| weight * values[cell]).sum()
+    }
+
+    /// The weight of each period in its error for the cell that it is of.
+    pub(in crate::quasi::panel) fn contrast(
+        self,
+        panel: &Panel,
+        at: usize,
+    ) -> impl Iterator<Item = (usize, f64)> {
+        [(at, -1.0)]
+            .into_iter()
+            .chain(self.terms())
+            .map(|(cell, weight)| (panel.cells[cell].period as usize, weight))
+    }
+}
+
+/// With independent noise and no leads.
+pub(in crate::quasi::panel) fn plain_residuals(
+    panel: &Panel,
+    trends: &[DVector<f64>],
+    changing: &DMatrix<f64>,
+) -> Result<Vec<f64>> {
+    Ok(Fit::new(&Regressors::new(panel, trends, changing), Noise::INDEPENDENT).solve()?.residuals)
 }
 
 fn patterns(regressors: &Regressors, noise: Noise) -> Vec<Pattern> {
@@ -152,8 +194,21 @@ impl<'a> Fit<'a> {
         values.clear();
         values.extend(pattern.controls.iter().map(|place| own.weight * value(own.cells.start + place)));
         pattern.precision.apply(values, pulls);
-        for ((place, lead), &pull) in pattern.controls.iter().zip(&pattern.leads).zip(&*pulls) {
-            self.regressors.add(unit, own.cells.start + place, pull, sums);
+        self.regressors.add_by_period(
+            self.regressors.features_of(unit),
+            &pattern.precision.periods,
+            pulls,
+            sums,
+        );
+        for (column, changing) in self.regressors.changing.column_iter().enumerate() {
+            let products = pattern
+                .controls
+                .iter()
+                .zip(&*pulls)
+                .map(|(place, pull)| pull * changing[own.cells.start + place]);
+            sums[self.regressors.first_changing() + column] += products.sum::<f64>();
+        }
+        for (lead, &pull) in pattern.leads.iter().zip(&*pulls) {
             lead.and_then(|lead| sums.get_mut(lead)).into_iter().for_each(|sum| *sum += pull);
         }
     }
@@ -173,12 +228,8 @@ impl<'a> Fit<'a> {
         let mut known = Vec::new();
         for pattern in &self.patterns {
             for &unit in &pattern.units {
-                let cells = self.panel.units[unit].cells.clone();
-                let own = &mut residuals[cells.clone()];
-                for (residual, at) in own.iter_mut().zip(cells) {
-                    *residual =
-                        self.panel.cells[at].outcome - self.regressors.fitted(unit, at, slopes.as_slice());
-                }
+                let own = &mut residuals[self.panel.units[unit].cells.clone()];
+                self.regressors.write_residuals(unit, slopes.as_slice(), own);
                 for (&place, lead) in pattern.controls.iter().zip(&pattern.leads) {
                     own[place] -= lead.and_then(|lead| slopes.get(lead)).unwrap_or(&0.0);
                 }
@@ -191,24 +242,20 @@ impl<'a> Fit<'a> {
         Ok(Solution { equations, slopes, residuals, levels })
     }
 
-    /// Visits each treated cell with its unit, and with its unit's control cells and their weights in its forecast.
-    pub(in crate::quasi::panel) fn for_each_forecast(
-        &self,
-        mut visit: impl FnMut(usize, usize, &[(usize, f64)]),
-    ) {
-        let mut weighted = Vec::new();
+    /// For each of a pattern's treated cells, the weights of its control cells in the forecast.
+    pub(super) fn forecasts(&self, pattern: &Pattern) -> Vec<Vec<f64>> {
+        let cells = self.panel.cells_of(&self.panel.units[pattern.units[0]]);
+        pattern.treated.iter().map(|&place| pattern.precision.forecast(cells[place].period)).collect()
+    }
+
+    /// Visits each treated cell with its unit and its forecast.
+    pub(in crate::quasi::panel) fn for_each_forecast(&self, mut visit: impl FnMut(usize, usize, Forecast)) {
         for pattern in &self.patterns {
-            let first = self.panel.units[pattern.units[0]].cells.start;
-            let of_place = |place: &usize| pattern.precision.forecast(self.panel.cells[first + place].period);
-            let forecasts = Vec::from_iter(pattern.treated.iter().map(of_place));
+            let forecasts = self.forecasts(pattern);
             for &unit in &pattern.units {
                 let start = self.panel.units[unit].cells.start;
                 for (place, weights) in pattern.treated.iter().zip(&forecasts) {
-                    weighted.clear();
-                    weighted.extend(
-                        pattern.controls.iter().zip(weights).map(|(known, &weight)| (start + known, weight)),
-                    );
-                    visit(unit, start + place, &weighted);
+                    visit(unit, start + place, Forecast { start, places: &pattern.controls, weights });
                 }
             }
         }
@@ -217,9 +264,7 @@ impl<'a> Fit<'a> {
     /// The residuals, less what a treated cell's own past foretells of it.
     pub(in crate::quasi::panel) fn gaps(&self, solution: &Solution) -> Vec<f64> {
         let mut gaps = solution.residuals.clone();
-        self.for_each_forecast(|_, at, known| {
-            gaps[at] -= known.iter().map(|&(known, weight)| weight * solution.residuals[known]).sum::<f64>();
-        });
+        self.for_each_forecast(|_, at, forecast| gaps[at] -= forecast.of(&solution.residuals));
         gaps
     }
 }

@@ -4,12 +4,15 @@
 //! Borusyak, Jaravel and Spiess, and under a random walk it compares with the last untreated period, as Callaway and
 //! Sant'Anna do. The table chooses the place between, and no choice can bias it.
 
+mod direct;
 mod errors;
 mod fit;
 mod leads;
 mod noise;
 mod regressors;
+mod slopes;
 
-pub(super) use fit::{Fit, Solution};
+pub(super) use direct::MANY_CLUSTERS;
+pub(super) use fit::{Fit, Solution, plain_residuals};
 pub(super) use noise::Noise;
 pub(super) use regressors::Regressors;

@@ -19,6 +19,8 @@ pub(in crate::quasi::panel) struct Noise {
 
 impl Noise {
     pub(in crate::quasi::panel) const INDEPENDENT: Self = Self { persistence: 0.0, nugget: 0.0 };
+    /// All but a random walk, under which only the last period counts.
+    pub(in crate::quasi::panel) const WANDERING: Self = Self { persistence: 0.9999, nugget: 0.0 };
 
     /// The one under which the controls' residuals are likeliest, whatever their units' levels.
     pub(in crate::quasi::panel) fn likeliest(panel: &Panel, residuals: &[f64]) -> Self {

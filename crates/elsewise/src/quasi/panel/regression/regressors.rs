@@ -55,28 +55,36 @@ impl<'a> Regressors<'a> {
             .then(|| self.width() + (-cell.since as usize - 2).min(self.leads - 1))
     }
 
-    fn features_of(&self, unit: usize) -> &[f64] {
+    pub(super) fn features_of(&self, unit: usize) -> &[f64] {
         let count = self.features.nrows();
         &self.features.as_slice()[unit * count..][..count]
     }
 
-    /// Adds so many times a cell's regressors to some sums, but for its lead.
-    pub(super) fn add(&self, unit: usize, at: usize, times: f64, sums: &mut [f64]) {
-        let features = self.features_of(unit);
-        let of_period = &mut sums[self.panel.cells[at].period as usize * features.len()..];
-        of_period.iter_mut().zip(features).for_each(|(sum, feature)| *sum += times * feature);
-        for column in 0..self.changing.ncols() {
-            sums[self.first_changing() + column] += times * self.changing[(at, column)];
+    /// Adds some features to the sums of each of some periods, so many times.
+    pub(super) fn add_by_period(&self, features: &[f64], periods: &[u32], times: &[f64], sums: &mut [f64]) {
+        for (at, feature) in features.iter().enumerate() {
+            for (&period, times) in periods.iter().zip(times) {
+                sums[period as usize * features.len() + at] += times * feature;
+            }
         }
     }
 
-    /// A cell's fitted value, but for its lead and its unit's level.
-    pub(super) fn fitted(&self, unit: usize, at: usize, slopes: &[f64]) -> f64 {
-        let features = self.features_of(unit);
-        let of_period = &slopes[self.panel.cells[at].period as usize * features.len()..];
-        let changing = (0..self.changing.ncols())
-            .map(|column| slopes[self.first_changing() + column] * self.changing[(at, column)]);
-        of_period.iter().zip(features).map(|(slope, feature)| slope * feature).chain(changing).sum()
+    /// Writes what the slopes leave of each of a unit's cells, but for their leads and its level.
+    pub(super) fn write_residuals(&self, unit: usize, slopes: &[f64], residuals: &mut [f64]) {
+        let (features, own) = (self.features_of(unit), &self.panel.units[unit]);
+        let cells = self.panel.cells_of(own);
+        residuals.iter_mut().zip(cells).for_each(|(residual, cell)| *residual = cell.outcome);
+        for (at, feature) in features.iter().enumerate() {
+            for (residual, cell) in residuals.iter_mut().zip(cells) {
+                *residual -= feature * slopes[cell.period as usize * features.len() + at];
+            }
+        }
+        for (changing, slope) in self.changing.column_iter().zip(&slopes[self.first_changing()..]) {
+            residuals
+                .iter_mut()
+                .zip(own.cells.clone())
+                .for_each(|(residual, at)| *residual -= slope * changing[at]);
+        }
     }
 }
 
