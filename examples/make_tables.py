@@ -30,11 +30,28 @@ def tables() -> dict[str, pd.DataFrame]:
     offers = {"any": "offered", "tinc": "amount", "got": "collected"}
     states = {"sid": "state", "year": "year", "unemployrt": "unemployment", "poverty": "poverty"}
     laws = {"post": "law", "l_homicide": "log_homicides"}
+    texas, card, transfers = (
+        source.load_pandas().data
+        for source in (causaldata.texas, causaldata.close_college, causaldata.gov_transfers)
+    )
+    expanded = ((texas.state == "Texas") & (texas.year >= 1993)).astype(int)
+    men = {
+        "black": "black",
+        "south": "south",
+        "smsa": "urban",
+        "nearc4": "near_college",
+        "educ": "schooling",
+        "lwage": "log_wage",
+    }
+    households = {"Income_Centered": "income", "Participation": "paid", "Support": "support"}
     return {
         "nhefs": nhefs[[*SMOKERS, "wt82_71"]],
         "nhefs_deaths": nhefs[SMOKERS].assign(months=months, died=nhefs.death),
         "incentives": renamed(thornton.dropna(), people | offers).round(2),
         "castle": renamed(castle, states | laws),
+        "prisons": texas[["state", "year"]].assign(expanded=expanded, prisoners=texas.bmprison.round()),
+        "schooling": renamed(card, men).assign(age=card.exper + card.educ + 6),
+        "transfers": renamed(transfers, households),
     }
 
 

@@ -44,7 +44,9 @@ def switched_on(starts: NDArray[np.int64], periods: int) -> Floats:
     return (np.arange(periods) >= starts[:, None]).astype(float)
 
 
-def panel(untreated: Floats, action: Floats, effects: Floats | float, flags: str = "", **of_units: Floats) -> Study:
+def panel(
+    untreated: Floats, action: Floats, effects: Floats | float, flags: str = "", **of_units: Floats
+) -> Study:
     """`effects` are those of one unit of the action."""
     unit, period = np.indices(untreated.shape).reshape(2, -1)
     gains = action * effects
@@ -74,6 +76,12 @@ def dose_that_switches_on(rng: Generator) -> Study:
     doses = rng.lognormal(0, 0.5, (150, 1))
     action = doses * switched_on(rng.choice([3, 6, NEVER], 150), 9)
     return panel(two_way(rng, (150, 9)), action, 0.5 + 0.1 * np.arange(9))
+
+
+def price_that_is_never_zero(rng: Generator) -> Study:
+    untreated = two_way(rng, (100, 10))
+    prices = 20 + 0.3 * untreated.mean(axis=1, keepdims=True) + 2 * wandering(rng, (100, 10), 0.5)
+    return panel(untreated, prices, -0.5)
 
 
 def sales_that_grow_in_percent(rng: Generator) -> Study:
@@ -112,7 +120,9 @@ def six_units(rng: Generator) -> Study:
 def weighted_counties(rng: Generator) -> Study:
     people = rng.lognormal(0, 1, 150)
     untreated = two_way(rng, (150, 8)) + rng.normal(size=(150, 8)) / np.sqrt(people)[:, None]
-    return panel(untreated, switched_on(rng.choice([3, 5, NEVER], 150), 8), 1.0, "--weight people", people=people)
+    return panel(
+        untreated, switched_on(rng.choice([3, 5, NEVER], 150), 8), 1.0, "--weight people", people=people
+    )
 
 
 def instrumented(
@@ -135,7 +145,11 @@ def judges(rng: Generator) -> Study:
     judge = rng.integers(80, size=4000)
     hidden = rng.normal(size=4000)
     jailed = (rng.normal(0, 0.35, 80)[judge] + hidden > 0).astype(int)
-    table = {"y": 0.5 * jailed + hidden + rng.normal(size=4000), "a": jailed, "z": [f"judge {one}" for one in judge]}
+    table = {
+        "y": 0.5 * jailed + hidden + rng.normal(size=4000),
+        "a": jailed,
+        "z": [f"judge {one}" for one in judge],
+    }
     return Study(pd.DataFrame(table), INSTRUMENT, 0.5)
 
 
@@ -150,7 +164,9 @@ def offer_to_whole_villages(rng: Generator) -> Study:
 
 def several_instruments_in_clusters(rng: Generator) -> Study:
     market = np.repeat(np.arange(60), 25)
-    instruments = {f"z{number}": rng.normal(size=60)[market] + 0.5 * rng.normal(size=1500) for number in range(5)}
+    instruments = {
+        f"z{number}": rng.normal(size=60)[market] + 0.5 * rng.normal(size=1500) for number in range(5)
+    }
     push = 0.25 * np.sum(list(instruments.values()), axis=0)
     flags = f"--instrument {','.join(instruments)} --cluster market"
     return instrumented(rng, push, -1.0, flags, rng.normal(size=60)[market], market=market, **instruments)
@@ -160,7 +176,9 @@ def instrument_with_fixed_effects(rng: Generator) -> Study:
     firm, year = np.indices((150, 8)).reshape(2, -1)
     levels = rng.normal(size=150)[firm] + rng.normal(size=8)[year]
     shock = levels + wandering(rng, (150, 8), 0.6).ravel()
-    return instrumented(rng, 0.5 * shock, 0.7, f"{INSTRUMENT} --within firm,year", levels, z=shock, firm=firm, year=year)
+    return instrumented(
+        rng, 0.5 * shock, 0.7, f"{INSTRUMENT} --within firm,year", levels, z=shock, firm=firm, year=year
+    )
 
 
 def placebo_with_curved_evidence(rng: Generator) -> Study:
@@ -248,6 +266,7 @@ KINDS: dict[str, list[Design]] = {
         action_that_stops,
         effect_that_outlasts_the_action,
         dose_that_switches_on,
+        price_that_is_never_zero,
         sales_that_grow_in_percent,
         rare_events,
         stores_in_few_treated_regions,

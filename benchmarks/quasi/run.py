@@ -63,7 +63,9 @@ def report(program: Path, design: Design, seeds: range) -> None:
     line = f"{design.__name__:36} {len(own) / len(seeds):5.2f} {own.covers.mean():6.2f} {width:5.2f} "
     for name, other in tables.items():
         both = own.index.intersection(other.index)
-        line += f"  {name} {typical(other.error[both]) / typical(own.error[both]):.2f}, {other.covers.mean():.2f}"
+        line += (
+            f"  {name} {typical(other.error[both]) / typical(own.error[both]):.2f}, {other.covers.mean():.2f}"
+        )
     print(line, flush=True)
 
 

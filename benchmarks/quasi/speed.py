@@ -58,7 +58,9 @@ def offer(rows: int) -> pd.DataFrame:
 
 def with_starts(table: pd.DataFrame) -> pd.DataFrame:
     """Each unit's first treated period, or 0 for never, as the peers ask."""
-    return table.assign(start=table.t.where(table.a == 1).groupby(table.unit).transform("min").fillna(0).astype(int))
+    return table.assign(
+        start=table.t.where(table.a == 1).groupby(table.unit).transform("min").fillna(0).astype(int)
+    )
 
 
 def pyfixest_twfe(table: pd.DataFrame) -> float:
@@ -122,7 +124,14 @@ def timed(work: Callable[[], T]) -> tuple[float, T]:
 def compare(program: Path, name: str, job: Job, path: Path) -> None:
     table = job.table()
     table.to_parquet(path)
-    words = ["time", "--format=%M", program, "estimate", path, *f"--outcome y --action a {job.flags} --json".split()]
+    words = [
+        "time",
+        "--format=%M",
+        program,
+        "estimate",
+        path,
+        *f"--outcome y --action a {job.flags} --json".split(),
+    ]
     seconds, done = timed(lambda: subprocess.run(words, capture_output=True, text=True, check=True))
     megabytes = int(done.stderr.split()[-1]) // 1024
     estimate = json.loads(done.stdout)["averages"][0]["estimate"]

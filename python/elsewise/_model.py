@@ -60,7 +60,11 @@ class UnitModel(Parameters):
         self.n_features_in_ = len(frame.names)
         if frame.is_named:
             self.feature_names_in_ = np.array(frame.names, dtype=object)
-        notes = training.notes + of_a_study + _notes.typed(self.summary().get("training", {}).get("typed_notes", []))
+        notes = (
+            training.notes
+            + of_a_study
+            + _notes.typed(self.summary().get("training", {}).get("typed_notes", []))
+        )
         self.notes_: list[str] = _notes.lines(notes)
         if self.verbose:
             print("", *self.notes_, sep="\n", file=sys.stderr)

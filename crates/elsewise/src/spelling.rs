@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use chrono::NaiveDate;
+use chrono::{NaiveDate, NaiveTime, Timelike};
 use serde::{Deserialize, Serialize};
+
+const SECONDS_A_DAY: f64 = 86_400.0;
 
 /// For each column that has one, by name.
 pub type Spellings = BTreeMap<String, Spelling>;
@@ -88,7 +90,12 @@ impl Notation {
             Self::Before(unit) | Self::After(unit) => {
                 text.contains(unit).then(|| text.replacen(unit, "", 1).replace(' ', "").parse().ok())?
             }
-            Self::Date => Some(NaiveDate::parse_from_str(text, "%Y-%m-%d").ok()?.to_epoch_days().into()),
+            Self::Date => {
+                let (day, time) = text.split_once([' ', 'T']).unwrap_or((text, "00:00:00"));
+                let day = NaiveDate::parse_from_str(day, "%Y-%m-%d").ok()?.to_epoch_days();
+                let seconds = time.parse::<NaiveTime>().ok()?.num_seconds_from_midnight();
+                Some(f64::from(day) + f64::from(seconds) / SECONDS_A_DAY)
+            }
             Self::Plain | Self::Labels(..) => None,
         }
     }

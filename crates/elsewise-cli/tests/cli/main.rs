@@ -17,3 +17,4 @@ mod shops;
 mod spelling;
 mod stored;
 mod streaming;
+mod studies;

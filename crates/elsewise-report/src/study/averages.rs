@@ -3,7 +3,7 @@
 use elsewise::{AverageEffect, Quantity};
 use maud::{Markup, html};
 
-use super::StudyReport;
+use super::{StudyReport, figure, nothing};
 use crate::chart::{Strip, Strips, measured};
 use crate::page::{part, section};
 use crate::words::{estimator_name, interval_cell, p_cell};
@@ -13,11 +13,14 @@ impl StudyReport {
         let digits = self.digits();
         let row = |(name, average): (String, &AverageEffect)| {
             let interval = interval_cell(average.interval, average.withheld, &average.despite, digits);
-            let figures = vec![digits.signed(average.estimate), interval, p_cell(average)];
+            let figures = vec![figure(average, digits), interval, p_cell(average)];
             Strip::new(name, measured(average.estimate, average.interval), figures)
         };
         let headings = ["", "Effect", &self.interval_name(), "p"];
-        html! { (Strips::new(&self.effect_title(), &headings, Some(0.0), averages.map(row).collect())) }
+        let headline = self.headline();
+        let title =
+            if headline.ratio { format!("Ratio of {}", self.study.outcome) } else { self.effect_title() };
+        html! { (Strips::new(&title, &headings, Some(nothing(headline)), averages.map(row).collect())) }
     }
 
     /// Effects on the outcome, each under a name. `heading` says what the names are.
@@ -26,7 +29,7 @@ impl StudyReport {
         heading: &str,
         effects: impl Iterator<Item = (String, Quantity)>,
     ) -> Markup {
-        let digits = self.digits();
+        let digits = self.digits_of_details();
         let row = |(name, effect): (String, Quantity)| {
             let estimate = effect.estimate.unwrap_or(f64::NAN);
             let interval = effect.interval.map_or("–".into(), |ends| digits.range(ends));

@@ -47,7 +47,7 @@ impl StudyReport {
         html! {
             p {
                 "Each figure is from a straight line on each side, through the rows within that distance. Wide ones are precise but "
-                "biased where the curve bends, and these intervals do not allow for that. The headline's does, and it is as precise as "
+                "biased where the curve bends, and these intervals do not allow for that. The headline's does, and it has the noise of "
                 "a bandwidth of " (digits.show(details.bandwidth)) "."
             }
             (self.effect_strips("Bandwidth", details.bandwidths.iter().map(|one| (digits.show(one.bandwidth), one.effect))))

@@ -33,23 +33,48 @@ fn digits_of(interval: Option<(f64, f64)>) -> Digits {
     Digits::of(interval.map_or(1.0, |(low, high)| (high - low) / 2.0), 2)
 }
 
+/// The value of no effect.
+fn nothing(average: &AverageEffect) -> f64 {
+    f64::from(average.ratio)
+}
+
+/// An effect with its sign, or a ratio.
+fn figure(average: &AverageEffect, digits: Digits) -> String {
+    if average.ratio { digits.show(average.estimate) } else { digits.signed(average.estimate) }
+}
+
+/// Such as `changing law from 0 to 1` or `one unit more of price`.
+fn change(average: &AverageEffect) -> String {
+    let term = average.term();
+    let of_treatments = || {
+        let (column, treatments) = term.rsplit_once(": ")?;
+        let (to, from) = treatments.split_once(" vs ")?;
+        Some(format!("changing {column} from {from} to {to}"))
+    };
+    let of_a_dose = term.strip_suffix(": one unit more").map(|column| format!("one unit more of {column}"));
+    of_a_dose.or_else(of_treatments).unwrap_or(term)
+}
+
 fn finding(headline: &AverageEffect) -> String {
-    let (term, outcome) = (headline.term(), &headline.outcome);
+    let (change, outcome) = (change(headline), &headline.outcome);
     let Some((low, high)) = headline.interval else {
-        return format!("This table cannot tell the effect of {term} on {outcome}.");
+        return format!("This table cannot tell the effect of {change} on {outcome}.");
     };
     let digits = digits_of(headline.interval);
-    let level = level_in_words(headline.level);
-    let range = format!("{level} confidence interval {}", digits.range((low, high)));
+    let (verb, sign) = match headline.estimate < 0.0 {
+        _ if headline.ratio => ("multiplies", 1.0),
+        true => ("lowers", -1.0),
+        false => ("raises", 1.0),
+    };
+    let (claim, ends) = if (low..=high).contains(&nothing(headline)) {
+        (format!("{change} has no clear effect on {outcome}"), (low, high))
+    } else {
+        let size = digits.show(sign * headline.estimate);
+        (format!("{change} {verb} {outcome} by {size}"), if sign < 0.0 { (-high, -low) } else { (low, high) })
+    };
     let reservation = headline.reservation().map_or(String::new(), |words| format!(", {words}"));
-    let is_clear = low > 0.0 || high < 0.0;
-    match is_clear {
-        true => format!(
-            "The effect of {term} on {outcome} is {} ({range}){reservation}.",
-            digits.signed(headline.estimate)
-        ),
-        false => format!("There is no clear effect of {term} on {outcome} ({range}){reservation}."),
-    }
+    let level = level_in_words(headline.level);
+    capitalised(&format!("{claim} ({level} confidence interval {}){reservation}.", digits.range(ends)))
 }
 
 impl From<Study> for StudyReport {
@@ -73,6 +98,16 @@ impl StudyReport {
         digits_of(self.headline().interval)
     }
 
+    /// The details are differences even where the headline is a ratio.
+    fn digits_of_details(&self) -> Digits {
+        match &self.study.details {
+            Some(Details::Panel(panel)) if self.headline().ratio => {
+                digits_of(panel.cohorts.iter().find_map(|one| one.effect.interval))
+            }
+            _ => self.digits(),
+        }
+    }
+
     fn interval_name(&self) -> String {
         format!("{} interval", level_in_words(self.headline().level))
     }
@@ -86,7 +121,11 @@ impl StudyReport {
         match (headline.interval, headline.withheld) {
             (Some(ends), _) => {
                 let detail = format!("{}: {}", self.interval_name(), self.digits().range(ends));
-                ("Average effect", self.digits().signed(headline.estimate), detail)
+                (
+                    if headline.ratio { "Ratio" } else { "Average effect" },
+                    figure(headline, self.digits()),
+                    detail,
+                )
             }
             (None, check) => (
                 "Average effect",
@@ -147,7 +186,7 @@ impl StudyReport {
             (section("trust", "How far can we trust this?", &self.trust()))
             (section("method", "Data and method", &self.method(&notes)))
         };
-        let subject = format!("{} and {}", headline.term(), self.study.outcome);
+        let subject = format!("{} by {}", self.study.outcome, headline.term());
         headed(&subject, &html! { h1.doubtful[is_in_doubt] { (self.finding) } }, &body)
     }
 }

@@ -34,7 +34,11 @@ impl StudyReport {
         };
         let of_the_treated = starts.map(|starts| ("Treated units", count(treated), starts));
         let of_placebos = details.placebo_error.filter(|_| self.headline().interval.is_some()).map(|error| {
-            ("Placebo error", self.digits().show(error), "the typical effect found for a control".into())
+            (
+                "Placebo error",
+                self.digits_of_details().show(error),
+                "the typical effect found for a control".into(),
+            )
         });
         of_the_treated.into_iter().chain(of_placebos).collect()
     }
@@ -86,7 +90,7 @@ impl StudyReport {
             plot.whisker(tone, f64::from(event.period), band);
             plot.dot(tone, (f64::from(event.period), effect.estimate), 0.0);
         }
-        let digits = self.digits();
+        let digits = self.digits_of_details();
         let rows = given().map(|(event, effect, band)| {
             vec![
                 event.period.to_string(),

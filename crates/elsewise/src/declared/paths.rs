@@ -8,7 +8,7 @@ use crate::quasi::UnitPaths;
 use crate::table::{Column, Table};
 
 /// A path's error follows Student's law. The controls' errors in real panels have about such tails.
-const FREEDOM: f64 = 6.0;
+const FREEDOM: f64 = 8.0;
 
 /// The standard deviation of that law.
 fn spread_of_the_law() -> f64 {

@@ -1,6 +1,6 @@
 //! The designs of a study. Each is one folder, and one row of [`DESIGNS`].
 
-mod copies;
+pub(crate) mod copies;
 mod fixed_effects;
 mod interface;
 mod randomised;

@@ -45,7 +45,7 @@ impl Estimates {
     }
 
     fn freedom(&self) -> f64 {
-        self.freedom.clamp(1.0, MOST_FREEDOM)
+        if self.freedom == f64::INFINITY { self.freedom } else { self.freedom.clamp(1.0, MOST_FREEDOM) }
     }
 
     /// How many standard errors an interval reaches.

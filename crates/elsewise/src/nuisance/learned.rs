@@ -39,14 +39,18 @@ impl Learned {
         let apart = (prepared.data.len() > MOST_LEARNING_ROWS).then(|| sample.apart(&prepared.data));
         let plan = apart.as_ref().map_or(whole, |(data, folds)| Plan { data, folds, ..whole });
 
-        let assignment = learn_assignment(prepared, None, &plan, &sample)?;
-        meter.advance(1, 0);
-        // The ends of follow-up are those of the whole table.
-        let censoring = schema.roles.observed.as_ref().map(|_| Hazards::fit(&whole, Ending::Censoring));
-        let censoring = censoring.transpose()?;
-        meter.advance(1, 0);
-        let means = Means::fit(&plan, schema, censoring.as_ref(), for_a_regression)?;
-        meter.advance(1, 0);
+        let of_actions = || learn_assignment(prepared, None, &plan, &sample).inspect(|_| meter.advance(1, 0));
+        let of_outcomes = || -> Result<_> {
+            // The ends of follow-up are those of the whole table.
+            let censoring = schema.roles.observed.as_ref().map(|_| Hazards::fit(&whole, Ending::Censoring));
+            let censoring = censoring.transpose()?;
+            meter.advance(1, 0);
+            let means = Means::fit(&plan, schema, censoring.as_ref(), for_a_regression)?;
+            meter.advance(1, 0);
+            Ok((censoring, means))
+        };
+        let (assignment, of_outcomes) = runtime.join(of_actions, of_outcomes);
+        let (assignment, (censoring, means)) = (assignment?, of_outcomes?);
         Ok(Self { means, assignment, censoring })
     }
 

@@ -1,8 +1,11 @@
 //! Student's law, for intervals and p-values. Degrees of freedom that are not above zero give NaN.
 
-use statrs::distribution::{ContinuousCDF, StudentsT};
+use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
 pub(crate) fn student_quantile(level: f64, freedom: f64) -> f64 {
+    if freedom == f64::INFINITY {
+        return Normal::standard().inverse_cdf(level);
+    }
     StudentsT::new(0.0, 1.0, freedom).map_or(f64::NAN, |law| law.inverse_cdf(level))
 }
 

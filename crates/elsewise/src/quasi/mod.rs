@@ -3,6 +3,7 @@
 //! Each reads its whole table at once, and gives a [`Study`](crate::study::Study) like any other design's.
 
 mod call;
+mod copies;
 mod cutoff;
 mod estimate;
 mod instrument;

@@ -175,7 +175,7 @@ pub struct CutoffDetails {
     pub cutoff: f64,
     /// Whether the side of the cutoff leaves the action open.
     pub fuzzy: bool,
-    /// That of the local linear regression which is as precise as the headline.
+    /// That of the local linear regression which has the headline's noise.
     pub bandwidth: f64,
     /// The jump in the action, from below the cutoff to above it.
     pub first_stage: Quantity,

@@ -120,7 +120,7 @@ impl fmt::Display for CutoffDetails {
         }
         let given = self.bandwidths.iter().filter(|one| one.effect.estimate.is_some());
         let heading = format!(
-            "By the bandwidth of a local line, with no allowance for bias (the headline is as precise as one of {})",
+            "By the bandwidth of a local line, with no allowance for bias (the headline has the noise of one of {})",
             rounded(self.bandwidth)
         );
         write_list(

@@ -175,6 +175,11 @@ pub fn covers(average: &AverageEffect, truth: f64) -> bool {
     average.interval.is_some_and(|(low, high)| low <= truth && truth <= high)
 }
 
+/// The share of some seeds whose headline covers the truth. A withheld one does not.
+pub fn coverage(seeds: u64, truth: f64, study: impl Fn(u64) -> Study) -> f64 {
+    (0..seeds).filter(|&seed| covers(&study(seed).averages[0], truth)).count() as f64 / seeds as f64
+}
+
 pub fn says(notes: &Notes, words: &str) -> bool {
     notes.lines().iter().any(|line| line.contains(words))
 }

@@ -63,10 +63,14 @@ fn fixed_effects_answer_for_the_firms_that_change_and_not_for_a_group_that_never
 }
 
 #[test]
-fn staggered_starts_get_a_warning_and_switches_at_random_get_none() {
+fn staggered_starts_with_one_repeal_get_a_warning_and_switches_at_random_get_none() {
     let warns = |is_staggered: bool| {
         let table = panel(60, |rng, firm, year, level| {
-            let a = if is_staggered { f64::from(year > firm % 5.0) } else { rng.coin(0.5) };
+            let a = if is_staggered {
+                f64::from(year > firm % 5.0 && (firm, year) != (0.0, 7.0))
+            } else {
+                rng.coin(0.5)
+            };
             [rng.normal(), a, level + a + 0.2 * year + rng.normal()]
         });
         says(&average(&within(&table, &["firm", "year"]), Among::All).notes(), "serve as controls")
@@ -115,15 +119,20 @@ fn nothing_is_divided_by_an_arm_without_events() {
 }
 
 #[test]
-fn staggered_starts_with_an_effect_that_grows_get_no_figure() {
-    let table = panel(200, |rng, firm, year, level| {
-        let years_treated = (year - firm % 5.0).max(0.0);
-        [
-            rng.normal(),
-            f64::from(years_treated > 0.0),
-            level + years_treated + 0.2 * year + 0.3 * rng.normal(),
-        ]
-    });
-    let found = average(&within(&table, &["firm", "year"]), Among::All);
-    assert_eq!((found.withheld, found.interval), (Some(elsewise::CheckName::UnevenEffects), None));
+fn an_effect_that_grows_is_imputed_under_staggered_starts_and_withheld_if_one_stops() {
+    let found = |with_a_repeal: bool| {
+        let table = panel(200, |rng, firm, year, level| {
+            let is_repealed = with_a_repeal && (firm, year) == (0.0, 7.0);
+            let years_treated = if is_repealed { 0.0 } else { (year - firm % 5.0).max(0.0) };
+            [
+                rng.normal(),
+                f64::from(years_treated > 0.0),
+                level + years_treated + 0.2 * year + 0.3 * rng.normal(),
+            ]
+        });
+        average(&within(&table, &["firm", "year"]), Among::All)
+    };
+    // Years 1 to 4 have controls, and their treated rows have had 1, 2, 3 and 4 years in the ratio 4 : 3 : 2 : 1.
+    assert!(covers(&found(false), 2.0), "{}", found(false));
+    assert_eq!(found(true).withheld, Some(elsewise::CheckName::UnevenEffects));
 }

@@ -55,7 +55,10 @@ impl Design for FixedEffects {
                 "fixed effects speak for the levels whose action changes, and not for `among={among}`: leave it out"
             );
         }
-        let dead_end = Some("Inside the levels, the action never changes or the evidence decides it");
+        let dead_end = Some(
+            "Inside the levels, the action never changes, changes in too few, or the evidence decides it. For a panel with few \
+             treated units, name its `id` and its `time` in the place of `within`",
+        );
         Ok(Procedure {
             needs: Needs { covariates: !question.cells.is_empty(), evidence: true, levels: self.0 },
             is_row_by_row: false,

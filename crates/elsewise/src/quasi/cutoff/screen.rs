@@ -8,6 +8,7 @@ use crate::diagnostic::{Check, CheckName, Checks};
 use crate::error::{Result, refuse};
 use crate::notes::{Note, NoteKind, Notes};
 use crate::numeric::summary::{mean, standard_deviation};
+use crate::quasi::copies;
 use crate::quasi::records::{Records, picked};
 use crate::quasi::wording::Contrast;
 use crate::settings::Estimator;
@@ -106,10 +107,10 @@ pub(super) fn screened<'t>(
     let mut is_kept = vec![true; placed.records.len()];
     heaps.records.iter().for_each(|&record| is_kept[record] = false);
     let kept = Vec::from_iter((0..is_kept.len()).filter(|&record| is_kept[record]));
-    let smooth = heaps.are_of_rounding().then(|| placed.take(&kept).ok()).flatten();
+    let smooth = heaps.are_usual().then(|| placed.take(&kept).ok()).flatten();
     let mut checks =
         Checks::from_iter(sorting::check(&smooth.as_ref().unwrap_or(&placed).sides, &heaps, running));
-    if let Some(smooth) = smooth.filter(|_| !wants_all) {
+    if let Some(smooth) = smooth.filter(|_| heaps.are_of_rounding() && !wants_all) {
         let text = format!(
             "lie on heaps of '{running}' and are left out, since a rounded value may be on the wrong side or of another kind of unit; \
              `trust` keeps them"
@@ -117,6 +118,7 @@ pub(super) fn screened<'t>(
         notes.add(Note::on_rows(NoteKind::RowsLeftOut, heaps.records.len(), text));
         placed = smooth;
     }
+    checks.extend(copies::check(&placed.records)?);
     checks.extend(placed.evidence_jumps()?);
     Ok((placed, checks))
 }

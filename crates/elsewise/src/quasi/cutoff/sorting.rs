@@ -13,6 +13,9 @@ const HEAP_EXCESS: f64 = 6.0;
 const VALUES_AROUND: usize = 5;
 /// Fewer heaps are no habit of rounding.
 const FEWEST_HEAPS: usize = 3;
+/// Ounces that are written as whole grams lie apart by gaps that differ less than this.
+const UNEVEN: f64 = 0.1;
+const MANY_RECORDS: f64 = 0.1;
 /// A sound table fails in each window with this chance.
 const BEYOND_CHANCE: f64 = 0.002;
 /// For a thousand points, in spreads of the running variable. The narrower sees sorting over a short way.
@@ -26,7 +29,10 @@ const NEWTON_STEPS: usize = 12;
 pub(super) struct Heaps {
     /// Their records.
     pub records: Vec<usize>,
-    count: usize,
+    /// Their places along the running variable.
+    places: Vec<f64>,
+    /// Of all records.
+    share: f64,
     is_at_the_cutoff: bool,
 }
 
@@ -48,16 +54,25 @@ impl Heaps {
             let (side, tied): (usize, &[Point]) = values[at];
             tied.iter().flat_map(move |point| sides[side].records_of(point))
         };
+        let records = Vec::from_iter(heaps.iter().flat_map(records_of));
         Self {
-            records: heaps.iter().flat_map(records_of).collect(),
-            count: heaps.len(),
+            share: records.len() as f64 / (sides[0].order.len() + sides[1].order.len()) as f64,
+            records,
+            places: heaps.iter().map(|&at| [-1.0, 1.0][values[at].0] * values[at].1[0].distance).collect(),
             is_at_the_cutoff: heaps.iter().any(|&at| at + 1 == below || at == below),
         }
     }
 
-    /// Whether values were rounded, whichever side of the cutoff they are on.
+    /// Whether heaps are usual, whichever side of the cutoff they are on.
+    pub(super) fn are_usual(&self) -> bool {
+        self.places.len() >= FEWEST_HEAPS
+    }
+
+    /// Whether they are evenly spaced, or hold many records. Others are only common values of a score.
     pub(super) fn are_of_rounding(&self) -> bool {
-        self.count >= FEWEST_HEAPS
+        let gaps = sorted(self.places.windows(2).map(|pair| pair[1] - pair[0]).collect());
+        let even = || gaps.iter().filter(|&gap| (gap / gaps[gaps.len() / 2] - 1.0).abs() < UNEVEN).count();
+        self.are_usual() && (3 * even() >= 2 * gaps.len() || self.share > MANY_RECORDS)
     }
 }
 
@@ -129,7 +144,7 @@ pub(super) fn check(sides: &Sides, heaps: &Heaps, running: &str) -> Option<Check
     let clearest = jumps.min_by(|a, b| a.1.total_cmp(&b.1));
 
     let sequel = "so units seem to have been moved across it, and those on its two sides are not alike";
-    if heaps.is_at_the_cutoff && !heaps.are_of_rounding() {
+    if heaps.is_at_the_cutoff && !heaps.are_usual() {
         return Some(Check::failed(
             CheckName::Sorting,
             format!("the values of '{running}' are heaped up right at the cutoff, {sequel}"),

@@ -26,6 +26,8 @@ const GREATEST_SIZE: f64 = 3000.0;
 const MOST_SIZES: usize = 36;
 /// The prior of the size's logarithm grows with the size to this power. A side of few values bears only a lower one.
 const PREFERENCE_FOR_ROUGHNESS: f64 = 2.0;
+/// Curves often bend most near the cutoff, and the process bends alike everywhere. So its squared bias counts so much.
+const FOR_SHARPER_BENDS: f64 = 1.4;
 /// The variance of the curvature at the cutoff, beside that of its change over the side.
 const CURVATURE: f64 = 0.3;
 
@@ -133,9 +135,7 @@ impl Spline {
         let greatest = (GREATEST_SIZE * standard_deviation(values)).max(least);
         let sizes =
             (0..MOST_SIZES).map(|step| least * STEP.powi(step as i32)).take_while(|&size| size <= greatest);
-        let preference = std::env::var("PR")
-            .map_or(PREFERENCE_FOR_ROUGHNESS, |v| v.parse::<f64>().unwrap())
-            .min(0.25 * (bins.len() as f64 - 2.0));
+        let preference = PREFERENCE_FOR_ROUGHNESS.min(0.25 * (bins.len() as f64 - 2.0));
         let of_size = |size: f64| {
             let posterior = Posterior::new(&process * (size * size), &line, &means, &noise)?;
             Some((posterior.log_likelihood + preference * size.ln(), posterior))
@@ -159,8 +159,7 @@ impl Spline {
         };
         Some(Self {
             weights: bins.iter().zip(&weights).flat_map(of_points).collect(),
-            allowance: std::env::var("AL").map_or(1.0, |v| v.parse::<f64>().unwrap())
-                * (doubt - variance).max(0.0),
+            allowance: FOR_SHARPER_BENDS * (doubt - variance).max(0.0),
             knots: [(0.0, value)]
                 .into_iter()
                 .chain(bins.iter().zip(&fitted).map(|(bin, &value)| (bin.distance, value)))

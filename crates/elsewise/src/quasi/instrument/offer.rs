@@ -60,12 +60,12 @@ pub(super) fn stages<'t>(
 
     let mut terms = inquiry.scores(&rows);
     let intention = inquiry.average(&rows, None);
-    for (side, of_outcome) in sides.into_iter().zip(terms.clone()) {
-        let on_this_side =
-            |(row, &amount): (&&Row, &f64)| if row.action[0] == side { amount } else { f64::NAN };
-        let means = records
-            .regressor(&clusters)?
-            .means(&Vec::from_iter(rows.iter().zip(&amounts).map(on_this_side)))?;
+    let regressor = records.regressor(&clusters)?;
+    let on_side = |&side: &f64| {
+        let known = |(row, &amount): (&&Row, &f64)| if row.action[0] == side { amount } else { f64::NAN };
+        regressor.means(&Vec::from_iter(rows.iter().zip(&amounts).map(known)))
+    };
+    for (means, of_outcome) in call.runtime.map(&sides, on_side)?.into_iter().zip(terms.clone()) {
         let score = |at: usize| Score {
             predicted: means[at],
             residual: amounts[at] - means[at],

@@ -13,6 +13,7 @@ use crate::estimator::Cases;
 use crate::inference::{Estimates, Figure, Masses, Ratio};
 use crate::numeric::NormalEquations;
 use crate::numeric::summary::{quantile, sorted, weighted_mean};
+use crate::quasi::copies;
 use crate::quasi::records::{Records, count_of, is_constant_in};
 use crate::quasi::scored::Scored;
 use crate::quasi::wording::{Contrast, Found};
@@ -25,7 +26,7 @@ const MOST_CONTROLS: usize = 500;
 /// With fewer rows for each column of the evidence, only the learners read it.
 const ROWS_A_CONTROL: usize = 5;
 const ROWS_A_BEND: usize = 30;
-const BENDS_A_COLUMN: usize = 8;
+const BENDS_A_COLUMN: usize = 10;
 const MOST_BENDS: usize = 120;
 /// No curve bends in so much of each end of a column.
 const TAIL: f64 = 0.01;
@@ -65,10 +66,10 @@ fn bends(columns: &DMatrix<f64>, most: usize) -> Vec<f64> {
     let mut hinges = Vec::new();
     for (values, column) in curved {
         let (low, high) = (quantile(&values, TAIL), quantile(&values, 1.0 - TAIL));
-        for knot in 1..=count {
-            let share = knot as f64 / (count + 1) as f64;
-            // Halfway between knots at even distances and at even ranks.
-            let place = 0.5 * (low + share * (high - low) + quantile(&values, share));
+        for knot in 0..count {
+            let share = (knot as f64 + 0.25) / (count as f64 - 0.5);
+            // Mostly at even distances, and partly at even ranks for a skewed column.
+            let place = 0.75 * (low + share * (high - low)) + 0.25 * quantile(&values, share);
             hinges.extend(column.iter().map(|value| (value - place).max(0.0)));
         }
     }
@@ -230,7 +231,8 @@ impl<'a, 't> Partialled<'a, 't> {
         }
         let ratio = Ratio(Estimates { covariance: terms.covariance * self.inflation, ..terms });
         let is_bounded = ratio.figure(records.call.confidence()).is_some();
-        let checks = Checks::from_iter((is_bounded && sums[0].ncols() > 1).then(|| agreement(&sums)));
+        let mut checks = Checks::from_iter(copies::check(records)?);
+        checks.extend((is_bounded && sums[0].ncols() > 1).then(|| agreement(&sums)));
         Ok(Stages {
             records: records.clone(),
             bins: self.bins(&index),

@@ -10,7 +10,7 @@ const PRIOR_PERIODS: (f64, f64) = (1.0, 50.0);
 /// Of the usual roughness. A path that is exactly flat is no surer than this.
 const LEAST_ROUGHNESS: f64 = 1e-3;
 /// A shorter past shows too little of a path's roughness.
-const SHORTEST_PAST: usize = 5;
+const SHORTEST_PAST: usize = 3;
 /// Pairs of periods are summed over about so many pairs of cells.
 const MOST_PAIRS: usize = 20_000_000;
 
@@ -94,8 +94,8 @@ impl Variogram {
         let paths = groups.iter().step_by(stride.max(1)).map(|units| path_of(panel, units, residuals));
         let paths = Vec::from_iter(paths.filter(|path| path.len() > 1));
         let starts = panel.units.iter().filter_map(|unit| Some((unit.start?.into(), 1.0)));
-        let end =
-            Some(weighted_mean(starts) as usize).filter(|&start| start >= SHORTEST_PAST).unwrap_or(periods);
+        let end = (weighted_mean(starts) as usize).max(SHORTEST_PAST);
+        let end = if paths.iter().any(|path| path[1].0 < end) { end } else { periods };
         let roughness = paths.iter().map(|path| steps(path, end));
         let roughness = Vec::from_iter(roughness.filter(|path| path.count > 0.0));
         let usual = mean(&Vec::from_iter(roughness.iter().map(|path| path.mean))).max(f64::MIN_POSITIVE);

@@ -9,9 +9,6 @@ use crate::quasi::panel::roughness::{Roughness, Shrinkage};
 
 /// The prior learns from so many periods around the first start. Its cost grows with their cube.
 const MOST_PERIODS_OF_THE_PRIOR: usize = 90;
-/// Of a usual step's variance. A treated path may wander so far in ways that no control's did, which leans its forecast
-/// on its latest periods.
-const OWN_WANDERING: f64 = 0.05;
 /// A control counts for at most so many times a usual one.
 const HEAVIEST: f64 = 10.0;
 
@@ -24,14 +21,14 @@ pub(super) struct Controls {
     /// The size of a usual step.
     pub unit: f64,
     pub prior: DMatrix<f64>,
-    /// That plus the weighted scatter, and a little wandering.
+    /// That plus the weighted scatter.
     pub covariance: DMatrix<f64>,
     /// The share of a path's variance that goes with the inverse of its size.
     pub by_size: BySize,
     pub shrinkage: Shrinkage,
 }
 
-/// A path of few records is rougher by their noise (Ferman and Pinto, 2019).
+/// A path of few records or of a small unit is rougher by their noise (Ferman and Pinto, 2019).
 #[derive(Clone, Copy)]
 pub(super) struct BySize {
     share: f64,
@@ -100,10 +97,9 @@ impl Controls {
         let (centre, paths) = about_their_mean(&raw, &weights);
         let scatter = scatter(&paths, &weights);
         prior.fit(&scatter, count as f64 - 1.0);
-        let wandering = prior.wandering(count as f64) * OWN_WANDERING;
         let prior = prior.scale();
         Some(Self {
-            covariance: &prior + scatter + wandering,
+            covariance: &prior + scatter,
             paths,
             weights,
             sizes,

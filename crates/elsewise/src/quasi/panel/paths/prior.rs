@@ -11,8 +11,6 @@ use crate::numeric::minimise;
 
 const PERSISTENCES_OF_NOISE: [f64; 3] = [0.0, 0.5, 0.8];
 const PERSISTENCES_OF_STEPS: [f64; 4] = [0.0, 0.5, 0.8, 0.95];
-/// The place of that among the kernels.
-const RANDOM_WALK: usize = 3 + PERSISTENCES_OF_NOISE.len();
 /// In periods.
 const WAVE: f64 = 5.0;
 /// A level and a trend are usually far larger than a step.
@@ -77,11 +75,6 @@ impl Prior {
     /// The scale of the inverse-Wishart law, which is added to the controls' scatter.
     pub(super) fn scale(&self) -> DMatrix<f64> {
         mixed(&self.kernels, &self.logarithms)
-    }
-
-    /// A random walk whose steps have a variance of one, times the prior's weight and so many paths more.
-    pub(super) fn wandering(&self, paths: f64) -> DMatrix<f64> {
-        &self.kernels[RANDOM_WALK] * (self.logarithms[0].exp() + paths)
     }
 
     /// Makes the scatter of so many paths likeliest.

@@ -14,7 +14,7 @@ pub(in crate::quasi::panel) struct Series {
     /// In each period, the mean residual of its control cells about its level, plus that. NaN where it has none.
     pub(super) values: Vec<f64>,
     pub(super) level: f64,
-    /// The records that it has in a usual period.
+    /// The weight of its records in a usual period, times its size if outcomes are in proportion to that.
     pub(super) size: f64,
     pub(super) start: usize,
 }
@@ -58,12 +58,10 @@ impl Series {
                 *weight += unit.weight;
             }
         }
-        let usual_records =
-            |unit: &Unit| weighted_mean(panel.cells_of(unit).iter().map(|cell| (cell.records.into(), 1.0)));
         Self {
             values: sums.iter().map(|(sum, weight)| level + sum / weight).collect(),
             level,
-            size: members().map(usual_records).sum(),
+            size: members().map(|unit| unit.weight).sum(),
             start: members().filter_map(|unit| unit.start).min().map_or(periods, |start| start as usize),
             units,
         }
