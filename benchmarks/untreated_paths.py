@@ -2,8 +2,9 @@
 
     python benchmarks/untreated_paths.py target/release/elsewise PANEL.csv ...
 
-Each file has a row for each unit and a column for each period. A draw cuts it at a late period, and marks one unit,
-a tenth of them or half of them as treated in the last fifth. Withheld draws are left out. Needs pandas.
+Each file has a row for each unit and a column for each period. A draw cuts it at a late period, and marks
+one unit, a tenth of them or half of them as treated in the last fifth. Withheld draws are left out. Needs
+pandas.
 """
 
 import argparse

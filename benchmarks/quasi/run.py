@@ -1,9 +1,9 @@
-"""How often the 95% interval of a panel, an instrument or a cutoff is given, and how often a given one covers.
+"""How often a panel, an instrument or a cutoff gets a 95% interval, and how often that covers.
 
-    python benchmarks/quasi/run.py target/release/elsewise [--tables 200] [--first-seed 0] [KIND or DESIGN ...]
+    python benchmarks/quasi/run.py target/release/elsewise [--tables 200] [--first-seed 0] [NAME ...]
 
-Each design's own estimator is followed by the familiar ones: their root mean squared error over its own, on the
-tables that both answer, and their coverage. Needs pandas.
+Each design's own estimator is followed by the familiar ones: their root mean squared error over its own,
+on the tables that both answer, and their coverage. Needs pandas.
 """
 
 import argparse

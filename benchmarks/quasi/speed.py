@@ -2,9 +2,9 @@
 
     python benchmarks/quasi/speed.py target/release/elsewise [JOB ...]
 
-Every tool reads the same Parquet file and may use every core. The best of three runs counts. elsewise is timed as a
-whole process, and a peer without its imports, after a small table has warmed it up. Needs GNU time, pandas, pyarrow,
-pyfixest, diff-diff, rdrobust, doubleml and lightgbm.
+Every tool reads the same Parquet file and may use every core. The best of three runs counts. elsewise is
+timed as a whole process, and a peer without its imports, after a small table has warmed it up. Needs GNU
+time, pandas, pyarrow, pyfixest, diff-diff, rdrobust, doubleml and lightgbm.
 """
 
 import argparse

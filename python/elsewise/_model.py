@@ -146,8 +146,8 @@ class UnitModel(Parameters):
         One record per unit cannot tell how much of its residual would follow it to another action. The
         shares declare that. Those left out are the model's: its contract, its repeats, or the default.
 
-        A panel needs no coupling: `whatif` gives each unit's untreated path. It, an instrument and a cutoff are
-        answered from X, which needs its controls too.
+        A panel needs no coupling: `whatif` gives each unit's untreated path. It, an instrument and a cutoff
+        are answered from X, which needs its controls too.
 
         Parameters
         ----------

@@ -17,11 +17,11 @@ from elsewise._units import LEVELS, Levels, Units
 
 
 class StudyUnits(Units):
-    """What `abduct` gives under `time`, `instrument` or `running`. Each question is answered from its whole table.
+    """What `abduct` gives for a panel, an instrument or a cutoff. It answers from its whole table.
 
-    It has `average_effect` and `group_effects`. A panel also has `whatif`, for the untreated path, `effect` and
-    `heterogeneity`; an instrument `heterogeneity`, and a `policy` over the offer. Any other question would assume
-    that nothing hidden drove the action, and is a `ValueError`.
+    It has `average_effect` and `group_effects`. A panel also has `whatif`, for the untreated path, `effect`
+    and `heterogeneity`; an instrument `heterogeneity`, and a `policy` over the offer. Any other question
+    would assume that nothing hidden drove the action, and is a `ValueError`.
     """
 
     def __init__(

@@ -92,11 +92,7 @@ fn a_withheld_study_draws_no_untreated_path_and_names_stay_text() {
         format!("{unit},<b>{t},{},{y}\n", i32::from(unit % 2 == 1 && t > 4))
     };
     folder.write("t.csv", format!("unit,t,a,<script>\n{}", String::from_iter((0..480).map(row))));
-    folder.run(
-        "analyze t.csv --outcome <script> --action a --id unit --time t --out out"
-            .replace(" <", "=<")
-            .as_str(),
-    );
+    folder.run("analyze t.csv --outcome=<script> --action a --id unit --time t --out out");
     let page = page(&folder);
     assert_shows(&page, "This table cannot tell the effect");
     assert_shows(&page, "<b>0");

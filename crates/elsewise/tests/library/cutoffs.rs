@@ -125,3 +125,14 @@ fn copies_are_withheld_and_coarse_cells_are_none() {
     let rounded = Column::Numbers(numbers(&coarse, "y").iter().map(|y| y.round()).collect());
     assert_eq!(study(&with_column(&coarse, "y", rounded)).averages[0].withheld, None);
 }
+
+#[test]
+fn a_rare_event_is_covered_though_none_may_lie_near_the_cutoff() {
+    let of_seed = |seed| {
+        study(&simulate(1000, seed, ["r", "a", "y"], |rng| {
+            let r = rng.between(-1.0, 1.0);
+            [r, f64::from(r >= 0.0), rng.coin(if r >= 0.0 { 0.02 } else { 0.0 })]
+        }))
+    };
+    assert!(coverage(100, 0.02, of_seed) >= 0.92);
+}

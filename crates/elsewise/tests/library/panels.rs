@@ -284,3 +284,93 @@ fn fixed_effects_on_a_large_table_are_the_regression_on_values_less_their_means(
     assert_near(found.averages[0].estimate, slope, 1e-9);
     assert_near(found.averages[0].standard_error.unwrap() / variance.sqrt(), 1.0, 1e-4);
 }
+
+#[test]
+fn a_group_of_periods_keeps_every_treated_row() {
+    let table = staggered(90, 13);
+    let is_late = Column::Flags(numbers(&table, "t").iter().map(|&t| t >= 3.0).collect());
+    let found =
+        try_estimate(&with_column(&table, "late", is_late), declare, |asked| asked.by = Some("late".into()))
+            .unwrap();
+    assert_near(found.averages[1].estimate, found.averages[0].estimate, 1e-9);
+}
+
+#[test]
+fn a_few_treated_units_that_are_noisier_than_the_controls_are_covered() {
+    let of_seed = |seed| {
+        let noise = numbers(&simulate(360, 1000 + seed, ["y"], |rng| [rng.normal()]), "y");
+        study(&panel(30, 12, seed, |cell| {
+            let more = 3.0 * noise[(12.0 * cell.unit + cell.t) as usize] * f64::from(cell.unit < 5.0);
+            [f64::from(cell.unit < 5.0 && cell.t >= 8.0), cell.untreated + more]
+        }))
+    };
+    assert!(coverage(60, 0.0, of_seed) >= 0.88);
+}
+
+#[test]
+fn a_treatment_is_refused_as_the_control() {
+    let reversed = try_estimate(&staggered(45, 14), declare, |asked| asked.control = Some("1".into()));
+    assert_refused(reversed, "what its units started from, which is a = 0");
+}
+
+#[test]
+fn evidence_that_jumps_at_the_start_is_named_until_it_is_ignored_or_trusted() {
+    let visits =
+        |cell: &Cell| 3.0 * f64::from(cell.unit < 50.0 && cell.t >= 4.0) + (cell.unit * (3.0 + cell.t)).sin();
+    let table = panel(100, 8, 15, |cell| {
+        [f64::from(cell.unit < 50.0 && cell.t >= 4.0), cell.untreated + visits(cell)]
+    });
+    let table = with_column(
+        &table,
+        "visits",
+        panel(100, 8, 15, |cell| [0.0, visits(cell)]).column("y").unwrap().clone(),
+    );
+    let found = study(&table);
+    assert_eq!(found.averages[0].withheld, Some(CheckName::EvidenceJumps));
+    assert!(says(&found.notes(), "'visits' jumps when the action starts"));
+    for (is_ignored, effect) in [(true, 3.0), (false, 0.0)] {
+        let design = |roles: &mut Roles| {
+            declare(roles);
+            if is_ignored { &mut roles.ignore } else { &mut roles.trust }.push("visits".into());
+        };
+        assert_near(try_estimate(&table, design, |_| ()).unwrap().averages[0].estimate, effect, 0.5);
+    }
+}
+
+#[test]
+fn a_lost_outcome_does_not_move_a_unit_s_start() {
+    let table = panel(60, 6, 16, |cell| {
+        let is_lost = cell.t == 3.0 && cell.unit < 15.0;
+        [f64::from(cell.unit < 30.0 && cell.t >= 3.0), if is_lost { f64::NAN } else { cell.untreated }]
+    });
+    let found = study(&table);
+    assert_eq!(
+        Vec::from_iter(details(&found).cohorts.iter().map(|one| (&one.start[..], one.units))),
+        [("3", 30)]
+    );
+}
+
+#[test]
+fn a_table_with_no_noise_gives_its_exact_effect() {
+    for treated in [1.0, 6.0] {
+        let table = panel(12, 6, 17, |cell| {
+            let a = f64::from(cell.unit < treated && cell.t >= 3.0);
+            [a, 10.0 + cell.unit + cell.t + 2.0 * a]
+        });
+        assert_near(study(&table).averages[0].estimate, 2.0, 1e-6);
+    }
+}
+
+#[test]
+fn a_drift_that_is_too_slight_to_withhold_widens_the_interval() {
+    let of_seed = |seed| {
+        study(&panel(60, 8, seed, |cell| {
+            [
+                f64::from(cell.unit < 30.0 && cell.t >= 4.0),
+                cell.untreated + 0.25 * cell.t * f64::from(cell.unit < 30.0),
+            ]
+        }))
+    };
+    let warned = Vec::from_iter((0..40).map(of_seed).filter(|found| says(&found.notes(), "seem to drift")));
+    assert!(warned.len() >= 5 && warned.iter().all(|found| covers(&found.averages[0], 0.0)));
+}

@@ -9,6 +9,7 @@ use crate::inference::{Estimates, Masses, Ratio};
 
 /// A point that has more of its side's value shows nothing of its own noise.
 const HIGHEST_LEVERAGE: f64 = 0.75;
+const UNSEEN_EVENTS: f64 = 2.0;
 /// Bandwidths are tried down from the longer side's length, in steps of this factor.
 const STEP: f64 = 1.04;
 const STEPS: usize = 256;
@@ -81,6 +82,8 @@ pub(super) struct Discontinuity<'a> {
     pub guess: f64,
     pub rest: Curves,
     pub amounts: Curves,
+    /// If most outcomes are the same, the mean squared departure of the others. Otherwise zero.
+    pub event: f64,
 }
 
 impl<'a> Discontinuity<'a> {
@@ -98,11 +101,17 @@ impl<'a> Discontinuity<'a> {
         let guess = of_outcomes.jump() * of_amounts.jump()
             / (of_amounts.jump().powi(2) + first_stage.covariance[(0, 0)]);
         if !is_fuzzy || !guess.is_finite() {
-            return Some(Self { sides, guess: 0.0, rest: of_outcomes, amounts: of_amounts });
+            return Some(Self { sides, guess: 0.0, rest: of_outcomes, amounts: of_amounts, event: 0.0 });
         }
         let rest =
             Vec::from_iter(outcomes.iter().zip(amounts).map(|(outcome, amount)| outcome - guess * amount));
-        Some(Self { sides, guess, rest: Curves::new(sides, &rest, weights)?, amounts: of_amounts })
+        Some(Self {
+            sides,
+            guess,
+            rest: Curves::new(sides, &rest, weights)?,
+            amounts: of_amounts,
+            event: 0.0,
+        })
     }
 
     fn as_a_ratio(&self, Estimates { values, covariance, freedom }: Estimates) -> Ratio {
@@ -114,9 +123,15 @@ impl<'a> Discontinuity<'a> {
         })
     }
 
+    /// Residuals show no noise where no event happened. This is the variance of a few more on each side (Agresti and
+    /// Coull, 1998).
+    fn for_unseen_events(&self, weights: [&[f64]; 2]) -> f64 {
+        UNSEEN_EVENTS * self.event * weights.iter().map(|own| weighted_sum(own, own).powi(2)).sum::<f64>()
+    }
+
     pub(super) fn ratio(&self) -> Ratio {
         let mut found = jumps(self.sides, self.rest.weights(), [&self.rest, &self.amounts]);
-        found.covariance[(0, 0)] += self.rest.allowance();
+        found.covariance[(0, 0)] += self.rest.allowance() + self.for_unseen_events(self.rest.weights());
         found.covariance[(1, 1)] +=
             self.amounts.allowance() + (found.values[1] - self.amounts.jump()).powi(2);
         self.as_a_ratio(found)
@@ -131,7 +146,9 @@ impl<'a> Discontinuity<'a> {
     /// By local linear regression, with no allowance for bias.
     pub(super) fn at_bandwidth(&self, bandwidth: f64) -> Option<Ratio> {
         let [below, above] = self.lines(bandwidth)?;
-        Some(self.as_a_ratio(jumps(self.sides, [&below, &above], [&self.rest, &self.amounts])))
+        let mut found = jumps(self.sides, [&below, &above], [&self.rest, &self.amounts]);
+        found.covariance[(0, 0)] += self.for_unseen_events([&below, &above]);
+        Some(self.as_a_ratio(found))
     }
 
     /// That at which a local line's weights are as even as the splines'.

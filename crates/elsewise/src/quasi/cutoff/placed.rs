@@ -3,6 +3,7 @@
 use super::jump::Discontinuity;
 use super::sides::{Places, Sides, ties};
 use crate::error::{Error, Result, refuse};
+use crate::numeric::summary::mean;
 use crate::quasi::records::{Records, picked};
 
 /// Fewer cannot show both a side's curve and its noise.
@@ -18,6 +19,20 @@ pub(super) struct Placed<'t> {
     pub clusters: Vec<u32>,
     pub places: Places,
     pub sides: Sides,
+}
+
+/// If most outcomes are the least or the greatest, the mean squared distance of the others from that. Otherwise zero.
+fn squared_event(outcomes: &[f64]) -> f64 {
+    let of_end = |end: f64| {
+        let squares = Vec::from_iter(
+            outcomes.iter().filter(|&&outcome| outcome != end).map(|outcome| (outcome - end).powi(2)),
+        );
+        (1..outcomes.len().div_ceil(2)).contains(&squares.len()).then(|| mean(&squares))
+    };
+    [f64::min, f64::max]
+        .into_iter()
+        .find_map(|pick| of_end(outcomes.iter().copied().reduce(pick)?))
+        .unwrap_or(0.0)
 }
 
 impl<'t> Placed<'t> {
@@ -54,11 +69,14 @@ impl<'t> Placed<'t> {
     pub(super) fn discontinuity(&self, outcomes: &[f64]) -> Result<Discontinuity<'_>> {
         let found =
             Discontinuity::new(&self.sides, outcomes, &self.amounts, &self.records.weights, self.is_fuzzy());
-        found.ok_or_else(|| {
+        let too_large = || {
             Error::Input(
                 "no curve can be fitted, since the outcomes or the running variable are too large".into(),
             )
-        })
+        };
+        let mut found = found.ok_or_else(too_large)?;
+        found.event = squared_event(&self.records.outcomes);
+        Ok(found)
     }
 
     /// The outcomes less what the evidence tells of their noise (Noack, Olma and Rothe, 2021).

@@ -9,7 +9,7 @@ use std::ops::Range;
 use nalgebra::{DMatrix, DVector};
 
 use super::sides::{Point, Side, neighbour_residuals, ties};
-use crate::numeric::summary::{mean, softmax, standard_deviation, weighted_mean};
+use crate::numeric::summary::{mean, quantile, softmax, sorted, standard_deviation, weighted_mean};
 
 /// They are narrowest at the cutoff.
 const BINS: f64 = 40.0;
@@ -18,6 +18,9 @@ const FURTHEST: f64 = 6.0;
 /// A bin's noise is that of about so many points around it, and at least this part of the side's.
 const POINTS_A_NOISE: usize = 60;
 const LEAST_NOISE: f64 = 0.05;
+/// If the median squared residual is under this share of their mean, the side has one noise throughout.
+const SPARSE: f64 = 0.01;
+const POINTS_FOR_A_MEDIAN: usize = 2000;
 /// The process's size runs from so many times the error of the side's mean, in steps of this factor, up to so many
 /// times the spread of the values.
 const LEAST_SIZE: f64 = 3.0;
@@ -56,6 +59,9 @@ fn bins(side: &Side, values: &[f64]) -> Vec<Bin> {
         Vec::from_iter(neighbour_residuals(points, values).iter().map(|residual| residual * residual));
     let rounding = f64::EPSILON * mean(&Vec::from_iter(values.iter().map(|value| value * value)));
     let least = (LEAST_NOISE * mean(&squares)).max(rounding).max(f64::MIN_POSITIVE.sqrt());
+    // Where events are rare, a bin that happens to have none would seem the surest.
+    let some = sorted(squares.iter().step_by(squares.len().div_ceil(POINTS_FOR_A_MEDIAN)).copied().collect());
+    let of_all = Some(mean(&squares)).filter(|all| quantile(&some, 0.5) < SPARSE * all);
     let mut starts: Vec<(usize, usize)> = Vec::new();
     let mut end = 0;
     for tied in ties(points) {
@@ -68,7 +74,8 @@ fn bins(side: &Side, values: &[f64]) -> Vec<Bin> {
         let own = &points[start..end];
         let weight: f64 = own.iter().map(|point| point.weight).sum();
         let first = start.saturating_sub(POINTS_A_NOISE / 2);
-        let noise = mean(&squares[first..points.len().min(end.max(first + POINTS_A_NOISE))]).max(least);
+        let around = &squares[first..points.len().min(end.max(first + POINTS_A_NOISE))];
+        let noise = of_all.unwrap_or_else(|| mean(around)).max(least);
         Bin {
             points: start..end,
             distance: weighted_mean(own.iter().map(|point| (point.distance, point.weight))),

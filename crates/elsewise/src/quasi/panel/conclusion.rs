@@ -35,6 +35,9 @@ pub(in crate::quasi) fn study(call: Call) -> Result<Conclusion> {
     records.roles.within.clear();
 
     let control = if let Contrast::Treatments { control, .. } = contrasts[0] { control } else { 0.0 };
+    if contrasts[0] != Contrast::Dose {
+        refuse_a_late_control(&records, control)?;
+    }
     let mut panel = Panel::read(&records, control)?;
     if evidence::audit(&mut records, &panel, &mut notes)? {
         panel = Panel::read(&records, control)?;
@@ -59,6 +62,9 @@ pub(in crate::quasi) fn study(call: Call) -> Result<Conclusion> {
         study.add(averages, others);
     }
     study.by = groups.as_ref().map(|(name, _)| name.clone());
+    let text =
+        format!("the event study, the cohorts and any donors are those of {}", study.averages[0].term());
+    study.warnings.extend((contrasts.len() > 1).then(|| Note::new(NoteKind::Explanation, text)));
     let is_given = fitted.average(contrasts[0], None, Estimator::default())?.withheld.is_none();
     study.details = Some(Details::Panel(fitted.details(is_given)?));
     if !call.with_units {
@@ -91,6 +97,22 @@ fn contrasts(records: &Records) -> Result<Option<Vec<Contrast>>> {
     let switches_on =
         untreated >= OFTEN_NONE * actions.len() as f64 && actions.iter().all(|&dose| dose >= 0.0);
     Ok((switches_on && !is_named).then(|| vec![Contrast::Dose]))
+}
+
+/// With a treatment for the control, the units that have yet to start would pass for the treated.
+fn refuse_a_late_control(records: &Records, control: f64) -> Result<()> {
+    let action = &records.action;
+    if action.obvious_control() == Some(control) {
+        return Ok(());
+    }
+    match control_at_the_start(records)? {
+        Some(first) if first != control => refuse!(
+            "a panel compares each treatment with what its units started from, which is {} = {}: make that the `control`, or the `from`",
+            action.name(),
+            action.text(first)
+        ),
+        _ => Ok(()),
+    }
 }
 
 /// The commonest action of the first period.

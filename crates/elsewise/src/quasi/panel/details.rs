@@ -18,9 +18,13 @@ impl Fitted<'_> {
         let is_headline =
             |at: usize| panel.cells[at].is_treated() && arm(self.contrasts, &panel.cells[at]) == Some(0);
         let mut sizes = vec![0; panel.periods.len()];
-        (0..panel.cells.len())
-            .filter(|&at| panel.cells[at].since == 0 && is_headline(at))
-            .for_each(|at| sizes[panel.cells[at].start()] += 1);
+        for unit in &panel.units {
+            let cells = unit.cells.clone().filter(|&at| is_headline(at));
+            let mut last = None;
+            for start in cells.map(|at| panel.cells[at].start()) {
+                sizes[start] += usize::from(last.replace(start) != Some(start));
+            }
+        }
         let cohort = |&(start, target): &(usize, usize)| Cohort {
             start: panel.periods[start].clone(),
             units: sizes[start],

@@ -2,11 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use nalgebra::DVector;
+
 use super::figures::chance_for_a_band;
 use super::imputed::{Imputed, Leads};
 use super::layout::Panel;
+use super::targets::Targets;
 use crate::diagnostic::{Check, CheckName};
 use crate::inference::Measured;
+use crate::notes::{Note, NoteKind};
+use crate::numeric::rounded;
 use crate::numeric::summary::weighted_mean;
 use crate::settings::Confidence;
 use crate::study::{Event, PathPoint, Quantity};
@@ -14,6 +19,7 @@ use crate::study::{Event, PathPoint, Quantity};
 /// A sound panel fails by its drift with this chance, and by any single period with the second.
 const PLAIN_DRIFT: f64 = 0.005;
 const PLAIN_STEP: f64 = 0.002;
+const SIGNS_OF_A_DRIFT: f64 = 0.05;
 
 impl Leads {
     /// None if no unit has two periods before its start.
@@ -48,6 +54,26 @@ impl Leads {
     pub(super) fn largest_step(&self) -> Option<f64> {
         let placebos = self.figures.values.iter().take(self.periods.len());
         placebos.clone().zip(placebos.skip(1)).map(|(one, next)| (next - one).abs()).reduce(f64::max)
+    }
+}
+
+impl Imputed {
+    /// Widens the regression's intervals for a drift that is too slight to withhold them, had it gone on.
+    pub(super) fn allow_for_a_drift(&mut self, targets: &Targets, confidence: &Confidence) -> Option<Note> {
+        let count = self.leads.periods.len();
+        let drift = (count > 0).then(|| self.leads.figures.found(count, confidence).figure)??;
+        drift.p_value.filter(|&p_value| p_value < SIGNS_OF_A_DRIFT)?;
+        // A forecast rests on the past from its middle on.
+        let before = 0.5 * (count + 1) as f64;
+        let biases = DVector::from_fn(targets.len(), |target, _| {
+            drift.measured.estimate * targets.periods_since(target, before)
+        });
+        self.effects.covariance.ger(1.0, &biases, &biases, 1.0);
+        let text = format!(
+            "before their start the treated seem to drift from the controls by {} a period, so the intervals allow for that to go on",
+            rounded(drift.measured.estimate)
+        );
+        Some(Note::new(NoteKind::Design, text))
     }
 }
 

@@ -107,6 +107,8 @@ pub(super) struct Evidence {
     pub lasting: Vec<String>,
     /// A row for each cell, and a column for each input that changes over time.
     pub changing: DMatrix<f64>,
+    /// Those of its columns, with their names, that nobody has vouched for as coming before the action.
+    pub doubted: Vec<(usize, String)>,
 }
 
 impl Evidence {
@@ -127,11 +129,11 @@ impl Evidence {
             adjust_for_records(records, &of_records, panel)?;
         }
         if changing.is_empty() {
-            return Ok(Self { lasting, changing: DMatrix::zeros(panel.cells.len(), 0) });
+            return Ok(Self { lasting, changing: DMatrix::zeros(panel.cells.len(), 0), doubted: Vec::new() });
         }
         let mut of_cells = vec![0; panel.cells.len()];
         panel.of_records.iter().enumerate().for_each(|(record, &cell)| of_cells[cell as usize] = record);
-        let inputs = records.inputs(&changing, &of_cells)?.values;
+        let Inputs { names, values: inputs, .. } = records.inputs(&changing, &of_cells)?;
         let most = MOST_CHANGING.min(panel.cells.iter().filter(|cell| cell.is_control()).count() / 4);
         if inputs.ncols() > most {
             refuse!(
@@ -141,7 +143,17 @@ impl Evidence {
                 listing(&changing)
             );
         }
-        Ok(Self { lasting, changing: inputs })
+        let is_of = |input: &str, column: &str| {
+            input.strip_prefix(column).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+        };
+        let doubt = |(at, input): (usize, &String)| {
+            let column =
+                changing.iter().filter(|column| is_of(input, column)).max_by_key(|column| column.len())?;
+            (records.call.roles.evidence.is_none() && !records.roles.trusts(column))
+                .then(|| (at, column.clone()))
+        };
+        let doubted = names.iter().enumerate().filter_map(doubt).collect();
+        Ok(Self { lasting, changing: inputs, doubted })
     }
 }
 

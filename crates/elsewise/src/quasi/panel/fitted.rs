@@ -82,6 +82,7 @@ impl<'a> Fitted<'a> {
             let text = "the table has too few periods or units before the start to check the earlier trends";
             notes.add(Note::new(NoteKind::Explanation, text));
         }
+        checks.extend(route.mediation(records, &targets, &imputed)?);
         let fault = imputed.effects.found(0, confidence).figure.is_none().then(|| {
             "with a single control unit or cluster, an effect cannot be told from a shock to either. If there are no such \
              shocks, pass the id and the time to `within`, and a column that names each row to `cluster`"
@@ -163,7 +164,7 @@ impl<'a> Fitted<'a> {
         Ok(found.judged(unjudged, &checks, records))
     }
 
-    /// A group with controls of its own is a panel of its own, so its trends may differ. None if it has no treated rows.
+    /// A group of whole units, with controls among them, is a panel of its own, so its trends may differ. None if it has no treated rows.
     pub(super) fn in_group(
         &self,
         contrast: Contrast,
@@ -178,7 +179,10 @@ impl<'a> Fitted<'a> {
         let records = &self.records.take(members);
         let panel = Panel::read(records, self.panel().control)?;
         let last_start = panel.units.iter().filter_map(|unit| unit.start).min();
-        let has_controls = panel.count_clusters(|unit| unit.start != last_start) >= FEWEST_OWN_CONTROLS;
+        let has_whole_units = panel.cells.len()
+            == panel.units.iter().map(|unit| self.cells_beside(members[unit.record])).sum::<usize>();
+        let has_controls =
+            has_whole_units && panel.count_clusters(|unit| unit.start != last_start) >= FEWEST_OWN_CONTROLS;
         let contrasts = [contrast];
         let own = (has_controls || self.in_groups.is_empty())
             .then(|| Fitted::new(records, panel, &contrasts, &[], &mut Notes::default()));
@@ -186,6 +190,12 @@ impl<'a> Fitted<'a> {
             Some(Ok(own)) => own.average(contrast, None, asked).map(Some),
             _ => self.average(contrast, Some(number), asked).map(Some),
         }
+    }
+
+    /// How many cells a record's unit has.
+    fn cells_beside(&self, record: usize) -> usize {
+        let Panel { units, of_records, .. } = self.panel();
+        units[units.partition_point(|unit| unit.cells.end <= of_records[record] as usize)].cells.len()
     }
 
     pub(super) fn others(&self, contrast: Contrast) -> Vec<AverageEffect> {

@@ -1,13 +1,12 @@
 //! A table as units, periods and the cells where they meet.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::periods::Periods;
+use crate::data::cells;
 use crate::error::{Result, refuse};
-use crate::notes::{Note, NoteKind, Notes};
-use crate::numeric::Components;
 use crate::quasi::records::{Records, count_of, is_constant_in};
-use crate::table::listing;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum State {
@@ -98,13 +97,41 @@ fn in_order(ids: &[u32], clusters: &[u32], periods: &[u32]) -> Vec<u32> {
     order
 }
 
+/// The treated rows that have no outcome. They still tell when a treatment began.
+#[derive(Default)]
+struct Unseen {
+    /// Each row's unit.
+    ids: Vec<u32>,
+    treated: HashSet<(u32, u32)>,
+}
+
+impl Unseen {
+    fn new(records: &Records, id: &str, lost: &[(usize, u32)], control: f64) -> Result<Self> {
+        if lost.is_empty() {
+            return Ok(Self::default());
+        }
+        let ids = cells::name_codes(records.call.table, id)?;
+        let actions = records.action.variable.read(records.call.table)?;
+        let treated = lost.iter().filter(|(row, _)| !actions[*row].is_nan() && actions[*row] != control);
+        Ok(Self { treated: treated.map(|&(row, period)| (ids[row], period)).collect(), ids })
+    }
+
+    /// For the unit of a row, which is treated in this period.
+    fn began(&self, row: usize, period: u32) -> u32 {
+        let is_treated =
+            |earlier: &u32| self.ids.get(row).is_some_and(|&id| self.treated.contains(&(id, *earlier)));
+        (0..period).rev().take_while(is_treated).last().unwrap_or(period)
+    }
+}
+
 impl Panel {
     /// Every treated cell is still taken to have controls.
     pub(super) fn read(records: &Records, control: f64) -> Result<Self> {
         let (Some(id), Some(time)) = (&records.roles.id, &records.roles.time) else {
             refuse!("a panel needs its units as well as its `time`: name their column with `id`");
         };
-        let Periods { names, of_records: periods } = Periods::read(records, time)?;
+        let Periods { names, of_records: periods, of_lost_rows } = Periods::read(records, time)?;
+        let unseen = Unseen::new(records, id, &of_lost_rows, control)?;
         let ids = records.levels(id)?;
         let clusters = records.roles.cluster.as_ref().map_or(Ok(ids.clone()), |name| records.levels(name))?;
         if let Some(name) = &records.roles.cluster
@@ -127,7 +154,10 @@ impl Panel {
             for together in own.chunk_by(|&a, &b| periods[a as usize] == periods[b as usize]) {
                 panel.add_cell(records, together, periods[together[0] as usize])?;
             }
-            panel.add_unit(own[0] as usize, clusters[own[0] as usize], first);
+            let record = own[0] as usize;
+            panel.add_unit(record, clusters[record], first, |period| {
+                unseen.began(records.rows[record], period)
+            });
         }
         Ok(panel)
     }
@@ -164,13 +194,13 @@ impl Panel {
         Ok(())
     }
 
-    /// Its cells are those from `first` on.
-    fn add_unit(&mut self, record: usize, cluster: u32, first: usize) {
+    /// Its cells are those from `first` on. `began_by` tells when a treatment began that is first seen in some period.
+    fn add_unit(&mut self, record: usize, cluster: u32, first: usize, began_by: impl Fn(u32) -> u32) {
         let cells = &mut self.cells[first..];
-        let start = cells.iter().find(|cell| cell.is_treated()).map(|cell| cell.period);
+        let start = cells.iter().find(|cell| cell.is_treated()).map(|cell| began_by(cell.period));
         let mut began = None;
         for cell in cells.iter_mut() {
-            began = cell.is_treated().then(|| began.unwrap_or(cell.period));
+            began = cell.is_treated().then(|| began.unwrap_or_else(|| began_by(cell.period)));
             let origin = began.or(start.filter(|&start| cell.period < start));
             cell.since = origin.map_or(0, |origin| cell.period as i32 - origin as i32);
         }
@@ -219,75 +249,6 @@ impl Panel {
     /// The last period that has a treated cell.
     pub(super) fn end(&self) -> u32 {
         self.cells.iter().filter(|cell| cell.is_treated()).map(|cell| cell.period).max().unwrap_or(0)
-    }
-
-    /// Leaves out the treated cells that nothing can be compared with, and tells of them.
-    pub(super) fn identify(&mut self, records: &Records, notes: &mut Notes) -> Result<()> {
-        let mut joined = Components::new(self.periods.len());
-        let mut controls = vec![0; self.periods.len()];
-        let mut last_cluster = vec![None; self.periods.len()];
-        let first_control =
-            |cells: &[Cell]| cells.iter().find(|cell| cell.is_control()).map(|cell| cell.period);
-        for unit in &self.units {
-            let Some(first) = first_control(self.cells_of(unit)) else { continue };
-            for period in self.positions(unit, State::Control).map(|at| self.cells[at].period) {
-                joined.join(first, period);
-                controls[period as usize] +=
-                    usize::from(last_cluster[period as usize].replace(unit.cluster) != Some(unit.cluster));
-            }
-        }
-        // A lone control's noise cannot be measured, so it serves only where no treated cell has more.
-        let treated = self.cells.iter().filter(|cell| cell.is_treated());
-        let needed = treated.map(|cell| controls[cell.period as usize]).max().unwrap_or(0).clamp(1, 2);
-        let (mut without_a_past, mut without_controls) = (0, vec![0; self.periods.len()]);
-        for unit in &self.units {
-            let cells = &mut self.cells[unit.cells.clone()];
-            let first = first_control(cells);
-            for cell in cells.iter_mut().filter(|cell| cell.is_treated()) {
-                let period = cell.period as usize;
-                match first {
-                    None => without_a_past += cell.records as usize,
-                    Some(first)
-                        if controls[period] >= needed && joined.root(first) == joined.root(cell.period) =>
-                    {
-                        continue;
-                    }
-                    Some(_) => without_controls[period] += cell.records as usize,
-                }
-                cell.state = State::Unused;
-            }
-        }
-        self.tell_left_out(records, without_a_past, &without_controls, notes)
-    }
-
-    fn tell_left_out(
-        &self,
-        records: &Records,
-        without_a_past: usize,
-        without_controls: &[usize],
-        notes: &mut Notes,
-    ) -> Result<()> {
-        let action = records.action.name();
-        let lacking = without_controls.iter().zip(&self.periods).filter(|(rows, _)| **rows > 0);
-        let lacking = Vec::from_iter(lacking.map(|(_, period)| period.clone()));
-        if self.cells.iter().any(Cell::is_treated) {
-            let why = "that are treated are left out, since their unit is never seen untreated";
-            notes.add(Note::on_rows(NoteKind::RowsLeftOut, without_a_past, why));
-            let why =
-                format!("that are treated are left out for want of controls: those of {}", listing(&lacking));
-            notes.add(Note::on_rows(NoteKind::RowsLeftOut, without_controls.iter().sum(), why));
-            return Ok(());
-        }
-        if lacking.is_empty() {
-            refuse!(
-                "no unit that gets '{action}' has an untreated period, so there is no change to compare. The action must be \
-                 the control before a unit's start, and not a mark of its group"
-            );
-        }
-        refuse!(
-            "no unit is untreated while others get '{action}', so its effect cannot be told from the calendar: a panel needs \
-             units that start later, or never"
-        )
     }
 
     /// Whether any control cell follows a treated one.

@@ -3,6 +3,7 @@
 //! The untreated cells teach what the treated ones would have been, and every effect is a weighted sum of the gaps.
 //! With many treated clusters that is `regression`. With few it is `paths`, whose errors are those of placebos.
 
+mod comparable;
 mod conclusion;
 mod details;
 mod events;
@@ -12,6 +13,7 @@ mod figures;
 mod fitted;
 mod imputed;
 mod layout;
+mod mediators;
 mod paths;
 mod periods;
 mod regression;

@@ -30,6 +30,8 @@ const DIGITS_OF_A_YEAR: usize = 4;
 pub(super) struct Periods {
     pub names: Vec<String>,
     pub of_records: Vec<u32>,
+    /// The rows of the table that are in one of them but have no outcome, each with its period.
+    pub of_lost_rows: Vec<(usize, u32)>,
 }
 
 /// What a time in words has in common with the others, and its place among them: `2020Q1`, `Mar 2021`, `wave 3`, `post`.
@@ -102,7 +104,12 @@ impl Periods {
                 .and_then(|notation| notation.spell(time))
                 .unwrap_or_else(|| column.text(row).unwrap_or_default().into())
         };
+        let outcomes = table.column(&records.roles.outcome)?;
+        let period_of =
+            |row: usize| times.binary_search_by(|time| time.0.total_cmp(&(places[row] + 0.0))).ok();
+        let lost = (0..table.rows()).filter(|&row| records.len() < table.rows() && outcomes.is_blank(row));
         Ok(Self {
+            of_lost_rows: lost.filter_map(|row| Some((row, period_of(row)? as u32))).collect(),
             names: times.iter().map(written).collect(),
             of_records: records
                 .rows

@@ -3,7 +3,7 @@
 use nalgebra::DMatrix;
 
 use super::layout::{Panel, State, Unit};
-use crate::numeric::summary::{mean, standard_deviation, weighted_mean};
+use crate::numeric::summary::{logistic, mean, standard_deviation, weighted_mean};
 
 /// A unit's own roughness is shrunk to the usual one as if by so many periods, within these limits.
 const PRIOR_PERIODS: (f64, f64) = (1.0, 50.0);
@@ -11,6 +11,7 @@ const PRIOR_PERIODS: (f64, f64) = (1.0, 50.0);
 const LEAST_ROUGHNESS: f64 = 1e-3;
 /// A shorter past shows too little of a path's roughness.
 const SHORTEST_PAST: usize = 3;
+const ODDS_OF_NO_EXCESS: f64 = 10.0;
 /// Pairs of periods are summed over about so many pairs of cells.
 const MOST_PAIRS: usize = 20_000_000;
 
@@ -52,6 +53,32 @@ impl Shrinkage {
     }
 }
 
+/// How much rougher the treated are, all together, than the controls would have them. Small pilots often are.
+#[derive(Clone, Copy)]
+pub(super) struct Excess {
+    pub factor: f64,
+    /// The inverse of the degrees of freedom that it is known to.
+    pub doubt: f64,
+}
+
+impl Excess {
+    pub(super) const NONE: Self = Self { factor: 1.0, doubt: 0.0 };
+
+    /// Each path comes with the mean roughness of such controls. The ratio counts by the odds that it is no accident.
+    pub(super) fn of(paths: impl Iterator<Item = (Roughness, f64)>) -> Self {
+        let ratios = Vec::from_iter(
+            paths.filter(|(path, _)| path.count > 0.0).map(|(path, usual)| (path.mean / usual, path.count)),
+        );
+        let count: f64 = ratios.iter().map(|(_, count)| count).sum();
+        let ratio = weighted_mean(ratios.into_iter());
+        if !(ratio > 1.0 && ratio.is_finite()) {
+            return Self::NONE;
+        }
+        let chance = logistic(0.5 * count * (ratio - 1.0 - ratio.ln()) - ODDS_OF_NO_EXCESS.ln());
+        Self { factor: 1.0 + chance * (ratio - 1.0), doubt: chance * chance / count.max(1.0) }
+    }
+}
+
 /// A residual in each of some periods.
 pub(super) type Path = Vec<(usize, f64)>;
 
@@ -77,6 +104,7 @@ pub(super) struct Variogram {
     usual: f64,
     /// Roughness is judged before this period, since a treated path shows none of its later steps.
     end: usize,
+    excess: Excess,
 }
 
 fn steps(path: &Path, end: usize) -> Roughness {
@@ -99,15 +127,17 @@ impl Variogram {
         let roughness = paths.iter().map(|path| steps(path, end));
         let roughness = Vec::from_iter(roughness.filter(|path| path.count > 0.0));
         let usual = mean(&Vec::from_iter(roughness.iter().map(|path| path.mean))).max(f64::MIN_POSITIVE);
-        let mut found = Self {
-            changes: DMatrix::zeros(periods, periods),
-            shrinkage: Shrinkage::of(&roughness),
-            usual,
-            end,
-        };
+        let treated = groups.iter().filter(|units| units.iter().any(|unit| panel.is_treated(unit)));
+        let excess = Excess::of(
+            treated
+                .step_by(stride.max(1))
+                .map(|units| (steps(&path_of(panel, units, residuals), end), usual)),
+        );
+        let shrinkage = Shrinkage::of(&roughness);
+        let mut found = Self { changes: DMatrix::zeros(periods, periods), shrinkage, usual, end, excess };
         let mut counts = DMatrix::<f64>::zeros(periods, periods);
         for path in &paths {
-            let variance = found.variance_of(path);
+            let variance = shrinkage.variance(steps(path, end), usual).max(f64::MIN_POSITIVE);
             for (&(one, first), &(other, second)) in
                 path.iter().flat_map(|a| path.iter().map(move |b| (a, b)))
             {
@@ -123,9 +153,9 @@ impl Variogram {
         found
     }
 
-    /// How rough a path is.
+    /// How rough a treated path is.
     pub(super) fn variance_of(&self, path: &Path) -> f64 {
-        self.shrinkage.variance(steps(path, self.end), self.usual).max(f64::MIN_POSITIVE)
+        self.shrinkage.variance(steps(path, self.end), self.excess.factor * self.usual).max(f64::MIN_POSITIVE)
     }
 
     /// The variance of a sum over periods whose weights add up to zero.

@@ -10,7 +10,7 @@ use super::regression::{Fit, Noise, Regressors, Solution, plain_residuals};
 use super::roughness::{Variogram, path_of};
 use super::spells::identified;
 use super::targets::Targets;
-use crate::error::{Error, Result, refuse};
+use crate::error::{Result, refuse};
 use crate::notes::{Note, NoteKind, Notes};
 use crate::numeric::summary::weighted_mean;
 use crate::quasi::records::Records;
@@ -30,8 +30,8 @@ const ROUNDING: f64 = 1e-7;
 pub(super) struct Route {
     pub panel: Panel,
     pub evidence: Evidence,
-    trends: Vec<DVector<f64>>,
-    noise: Noise,
+    pub trends: Vec<DVector<f64>>,
+    pub noise: Noise,
     estimator: Estimator,
     /// Whether the treated have a long past, and controls whose paths can be learned.
     has_long_paths: bool,
@@ -101,24 +101,28 @@ impl Route {
             let paths = Paths::new(&self.panel, &solution);
             let imputed =
                 paths::impute(&self.panel, &paths, &solution.residuals, targets, is_level_free, confidence);
-            imputed
-                .map(|imputed| self.rounded_off(imputed))
-                .ok_or_else(|| Error::Input("the outcomes are too large to square".into()))
+            imputed.map(|imputed| self.rounded_off(imputed))
         };
-        let mut imputed = match self.estimator {
-            Estimator::GaussianPaths => by_paths(self.is_scaled || !self.has_long_paths)?,
-            _ => self.rounded_off(by_regression(&fit, &solution, targets, records.call.runtime)?),
+        // Paths with no noise at all have no covariance to learn.
+        let of_paths = (self.estimator == Estimator::GaussianPaths)
+            .then(|| by_paths(self.is_scaled || !self.has_long_paths));
+        let mut imputed = match of_paths.flatten() {
+            Some(imputed) => imputed,
+            None => self.rounded_off(by_regression(&fit, &solution, targets, records.call.runtime)?),
         };
         let is_open = records.call.estimation.estimator != Estimator::GlsImputation
             && self.estimator != Estimator::GaussianPaths;
-        if is_open && self.has_long_paths && diverges(&imputed, confidence) {
-            let other = by_paths(true)?;
-            if !diverges(&other, confidence) {
-                let text = "the treated were moving apart from the controls as a whole, but as those with a like past did, so each \
-                            is compared with such controls";
-                notes.add(Note::new(NoteKind::Choice, text));
-                imputed = other;
-            }
+        let is_wanted = is_open && self.has_long_paths && diverges(&imputed, confidence);
+        if let Some(other) =
+            is_wanted.then(|| by_paths(true)).flatten().filter(|other| !diverges(other, confidence))
+        {
+            let text = "the treated were moving apart from the controls as a whole, but as those with a like past did, so each is \
+                        compared with such controls";
+            notes.add(Note::new(NoteKind::Choice, text));
+            imputed = other;
+        }
+        if imputed.estimator == Estimator::GlsImputation && !diverges(&imputed, confidence) {
+            notes.extend(imputed.allow_for_a_drift(targets, confidence));
         }
         let spreads = if with_spreads { self.spreads(&fit, &solution, &imputed) } else { Vec::new() };
         Ok((imputed, spreads))
@@ -176,13 +180,18 @@ impl Route {
     }
 }
 
-fn by_regression(fit: &Fit, solution: &Solution, targets: &Targets, runtime: &Runtime) -> Result<Imputed> {
+pub(super) fn by_regression(
+    fit: &Fit,
+    solution: &Solution,
+    targets: &Targets,
+    runtime: &Runtime,
+) -> Result<Imputed> {
     let gaps = fit.gaps(solution);
     let (effects, leads) = runtime.join(|| fit.effects(solution, targets, &gaps), || fit.leads());
     Ok(Imputed { estimator: Estimator::GlsImputation, effects, leads: leads?, donors: None, gaps })
 }
 
-fn diverges(imputed: &Imputed, confidence: &Confidence) -> bool {
+pub(super) fn diverges(imputed: &Imputed, confidence: &Confidence) -> bool {
     imputed.leads.check(confidence).is_some_and(|check| !check.passed)
 }
 

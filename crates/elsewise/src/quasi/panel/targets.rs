@@ -16,6 +16,8 @@ pub(super) struct Targets {
     /// For each, its records and the weighted sum of their outcomes.
     records: Vec<usize>,
     observed: Vec<f64>,
+    /// And the sums of its cells' weights, and of those times their periods since the start.
+    weights: Vec<[f64; 2]>,
 }
 
 impl Targets {
@@ -27,6 +29,7 @@ impl Targets {
             totals: Vec::new(),
             records: Vec::new(),
             observed: Vec::new(),
+            weights: Vec::new(),
         }
     }
 
@@ -48,12 +51,15 @@ impl Targets {
                 self.totals.push(0.0);
                 self.records.push(0);
                 self.observed.push(0.0);
+                self.weights.push([0.0; 2]);
                 self.totals.len() - 1
             });
             partition[at] = target as u32;
             self.totals[target] += cell.weight * self.amount(cell);
             self.records[target] += cell.records as usize;
             self.observed[target] += cell.weight * cell.observed;
+            self.weights[target][0] += cell.weight;
+            self.weights[target][1] += cell.weight * f64::from(cell.since);
         }
         self.partitions.push(partition);
         targets.into_iter().collect()
@@ -82,6 +88,12 @@ impl Targets {
             self.shares(at, cell).for_each(|(target, share)| values[target] += share * gaps[at]);
         }
         values
+    }
+
+    /// What a gap that grows by one a period adds to a target, if it opened so many periods before the start.
+    pub(super) fn periods_since(&self, target: usize, before: f64) -> f64 {
+        let [weight, since] = self.weights[target];
+        (since + before * weight) / self.totals[target]
     }
 
     pub(super) fn records(&self, target: usize) -> usize {

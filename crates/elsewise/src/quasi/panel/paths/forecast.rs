@@ -3,7 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::controls::Controls;
-use crate::quasi::panel::roughness::Roughness;
+use crate::quasi::panel::roughness::{Excess, Roughness};
 
 /// Beside the largest variance of a period: that of a level which is taken to be free.
 const FREE: f64 = 1e4;
@@ -67,18 +67,23 @@ impl<'a> Forecast<'a> {
             let past = self.pasts.row(path).transpose();
             let doubt = self.doubt(&past);
             let kept = 1.0 - (weights[path] * doubt).min(HIGHEST_LEVERAGE);
-            let spread = (self.variance(&past, sizes[path]) + doubt / kept).sqrt();
+            let spread = (self.variance(&past, sizes[path], Excess::NONE) + doubt / kept).sqrt();
             self.errors.row_mut(row).unscale_mut(kept);
             self.standardised.row_mut(row).unscale_mut(kept * spread);
         }
     }
 
-    /// The variance of a path's own noise, from its past and its size. That of a usual control is about one.
-    pub(super) fn variance(&self, past: &DVector<f64>, size: f64) -> f64 {
-        let expected = self.controls.by_size.variance(size);
-        let roughness =
+    /// A path's own, and the mean of that among controls of its size.
+    pub(super) fn roughness_of(&self, past: &DVector<f64>, size: f64) -> (Roughness, f64) {
+        let own =
             Roughness { mean: past.dot(&(&self.roughness * past)), count: self.known.len() as f64 - 1.0 };
-        self.controls.shrinkage.variance(roughness, expected)
+        (own, self.controls.by_size.variance(size))
+    }
+
+    /// The variance of a path's own noise, from its past and its size. That of a usual control is about one.
+    pub(super) fn variance(&self, past: &DVector<f64>, size: f64, excess: Excess) -> f64 {
+        let (own, expected) = self.roughness_of(past, size);
+        self.controls.shrinkage.variance(own, excess.factor * expected)
     }
 
     /// The variance that comes from having learned from few controls, and from none with such a past.

@@ -6,9 +6,12 @@
 
 mod controls;
 mod forecast;
+mod gaps;
+mod leads;
 mod prior;
 mod series;
 mod study;
 
+pub(super) use gaps::impute;
 pub(super) use series::{Paths, usable_controls};
-pub(super) use study::{LONG_PAST, impute};
+pub(super) use study::LONG_PAST;

@@ -217,6 +217,10 @@ impl<'a> Fit<'a> {
         self.solve_for(self.regressors.width())
     }
 
+    pub(in crate::quasi::panel) fn slopes_of_changing(&self) -> Result<Vec<f64>> {
+        Ok(self.solve()?.slopes.as_slice()[self.regressors.first_changing()..].to_vec())
+    }
+
     /// With the first so many columns.
     pub(super) fn solve_for(&self, width: usize) -> Result<Solution> {
         let equations = NormalEquations::new(self.products.view((0, 0), (width, width)).into_owned());
