@@ -195,6 +195,33 @@ def test_a_model_of_format_1_still_counts_hourly_periods_in_hours(tmp_path):
     np.testing.assert_array_equal(*means)
 
 
+def test_plain_numbers_in_many_batches_are_those_of_the_same_table_as_text(tmp_path):
+    rng = np.random.default_rng(0)
+    small = {"unit": np.arange(ROWS), "x": np.arange(ROWS) % 7, "dose": rng.normal(size=ROWS)}
+    fitted_bytes(pd.DataFrame(small).assign(y=rng.normal(size=ROWS)), tmp_path / "model")
+    rows = 70_001
+    table = pd.DataFrame(
+        {
+            "unit": np.uint64(2**63) + rng.permutation(rows).astype(np.uint64),
+            "x": pd.array(rng.integers(7, size=rows), "Int8").copy(),
+            "dose": np.where(rng.random(rows) < 0.1, -0.0, rng.normal(size=rows)),
+        }
+    )
+    table.loc[::9, "x"] = None
+    table.to_csv(tmp_path / "t.csv", index=False)
+    table.to_parquet(tmp_path / "t.parquet", row_group_size=30_000)
+    answers = [
+        command("predict", tmp_path / "model", tmp_path / name).stdout for name in ("t.csv", "t.parquet")
+    ]
+    assert answers[0].count("\n") == rows + 1
+    assert answers[0] == answers[1]
+
+    table.loc[rows - 1, "dose"] = np.inf
+    table.to_parquet(tmp_path / "t.parquet")
+    refused = command("predict", tmp_path / "model", tmp_path / "t.parquet", status=2)
+    assert (refused.stdout, f"row {rows}, column 'dose'" in refused.stderr) == ("", True)
+
+
 def test_text_that_is_not_utf8_is_refused():
     with pytest.raises(ValueError, match="cannot read column 'x'"):
         as_read(through_arrow(pa.array([b"\xff"]).view(pa.string())))

@@ -1,10 +1,12 @@
 //! The one reader: open a file, and select and check its columns.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
 use arrow_array::ArrayRef;
+use arrow_schema::DataType;
 use elsewise::internal::find_name;
 use elsewise::{Error, Notes, Result};
 
@@ -149,15 +151,19 @@ impl TableFile {
         if positions.is_empty() || self.options.footer.is_some() {
             return None;
         }
-        let is_plain = |column: usize, declared: &Declared, values: &_| {
+        let mut fractional = BTreeSet::new();
+        let is_plain = |column: usize, declared: &Declared, values: &DataType| {
+            fractional.extend(values.is_floating().then_some(positions[column]));
             declared.is_plain(values, &self.layout.names[positions[column]], &kinds[column], &self.options)
         };
+        table.stores(positions, is_plain).ok()?.then_some(())?;
         let mut is_finite = true;
         let mut check = |arrays: &[ArrayRef]| {
             is_finite &= arrays.iter().all(|array| plain::is_finite(array));
             Ok(())
         };
-        (table.scan_plain(positions, &is_plain, &mut check).ok()? && is_finite).then_some(table.rows as usize)
+        table.scan_batches(&Vec::from_iter(fractional), &mut check).ok()?;
+        is_finite.then_some(table.rows as usize)
     }
 
     fn check(&mut self, positions: &[usize], kinds: Vec<Kind>) -> Result<Checked> {

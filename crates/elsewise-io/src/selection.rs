@@ -117,7 +117,7 @@ impl Selection {
     /// All the rows, at 8 bytes a number and 4 a label. It is refused at once if they cannot fit in memory.
     pub fn read(&mut self) -> Result<Table> {
         let mut whole = Table::default();
-        self.for_each_chunk(self.rows(), |table| {
+        self.convert(std::iter::empty(), |table| {
             whole = table;
             Ok(())
         })?;
@@ -132,6 +132,20 @@ impl Selection {
     /// Hands on the rows in order, in parts of the given sizes and then the rest, until `take` fails.
     pub fn for_each_part(
         &mut self,
+        sizes: impl Iterator<Item = usize>,
+        take: impl FnMut(Table) -> Result<()>,
+    ) -> Result<()> {
+        // The first pass has not decoded whole numbers, and damage in those must be told before any part is taken.
+        if let (Source::Columnar(table), true) = (&self.source, self.checked.is_plain) {
+            table
+                .scan_batches(&self.positions, &mut |_| Ok(()))
+                .map_err(|error| in_file(&self.name, error))?;
+        }
+        self.convert(sizes, take)
+    }
+
+    fn convert(
+        &mut self,
         mut sizes: impl Iterator<Item = usize>,
         mut take: impl FnMut(Table) -> Result<()>,
     ) -> Result<()> {
@@ -144,7 +158,7 @@ impl Selection {
             Parts { checked, names, sizes: &mut sizes, take, columns: Vec::new(), start: 0, end: 0, done: 0 };
         let scanned = match source {
             Source::Columnar(table) if checked.is_plain => {
-                table.scan_plain(positions, &|_, _, _| true, &mut |arrays| parts.add_batch(arrays)).map(drop)
+                table.scan_batches(positions, &mut |arrays| parts.add_batch(arrays))
             }
             _ => layout.scan(source, positions, &mut |row, _| parts.add_row(row, positions)).map(drop),
         };

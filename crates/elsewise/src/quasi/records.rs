@@ -19,6 +19,7 @@ use crate::table::{Column, Labels, Table, listing};
 
 /// So many of a column's commonest categories get an indicator.
 const MOST_CATEGORIES: usize = 48;
+const ROWS_FOR_A_DOSE: usize = 20_000;
 /// A matrix of more numbers would take gigabytes.
 const MOST_NUMBERS: usize = 200_000_000;
 
@@ -48,6 +49,13 @@ pub(super) struct Inputs {
 /// The column that groups the records, and each group's name with its records, in order.
 pub(super) type Groups = (String, Vec<(String, Vec<usize>)>);
 
+/// A treatment may be rare, but a sample shows a dose for what it is.
+fn learn_action(table: &Table, name: &str, rows: &[usize]) -> Result<ActionVariable> {
+    let some = Vec::from_iter(rows.iter().copied().step_by(rows.len().div_ceil(ROWS_FOR_A_DOSE)));
+    let dose = ActionVariable::learn(table, name, &some).ok().filter(|action| !action.discrete);
+    dose.map_or_else(|| ActionVariable::learn(table, name, rows), Ok)
+}
+
 impl<'t> Records<'t> {
     /// Those that have an outcome, an action, a weight and every column of the design.
     pub(super) fn read(call: Call<'t>, notes: &mut Notes) -> Result<Self> {
@@ -73,7 +81,7 @@ impl<'t> Records<'t> {
             refuse!("the outcome '{}' is {} in every row: name one that varies", roles.outcome, outcomes[0]);
         }
         let rows = picked(&rows, &kept);
-        let action = ActionVariable::learn(table, &roles.actions[0], &rows)?;
+        let action = learn_action(table, &roles.actions[0], &rows)?;
         let usual_weight = rows.iter().map(|&row| design.weight(row)).sum::<f64>() / rows.len() as f64;
         Ok(Self {
             actions: picked(&action.variable.read(table)?, &rows),

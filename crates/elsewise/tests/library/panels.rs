@@ -166,8 +166,15 @@ fn a_dose_is_told_for_one_unit_of_it_whether_or_not_it_is_ever_zero() {
     for is_ever_zero in [true, false] {
         let table = panel(200, 6, 5, |cell| {
             let switched_on = cell.x.exp() * f64::from(cell.t >= 3.0 && cell.unit < 120.0);
-            let dose =
-                if is_ever_zero { switched_on } else { 9.0 + 3.0 * (cell.unit * (1.0 + cell.t)).sin() };
+            let dose = if is_ever_zero {
+                switched_on
+            } else {
+                20.0 + 3.0
+                    * [1.0, 7.0, 31.0]
+                        .map(|speed| (speed * cell.unit * (1.0 + cell.t)).sin())
+                        .iter()
+                        .sum::<f64>()
+            };
             [dose, cell.untreated + 0.5 * dose]
         });
         let found = study(&table);

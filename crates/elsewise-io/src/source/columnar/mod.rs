@@ -109,22 +109,41 @@ impl Columnar {
         kind
     }
 
-    /// Visits some columns a batch at a time, for as long as every part has them as `plain` ones. Tells whether all did.
-    pub fn scan_plain(
+    fn name(&self, position: usize) -> &str {
+        self.columns.get_index(position).map_or("", |(name, _)| name)
+    }
+
+    /// Whether every part stores each of some columns in a way that `suits`, which is given its place among them.
+    pub fn stores(
         &self,
         wanted: &[usize],
-        is_plain: &dyn Fn(usize, &Declared, &DataType) -> bool,
-        visit: &mut dyn FnMut(&[ArrayRef]) -> Result<()>,
+        mut suits: impl FnMut(usize, &Declared, &DataType) -> bool,
     ) -> Result<bool> {
-        let names = Vec::from_iter(
-            wanted.iter().filter_map(|&position| Some(self.columns.get_index(position)?.0.as_str())),
-        );
-        let mut are_plain = true;
+        let mut do_all = true;
         self.parts.for_each(|part| {
-            are_plain = part.rows == 0 || part.scan_plain(&names, is_plain, visit)?;
-            Ok(are_plain)
+            let mut stored = wanted.iter().map(|&position| part.stored(self.name(position))).enumerate();
+            do_all = stored.all(|(column, found)| {
+                found.is_some_and(|(_, declared, values)| suits(column, declared, values))
+            });
+            Ok(do_all)
         })?;
-        Ok(are_plain)
+        Ok(do_all)
+    }
+
+    /// Visits some stored columns a batch at a time.
+    pub fn scan_batches(
+        &self,
+        wanted: &[usize],
+        visit: &mut dyn FnMut(&[ArrayRef]) -> Result<()>,
+    ) -> Result<()> {
+        let names = Vec::from_iter(wanted.iter().map(|&position| self.name(position)));
+        self.parts.for_each(|part| {
+            if part.rows == 0 || names.is_empty() {
+                Ok(true)
+            } else {
+                part.scan_batches(&names, visit).map(|()| true)
+            }
+        })
     }
 
     pub(super) fn scan(&self, wanted: &[usize], visit: &mut Visitor) -> Result<()> {

@@ -11,6 +11,7 @@ use super::feather::{self, Feather};
 use super::parquet::{self, Parquet};
 use super::{Batches, Column};
 use crate::cell::Cell;
+use crate::column::changed;
 use crate::limits;
 use crate::message::{damaged, quoted, refuse};
 use crate::source::{Row, Visitor, guarded, unreadable};
@@ -115,23 +116,20 @@ impl Part {
         })
     }
 
-    /// Visits some columns a batch at a time. False if one of them is not stored, or not `plain`, or the rows are
-    /// not as many as stated.
-    pub fn scan_plain(
+    /// Where a column is stored, and as what. None if it is not.
+    pub fn stored(&self, name: &str) -> Option<(usize, &Declared, &DataType)> {
+        let Ok((declared, &Origin::Stored(at))) = find(&self.columns, name) else { return None };
+        Some((at, declared, self.schema.field(at).data_type()))
+    }
+
+    /// Visits some stored columns a batch at a time.
+    pub fn scan_batches(
         self,
         names: &[&str],
-        is_plain: &dyn Fn(usize, &Declared, &DataType) -> bool,
         visit: &mut dyn FnMut(&[ArrayRef]) -> Result<()>,
-    ) -> Result<bool> {
-        let stored_at = |(column, name): (usize, &&str)| match find(&self.columns, name) {
-            Ok((declared, &Origin::Stored(at))) => {
-                is_plain(column, declared, self.schema.field(at).data_type()).then_some(at)
-            }
-            _ => None,
-        };
-        let Some(places) = names.iter().enumerate().map(stored_at).collect::<Option<Vec<usize>>>() else {
-            return Ok(false);
-        };
+    ) -> Result<()> {
+        let places = names.iter().map(|name| self.stored(name).map(|(at, ..)| at).ok_or_else(changed));
+        let places = places.collect::<Result<Vec<usize>>>()?;
         let mut projection = places.clone();
         projection.sort_unstable();
         let (format, mut batches) =
@@ -140,12 +138,12 @@ impl Part {
         while let Some(batch) = guarded(format, || batches.next().transpose())? {
             done += batch.num_rows() as u64;
             if done > self.rows {
-                return Ok(false);
+                return Err(damaged(format, "it has more rows than it says"));
             }
             let column = |at: &usize| batch.column(projection.partition_point(|other| other < at)).clone();
             visit(&Vec::from_iter(places.iter().map(column)))?;
         }
-        Ok(done == self.rows)
+        if done < self.rows { Err(damaged(format, "a column ends early")) } else { Ok(()) }
     }
 
     /// Fills the `wanted` places of each row, and counts the rows on from `line`. Tells whether to go on.

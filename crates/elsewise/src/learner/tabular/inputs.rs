@@ -104,6 +104,29 @@ impl Input {
     }
 }
 
+/// The inputs that vary among some rows, and their values there.
+fn varying(mut inputs: Vec<Input>, rows: &[&[f32]]) -> (Vec<Input>, Vec<Vec<f32>>) {
+    /// The rows lie scattered in memory, so each block of them is read for all inputs while it is in the cache.
+    const BLOCK: usize = 256;
+    let mut varies = vec![false; inputs.len()];
+    for block in rows.chunks(BLOCK) {
+        for (input, varies) in inputs.iter().zip(&mut varies).filter(|(_, varies)| !**varies) {
+            let first = input.read(rows[0]);
+            *varies = block.iter().any(|row| input.read(row) != first);
+        }
+    }
+    let mut kept = varies.into_iter();
+    inputs.retain(|_| kept.next() == Some(true));
+    let mut values = Vec::from_iter(inputs.iter().map(|_| Vec::with_capacity(rows.len())));
+    for block in rows.chunks(BLOCK) {
+        inputs
+            .iter()
+            .zip(&mut values)
+            .for_each(|(input, values)| values.extend(block.iter().map(|row| input.read(row))));
+    }
+    (inputs, values)
+}
+
 /// Some rows of a target, with the inputs that vary among them.
 pub(super) struct Sample<'a> {
     pub inputs: Vec<Input>,
@@ -140,9 +163,9 @@ impl<'a> Sample<'a> {
         let parts = parts.map(|rows| &rows[..rows.len().min(most_rows)]);
         let positions = || parts.iter().copied().flatten().map(|&row| row as usize);
         let rows: Vec<&[f32]> = positions().map(|row| data.rows.row(row)).collect();
-        inputs.retain(|input| rows.iter().any(|row| input.read(row) != input.read(rows[0])));
+        let (inputs, values) = varying(inputs, &rows);
         Self {
-            values: inputs.iter().map(|input| rows.iter().map(|row| input.read(row)).collect()).collect(),
+            values,
             cases: positions().map(|row| target.cases[row]).collect(),
             first_part: parts[0].len(),
             inputs,

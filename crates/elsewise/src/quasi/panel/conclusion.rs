@@ -52,8 +52,12 @@ pub(in crate::quasi) fn study(call: Call) -> Result<Conclusion> {
         Contrast::Treatments { .. } => "over the treated units' treated periods",
     };
     let mut study = contrasts[0].study(&records, "panel", whom, fitted.assumptions(), notes);
-    for &contrast in &contrasts {
-        let mut averages = vec![fitted.average(contrast, None, call.estimation.estimator)?];
+    let is_given = fitted.average(contrasts[0], None, Estimator::default())?.withheld.is_none();
+    let overall = |&contrast: &Contrast| fitted.average(contrast, None, call.estimation.estimator);
+    let (overall, details) =
+        call.runtime.join(|| call.runtime.map(&contrasts, overall), || fitted.details(is_given));
+    for (&contrast, average) in contrasts.iter().zip(overall?) {
+        let mut averages = vec![average];
         let others = if study.averages.is_empty() { fitted.others(contrast) } else { Vec::new() };
         for (number, (name, members)) in members.iter().enumerate() {
             let own = fitted.in_group(contrast, number, members)?;
@@ -65,8 +69,7 @@ pub(in crate::quasi) fn study(call: Call) -> Result<Conclusion> {
     let text =
         format!("the event study, the cohorts and any donors are those of {}", study.averages[0].term());
     study.warnings.extend((contrasts.len() > 1).then(|| Note::new(NoteKind::Explanation, text)));
-    let is_given = fitted.average(contrasts[0], None, Estimator::default())?.withheld.is_none();
-    study.details = Some(Details::Panel(fitted.details(is_given)?));
+    study.details = Some(Details::Panel(details?));
     if !call.with_units {
         return Ok(Conclusion::of(study));
     }

@@ -70,7 +70,7 @@ impl Excess {
             paths.filter(|(path, _)| path.count > 0.0).map(|(path, usual)| (path.mean / usual, path.count)),
         );
         let count: f64 = ratios.iter().map(|(_, count)| count).sum();
-        let ratio = weighted_mean(ratios.into_iter());
+        let ratio = weighted_mean(ratios);
         if !(ratio > 1.0 && ratio.is_finite()) {
             return Self::NONE;
         }

@@ -186,8 +186,11 @@ pub(super) fn by_regression(
     targets: &Targets,
     runtime: &Runtime,
 ) -> Result<Imputed> {
-    let gaps = fit.gaps(solution);
-    let (effects, leads) = runtime.join(|| fit.effects(solution, targets, &gaps), || fit.leads());
+    let of_the_treated = || {
+        let gaps = fit.gaps(solution);
+        (fit.effects(solution, targets, &gaps), gaps)
+    };
+    let ((effects, gaps), leads) = runtime.join(of_the_treated, || fit.leads());
     Ok(Imputed { estimator: Estimator::GlsImputation, effects, leads: leads?, donors: None, gaps })
 }
 
