@@ -7,7 +7,7 @@ use crate::distribution::{Observation, OutcomeScale};
 use crate::error::{Result, refuse};
 use crate::notes::{Note, NoteKind, Notes};
 use crate::numeric::Key;
-use crate::numeric::summary::mean;
+use crate::numeric::summary::{extremes, mean};
 use crate::settings::{OutcomeType, Roles, Settings};
 use crate::table::Table;
 
@@ -120,8 +120,7 @@ impl<'t> CompleteRows<'t> {
             if !self.censored.contains(&false) {
                 refuse!("'{flag}' is 0 in every row, so no outcome was seen: `observed` is 1 for an event");
             }
-            let (least, greatest) =
-                self.outcomes.iter().fold((f64::MAX, f64::MIN), |ends, &y| (ends.0.min(y), ends.1.max(y)));
+            let (least, greatest) = extremes(self.outcomes.iter().copied());
             let are_steps =
                 greatest <= LONGEST_COUNTED_TIME && self.outcomes.iter().all(|y| y.fract() == 0.0);
             if settings.outcome_type == Some(OutcomeType::Binary)

@@ -11,6 +11,11 @@ pub(crate) fn weighted_mean(pairs: impl IntoIterator<Item = (f64, f64)>) -> f64 
     sum / total
 }
 
+/// The least and the greatest. Of no values, they are `f64::MAX` and `f64::MIN`.
+pub(crate) fn extremes(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
+    values.into_iter().fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)))
+}
+
 pub(crate) fn standard_deviation(values: &[f64]) -> f64 {
     let centre = mean(values);
     // Dividing by the largest deviation first keeps the squares from overflowing.

@@ -5,7 +5,7 @@ use super::times;
 use crate::data::screening::counts_rows;
 use crate::error::{Result, refuse};
 use crate::notes::{Note, NoteKind, Notes};
-use crate::numeric::summary::{correlation, mean};
+use crate::numeric::summary::{correlation, extremes, mean};
 use crate::settings::Roles;
 
 const FEWEST_ON_A_SIDE: usize = 20;
@@ -131,7 +131,7 @@ fn orders(values: &[f64], outcomes: &[f64], is_numeric: bool) -> bool {
     }
     let range = |group: &Vec<usize>| {
         let of_group = group.iter().map(|&row| outcomes[row]);
-        of_group.fold((f64::MAX, f64::MIN), |(low, high), outcome| (low.min(outcome), high.max(outcome)))
+        extremes(of_group)
     };
     let ranges = Vec::from_iter(groups.iter().map(range));
     let rises = ranges.is_sorted_by(|one, next| one.1 <= next.0);

@@ -92,11 +92,12 @@ pub(in crate::quasi) fn study(call: Call) -> Result<Conclusion> {
     let records = &placed.records;
 
     let plain = placed.discontinuity(&records.outcomes)?;
-    let (outcomes, found) = match records.evidence().is_empty() {
-        true => (records.outcomes.clone(), plain),
-        false => placed
-            .adjusted(&plain)
-            .and_then(|outcomes| Ok((outcomes.clone(), placed.discontinuity(&outcomes)?)))?,
+    let (outcomes, found) = if records.evidence().is_empty() {
+        (records.outcomes.clone(), plain)
+    } else {
+        let outcomes = placed.adjusted(&plain)?;
+        let found = placed.discontinuity(&outcomes)?;
+        (outcomes, found)
     };
     let mut averages = placed.averages(&found, contrast, &checks)?;
     let others = averages.split_off(1).into_iter().map(beside).collect();

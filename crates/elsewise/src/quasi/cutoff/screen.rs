@@ -7,7 +7,7 @@ use super::sorting::{self, Heaps};
 use crate::diagnostic::{Check, CheckName, Checks};
 use crate::error::{Result, refuse};
 use crate::notes::{Note, NoteKind, Notes};
-use crate::numeric::summary::{mean, standard_deviation};
+use crate::numeric::summary::{extremes, mean, standard_deviation};
 use crate::quasi::copies;
 use crate::quasi::records::{Records, picked};
 use crate::quasi::wording::Contrast;
@@ -84,8 +84,7 @@ pub(super) fn screened<'t>(
     notes: &mut Notes,
 ) -> Result<(Placed<'t>, Checks)> {
     let values = records.values(running)?;
-    let (least, greatest) =
-        values.iter().fold((f64::MAX, f64::MIN), |ends, &value| (ends.0.min(value), ends.1.max(value)));
+    let (least, greatest) = extremes(values.iter().copied());
     if !(least..=greatest).contains(&cutoff) {
         refuse!(
             "the `cutoff` {cutoff} lies outside the values of '{running}', which run from {least} to {greatest}"
@@ -130,7 +129,7 @@ fn refuse_another_threshold(placed: &Placed, values: &[f64], running: &str) -> R
             .iter()
             .zip(&placed.amounts)
             .filter(|(_, amount)| (**amount == placed.amounts[0]) == is_first);
-        own.fold((f64::MAX, f64::MIN), |ends, (&value, _)| (ends.0.min(value), ends.1.max(value)))
+        extremes(own.map(|(&value, _)| value))
     };
     let [first, second] = [range_of(true), range_of(false)];
     let (low, high) = (first.1.min(second.1), first.0.max(second.0));

@@ -24,6 +24,7 @@ const DESIGN: &str = "an instrument";
 
 /// Whether it is one column of two values. Refuses one that is constant, or that is the action again.
 fn is_an_offer(records: &Records) -> Result<bool> {
+    let actions = groups_of(records.actions.iter().map(|value| (value + 0.0).to_bits()));
     let mut counts = Vec::new();
     for name in &records.roles.instruments {
         let values = records.values(name)?;
@@ -33,7 +34,6 @@ fn is_an_offer(records: &Records) -> Result<bool> {
                 "the `instrument` '{name}' is the same in every row, so it moves nothing: name one that varies"
             );
         }
-        let actions = groups_of(records.actions.iter().map(|value| (value + 0.0).to_bits()));
         let repeats = 2 * count_of(&levels) <= records.len();
         if values == records.actions
             || (repeats && is_constant_in(&levels, &records.actions) && is_constant_in(&actions, &values))

@@ -86,7 +86,7 @@ pub(super) fn stages<'t>(
     };
     let scored = Scored {
         rows: records.rows.clone(),
-        evidence: records.columns(&records.evidence(), &Vec::from_iter(0..records.len()))?,
+        evidence: regressor.evidence,
         weights: records.weights.clone(),
         numerators: (0..rows.len()).map(|at| scale.spread * shift(0, at)).collect(),
         denominators: (0..rows.len()).map(|at| shift(2, at)).collect(),

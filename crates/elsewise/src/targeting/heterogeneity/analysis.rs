@@ -2,7 +2,7 @@
 
 use statrs::distribution::ContinuousCDF;
 
-use super::result::Heterogeneity;
+use super::result::{GROUPS, Heterogeneity};
 use crate::average::AverageEffect;
 use crate::counterfactual::{Questions, Units, contrast};
 use crate::data::Change;
@@ -13,14 +13,11 @@ use crate::nuisance::Row;
 use crate::numeric::summary::{mean, ranks};
 use crate::settings::Averaging;
 use crate::study::Inquiry;
-use crate::table::Table;
 use crate::targeting::additive::{Additive, Belief, Sample, Slope, Terms, correct_baselines};
 use crate::targeting::bins::Bins;
 use crate::targeting::conditional::conditional_scores;
 use crate::targeting::strata::{Strata, instability, lot};
 
-/// The units are reported in fifths.
-const GROUPS: usize = 5;
 /// One part in five of a fifth's error is that of the level, which no fold has taught another.
 const TAUGHT_PART_OF_A_FIFTH: f64 = 0.8;
 /// With fewer, a fifth would have under eight rows.
@@ -83,15 +80,7 @@ impl Heterogeneity {
         let strata = Strata::new(units, rows.iter().map(|row| row.unit));
         warnings.merge(&average.warnings);
         let obstacle = obstacle(units, changes, &average, &strata);
-        let mut found = Self {
-            p_value: None,
-            average,
-            calibration: None,
-            drivers: Vec::new(),
-            groups: Vec::new(),
-            units: Table::default(),
-            warnings,
-        };
+        let mut found = Self::untold(average, warnings);
         if obstacle.is_some() || found.average.withheld.is_some() {
             found.warnings.extend(obstacle);
             return Ok((found, None));

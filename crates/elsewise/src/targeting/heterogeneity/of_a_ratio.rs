@@ -3,7 +3,7 @@
 //! If all gain alike, a unit's numerator less the effect times its denominator has a mean of zero whatever its evidence.
 //! Over the denominator that is expected of such a unit, that is a noisy reading of how far its own effect lies off.
 
-use super::result::Heterogeneity;
+use super::result::{GROUPS, Heterogeneity};
 use crate::average::AverageEffect;
 use crate::data::Encoding;
 use crate::diagnostic::{Check, CheckName, Checks};
@@ -18,7 +18,6 @@ use crate::table::{Column, Table};
 use crate::targeting::additive::{Additive, Case, Sample, Terms};
 use crate::targeting::bins::Bins;
 
-const GROUPS: usize = 5;
 /// With fewer, a fifth would have under eight units.
 const FEWEST_UNITS: usize = 40;
 /// A unit is in support if the denominator that is expected of it is at least this part of the usual one.
@@ -34,15 +33,7 @@ impl Heterogeneity {
         warnings: Notes,
     ) -> Result<Self> {
         let count = scored.rows.len();
-        let mut found = Self {
-            p_value: None,
-            average,
-            calibration: None,
-            drivers: Vec::new(),
-            groups: Vec::new(),
-            units: Table::default(),
-            warnings,
-        };
+        let mut found = Self::untold(average, warnings);
         let mut effects = [(); 3].map(|()| vec![f64::NAN; count]);
         let mut supported = vec![false; count];
         if scored.evidence.names().is_empty() || count < FEWEST_UNITS {

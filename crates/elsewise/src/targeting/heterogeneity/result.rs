@@ -11,6 +11,9 @@ use crate::notes::Notes;
 use crate::settings::level_in_words;
 use crate::table::Table;
 
+/// The units are reported in fifths.
+pub(super) const GROUPS: usize = 5;
+
 /// How an effect varies with the evidence. None of it rests on the coupling.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -33,6 +36,19 @@ pub struct Heterogeneity {
 }
 
 impl Heterogeneity {
+    /// The average alone, with nothing told of how units differ.
+    pub(super) fn untold(average: AverageEffect, warnings: Notes) -> Self {
+        Self {
+            p_value: None,
+            average,
+            calibration: None,
+            drivers: Vec::new(),
+            groups: Vec::new(),
+            units: Table::default(),
+            warnings,
+        }
+    }
+
     /// Whether the test rejects a constant effect at the level of the intervals, which is 5% by default.
     pub fn units_differ(&self) -> bool {
         self.p_value.is_some_and(|p_value| p_value < 1.0 - self.average.level)
