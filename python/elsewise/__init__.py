@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from elsewise import bench
     from elsewise._compare import compare
     from elsewise._distribution import Distribution
-    from elsewise._estimate import estimate
+    from elsewise._estimate import estimate, power
     from elsewise._estimators import UnitClassifier, UnitRegressor, load
     from elsewise._notes import DataWarning, HindsightWarning, SupportWarning
     from elsewise._results import Report, Result, Study, UnitsResult
@@ -41,6 +41,7 @@ else:
         "compare": "_compare",
         "estimate": "_estimate",
         "load": "_estimators",
+        "power": "_estimate",
     }
 
     def __getattr__(name: str) -> object:
@@ -72,4 +73,5 @@ __all__ = [
     "compare",
     "estimate",
     "load",
+    "power",
 ]

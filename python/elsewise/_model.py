@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self, Unpack
 
@@ -285,7 +286,7 @@ class UnitModel(Parameters):
             "allow_unsupported": allow_unsupported,
         }
         asked = request("analyze", records.names, records.rows, budget=budget, depth=depth, **options)
-        table = self._read(records, json.loads(asked).get("by"))
+        table = self._read(records, json.loads(asked).get("by", []))
         report = Report(*self._model.report(table, asked, _options.threads(self.n_jobs)))
         _notes.tell(_notes.typed(report.warnings))
         return report
@@ -377,12 +378,12 @@ class UnitModel(Parameters):
             frame = frame.with_column(weight, column)
         return frame.with_column(name, outcome)
 
-    def _read(self, records: Frame, by: str | None = None) -> _native.Table:
+    def _read(self, records: Frame, by: Sequence[str] = ()) -> _native.Table:
         reader = _native.Reader(self._spelling())
         if isinstance(self._model, _native.StudyModel):
-            table, notes = reader.study(records, self._model, by)
+            table, notes = reader.study(records, self._model, [*by])
         else:
-            table, notes = reader.units(records, self._model, True, by)
+            table, notes = reader.units(records, self._model, True, next(iter(by), None))
         _notes.tell(notes)
         return table
 

@@ -4,7 +4,7 @@ import json
 import math
 import numbers
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from joblib import cpu_count
 from sklearn.utils import check_random_state
 
 from elsewise import _native
+from elsewise._cells import spell
 
 # A column's name, or its position from zero.
 Name = str | int
@@ -62,6 +63,17 @@ def column_names(chosen: Names, names: list[str], levels: Iterable[str] = ()) ->
     if len(items) != len(names):
         raise ValueError(f"a mask of columns needs {len(names)} truth values, not {len(items)}")
     return [name for name, is_chosen in zip(names, items, strict=True) if is_chosen]
+
+
+def label(value: object, argument: str) -> str | None:
+    """A value as a cell would spell it, unless there is none."""
+    return None if value is None else spell(value, argument)
+
+
+def split(shares: str | Mapping[Any, float] | None) -> str | None:
+    if not isinstance(shares, Mapping):
+        return shares
+    return ",".join(f"{spell(arm, 'split')}={share}" for arm, share in shares.items())
 
 
 def seed(random_state: Seed) -> int:

@@ -1,6 +1,6 @@
 """The parameters that both estimators share, and the reading of a training table by them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -41,6 +41,8 @@ DOCUMENTATION = """
         Fixed effects: each level has a baseline of its own. Errors are clustered by the first column.
     randomised : bool
         Every unit had the same chances of each action.
+    split : "equal", or mapping of treatment to share
+        The split that was intended. It is checked, and implies `randomised`.
     propensity : float or column
         The known chance of the second of two treatments, or a column with that of the action each row got.
     time : column
@@ -125,7 +127,7 @@ DOCUMENTATION = """
 
 _NOT_SETTINGS = {
     *("action", "evidence", "ignore", "trust", "id", "context"),
-    *("cluster", "within", "randomised", "propensity", "observed"),
+    *("cluster", "within", "randomised", "split", "propensity", "observed"),
     *("time", "instrument", "running", "cutoff"),
     *("text", "number", "blank", "decimal", "dates", "positive"),
     *("loading", "obs_noise", "random_state", "n_jobs", "verbose"),
@@ -154,6 +156,7 @@ class Parameters(BaseEstimator):
         cluster: Names = None,
         within: Names = None,
         randomised: bool = False,
+        split: str | Mapping[Any, float] | None = None,
         propensity: float | Name | None = None,
         observed: Name | None = None,
         time: Name | None = None,
@@ -203,6 +206,7 @@ class Parameters(BaseEstimator):
         self.cluster = cluster
         self.within = within
         self.randomised = randomised
+        self.split = split
         self.propensity = propensity
         self.observed = observed
         self.time = time
@@ -269,7 +273,8 @@ class Parameters(BaseEstimator):
         frame: Frame,
         outcome: tuple[str, Column],
         sample_weight: ArrayLike | None,
-        by: str | None = None,
+        by: Sequence[str] = (),
+        further_roles: Mapping[str, object] | None = None,
     ) -> Training:
         def resolved(names: Names) -> list[str]:
             return _options.column_names(names, frame.names, frame.levels)
@@ -290,6 +295,7 @@ class Parameters(BaseEstimator):
             )
         roles = to_json(
             **dict(zip(("cluster", "second_cluster"), clusters, strict=False)),
+            **(further_roles or {}),
             outcome=outcome[0],
             actions=resolved(self.action),
             context=resolved(self.context),
@@ -305,13 +311,14 @@ class Parameters(BaseEstimator):
             running=one(self.running),
             cutoff=None if self.cutoff is None else spell(self.cutoff, "cutoff"),
             randomised=self.randomised,
+            split=_options.split(self.split),
             propensity=self.propensity
             if isinstance(self.propensity, float | np.floating)
             else one(self.propensity),
         )
         text, number = resolved(self.text), resolved(self.number)
         reader = _native.Reader(self._spelling())
-        (read, notes), roles = reader.training(table, roles, text, number, self._word_to_count(), by)
+        (read, notes), roles = reader.training(table, roles, text, number, self._word_to_count(), [*by])
         return Training(read, roles, notes)
 
 

@@ -32,12 +32,17 @@ def request(command: str, columns: list[str], rows: int, /, **options: Any) -> s
     def grid(settings: Any) -> object:
         return _questions.axes(settings, columns, rows)
 
+    def names(chosen: Any) -> object:
+        return [_questions.action_name(name, columns) for name in listed(chosen)]
+
     spellings: dict[str, Callable[[Any], object]] = {
         "set": grid,
         "from_": grid,
         "to": grid,
         "control": lambda label: spell(label, "control"),
-        "by": lambda name: _questions.action_name(name, columns),
+        "by": names,
+        "higher_is_better": names,
+        "lower_is_better": names,
         "despite": listed,
         "benchmark": lambda names: [_options.column_name(name, columns) for name in listed(names)],
         "revenue": lambda name: _questions.action_name(name, columns),

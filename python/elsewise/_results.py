@@ -11,6 +11,10 @@ import narwhals.stable.v2 as nw
 from elsewise import _native
 from elsewise._cells import Named
 from elsewise._frames import Origin, Table
+from elsewise._notes import Note
+
+# As the library gives it: the JSON and text with the averages and notes, the report, and the first table.
+Studied = tuple[tuple[tuple[str, str], Named, list[Note]], tuple[str, str, str], Named | None]
 
 
 class Result(Mapping[str, Any]):
@@ -55,23 +59,6 @@ class UnitsResult(Result):
         self.units = units
 
 
-class Study(Result):
-    """What `estimate` finds: `averages`, `others`, `checks`, and the `estimand` with its `assumptions`."""
-
-    def __init__(self, fields: str, text: str, columns: Named, backend: Any) -> None:
-        super().__init__(fields, text)
-        self._columns = dict(columns)
-        self._backend = backend or nw.Implementation.PANDAS
-
-    def to_frame(self) -> Table:
-        """A row for each average, in a frame of the kind that the table was, or else of pandas.
-
-        The columns are `outcome`, `term`, `group`, `estimate`, `std_error`, `ci_low`, `ci_high`, `p_value`
-        and `withheld`.
-        """
-        return Origin(self._backend).table(self._columns)
-
-
 class Report(Result):
     """A result with a page of charts, which a notebook shows.
 
@@ -95,3 +82,36 @@ class Report(Result):
             f'<iframe sandbox title="elsewise report" srcdoc="{html.escape(self.html)}" '
             'style="width: 100%; height: 50rem; border: 0; resize: vertical"></iframe>'
         )
+
+
+class Study(Result):
+    """What `estimate` finds: `averages`, `others`, `checks`, and the `estimand` with its `assumptions`.
+
+    Treatments also have `arms`, `interactions` and, for censored times, `survival`.
+    """
+
+    def __init__(self, studied: Studied, backend: Any) -> None:
+        (document, self._columns, _), self._report, self._table_one = studied
+        super().__init__(*document)
+        self._backend = backend or nw.Implementation.PANDAS
+
+    def to_frame(self) -> Table:
+        """A row for each average, in a frame of the kind that the table was, or else of pandas.
+
+        The columns are `outcome`, `term`, `group`, `estimate`, `std_error`, `ci_low`, `ci_high`, `p_value`
+        and `withheld`. Where they apply, `by`, `p_adjusted`, `verdict`, the arms' sizes and means, and the
+        lift follow.
+        """
+        return Origin(self._backend).table(dict(self._columns))
+
+    def describe(self) -> Table:
+        """The first table of a paper: each arm's size, and its means and shares of the evidence."""
+        if self._table_one is None:
+            raise ValueError(
+                "this study has no arms of its own to describe: its action is no set of treatments"
+            )
+        return Origin(self._backend).table(dict(self._table_one))
+
+    def report(self) -> Report:
+        """The page that `elsewise analyze` writes of such a study."""
+        return Report(*self._report)

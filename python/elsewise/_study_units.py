@@ -30,7 +30,7 @@ class StudyUnits(Units):
         self._study, self._frame, self._spelling, self._threads = model, frame, spelling, threads
         self._coupling = {name: value for name, value in json.loads(coupling).items() if value is not False}
         self._origin, self._columns, self._rows = frame.origin, frame.names, frame.rows
-        self._table, notes = _native.Reader(spelling).study(frame, model, None)
+        self._table, notes = _native.Reader(spelling).study(frame, model, [])
         self._notes = tuple(_notes.lines(notes))
         _notes.tell(notes)
 
@@ -70,8 +70,8 @@ class StudyUnits(Units):
                 by, np.asarray(values, dtype=object if isinstance(values, list) else None)
             )
         by = by if ranges is None else f"{by}:{ranges}"
-        table, _ = _native.Reader(self._spelling).study(frame, self._study, by)
-        asked = json.loads(self._request("effect", from_=from_, to=to, **options)) | {"by": by}
+        table, _ = _native.Reader(self._spelling).study(frame, self._study, [by])
+        asked = json.loads(self._request("effect", from_=from_, to=to, **options)) | {"by": [by]}
         effects = self._effects(table, json.dumps(asked))
         return {effect.group: effect for effect in effects if effect.group is not None}
 

@@ -18,6 +18,7 @@ from elsewise import _native, _notes, _options
 from elsewise._frames import Origin
 from elsewise._notes import Note
 from elsewise._options import Name
+from elsewise._partitions import merged
 from elsewise._questions import Costs, Grid
 from elsewise._request import Confidence, request
 from elsewise._results import Result
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
 
 __all__ = ["PartitionedUnits", "fit_abduct"]
 
-_MERGED_AT_ONCE = 8
 _MOST_NOTES = 20
 _FEWEST_CLUSTERS = 10
 # Sums, and what reading the rows had to tell.
@@ -159,10 +159,7 @@ class PartitionedUnits:
         sums: bytes | None = None
         for _ in range(question.passes()):
             parts = [_delayed(_sums)(part, shared, sums) for part in self.frame.to_delayed()]
-            while len(parts) > 1:
-                starts = range(0, len(parts), _MERGED_AT_ONCE)
-                parts = [_delayed(_merged)(parts[start : start + _MERGED_AT_ONCE]) for start in starts]
-            sums, of_reading = parts[0].compute()
+            sums, of_reading = merged(parts, _merged)
         document, columns, notes = question.finish(sums or b"")
         _notes.tell(of_reading + notes)
         return document, columns

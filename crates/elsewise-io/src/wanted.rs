@@ -8,12 +8,13 @@ use crate::{Kind, Levels};
 
 /// The columns of the design that hold numbers.
 fn measures(roles: &Roles) -> impl Iterator<Item = &String> {
-    roles.weight.iter().chain(roles.propensity_column()).chain(&roles.observed)
+    let flag = roles.observed.iter().filter(|_| roles.cause.is_none());
+    roles.weight.iter().chain(roles.propensity_column()).chain(flag).chain(&roles.count).chain(&roles.entry)
 }
 
 /// Those that name groups of rows.
 fn levels(roles: &Roles) -> impl Iterator<Item = &String> {
-    roles.cluster.iter().chain(&roles.second_cluster).chain(&roles.within)
+    roles.cluster.iter().chain(&roles.second_cluster).chain(&roles.within).chain(&roles.strata)
 }
 
 /// The columns that have a role, with `text` read as categories and `number` as numbers.
@@ -26,9 +27,10 @@ pub fn training(
     text: &[String],
     number: &[String],
 ) -> (Vec<(String, Kind)>, Notes) {
-    let is_measure = |name: &String| {
-        *name == roles.outcome || measures(roles).chain(&roles.running).any(|other| other == name)
-    };
+    let outcomes = roles.outcome_columns();
+    let is_measure =
+        |name: &String| measures(roles).chain(&roles.running).chain(&outcomes).any(|other| other == name);
+    let holds_causes = |name: &String| roles.cause.is_some() && roles.observed.as_ref() == Some(name);
     let is_of_the_design =
         |name: &String| roles.time.as_ref() == Some(name) || roles.instruments.contains(name);
     let is_id = |name: &String| {
@@ -38,14 +40,18 @@ pub fn training(
     };
     let has_role = |name: &String| {
         let mut inputs = roles.actions.iter().chain(&roles.context).chain(roles.evidence.iter().flatten());
-        is_measure(name) || is_id(name) || is_of_the_design(name) || inputs.any(|input| input == name)
+        is_measure(name)
+            || is_id(name)
+            || is_of_the_design(name)
+            || holds_causes(name)
+            || inputs.any(|input| input == name)
     };
     let kind = |name: &String| {
         if is_measure(name) || (number.contains(name) && !is_id(name)) {
             Kind::Number
         } else if is_id(name) {
             Kind::Id
-        } else if text.contains(name) {
+        } else if text.contains(name) || holds_causes(name) {
             Kind::Text
         } else {
             Kind::Infer
@@ -103,12 +109,12 @@ pub fn units(names: &[String], model: &Model, with_records: bool) -> Vec<(String
     columns
 }
 
-/// The columns that the model of a study reads, each as it first did, and the one that `by` groups the units by.
-pub fn study(names: &[String], model: &StudyModel, by: Option<&str>) -> Result<Vec<(String, Kind)>> {
+/// The columns that the model of a study reads, each as it first did, and those that `by` groups the units by.
+pub fn study(names: &[String], model: &StudyModel, by: &[String]) -> Result<Vec<(String, Kind)>> {
     let [numbers, texts] = model.columns();
     let mut roles = model.roles().clone();
     let (mut columns, _) = training(&[numbers, texts].concat(), &[], &mut roles, texts, numbers);
-    by.map(|by| add_grouping(&mut columns, names, &mut roles, by)).transpose()?;
+    by.iter().try_for_each(|by| add_grouping(&mut columns, names, &mut roles, by))?;
     Ok(columns)
 }
 

@@ -13,6 +13,7 @@ mod parts;
 mod questions;
 mod reading;
 mod request;
+mod scorecard;
 mod study;
 mod units;
 mod work;
@@ -41,7 +42,8 @@ mod _native {
         parts::{OverParts, merge_sums},
         questions::Questions,
         reading::Reader,
-        request::{estimate, options},
+        request::options,
+        scorecard::{Scorecard, estimate, merge_part_sums, power, sampled_rows},
         study::StudyModel,
         units::Units,
     };

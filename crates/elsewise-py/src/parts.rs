@@ -4,13 +4,15 @@ use elsewise::internal::{self, Sums};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::model::Model;
 use crate::request::{self, Responded, responded};
 use crate::units::Units;
 use crate::work::{raised, run};
 
-fn read(bytes: &[u8]) -> PyResult<Sums> {
+pub fn read<T: DeserializeOwned>(bytes: &[u8]) -> PyResult<T> {
     rmp_serde::from_slice(bytes).map_err(|cause| {
         PyRuntimeError::new_err(format!(
             "cannot read a part's sums: do all workers have this version of elsewise? {cause}"
@@ -18,7 +20,7 @@ fn read(bytes: &[u8]) -> PyResult<Sums> {
     })
 }
 
-fn write(sums: &Sums) -> PyResult<Vec<u8>> {
+pub fn write(sums: &impl Serialize) -> PyResult<Vec<u8>> {
     rmp_serde::to_vec_named(sums)
         .map_err(|cause| PyRuntimeError::new_err(format!("cannot write sums: {cause}")))
 }

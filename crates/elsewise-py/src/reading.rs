@@ -1,7 +1,7 @@
 //! From a caller's frame to a table, by the rules of the command line's reader.
 
 use elsewise::internal::find_name;
-use elsewise::{Column, Roles};
+use elsewise::{Column, Metric, Roles};
 use elsewise_io::{DateOrder, DecimalMark, Kind, ReadOptions, wanted};
 use pyo3::prelude::*;
 use serde::Deserialize;
@@ -74,6 +74,14 @@ impl Reader {
         Ok(names[find_name(&names, name).map_err(raised)?].clone())
     }
 
+    /// For each outcome in some lists, its column, and its denominator if it is a ratio.
+    #[staticmethod]
+    fn metrics(names: Vec<String>, lists: Vec<String>) -> PyResult<Vec<(String, Option<String>)>> {
+        let metrics =
+            Metric::parse_all(&lists, |name| Ok(names[find_name(&names, name)?].clone())).map_err(raised)?;
+        Ok(metrics.into_iter().map(|metric| (metric.column, metric.per)).collect())
+    }
+
     /// The columns to train on, and their roles. All names must be in the frame's own spelling.
     fn training(
         &self,
@@ -82,13 +90,13 @@ impl Reader {
         text: Vec<String>,
         number: Vec<String>,
         positive: Option<&str>,
-        by: Option<&str>,
+        by: Vec<String>,
     ) -> PyResult<(Read, String)> {
         let mut roles: Roles = json::read(roles)?;
         let (mut columns, left_out) =
             wanted::training(&frame.names, &frame.indexes, &mut roles, &text, &number);
-        by.map(|by| wanted::add_grouping(&mut columns, &frame.names, &mut roles, by))
-            .transpose()
+        by.iter()
+            .try_for_each(|by| wanted::add_grouping(&mut columns, &frame.names, &mut roles, by))
             .map_err(raised)?;
         let mut reader = Self(self.0.clone());
         positive.into_iter().for_each(|word| reader.0.count_as_one(&roles.outcome, word));
@@ -106,8 +114,8 @@ impl Reader {
         StudyModel(model.0.with_blank_words(&self.0.blanks))
     }
 
-    fn study(&self, frame: Frame<'_>, model: &StudyModel, by: Option<&str>) -> PyResult<Read> {
-        let columns = wanted::study(&frame.names, &model.0, by).map_err(raised)?;
+    fn study(&self, frame: Frame<'_>, model: &StudyModel, by: Vec<String>) -> PyResult<Read> {
+        let columns = wanted::study(&frame.names, &model.0, &by).map_err(raised)?;
         Self(self.0.clone().for_study(&model.0)).read(&frame, columns, None)
     }
 

@@ -2,13 +2,12 @@
 
 use clap::Args;
 use elsewise::internal::{Command, Request, Response};
-use elsewise::{Roles, Settings};
 use pyo3::prelude::*;
 
-use crate::columns::{Named, Table, named};
+use crate::columns::{Named, named};
 use crate::json::{self, Document};
 use crate::notes::{Told, told, with_parameters};
-use crate::work::{raised, run};
+use crate::work::raised;
 
 /// A result, the columns of its table, and the notes on both.
 pub type Responded<'py> = (Document, Named<'py>, Told);
@@ -33,19 +32,4 @@ pub fn options(name: &str) -> PyResult<Vec<(&'static str, String)>> {
     let meaning =
         |name: &str| Some(all.get_arguments().find(|one| one.get_id() == name)?.get_help()?.to_string());
     Ok(command(name)?.options().into_iter().map(|name| (name, meaning(name).unwrap_or_default())).collect())
-}
-
-#[pyfunction]
-pub fn estimate<'py>(
-    py: Python<'py>,
-    table: &Table,
-    roles: &str,
-    settings: &str,
-    options: &str,
-    threads: Option<usize>,
-) -> PyResult<Responded<'py>> {
-    let roles: Roles = json::read(roles)?;
-    let settings: Settings = json::read(settings)?;
-    let request = read(Command::Estimate, options)?;
-    responded(py, run(py, threads, |runtime| request.estimate(&table.0, &roles, &settings, runtime))?)
 }

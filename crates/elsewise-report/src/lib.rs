@@ -1,4 +1,4 @@
-//! Reports for people: the [`Analysis`] of a table, the [`StudyReport`] of a quasi-experiment, the page of a comparison, and the parts that pages are
+//! Reports for people: the [`Analysis`] of a table, the [`StudyReport`] of a study with no unit model, the page of a comparison, and the parts that pages are
 //! drawn from. It computes no statistic.
 //!
 //! This crate is a part of the `elsewise` program. Its items are not promised to other programs.

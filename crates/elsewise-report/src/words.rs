@@ -45,5 +45,10 @@ pub(crate) fn interval_cell(
 
 /// An average's p-value in a column that is headed so.
 pub(crate) fn p_cell(average: &AverageEffect) -> String {
-    average.p_in_words().map_or("–".into(), |words| words.replace("p = ", "").replace("p ", ""))
+    p_value_cell(average.p_value)
+}
+
+pub(crate) fn p_value_cell(p_value: Option<f64>) -> String {
+    p_value
+        .map_or("–".into(), |p_value| AverageEffect::p_words(p_value).replace("p = ", "").replace("p ", ""))
 }

@@ -64,6 +64,14 @@ mod study;
 
 mod quasi;
 
+mod arms;
+
+mod scorecard;
+
+mod survival;
+
+mod route;
+
 // The other: what a unit model says of one unit.
 mod model;
 
@@ -82,7 +90,7 @@ mod declared;
 
 mod api;
 
-pub use average::{AverageEffect, Method};
+pub use average::{AverageEffect, Method, Verdict};
 pub use counterfactual::{Criterion, Explanation, Goal, Questions, Units};
 pub use declared::StudyModel;
 pub use diagnostic::{Check, CheckName};
@@ -98,17 +106,17 @@ pub use model::{
     Training, Tried, fit, fit_with_validation,
 };
 pub use notes::{Note, NoteKind, Notes, Notes as Remarks, Setting, Severity, respell};
-pub use quasi::estimate;
+pub use route::{Plan, Planning, estimate, power};
 pub use runtime::{Progress, Runtime};
 pub use settings::{
     Abduction, ActionBasis as Query, Among, Averaging, ColumnValues, Confidence, Contract, Cut, Decoder,
-    Ends, Estimator, EventLaw as Event, EventScale, Inputs, Mechanism, OutcomeType, Propensity, Roles,
-    Settings,
+    EffectMeasure, Ends, Estimator, EventLaw as Event, EventScale, Inputs, Measures, Mechanism, Metric,
+    OutcomeType, Propensity, Roles, Settings,
 };
 pub use study::{
-    AtBandwidth, Balance, Benchmark, Bin, Cohort, ColumnBalance, Compliers, Confounding, CutoffDetails,
-    Details, Donor, Estimation, Event as EventEffect, InstrumentDetails, PanelDetails, PathPoint, Quantity,
-    Sensitivity, Study, Trait,
+    Arm, AtBandwidth, Balance, Benchmark, Bin, Characteristic, Cohort, ColumnBalance, Compliers, Confounding,
+    CutoffDetails, Details, Donor, Estimation, Event as EventEffect, InstrumentDetails, Interaction,
+    PanelDetails, PathPoint, Quantity, Sensitivity, Study, SurvivalCurve, Trait,
 };
 pub use table::{Column, Labels, Table};
 pub use targeting::{
@@ -120,6 +128,7 @@ pub use targeting::{
 #[doc(hidden)]
 pub mod internal {
     pub use crate::api::{Averages, Command, OverParts, Request, Response, Subject};
+    pub use crate::arms::{Sampling, Survey};
     pub use crate::bridge::AverageEffects;
     pub use crate::counterfactual::{Purpose, check_quantiles};
     pub use crate::data::Ranges;
@@ -127,6 +136,8 @@ pub mod internal {
     pub use crate::learner::neural::engine::narrow;
     pub use crate::model::{ColumnInfo, TowerPoint, TowerReader};
     pub use crate::numeric::round_values;
+    pub use crate::route::{estimate_in_parts, plan_in_parts};
+    pub use crate::scorecard::{PartSums, Parts, Scorecard};
     pub use crate::settings::{level_in_words, names_in};
     pub use crate::spelling::{Convention, Notation, Spelling, Spellings, Ticks};
     pub use crate::study::{Sums, Supplied, TrainingRows};

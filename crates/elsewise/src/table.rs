@@ -107,6 +107,18 @@ impl Column {
         }
     }
 
+    /// Of numbers if all the parts are, and otherwise of text.
+    fn stacked(parts: &[&Self]) -> Self {
+        let numbers =
+            parts.iter().map(|part| if let Self::Numbers(cells) = part { Some(&cells[..]) } else { None });
+        match numbers.collect::<Option<Vec<_>>>() {
+            Some(numbers) => Self::Numbers(numbers.concat()),
+            None => Self::Labels(
+                parts.iter().flat_map(|part| (0..part.rows()).map(|row| part.text(row))).collect(),
+            ),
+        }
+    }
+
     /// The given rows, in the given order.
     pub fn take(&self, rows: &[usize]) -> Self {
         match self {
@@ -124,6 +136,8 @@ pub struct Table {
     names: Vec<String>,
     columns: Vec<Column>,
     rows_before: usize,
+    /// For a sample of a longer table, each row's place in that.
+    places: Vec<usize>,
     notes: Notes,
     pub(crate) spellings: Spellings,
 }
@@ -176,6 +190,11 @@ impl Table {
         Self { rows_before, ..self }
     }
 
+    /// Marks this as the rows at these places of a longer table.
+    pub(crate) fn taken_at(self, places: Vec<usize>) -> Self {
+        Self { places, ..self }
+    }
+
     /// The same table, knowing how its file wrote it.
     #[must_use]
     #[doc(hidden)]
@@ -195,7 +214,7 @@ impl Table {
     /// The number that users know a row by: the first row under the header is 1.
     #[doc(hidden)]
     pub fn row_number(&self, row: usize) -> usize {
-        self.rows_before + row + 1
+        self.places.get(row).unwrap_or(&(self.rows_before + row)) + 1
     }
 
     /// The number of rows.
@@ -228,6 +247,30 @@ impl Table {
             ),
             (column, _) => column.clone(),
         })
+    }
+
+    /// With this column in the place of the one of its name, or else after the others.
+    pub(crate) fn with_column(mut self, name: &str, column: Column) -> Self {
+        match self.names.iter().position(|known| known == name) {
+            Some(at) => self.columns[at] = column,
+            None => {
+                self.names.push(name.into());
+                self.columns.push(column);
+            }
+        }
+        self
+    }
+
+    /// The given rows, which keep their numbers in messages.
+    pub(crate) fn excerpt(&self, rows: &[usize]) -> Self {
+        self.take(rows).taken_at(rows.iter().map(|&row| self.row_number(row) - 1).collect())
+    }
+
+    /// Some parts of one table, one after another.
+    pub(crate) fn stacked(parts: &[Self]) -> Self {
+        let Some(first) = parts.first() else { return Self::default() };
+        let column = |at: usize| Column::stacked(&Vec::from_iter(parts.iter().map(|part| &part.columns[at])));
+        Self { columns: (0..first.columns.len()).map(column).collect(), ..first.take(&[]) }
     }
 
     /// The given rows, in the given order.

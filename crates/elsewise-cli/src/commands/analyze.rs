@@ -50,7 +50,7 @@ impl Analyze {
         let Self { out, training, console, .. } = &self;
         let brief = self.request.brief()?;
         check_quantiles(&self.quantiles)?;
-        let (table, roles) = training.read(brief.estimation.by.as_deref(), &self.reading, console)?;
+        let (table, roles) = training.read(&brief.estimation.by, &self.reading, console)?;
         fs::create_dir_all(out)
             .map_err(|cause| Error::Input(format!("cannot make the folder {}: {cause}", out.display())))?;
         let [model_path, answers_path, report_path] =
@@ -59,7 +59,7 @@ impl Analyze {
         let mut answers = Answers::create(&answers_path, [&training.table])?;
         let mut report_file = start_file(&report_path, [&training.table])?;
 
-        let products = match roles.is_quasi_experiment() {
+        let products = match roles.needs_a_study() || brief.estimation.needs_a_study() {
             true => self.of_a_study(&table, &roles, &mut answers)?,
             false => self.of_units(&table, &roles, &brief, &mut answers)?,
         };

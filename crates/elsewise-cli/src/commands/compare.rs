@@ -41,7 +41,7 @@ impl Compare {
         Comparison::check(models, settings, *level)?;
         let document = self.document.start([&training.table])?;
         let report = self.report.as_ref().map(|path| start_file(path, [&training.table])).transpose()?;
-        let (table, roles) = training.read(None, &self.reading, console)?;
+        let (table, roles) = training.read(&[], &self.reading, console)?;
         let comparison = console
             .training(|runtime| elsewise::compare_at(&table, &roles, settings, models, *level, runtime));
         let comparison = comparison.map_err(about(format!("cannot compare on {}", training.name())))?;

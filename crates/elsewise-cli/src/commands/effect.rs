@@ -40,7 +40,7 @@ impl Effect {
     /// An average needs them, and so does any option that is about it.
     fn records(&self) -> Result<Records> {
         let Estimation { by, estimator, averaging, cut, confidence, .. } = &self.request.estimation;
-        let is_named = by.is_some()
+        let is_named = !by.is_empty()
             || cut.horizon.is_some()
             || *estimator != Estimator::default()
             || *averaging != Averaging::default()
@@ -74,7 +74,7 @@ impl Effect {
         if self.is_of_the_average() || self.is_to_a_file() {
             return print(shown(&averages, self.json));
         }
-        if request.estimation.by.is_some() || !console.is_quiet() {
+        if !request.estimation.by.is_empty() || !console.is_quiet() {
             say(&shown(&averages, false));
         }
         Ok(())
@@ -93,7 +93,7 @@ impl Effect {
     fn of_units(&self, records: Records, mut answers: Option<Answers>) -> Result<Response> {
         let Self { request, inputs, console, .. } = self;
         let model = inputs.model_for(request, console)?;
-        let by = request.estimation.by.as_deref();
+        let by = request.estimation.grouping();
         let (selection, grouping) =
             console.reading(|| self.reading.population(&inputs.table, &model, records, by))?;
         let by = grouping.as_ref().map(|grouping| grouping.name.clone());

@@ -34,7 +34,7 @@ impl Evaluate {
                 &self.inputs.table,
                 &model,
                 Records::Used,
-                self.request.estimation.by.as_deref(),
+                self.request.estimation.grouping(),
             )
         })?;
         let (name, table) = whole(selection, &self.console)?;

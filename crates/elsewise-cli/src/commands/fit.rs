@@ -27,8 +27,8 @@ pub struct Fit {
 impl Fit {
     pub fn run(self) -> Result<()> {
         let file = start_file(&self.out, [&self.training.table])?;
-        let (table, roles) = self.training.read(None, &self.reading, &self.console)?;
-        if roles.is_quasi_experiment() {
+        let (table, roles) = self.training.read(&[], &self.reading, &self.console)?;
+        if roles.needs_a_study() {
             let fit = |runtime: &Runtime| {
                 StudyModel::fit(&table, &roles, &self.settings, &Estimation::default(), runtime)
             };

@@ -13,6 +13,7 @@ mod findings;
 mod fit;
 mod inspect;
 mod policy;
+mod power;
 
 use clap::{ArgGroup, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
@@ -44,6 +45,9 @@ enum Command {
     #[command(after_help = "Example:\n  \
         elsewise estimate shops.csv --outcome sales --action price --id shop --by town --out averages.csv")]
     Estimate(Box<estimate::Estimate>),
+    /// How large an experiment must be, from a table of past units
+    #[command(after_help = "Example:\n  elsewise power shops.csv --outcome sales --id shop --effect 5%")]
+    Power(Box<power::Power>),
     /// Fit, answer for every row, and write the model, the answers and a report
     #[command(after_help = "Example:\n  \
         elsewise analyze shops.csv --outcome sales --action price --id shop --set price=5,10 --out shops")]
@@ -121,6 +125,7 @@ impl Program {
     pub fn run(self) -> Result<()> {
         match self.command {
             Command::Estimate(command) => command.run(),
+            Command::Power(command) => command.run(),
             Command::Analyze(command) => command.run(),
             Command::Fit(command) => command.run(),
             Command::Predict(command) => command.run(Records::Unused),

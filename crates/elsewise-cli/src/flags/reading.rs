@@ -122,8 +122,8 @@ impl ReadFlags {
         TableFile::open(path, &model.into_iter().fold(self.options(), ReadOptions::for_model))
     }
 
-    /// The columns that the model of a study reads, and the one that `by` groups the units by.
-    pub fn study(&self, path: &Path, model: &StudyModel, by: Option<&str>) -> Result<Selection> {
+    /// The columns that the model of a study reads, and those that `by` groups the units by.
+    pub fn study(&self, path: &Path, model: &StudyModel, by: &[String]) -> Result<Selection> {
         let file = TableFile::open(path, &self.options().for_study(model))?;
         let columns = wanted::study(file.names(), model, by)?;
         file.check_room(columns.len())?;

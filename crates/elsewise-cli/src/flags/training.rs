@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use elsewise::internal::names_in;
 use elsewise::{Result, Roles, Table};
-use elsewise_io::wanted;
+use elsewise_io::{Selection, TableFile, wanted};
 
 use super::reading::ReadFlags;
 use crate::console::Console;
@@ -29,8 +29,29 @@ pub struct TrainingTable {
 }
 
 impl TrainingTable {
-    /// Reads the columns that have a role, and the one that `by` groups the units by. Others are not even parsed.
-    pub fn read(&self, by: Option<&str>, reading: &ReadFlags, console: &Console) -> Result<(Table, Roles)> {
+    /// Reads the columns that have a role, and those that `by` groups the units by. Others are not even parsed.
+    pub fn read(&self, by: &[String], reading: &ReadFlags, console: &Console) -> Result<(Table, Roles)> {
+        let (mut selection, roles) = self.select_if(by, reading, console, TableFile::check_room)?;
+        Ok((console.reading(|| selection.read())?, roles))
+    }
+
+    /// The same columns, checked and not yet read. They need not fit in memory.
+    pub fn select(
+        &self,
+        by: &[String],
+        reading: &ReadFlags,
+        console: &Console,
+    ) -> Result<(Selection, Roles)> {
+        self.select_if(by, reading, console, |_, _| Ok(()))
+    }
+
+    fn select_if(
+        &self,
+        by: &[String],
+        reading: &ReadFlags,
+        console: &Console,
+        has_room: impl Fn(&TableFile, usize) -> Result<()>,
+    ) -> Result<(Selection, Roles)> {
         let mut file = console.reading(|| reading.open(&self.table, None))?;
         let find = |name: &str| file.find(name).map(str::to_owned);
         let listed = |lists| names_in(lists, |name| find(name).is_ok()).map(find).collect::<Result<Vec<_>>>();
@@ -40,15 +61,15 @@ impl TrainingTable {
 
         let (mut columns, left_out) =
             wanted::training(file.names(), &file.indexes(), &mut roles, &text, &number);
-        by.map(|by| wanted::add_grouping(&mut columns, file.names(), &mut roles, by)).transpose()?;
+        by.iter().try_for_each(|by| wanted::add_grouping(&mut columns, file.names(), &mut roles, by))?;
         if let Some(word) = &self.positive {
             file.count_as_one(&roles.outcome, word);
         }
-        file.check_room(columns.len())?;
-        let mut selection = console.reading(|| file.select(columns))?;
+        has_room(&file, columns.len())?;
+        let selection = console.reading(|| file.select(columns))?;
         console.notes(&selection.notes());
         console.notes(&left_out);
-        Ok((console.reading(|| selection.read())?, roles))
+        Ok((selection, roles))
     }
 
     /// What messages and reports call the table.

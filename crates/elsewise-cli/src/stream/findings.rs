@@ -28,6 +28,11 @@ pub struct OpenFinding {
 }
 
 impl FindingFlags {
+    /// The file that the rows go to, if any.
+    pub fn file(&self) -> Option<&PathBuf> {
+        self.out.as_ref()
+    }
+
     pub fn start<'a>(&self, inputs: impl IntoIterator<Item = &'a PathBuf> + Clone) -> Result<OpenFinding> {
         let rows_are_printed = self.out.as_ref().is_some_and(|out| out.as_os_str() == "-");
         if rows_are_printed && self.json {

@@ -54,7 +54,7 @@ impl ModelAndTable {
         console: &Console,
     ) -> Result<Response> {
         request.check_for_a_study(C::COMMAND)?;
-        let by = request.estimation.by.as_deref();
+        let by = &request.estimation.by;
         let (name, table) = whole(console.reading(|| reading.study(&self.table, model, by))?, console)?;
         let response = console
             .learning(|runtime| request.respond_from_a_study(C::COMMAND, model, &table, levels, runtime));

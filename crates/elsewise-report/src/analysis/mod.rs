@@ -8,6 +8,7 @@ mod wording;
 
 use std::ops::Deref;
 
+use elsewise::Check;
 use elsewise::internal::findings::Findings;
 use serde::Serialize;
 
@@ -23,7 +24,10 @@ pub struct Analysis {
 impl From<Findings> for Analysis {
     fn from(findings: Findings) -> Self {
         let unworded = Self { finding: String::new(), findings };
-        Self { finding: unworded.headline_sentence(), ..unworded }
+        let found = unworded.headline_sentence();
+        let finding = Check::doubt_of_the_split(&unworded.checks)
+            .map_or(found.clone(), |doubt| format!("{doubt} {found}"));
+        Self { finding, ..unworded }
     }
 }
 

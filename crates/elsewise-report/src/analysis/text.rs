@@ -9,6 +9,7 @@ use super::Analysis;
 use super::advice::FIFTHS;
 use super::cautions::Place;
 use super::wording::SweepWording;
+use crate::study::arms;
 use crate::words::{capitalised, estimator_name};
 use elsewise::internal::findings::{Advice, Contrast, Sweep};
 
@@ -72,7 +73,10 @@ impl Analysis {
         };
         let heading =
             format!("Average effect of {}, for {}", sweep.change(contrast), average.among.in_words());
-        let mut lines = vec![paragraph(&heading), line(label, &figure, &confidence)];
+        let mut lines = vec![paragraph(&heading)];
+        lines
+            .extend((!self.arms.is_empty()).then(|| labelled("Units", LONG_LABEL, &arms::sizes(&self.arms))));
+        lines.push(line(label, &figure, &confidence));
         if let Some(modelled) = contrast.asked.modelled_to_show().and(average.modelled_to_show()) {
             let scale = if contrast.asked.ratio { ", as a difference" } else { "" };
             lines.push(line(

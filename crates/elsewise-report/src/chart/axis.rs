@@ -73,6 +73,10 @@ impl Axis {
         (self.low, self.high)
     }
 
+    pub fn has_a_tick_at(&self, value: f64) -> bool {
+        self.ticks.iter().any(|(tick, _)| *tick == value)
+    }
+
     /// From 0 to 100. Values beyond the ends stop there.
     pub(super) fn at(&self, value: f64) -> f64 {
         let along = 100.0 * (value - self.low) / (self.high - self.low);

@@ -1,14 +1,16 @@
-//! The report of a panel, an instrument or a cutoff.
+//! The report of a study that has no unit model: a scorecard, a trial, a panel, an instrument or a cutoff.
 
+pub(crate) mod arms;
 mod averages;
 mod cutoff;
+mod finding;
 mod instrument;
 mod panel;
+pub(crate) mod survival;
 
 use std::fmt;
 
-use elsewise::internal::level_in_words;
-use elsewise::{AverageEffect, Details, Note, Severity, Study};
+use elsewise::{AverageEffect, Details, EffectMeasure, Measured, Note, Severity, Study};
 use maud::{Markup, html};
 use serde::Serialize;
 
@@ -33,6 +35,16 @@ fn digits_of(interval: Option<(f64, f64)>) -> Digits {
     Digits::of(interval.map_or(1.0, |(low, high)| (high - low) / 2.0), 2)
 }
 
+/// Whether it is a difference of two chances at some time, which is told in percentage points.
+fn is_in_points(average: &AverageEffect) -> bool {
+    average.at.is_some() && !average.ratio
+}
+
+fn digits_for(average: &AverageEffect) -> Digits {
+    let digits = digits_of(average.interval);
+    if is_in_points(average) { digits.hundredths(" points") } else { digits }
+}
+
 /// The value of no effect.
 fn nothing(average: &AverageEffect) -> f64 {
     f64::from(average.ratio)
@@ -43,43 +55,9 @@ fn figure(average: &AverageEffect, digits: Digits) -> String {
     if average.ratio { digits.show(average.estimate) } else { digits.signed(average.estimate) }
 }
 
-/// Such as `changing law from 0 to 1` or `one unit more of price`.
-fn change(average: &AverageEffect) -> String {
-    let term = average.term();
-    let of_treatments = || {
-        let (column, treatments) = term.rsplit_once(": ")?;
-        let (to, from) = treatments.split_once(" vs ")?;
-        Some(format!("changing {column} from {from} to {to}"))
-    };
-    let of_a_dose = term.strip_suffix(": one unit more").map(|column| format!("one unit more of {column}"));
-    of_a_dose.or_else(of_treatments).unwrap_or(term)
-}
-
-fn finding(headline: &AverageEffect) -> String {
-    let (change, outcome) = (change(headline), &headline.outcome);
-    let Some((low, high)) = headline.interval else {
-        return format!("This table cannot tell the effect of {change} on {outcome}.");
-    };
-    let digits = digits_of(headline.interval);
-    let (verb, sign) = match headline.estimate < 0.0 {
-        _ if headline.ratio => ("multiplies", 1.0),
-        true => ("lowers", -1.0),
-        false => ("raises", 1.0),
-    };
-    let (claim, ends) = if (low..=high).contains(&nothing(headline)) {
-        (format!("{change} has no clear effect on {outcome}"), (low, high))
-    } else {
-        let size = digits.show(sign * headline.estimate);
-        (format!("{change} {verb} {outcome} by {size}"), if sign < 0.0 { (-high, -low) } else { (low, high) })
-    };
-    let reservation = headline.reservation().map_or(String::new(), |words| format!(", {words}"));
-    let level = level_in_words(headline.level);
-    capitalised(&format!("{claim} ({level} confidence interval {}){reservation}.", digits.range(ends)))
-}
-
 impl From<Study> for StudyReport {
     fn from(study: Study) -> Self {
-        Self { finding: finding(&study.averages[0]), study }
+        Self { finding: finding::finding(&study), study }
     }
 }
 
@@ -95,7 +73,7 @@ impl StudyReport {
     }
 
     fn digits(&self) -> Digits {
-        digits_of(self.headline().interval)
+        digits_for(self.headline())
     }
 
     /// The details are differences even where the headline is a ratio.
@@ -109,7 +87,35 @@ impl StudyReport {
     }
 
     fn interval_name(&self) -> String {
-        format!("{} interval", level_in_words(self.headline().level))
+        self.study.interval_name().replace("confidence ", "")
+    }
+
+    fn quantity_of<'a>(&'a self, average: &'a AverageEffect) -> &'a str {
+        if average.outcome == self.study.outcome { &self.study.quantity } else { &average.outcome }
+    }
+
+    /// The action's column.
+    fn action(&self) -> String {
+        let term = self.headline().term();
+        term.rsplit_once(": ").map_or(term.clone(), |(column, _)| column.into())
+    }
+
+    /// For the one effect of a study: each arm's own mean.
+    fn mean_tiles(&self) -> Vec<Tile> {
+        let headline = self.headline();
+        let tile = |(name, mean): (&'static str, Measured), action: &[String]| {
+            let digits = digits_of(Some(mean.interval));
+            let digits = if headline.at.is_some() { digits.hundredths("%") } else { digits };
+            (
+                name,
+                digits.show(mean.estimate),
+                format!("{}; {}: {}", action.join(", "), self.interval_name(), digits.range(mean.interval)),
+            )
+        };
+        let tiles = headline
+            .means
+            .map(|[from, to]| [tile(("With it", to), &headline.to), tile(("Without", from), &headline.from)]);
+        tiles.into_iter().flatten().collect()
     }
 
     fn effect_title(&self) -> String {
@@ -122,7 +128,12 @@ impl StudyReport {
             (Some(ends), _) => {
                 let detail = format!("{}: {}", self.interval_name(), self.digits().range(ends));
                 (
-                    if headline.ratio { "Ratio" } else { "Average effect" },
+                    match headline.measure {
+                        EffectMeasure::Ratio => "Ratio",
+                        EffectMeasure::OddsRatio => "Odds ratio",
+                        EffectMeasure::HazardRatio => "Hazard ratio",
+                        _ => "Average effect",
+                    },
                     figure(headline, self.digits()),
                     detail,
                 )
@@ -141,7 +152,15 @@ impl StudyReport {
             Some(Details::Panel(details)) => (self.panel_tiles(details), self.panel(details)),
             Some(Details::Instrument(details)) => (instrument::tiles(details), self.instrument(details)),
             Some(Details::Cutoff(details)) => (cutoff::tiles(details), self.cutoff(details)),
-            _ => Default::default(),
+            _ if self.study.survival.is_empty() => (self.mean_tiles(), Markup::default()),
+            _ => {
+                let curves = survival::curves(
+                    &self.study.survival,
+                    [&self.action(), &self.study.outcome],
+                    &self.interval_name(),
+                );
+                (self.mean_tiles(), section("survival", "Over time", &curves))
+            }
         }
     }
 
@@ -159,7 +178,7 @@ impl StudyReport {
     fn method(&self, notes: &[&Note]) -> Markup {
         let headline = self.headline();
         let known = [
-            ("Outcome", self.study.outcome.clone()),
+            ("Outcome", self.study.outcomes().join(", ")),
             ("Design", capitalised(self.study.design)),
             ("Rows", count(headline.units)),
             ("Estimator", estimator_name(headline.estimator).into()),
@@ -170,23 +189,35 @@ impl StudyReport {
     /// One self-contained page.
     pub fn html(&self) -> String {
         let headline = self.headline();
-        let is_in_doubt = headline.interval.is_none() || !headline.despite.is_empty();
+        let is_in_doubt = headline.interval.is_none()
+            || !headline.despite.is_empty()
+            || self.study.doubt_of_the_split().is_some();
         let told = self.study.notes();
         let (notes, warnings): (Vec<&Note>, Vec<&Note>) =
             told.iter().partition(|note| note.severity == Severity::Info);
         let (mut figures, of_the_design) = self.of_the_design();
         figures.insert(0, self.effect_tile());
+        let has_one_effect =
+            self.study.details.is_some() || self.study.averages[1..].iter().all(|one| one.group.is_some());
+        let Study { arms, table_one, .. } = &self.study;
         let body = html! {
             (alerts(warnings))
             p.lead { (self.study.estimand) }
             @if let Some(first) = self.study.assumptions.first() { p { b { "Assumed: " } (first) } }
-            (tiles(&figures, is_in_doubt))
+            @if !arms.is_empty() { p { b { "Units: " } (arms::sizes(arms)) "." } }
+            @if has_one_effect { (tiles(&figures, is_in_doubt)) }
+            (self.scorecard())
             (of_the_design)
-            (self.averages())
+            (self.forests())
+            @if !arms.is_empty() { (section("arms", "Who was in each arm?", &arms::table_one(arms, table_one))) }
             (section("trust", "How far can we trust this?", &self.trust()))
             (section("method", "Data and method", &self.method(&notes)))
         };
-        let subject = format!("{} by {}", self.study.outcome, headline.term());
+        let subject = format!(
+            "{} by {}",
+            self.study.outcomes().join(", "),
+            if has_one_effect { headline.term() } else { self.action() }
+        );
         headed(&subject, &html! { h1.doubtful[is_in_doubt] { (self.finding) } }, &body)
     }
 }

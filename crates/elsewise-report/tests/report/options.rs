@@ -36,7 +36,7 @@ fn the_level_the_control_the_groups_and_the_estimator_reach_the_page() {
     let mut brief = Brief::default();
     brief.estimation.confidence.level = 0.8;
     brief.estimation.control = Some("1".into());
-    brief.estimation.by = Some("x:2".into());
+    brief.estimation.by = vec!["x:2".into()];
     brief.estimation.estimator = Estimator::Ols;
     let told = Told::briefed(&model, &table, &[], &brief);
     for words in

@@ -4,6 +4,8 @@ use serde::Deserialize;
 
 const ENDS: &[&str] = &["from", "to"];
 const EFFECT: &[&str] = &["by", "estimator", "among", "ratio"];
+const MEASURES: &[&str] =
+    &["sequential", "odds_ratio", "hazard_ratio", "at", "higher_is_better", "lower_is_better"];
 const BASIS: &[&str] = &["horizon", "level", "despite"];
 const GOAL: &[&str] =
     &["minimize", "by_quantile", "chance_above", "revenue", "unit_cost", "cost", "allow_unsupported"];
@@ -32,10 +34,19 @@ pub enum Command {
 impl Command {
     fn groups(self) -> &'static [&'static [&'static str]] {
         match self {
-            Self::Estimate => &[ENDS, &["control"], EFFECT, BASIS],
-            Self::Analyze => {
-                &[&["set", "show_units"], ENDS, &["control"], EFFECT, BASIS, GOAL, TARGETING, SHARES, EVENT]
-            }
+            Self::Estimate => &[ENDS, &["control"], EFFECT, MEASURES, BASIS],
+            Self::Analyze => &[
+                &["set", "show_units"],
+                ENDS,
+                &["control"],
+                EFFECT,
+                MEASURES,
+                BASIS,
+                GOAL,
+                TARGETING,
+                SHARES,
+                EVENT,
+            ],
             Self::Answer => &[&["set"], SHARES, EVENT, RECORDS],
             Self::Effect => &[ENDS, EFFECT, BASIS, &["minimize"], SHARES, EVENT, RECORDS],
             Self::Curve => &[&["set", "among", "elasticity"], BASIS],

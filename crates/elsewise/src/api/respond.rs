@@ -8,9 +8,6 @@ use crate::counterfactual::{Payoff, Questions, Units};
 use crate::error::{Result, refuse};
 use crate::findings::{Axes, default_grid};
 use crate::model::Model;
-use crate::quasi::estimate;
-use crate::runtime::Runtime;
-use crate::settings::{Roles, Settings};
 use crate::table::Table;
 use crate::targeting::Policy;
 
@@ -26,20 +23,13 @@ pub struct Subject<'a> {
 }
 
 impl Request {
-    /// A study of a table, with no model.
-    pub fn estimate(
-        &self,
-        table: &Table,
-        roles: &Roles,
-        settings: &Settings,
-        runtime: &Runtime,
-    ) -> Result<Response> {
-        let study = estimate(table, roles, settings, &self.estimation, runtime)?;
-        Ok(Response::new(&study, study.notes())?.with_table(study.table()?))
-    }
-
     /// The model as it is to answer, unless it cannot. No row need have been read.
     pub fn checked(&self, command: Command, model: &Model) -> Result<Model> {
+        if self.estimation.by.len() > 1 {
+            refuse!(
+                "a unit model's answers take one column for `by`: for several, estimate the effects from the table"
+            );
+        }
         let model = self.applied_to(model)?;
         model.coupling(&self.coupling)?;
         self.questions().changes(&model)?;

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use crate::error::{Error, Result};
 use crate::notes::Notes;
-use crate::study::Curve;
+use crate::study::{Curve, Study};
 use crate::table::{Column, Table};
 
 #[derive(Debug, Clone)]
@@ -27,6 +27,11 @@ impl Response {
         let json = serde_json::to_string_pretty(result);
         let json = json.map_err(|cause| Error::Failed(format!("cannot write JSON: {cause}")))?;
         Ok(Self { json, text: result.to_string(), table: Table::default(), notes })
+    }
+
+    /// With a row for each average.
+    pub fn of_a_study(study: &Study) -> Result<Self> {
+        Ok(Self::new(study, study.notes())?.with_table(study.table()?))
     }
 
     pub(super) fn of_a_table(table: Table) -> Self {

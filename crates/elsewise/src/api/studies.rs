@@ -1,4 +1,4 @@
-//! Answering a request from the model of a panel, an instrument or a cutoff.
+//! Answering a request from the model of a study.
 
 use super::command::Command;
 use super::request::Request;
@@ -21,12 +21,12 @@ impl Request {
             return Err(StudyModel::refusal());
         }
         if let Some(setting) = self.coupling.given().first() {
-            refuse!("a panel, an instrument or a cutoff has no coupling to declare: leave out {setting}");
+            refuse!("this study has no unit model, and so no coupling to declare: leave out {setting}");
         }
         let brief = (command == Command::Analyze).then(|| self.brief()).transpose()?;
         if brief.is_some_and(|brief| brief.asks_about_units()) {
             refuse!(
-                "the report of a panel, an instrument or a cutoff has no grid of actions, no policy and no single units: give only \
+                "the report of a panel, an instrument, a cutoff, a scorecard or a trial's own measures has no grid of actions, no policy and no single units: give only \
                  the options of an estimate"
             );
         }

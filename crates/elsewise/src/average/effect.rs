@@ -10,19 +10,19 @@ use crate::diagnostic::{Check, CheckName, Checks};
 use crate::inference::{Figure, Measured};
 use crate::notes::Notes;
 use crate::numeric::{rounded, rounded_by};
-use crate::settings::{Among, Confidence, Estimator, level_in_words};
+use crate::settings::{Among, Confidence, EffectMeasure, Estimator, level_in_words};
 use crate::table::Column;
 
 /// What the checks leave of an estimate. A withheld one has no value that could be shown by mistake.
 #[derive(Debug, Clone, Copy)]
-enum Verdict {
+enum Ruling {
     Given(Figure),
     /// The rows cannot measure it, and the model's own figure was asked for despite that.
     Modelled(f64),
     Withheld(CheckName),
 }
 
-impl Verdict {
+impl Ruling {
     /// The one place that decides whether there is a figure. Without a `figure`, some check must have objected.
     fn new(figure: Option<Figure>, modelled: f64, checks: &Checks, confidence: &Confidence) -> Self {
         if let Some(check) = checks.objections().find(|check| !confidence.despite.contains(check)) {
@@ -33,6 +33,29 @@ impl Verdict {
             (None, Some(_)) if modelled.is_finite() => Self::Modelled(modelled),
             (None, check) => Self::Withheld(check.unwrap_or(CheckName::SampleSize)),
         }
+    }
+}
+
+/// Which way an effect goes, for an outcome whose good direction was given. It allows for the whole family of tests.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// Clearly the good way.
+    Better,
+    /// Clearly the other.
+    Worse,
+    /// Chance could explain it.
+    Unclear,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Better => "better",
+            Self::Worse => "worse",
+            Self::Unclear => "unclear",
+        })
     }
 }
 
@@ -50,10 +73,16 @@ pub struct AverageEffect {
     /// If the figures are for one unit of a dose but were measured on a shorter step, that step.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub step: Option<f64>,
+    /// In a study, the grouping column that its group is of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
     /// The value of the grouping column, or none for all units together.
     pub group: Option<String>,
     /// The rows with a complete record.
     pub units: usize,
+    /// Those of them in the arm that is changed from, and in the one that is changed to, where a study has arms.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sizes: Option<[u64; 2]>,
     /// The estimate. NaN if it is withheld.
     pub estimate: f64,
     /// Its standard error, clustered by the design, or else by id.
@@ -64,6 +93,17 @@ pub struct AverageEffect {
     pub level: f64,
     /// Two-sided, against no effect. It is below one less the level just where the interval leaves out no effect.
     pub p_value: Option<f64>,
+    /// In a study: the same, allowing for all of its averages.
+    pub p_adjusted: Option<f64>,
+    /// Which way it goes, if it was said which is good.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+    /// The population's mean under each of the two actions, where a study gives them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub means: Option<[Measured; 2]>,
+    /// For a difference of those: as a share of the first, if that is clearly above zero.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lift: Option<Measured>,
     /// The failed check for which there is no figure.
     pub withheld: Option<CheckName>,
     /// The failed checks despite which the figure is given, as was asked.
@@ -78,8 +118,13 @@ pub struct AverageEffect {
     pub method: Method,
     /// The population.
     pub among: Among,
-    /// Whether it is the ratio of the two means, and not their difference.
+    /// Whether it is a ratio, and not a difference.
     pub ratio: bool,
+    /// Which ratio it is, if it is one.
+    pub measure: EffectMeasure,
+    /// The time, if it is of the chance of an event by then.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<f64>,
     /// Where the outcome is cut, if it is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub horizon: Option<f64>,
@@ -102,13 +147,19 @@ impl AverageEffect {
             from: Vec::new(),
             to: Vec::new(),
             step: None,
+            by: None,
             group: None,
             units: 0,
+            sizes: None,
             estimate: f64::NAN,
             standard_error: None,
             interval: None,
             level: confidence.level,
             p_value: None,
+            p_adjusted: None,
+            verdict: None,
+            means: None,
+            lift: None,
             withheld: None,
             despite: Vec::new(),
             modelled: f64::NAN,
@@ -117,6 +168,8 @@ impl AverageEffect {
             method: Method::default(),
             among: Among::All,
             ratio: false,
+            measure: EffectMeasure::Difference,
+            at: None,
             horizon: None,
             checks: Checks::default(),
             warnings: Notes::default(),
@@ -133,6 +186,7 @@ impl AverageEffect {
             method: reading.method,
             among: reading.among,
             ratio: reading.measure.is_ratio,
+            measure: EffectMeasure::of_means(reading.measure.is_ratio),
             horizon: reading.horizon,
             ..Self::blank(&reading.confidence)
         }
@@ -149,19 +203,21 @@ impl AverageEffect {
         });
         let per_unit = self.step.unwrap_or(1.0).recip();
         let figure = figure.map(|figure| Figure { measured: figure.measured.scaled(per_unit), ..figure });
-        let verdict = Verdict::new(figure, self.modelled, &self.checks, confidence);
-        let figure = if let Verdict::Given(figure) = verdict { Some(figure) } else { None };
+        let ruling = Ruling::new(figure, self.modelled, &self.checks, confidence);
+        let figure = if let Ruling::Given(figure) = ruling { Some(figure) } else { None };
         self.standard_error = figure.map(|figure| figure.measured.standard_error);
         self.interval = figure.map(|figure| figure.measured.interval);
         self.p_value = figure.and_then(|figure| figure.p_value);
-        self.estimate = match verdict {
-            Verdict::Given(figure) => figure.measured.estimate,
-            Verdict::Modelled(modelled) => modelled,
-            Verdict::Withheld(_) => f64::NAN,
+        self.estimate = match ruling {
+            Ruling::Given(figure) => figure.measured.estimate,
+            Ruling::Modelled(modelled) => modelled,
+            Ruling::Withheld(_) => f64::NAN,
         };
-        self.withheld = if let Verdict::Withheld(check) = verdict { Some(check) } else { None };
+        self.withheld = if let Ruling::Withheld(check) = ruling { Some(check) } else { None };
         self.despite = self.checks.objections().filter(|_| self.withheld.is_none()).collect();
         if figure.is_none() {
+            self.means = None;
+            self.lift = None;
             self.method = match self.checks.objections().find(|&check| check >= CheckName::Overlap) {
                 Some(CheckName::Overlap) => Method::NoOverlap,
                 Some(CheckName::SampleSize) => Method::ModelOnly,
@@ -258,11 +314,17 @@ impl AverageEffect {
     /// Such as `p = 0.031`.
     #[doc(hidden)]
     pub fn p_in_words(&self) -> Option<String> {
-        Some(match self.p_value? {
+        self.p_value.map(Self::p_words)
+    }
+
+    /// The same of any p-value.
+    #[doc(hidden)]
+    pub fn p_words(p_value: f64) -> String {
+        match p_value {
             ..0.001 => "p < 0.001".into(),
-            p_value @ ..0.1 => format!("p = {p_value:.3}"),
-            p_value => format!("p = {p_value:.2}"),
-        })
+            ..0.1 => format!("p = {p_value:.3}"),
+            _ => format!("p = {p_value:.2}"),
+        }
     }
 
     /// What must stand beside a figure that is given despite a check.

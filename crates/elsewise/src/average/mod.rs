@@ -2,11 +2,13 @@
 
 mod effect;
 mod method;
+mod outlier;
 mod overlap;
 mod reading;
 mod tally;
 
-pub use effect::AverageEffect;
+pub use effect::{AverageEffect, Verdict};
 pub use method::Method;
+pub(crate) use outlier::Largest;
 pub(crate) use reading::{OverlapRule, Reading};
 pub(crate) use tally::Tally;

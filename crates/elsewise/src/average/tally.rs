@@ -4,13 +4,13 @@ use nalgebra::DVector;
 use serde::{Deserialize, Serialize};
 
 use super::effect::AverageEffect;
+use super::outlier::Largest;
 use super::overlap::Overlap;
 use super::reading::Reading;
 use crate::diagnostic::{Check, CheckName, Checks};
 use crate::estimator::{Score, Scores};
-use crate::inference::{Comparison, Estimates, Events, Figure, Sparsity, Totals};
+use crate::inference::{Comparison, Estimates, Events, Figure, Masses, Sparsity, Totals};
 use crate::nuisance::Row;
-use crate::numeric::rounded;
 
 /// A correction must rest on this many rows or clusters, to have a spread worth the name.
 const FEWEST_CORRECTING: usize = 3;
@@ -24,16 +24,6 @@ const LEAST_FREEDOM: f64 = 1.5;
 const NO_WEIGHT: f64 = 1e-6;
 /// Below this standardised variance, nothing parts two means.
 const NO_VARIANCE: f64 = 1e-12;
-/// Among this many rows, one that holds most of an average's variance is no accident.
-const FEWEST_FOR_AN_OUTLIER: usize = 50;
-const MOST_OF_A_VARIANCE: f64 = 0.5;
-
-/// The row with the largest part in the last term less the first.
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
-struct Largest {
-    part: f64,
-    number: usize,
-}
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Tally {
@@ -45,6 +35,7 @@ pub(crate) struct Tally {
     events: Events,
     /// For each term, whether a row with a weight in it has an outcome above the lowest that is possible.
     has_events: Vec<bool>,
+    /// Of the last term less the first.
     largest: Largest,
     /// What the estimator checked.
     checks: Checks,
@@ -86,6 +77,7 @@ impl Tally {
             scores.extend(terms.iter().map(|term| term.rows[at]));
             influences.clear();
             influences.extend(scores.iter().map(Score::influence));
+            self.totals.enter(row.stratum);
             self.totals.add(row.weight, row.cluster, row.outcome.is_some(), &influences);
             self.totals.cross(row.cluster, row.second_cluster);
             self.overlap.add(row, &scores, reading);
@@ -106,11 +98,9 @@ impl Tally {
             _ => of(&scores[0]),
         };
         let Some(outcome) = row.outcome.filter(|_| net(|score| score.weight) != 0.0) else { return };
-        self.events.add(outcome, row.weight, scale);
+        self.events.add(outcome, row.weight, 1.0, scale);
         let part = row.weight * net(|score| score.weight * score.residual).abs();
-        if part > self.largest.part {
-            self.largest = Largest { part, number: row.number };
-        }
+        self.largest = self.largest.or(Largest { part, number: row.number });
     }
 
     /// Numbers its rows from `rows_before` on.
@@ -126,9 +116,7 @@ impl Tally {
         self.overlap.merge(&later.overlap);
         self.events.merge(&later.events);
         self.has_events.iter_mut().zip(&later.has_events).for_each(|(has, more)| *has |= more);
-        if later.largest.part > self.largest.part {
-            self.largest = later.largest;
-        }
+        self.largest = self.largest.or(later.largest);
         self.checks.merge(&later.checks);
     }
 
@@ -206,9 +194,7 @@ impl Tally {
     fn sample_size(&self, reading: &Reading) -> Check {
         let totals = &self.totals;
         let is_corrected = |term: usize| {
-            let masses = &totals.masses(term).own;
-            masses.count >= FEWEST_CORRECTING
-                && masses.variance().recip() >= FEWEST_EFFECTIVE
+            Self::can_correct(&totals.masses(term).own)
                 && PLAUSIBLE_MEAN_WEIGHT.contains(&totals.mean_weight(term))
         };
         let net = &totals.masses(self.last()).net;
@@ -220,7 +206,15 @@ impl Tally {
         } else {
             net.freedom() >= LEAST_FREEDOM
         };
-        let will_do = self.is_measurable() && rests_on_enough && (0..=self.last()).all(is_corrected);
+        Self::sample_size_of(self.is_measurable() && rests_on_enough && (0..=self.last()).all(is_corrected))
+    }
+
+    /// Whether a mean's clusters are enough to correct it.
+    pub(crate) fn can_correct(masses: &Masses) -> bool {
+        masses.count >= FEWEST_CORRECTING && masses.variance().recip() >= FEWEST_EFFECTIVE
+    }
+
+    pub(crate) fn sample_size_of(will_do: bool) -> Check {
         let fault = "too few units got these actions to measure this average or to give it an interval";
         Check::of(CheckName::SampleSize, (!will_do).then(|| fault.into()), "enough units got each action")
     }
@@ -241,19 +235,13 @@ impl Tally {
     fn outlier(&self, comparison: &Comparison, reading: &Reading) -> Option<Check> {
         let scale = reading.measure.scale;
         let last = self.last();
-        if scale.is_binary() || self.totals.masses(last).net.count < FEWEST_FOR_AN_OUTLIER {
-            return None;
-        }
-        let Largest { part, number } = self.largest;
-        let part = part / self.totals.population(last);
-        let fault = (part * part > MOST_OF_A_VARIANCE * comparison.variance()).then(|| {
-            format!(
-                "row {number} moves the {} by {} on its own, and holds most of its uncertainty: check that row",
-                if last > 0 { "difference" } else { "average" },
-                rounded(scale.spread * part / reading.step.unwrap_or(1.0)),
-            )
-        });
-        Some(Check::of(CheckName::Outlier, fault, "no single row decides the estimate"))
+        let unit = scale.spread / reading.step.unwrap_or(1.0);
+        let subject = if last > 0 { "difference" } else { "average" };
+        let variance = unit * unit * comparison.variance();
+        let rows = self.totals.masses(last).net.count;
+        self.largest
+            .check(subject, unit / self.totals.population(last), variance, rows)
+            .filter(|_| !scale.is_binary())
     }
 
     /// The usual figure, under the usual checks.

@@ -106,7 +106,8 @@ pub(crate) fn read_censored(table: &Table, roles: &Roles) -> Result<Outcomes> {
     for (row, &flag) in cells::numbers(table, name)?.iter().enumerate() {
         if !(flag == 0.0 || flag == 1.0 || flag.is_nan()) {
             refuse!(
-                "row {}, column '{name}': `observed` is 1 where the outcome was seen and 0 where it was censored, not {flag}",
+                "row {}, column '{name}': `observed` is 1 where the outcome was seen and 0 where it was censored, not {flag}. If it \
+                 holds several causes, name one with `cause`",
                 table.row_number(row)
             );
         }

@@ -18,7 +18,7 @@ const LONGEST_COUNTED_TIME: f64 = 60.0;
 
 /// The rows of a table that have an outcome, every action and a positive weight.
 pub(crate) struct CompleteRows<'t> {
-    table: &'t Table,
+    pub table: &'t Table,
     roles: &'t Roles,
     pub rows: Vec<usize>,
     pub outcomes: Vec<f64>,

@@ -67,7 +67,7 @@ impl Ranges {
         Ok(Self { ranges })
     }
 
-    /// Each value's range, such as `25 to 34`.
+    /// Each value's range, such as `25 to 34`. One beyond them all is in the last.
     pub fn labels(&self, values: &[f64]) -> Column {
         let decimals = self.decimals();
         let name = |range: &Range| {
@@ -78,7 +78,7 @@ impl Ranges {
         let names: Vec<String> = self.ranges.iter().map(name).collect();
         let label = |value: &f64| {
             let place = self.ranges.partition_point(|range| range.greatest < *value);
-            names.get(place).filter(|_| !value.is_nan())
+            names.get(place).or(names.last()).filter(|_| !value.is_nan())
         };
         Column::Labels(values.iter().map(label).collect())
     }

@@ -36,13 +36,17 @@ pub(crate) fn resolve_roles(roles: &Roles, table: &Table) -> Result<Roles> {
         id: claim(roles.id.as_slice(), "id")?.pop(),
         weight: claim(roles.weight.as_slice(), "weight")?.pop(),
         observed: claim(roles.observed.as_slice(), "observed")?.pop(),
+        count: claim(roles.count.as_slice(), "count")?.pop(),
+        entry: claim(roles.entry.as_slice(), "entry")?.pop(),
+        cause: roles.cause.clone(),
+        split: roles.split.clone(),
         time: claim(roles.time.as_slice(), "time")?.pop(),
         instruments: claim(&roles.instruments, "instrument")?,
         running: claim(roles.running.as_slice(), "running variable")?.pop(),
         cutoff: roles.cutoff.clone(),
         ignore: claim(&roles.ignore, "ignored")?,
         evidence: roles.evidence.as_ref().map(|evidence| claim(evidence, "evidence")).transpose()?,
-        randomised: roles.randomised,
+        randomised: roles.randomised || roles.split.is_some(),
         // A column that was not read needs no trust.
         trust: roles
             .trust
@@ -55,7 +59,7 @@ pub(crate) fn resolve_roles(roles: &Roles, table: &Table) -> Result<Roles> {
     let mut of_design = |name: &String, role: &'static str| {
         let position = find_name(names, name)?;
         match *role_of[position].get_or_insert(role) {
-            earlier @ ("outcome" | "action" | "context" | "weight" | "observed" | "ignored") => {
+            earlier @ ("outcome" | "action" | "context" | "weight" | "count" | "observed" | "ignored") => {
                 refuse!("column '{name}' is named as both {earlier} and {role}: give it one role")
             }
             _ => Ok(names[position].clone()),
@@ -77,6 +81,17 @@ pub(crate) fn resolve_roles(roles: &Roles, table: &Table) -> Result<Roles> {
         refuse!(
             "`within`, `randomised` and `propensity` say how an action was given: name one with `action`"
         );
+    }
+    if roles.split.is_some() && roles.propensity.is_some() {
+        refuse!("`split` gives each arm's chance, and so does `propensity`: give only one");
+    }
+    // Strata may have driven the action, so they stay among the evidence.
+    if let Some(name) = &roles.strata {
+        let position = find_name(names, name)?;
+        if let Some(earlier @ ("outcome" | "action" | "weight" | "count" | "observed")) = role_of[position] {
+            refuse!("column '{name}' is named as both {earlier} and strata: give it one role");
+        }
+        resolved.strata = Some(names[position].clone());
     }
     let unclaimed =
         || names.iter().zip(&role_of).filter(|(_, role)| role.is_none()).map(|(name, _)| name.clone());

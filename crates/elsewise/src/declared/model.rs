@@ -1,4 +1,4 @@
-//! What is kept of a quasi-experiment.
+//! What is kept of a study that no unit model can stand for.
 
 use std::fmt;
 
@@ -6,18 +6,18 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result, refuse};
 use crate::model::file::{FORMAT, Opened, damaged, not_a_unit_model, sealed};
-use crate::quasi::estimate;
+use crate::route::estimate;
 use crate::runtime::Runtime;
-use crate::settings::{Roles, Settings};
+use crate::settings::{Measures, Roles, Settings};
 use crate::spelling::{self, Spellings};
 use crate::study::{Estimation, Study};
 use crate::table::{Column, Table, listing};
 
-/// The design of a panel, an instrument or a cutoff, once a table has borne it out.
+/// The design of a panel, an instrument, a cutoff, a scorecard or a trial, once a table has borne it out.
 ///
 /// It holds nothing of any row. These designs compare a table's units with each other, so each question is answered
 /// from the table that comes with it, which needs its controls too.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct StudyModel {
     design: String,
     estimand: String,
@@ -27,6 +27,9 @@ pub struct StudyModel {
     pub(super) settings: Settings,
     /// The treatment that was named as the control, if any.
     pub(super) control: Option<String>,
+    /// What was measured, if not a difference of means.
+    #[serde(default, skip_serializing_if = "Measures::is_default")]
+    pub(super) measures: Measures,
     /// The columns that were read as numbers, and the others.
     numbers: Vec<String>,
     texts: Vec<String>,
@@ -40,10 +43,10 @@ struct Header {
     study: StudyModel,
 }
 
-pub(super) fn check_design(roles: &Roles) -> Result<()> {
-    if !roles.is_quasi_experiment() {
+pub(super) fn check_design(roles: &Roles, estimation: &Estimation) -> Result<()> {
+    if !roles.needs_a_study() && !estimation.needs_a_study() {
         refuse!(
-            "the model of a study needs a `time`, an `instrument` or a `running` variable: otherwise fit a unit model"
+            "the model of a study is for what a unit model cannot give, as under a `time`, an `instrument` or a `running` variable: otherwise fit a unit model"
         );
     }
     Ok(())
@@ -58,7 +61,7 @@ impl StudyModel {
         estimation: &Estimation,
         runtime: &Runtime,
     ) -> Result<(Self, Study)> {
-        check_design(roles)?;
+        check_design(roles, estimation)?;
         let study = estimate(table, roles, settings, estimation, runtime)?;
         Ok((Self::of(table, roles, settings, estimation, &study), study))
     }
@@ -70,6 +73,20 @@ impl StudyModel {
         estimation: &Estimation,
         study: &Study,
     ) -> Self {
+        Self {
+            design: study.design.into(),
+            estimand: study.estimand.clone(),
+            assumptions: study.assumptions.clone(),
+            settings: settings.clone(),
+            control: estimation.control.clone(),
+            measures: estimation.measures.clone(),
+            ..Self::reading(table, roles)
+        }
+    }
+
+    /// With no study yet: only how a table was read, for later ones to be read alike.
+    #[doc(hidden)]
+    pub fn reading(table: &Table, roles: &Roles) -> Self {
         let named = |is_text: bool| {
             let columns = table.names().iter().zip(table.columns());
             columns
@@ -78,16 +95,11 @@ impl StudyModel {
                 .collect()
         };
         Self {
-            design: study.design.into(),
-            estimand: study.estimand.clone(),
-            assumptions: study.assumptions.clone(),
             roles: roles.clone(),
-            settings: settings.clone(),
-            control: estimation.control.clone(),
             numbers: named(false),
             texts: named(true),
             spellings: spelling::for_later_tables(&table.spellings),
-            blank_words: Vec::new(),
+            ..Self::default()
         }
     }
 

@@ -5,7 +5,8 @@ use crate::counterfactual::check_quantiles;
 use crate::error::{Result, refuse};
 use crate::model::{Model, fit};
 use crate::notes::Notes;
-use crate::quasi::{Call, Conclusion, UnitPaths, as_an_action, conclude, estimate};
+use crate::quasi::{Call, Conclusion, UnitPaths, as_an_action};
+use crate::route::{conclude, estimate};
 use crate::runtime::Runtime;
 use crate::settings::{ColumnValues, Estimator, Roles, Settings};
 use crate::study::{Estimation, Study};
@@ -24,14 +25,19 @@ impl StudyModel {
         roles
     }
 
-    fn with_its_control(&self, estimation: &Estimation) -> Estimation {
+    fn with_its_choices(&self, estimation: &Estimation) -> Estimation {
         let remembered = self.control.clone().filter(|_| estimation.ends.from.is_empty());
-        Estimation { control: estimation.control.clone().or(remembered), ..estimation.clone() }
+        let measures = if estimation.measures.is_default() { &self.measures } else { &estimation.measures };
+        Estimation {
+            control: estimation.control.clone().or(remembered),
+            measures: measures.clone(),
+            ..estimation.clone()
+        }
     }
 
     /// The average effects in a table.
     pub fn study(&self, table: &Table, estimation: &Estimation, runtime: &Runtime) -> Result<Study> {
-        estimate(table, &self.roles_in(table), &self.settings, &self.with_its_control(estimation), runtime)
+        estimate(table, &self.roles_in(table), &self.settings, &self.with_its_choices(estimation), runtime)
     }
 
     fn conclusion(&self, table: &Table, estimation: &Estimation, runtime: &Runtime) -> Result<Conclusion> {
@@ -39,7 +45,7 @@ impl StudyModel {
             table,
             roles: &self.roles_in(table),
             settings: &self.settings,
-            estimation: &self.with_its_control(estimation),
+            estimation: &self.with_its_choices(estimation),
             runtime,
             with_units: true,
         })
@@ -54,7 +60,7 @@ impl StudyModel {
     ) -> Result<(UnitPaths, Notes, Named)> {
         if self.roles.time.is_none() {
             refuse!(
-                "an instrument or a cutoff tells an average, and not what would have happened to one unit: ask for the average effect"
+                "this study tells an average, and not what would have happened to one unit: ask for the average effect"
             );
         }
         let Conclusion { paths: Some(paths), study, .. } = self.conclusion(table, estimation, runtime)?
@@ -81,7 +87,7 @@ impl StudyModel {
         levels: &[f64],
         runtime: &Runtime,
     ) -> Result<(Self, Study, Table)> {
-        check_design(roles)?;
+        check_design(roles, estimation)?;
         let with_units = roles.time.is_some();
         let Conclusion { study, paths, .. } =
             conclude(Call { table, roles, settings, estimation, runtime, with_units })?;

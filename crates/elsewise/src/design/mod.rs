@@ -9,6 +9,7 @@ mod unconfounded;
 pub(crate) use fixed_effects::FixedEffects;
 pub(crate) use interface::{Design, Procedure};
 use randomised::Randomised;
+pub(crate) use randomised::{Allocated, Allocation};
 use unconfounded::Unconfounded;
 
 use crate::data::{Folds, Prepared};
@@ -30,7 +31,9 @@ pub(crate) fn design_of(roles: &Roles) -> &'static dyn Design {
 
 /// Holds a table against all that its roles declare, before anything is learned from it.
 pub(crate) fn screen(prepared: &Prepared, folds: &Folds, notes: &mut Notes) -> Result<Checks> {
-    let mut checks = Checks::from_iter([copies::check(folds.copies, prepared.data.len())]);
+    let may_have_copies = prepared.roles.count.is_none();
+    let mut checks =
+        Checks::from_iter(may_have_copies.then(|| copies::check(folds.copies, prepared.data.len())));
     for design in declared(prepared.roles).filter(|_| !prepared.data.encoding.actions.is_empty()) {
         checks.merge(&design.screen(prepared, notes)?);
     }

@@ -31,6 +31,13 @@ impl Check {
         fault.map_or_else(|| Self::passed(name, otherwise), |fault| Self::failed(name, fault))
     }
 
+    /// What must lead every summary, if some checks found that the arms' sizes just miss an even split.
+    #[doc(hidden)]
+    pub fn doubt_of_the_split(checks: &[Self]) -> Option<&'static str> {
+        let is_in_doubt = checks.iter().any(|check| check.name == CheckName::EvenSplit && !check.passed);
+        is_in_doubt.then_some("The split between the arms looks broken, so do not act on this yet.")
+    }
+
     fn warning(&self, despite: &[CheckName]) -> Note {
         let Self { name, text, .. } = self;
         let sequel = match (name.withholds(), despite.contains(name)) {
@@ -62,6 +69,14 @@ impl Checks {
 
     pub(crate) fn remove(&mut self, name: CheckName) {
         self.0.retain(|check| check.name != name);
+    }
+
+    /// The same for advice, which is withheld on a split that is in doubt too.
+    pub(crate) fn for_advice(mut self) -> Self {
+        let doubt = self.failures().find(|check| check.name == CheckName::EvenSplit).cloned();
+        self.remove(CheckName::EvenSplit);
+        self.extend(doubt.map(|check| Check { name: CheckName::Split, ..check }));
+        self
     }
 
     pub(crate) fn as_slice(&self) -> &[Check] {

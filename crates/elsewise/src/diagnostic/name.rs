@@ -57,6 +57,8 @@ macro_rules! checks {
 checks! {
     /// The treatments' shares fit the chances that were declared.
     Split = "split", Withholds, Design;
+    /// Where no split was declared, the arms' sizes do not just miss an even one.
+    EvenSplit = "even_split", Warns, Design;
     /// Hardly any rows are copies of others.
     Copies = "copies", Withholds, Copies;
     /// Units like those of the population got each action, and had their outcomes seen.
@@ -85,6 +87,8 @@ checks! {
     Monotonicity = "monotonicity", Withholds, Design;
     /// Several instruments tell the same effect.
     Overidentification = "overidentification", Withholds, Design;
+    /// The ratio of two hazards stays about the same over time.
+    ProportionalHazards = "proportional_hazards", Withholds, Design;
     /// The evidence leaves some of a dose's variance.
     DoseVariation = "dose_variation", Warns, Support;
     /// Fixed effects weigh no treated rows below zero.

@@ -3,7 +3,7 @@
 use super::axes::Axes;
 use crate::counterfactual::{Goal, Payoff, Questions};
 use crate::data::{Schema, check_horizon_reached};
-use crate::error::Result;
+use crate::error::{Result, refuse};
 use crate::model::{Coupling, Model, fit_unless_refused};
 use crate::runtime::Runtime;
 use crate::settings::{ColumnValues, Roles, Settings};
@@ -27,8 +27,19 @@ pub struct Brief {
 impl Brief {
     /// The model of an analysis, unless its findings could not be had.
     pub fn fit(&self, table: &Table, roles: &Roles, settings: &Settings, runtime: &Runtime) -> Result<Model> {
+        self.check_for_units()?;
         let model = fit_unless_refused(table, roles, settings, runtime, &|schema| self.check(schema, table))?;
         self.estimation.cut.horizon.map_or(Ok(model.clone()), |horizon| model.with_horizon(horizon))
+    }
+
+    pub(super) fn check_for_units(&self) -> Result<()> {
+        if self.estimation.needs_a_study() {
+            refuse!(
+                "the report of a unit model takes one `by`, and none of the measures of a trial, such as `at` or `sequential`: \
+                 estimate the effects from the table, which has a report too"
+            );
+        }
+        Ok(())
     }
 
     /// Whether it asks for more than averages.
@@ -58,7 +69,7 @@ impl Brief {
         self.coupling.check(scale)?;
         check_horizon_reached(table, &footing.schema)?;
         let payoff = Payoff::new(&self.goal, encoding)?;
-        by.as_deref().map(|by| read_grouping(table, roles, by)).transpose()?;
+        by.iter().try_for_each(|by| read_grouping(table, roles, by).map(drop))?;
 
         let axes = self.axes(&footing.schema, table)?;
         axes.varied().take(1).try_for_each(|first| {

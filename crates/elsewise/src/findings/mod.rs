@@ -45,7 +45,10 @@ use crate::model::{CouplingInForce, Model};
 use crate::notes::{Note, NoteKind, Notes};
 use crate::runtime::Runtime;
 use crate::settings::{Among, ColumnValues, OutcomeType};
-use crate::study::{Balance, Bias, Confounding, Grouping, Sensitivity, assumptions, estimand, read_grouping};
+use crate::study::{
+    Arm, Balance, Bias, Characteristic, Confounding, Grouping, Interaction, Sensitivity, SurvivalCurve,
+    TableOne, assumptions, estimand, read_grouping,
+};
 use crate::table::Table;
 use crate::targeting::Heterogeneity;
 
@@ -81,6 +84,11 @@ pub struct Findings {
     pub level: f64,
     /// The column that groups each effect.
     pub by: Option<String>,
+    /// Whether its groups differ in each effect.
+    pub interactions: Vec<Interaction>,
+    /// The treatments with their sizes, and their means and shares of the evidence.
+    pub arms: Vec<Arm>,
+    pub table_one: Vec<Characteristic>,
     /// The main effect by the other estimators, and what was checked of it.
     pub others: Vec<AverageEffect>,
     pub checks: Vec<Check>,
@@ -95,6 +103,8 @@ pub struct Findings {
     /// Where averages cut the outcome, and for censored times the curves of the first sweep.
     pub horizon: Option<f64>,
     pub survival: Vec<Survival>,
+    /// The same by the table's own study, with bands and numbers at risk, where the action is a few treatments.
+    pub curves: Vec<SurvivalCurve>,
     /// The whole grid, if several columns vary.
     pub combinations: Vec<Point>,
     /// For each effect of the first sweep, or for its first if it has many.
@@ -119,6 +129,7 @@ impl Findings {
     /// Analyses the rows of `table` that have an outcome and an action.
     pub fn new(model: &Model, table: &Table, brief: &Brief, runtime: &Runtime) -> Result<Self> {
         let Brief { estimation, coupling, goal, targeting, show_units, .. } = brief;
+        brief.check_for_units()?;
         let model = &model.under(estimation.cut, &estimation.confidence)?;
         check_horizon_reached(table, &model.schema())?;
         let summary = model.summary();
@@ -130,8 +141,7 @@ impl Findings {
             (abduct(table)?, abduct(&table.take(&sample::scattered(table.rows(), MOST_AVERAGED)))?);
 
         let axes = brief.axes(&model.schema(), table)?;
-        let groups =
-            estimation.by.as_deref().map(|by| read_grouping(table, model.roles(), by)).transpose()?;
+        let groups = estimation.grouping().map(|by| read_grouping(table, model.roles(), by)).transpose()?;
         let grouping = Grouping::of(groups.as_ref());
         let population =
             Population { model, records: &records, all: &all, sample: &sample, estimation, grouping };
@@ -166,6 +176,7 @@ impl Findings {
 
         let (stages, mut notes) = (summary.stages(), summary.training.typed_notes);
         notes.merge(all.remarks());
+        let (arms, table_one) = TableOne::describe(table, model.roles(), model.encoding())?;
         let fit = Fit::new(model, &averaged, runtime)?;
         let mut findings = Self {
             headline: Headline::new(main_effect(&sweeps), fit.skill()),
@@ -175,6 +186,9 @@ impl Findings {
             assumptions: inquiry.map_or(Vec::new(), |inquiry| assumptions(&inquiry.footing)),
             level: estimation.confidence.level,
             by: grouping.name.map(str::to_owned),
+            interactions: interactions(&sweeps, grouping.name, estimation.confidence.level),
+            arms,
+            table_one,
             others: main.map_or(Vec::new(), |main| main.others.clone()),
             checks: main.map_or(Vec::new(), |main| main.asked.checks().to_vec()),
             is_randomised: summary.roles.has_known_propensities(),
@@ -196,6 +210,7 @@ impl Findings {
             combinations: if sweeps.len() > 1 { combinations(&axes, &sample)? } else { Vec::new() },
             horizon: model.horizon(),
             survival: survival.transpose()?.unwrap_or_default(),
+            curves: survival::curves(model, table, estimation, runtime)?,
             heterogeneity,
             policy: advice.flatten(),
             unit_effects: unit_effects.transpose()?,
@@ -224,6 +239,7 @@ impl Findings {
     /// Whether a warning leaves the headline in doubt, so that it must not be set in bold.
     pub fn is_in_doubt(&self) -> bool {
         self.headline == Headline::Unanswered
+            || Check::doubt_of_the_split(&self.checks).is_some()
             || self.warnings.iter().any(|note| note.kind == NoteKind::Support)
     }
 
@@ -266,6 +282,12 @@ impl Findings {
 
 fn main_effect(sweeps: &[Sweep]) -> Option<(&Sweep, &Contrast)> {
     sweeps.first().and_then(|sweep| Some((sweep, sweep.effects.first()?)))
+}
+
+fn interactions(sweeps: &[Sweep], by: Option<&str>, level: f64) -> Vec<Interaction> {
+    let groups = sweeps.iter().flat_map(|sweep| &sweep.effects).flat_map(|contrast| &contrast.groups);
+    let named = groups.map(|group| AverageEffect { by: by.map(str::to_owned), ..group.clone() });
+    Interaction::all(&Vec::from_iter(named), &[], level)
 }
 
 fn combinations(axes: &Axes, units: &Units) -> Result<Vec<Point>> {

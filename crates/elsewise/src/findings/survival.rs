@@ -8,8 +8,14 @@ use super::sample::Sample;
 use super::sweep::{Sweep, ask};
 use crate::counterfactual::Units;
 use crate::distribution::Distribution;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::model::Model;
 use crate::numeric::summary::weighted_mean;
+use crate::route::estimate;
+use crate::runtime::Runtime;
+use crate::settings::{Among, Averaging, Cut, Settings};
+use crate::study::{Estimation, SurvivalCurve};
+use crate::table::Table;
 
 const MOST_CURVES: usize = 4;
 const STEPS: usize = 40;
@@ -74,5 +80,37 @@ impl Survival {
         };
         let answered = Vec::from_iter(sweep.points.iter().filter(|point| point.interval.is_some()));
         thinned(&answered, MOST_CURVES).into_iter().map(curve).collect()
+    }
+}
+
+/// Empty unless times are censored, the action is a few treatments, and the table bears a study of its own.
+pub(super) fn curves(
+    model: &Model,
+    table: &Table,
+    asked: &Estimation,
+    runtime: &Runtime,
+) -> Result<Vec<SurvivalCurve>> {
+    let roles = model.roles();
+    let is_of_treatments = matches!(&model.encoding().actions[..], [action] if action.discrete);
+    if roles.observed.is_none()
+        || !is_of_treatments
+        || !roles.within.is_empty()
+        || asked.averaging.among != Among::All
+    {
+        return Ok(Vec::new());
+    }
+    let estimation = Estimation {
+        by: Vec::new(),
+        averaging: Averaging::default(),
+        cut: Cut { horizon: model.horizon() },
+        ..asked.clone()
+    };
+    let settings = Settings { seed: model.training().seed, ..Settings::default() };
+    let mut roles = roles.clone().audited();
+    roles.ignore.clear();
+    match estimate(table, &roles, &settings, &estimation, &runtime.unobserved()) {
+        Ok(study) => Ok(study.survival),
+        Err(Error::Input(_)) => Ok(Vec::new()),
+        Err(error) => Err(error),
     }
 }

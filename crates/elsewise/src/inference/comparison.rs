@@ -42,6 +42,7 @@ pub(crate) struct Sparsity {
 }
 
 /// The last of some terms against the first. A lone term is compared with a first of zero.
+#[derive(Debug, Clone)]
 pub(crate) struct Comparison {
     pub estimates: Estimates,
     pub measure: Measure,
@@ -146,6 +147,34 @@ impl Comparison {
         Some(Figure { measured, p_value: self.is_pair().then(|| self.p_value()) })
     }
 
+    /// Of two shares. Each one's interval is carried to its log odds, where the two are joined (Donner and Zou, 2012).
+    /// None if a share may be 0 or 1.
+    pub(crate) fn odds_ratio(&self, confidence: &Confidence) -> Option<Figure> {
+        let spread = self.measure.scale.spread;
+        let shares = self.sizes().map(|size| size * spread);
+        let log_odds = |share: f64| (share.max(0.0) / (1.0 - share).max(0.0)).ln();
+        let estimate = log_odds(shares[1]) - log_odds(shares[0]);
+        let interval = |reach: f64| {
+            let Margins { of_means, correlation, .. } = self.margins(reach);
+            let [[first_below, first_above], [below, above]] = [0, 1].map(|end| {
+                let [below, above] = of_means[end].map(|margin| spread * margin);
+                [-below, above].map(|step| (log_odds(shares[end] + step) - log_odds(shares[end])).abs())
+            });
+            let joined = |a: f64, b: f64| match (a + b).is_finite() {
+                true => (a * a + b * b - 2.0 * correlation * a * b).max(0.0).sqrt(),
+                false => f64::INFINITY,
+            };
+            [estimate - joined(first_above, below), estimate + joined(first_below, above)]
+        };
+        let ends = interval(self.estimates.reach(confidence));
+        let [first, second] = shares.map(|share| spread / (share * (1.0 - share)));
+        let error = self.estimates.variance_along(&self.slopes([-first, second])).sqrt();
+        let measured = Measured { estimate, interval: ends.into(), standard_error: error }.exponentiated();
+        ends.iter()
+            .all(|end| end.is_finite())
+            .then(|| Figure { measured, p_value: Some(self.p_value_of(interval)) })
+    }
+
     /// A ratio by the delta method, which is all that is left where Fieller's interval is unbounded.
     pub(crate) fn rough_ratio(&self, confidence: &Confidence) -> Option<Figure> {
         let estimate = Some(self.estimate()).filter(|ratio| ratio.is_finite())?;
@@ -207,8 +236,13 @@ impl Comparison {
 
     /// A ratio is one where the difference is zero, so both have this p-value.
     fn p_value(&self) -> f64 {
+        self.p_value_of(|reach| self.difference_interval(reach))
+    }
+
+    /// `interval` gives the ends at so many standard errors.
+    fn p_value_of(&self, interval: impl Fn(f64) -> [f64; 2]) -> f64 {
         let holds_zero = |reach: f64| {
-            let [low, high] = self.difference_interval(reach);
+            let [low, high] = interval(reach);
             low <= 0.0 && 0.0 <= high
         };
         if !holds_zero(FURTHEST_REACH) {
@@ -231,7 +265,7 @@ mod tests {
     use crate::numeric::checks::assert_near;
 
     /// Of two plain shares.
-    fn of_shares(events: [f64; 2], rows: [f64; 2], is_ratio: bool, level: f64) -> Figure {
+    fn shares(events: [f64; 2], rows: [f64; 2], is_ratio: bool) -> Comparison {
         let scale = OutcomeScale {
             centre: 0.0,
             spread: 1.0,
@@ -241,12 +275,15 @@ mod tests {
         };
         let values = DVector::from_fn(2, |end, _| events[end] / rows[end]);
         let variances = DVector::from_fn(2, |end, _| values[end] * (1.0 - values[end]) / rows[end]);
-        let comparison = Comparison {
+        Comparison {
             estimates: Estimates { values, covariance: DMatrix::from_diagonal(&variances), freedom: 1e9 },
             measure: Measure { scale, is_bounded: true, is_ratio },
             sparsity: Some(Sparsity { jump: 1.0, effective_rows: Some(rows), typical_weight: 0.0 }),
-        };
-        comparison.figure(&Confidence { level, ..Confidence::default() }).unwrap()
+        }
+    }
+
+    fn of_shares(events: [f64; 2], rows: [f64; 2], is_ratio: bool, level: f64) -> Figure {
+        shares(events, rows, is_ratio).figure(&Confidence { level, ..Confidence::default() }).unwrap()
     }
 
     #[test]
@@ -269,6 +306,18 @@ mod tests {
         assert_near!(high, 1.5 * reach.exp(), 2e-3);
         let (low, high) = of_shares([10.0, 0.0], [525.0, 75.0], true, 0.95).measured.interval;
         assert!(low == 0.0 && high > 1.0);
+    }
+
+    #[test]
+    fn an_odds_ratio_is_near_woolfs_with_many_events_and_is_none_with_none() {
+        let odds_ratio = |events| shares(events, [2000.0; 2], false).odds_ratio(&Confidence::default());
+        let Measured { estimate, interval: (low, high), .. } = odds_ratio([400.0, 600.0]).unwrap().measured;
+        let reach =
+            1.96 * [400.0, 600.0, 1600.0, 1400.0].iter().map(|cell: &f64| cell.recip()).sum::<f64>().sqrt();
+        assert_near!(estimate, 600.0 * 1600.0 / (400.0 * 1400.0), 1e-12);
+        assert_near!(low, estimate / reach.exp(), 1e-3);
+        assert_near!(high, estimate * reach.exp(), 1e-3);
+        assert!(odds_ratio([0.0, 7.0]).is_none());
     }
 
     #[test]

@@ -10,7 +10,7 @@ use crate::numeric::Key;
 type Sums = BTreeMap<Key, DVector<f64>>;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct Crossed {
+pub(crate) struct Crossed {
     second: Sums,
     /// Of the rows that share both clusters, which would otherwise count twice.
     both: Sums,
@@ -21,23 +21,23 @@ fn add(all: &mut Sums, key: Key, sums: &DVector<f64>) {
 }
 
 impl Crossed {
-    pub(super) fn add(&mut self, [first, second]: [Key; 2], sums: &DVector<f64>) {
+    pub(crate) fn add(&mut self, [first, second]: [Key; 2], sums: &DVector<f64>) {
         add(&mut self.second, second, sums);
         add(&mut self.both, first.with(second.0), sums);
     }
 
-    pub(super) fn merge(&mut self, other: &Self) {
+    pub(crate) fn merge(&mut self, other: &Self) {
         other.second.iter().for_each(|(&key, sums)| add(&mut self.second, key, sums));
         other.both.iter().for_each(|(&key, sums)| add(&mut self.both, key, sums));
     }
 
     /// How many clusters of the second kind there are, if any.
-    pub(super) fn count(&self) -> Option<usize> {
+    pub(crate) fn count(&self) -> Option<usize> {
         Some(self.second.len()).filter(|&count| count > 0)
     }
 
     /// What is added to the covariance. With `may_narrow`, that can be negative by chance, as in the textbook.
-    pub(super) fn covariance(&self, slopes: &DMatrix<f64>, may_narrow: bool) -> DMatrix<f64> {
+    pub(crate) fn covariance(&self, slopes: &DMatrix<f64>, may_narrow: bool) -> DMatrix<f64> {
         let mut added = DMatrix::zeros(slopes.nrows(), slopes.nrows());
         for (sign, all) in [(1.0, &self.second), (-1.0, &self.both)] {
             all.values().map(|sums| slopes * sums).for_each(|parts| added.ger(sign, &parts, &parts, 1.0));

@@ -28,20 +28,21 @@ pub(super) fn bounds(scale: &OutcomeScale) -> [Option<f64>; 2] {
     [scale.lowest, scale.highest].map(|bound| bound.map(|bound| scale.latent(bound)))
 }
 
-fn add_powers([sum, squares]: &mut [f64; 2], value: f64) {
-    *sum += value;
-    *squares += value * value;
+fn add_powers([sum, squares]: &mut [f64; 2], value: f64, count: f64) {
+    *sum += count * value;
+    *squares += count * value * value;
 }
 
 impl Events {
-    pub(crate) fn add(&mut self, outcome: f64, weight: f64, scale: &OutcomeScale) {
-        self.rows += 1;
-        add_powers(&mut self.weights, weight);
+    /// Adds `count` equal rows.
+    pub(crate) fn add(&mut self, outcome: f64, weight: f64, count: f64, scale: &OutcomeScale) {
+        self.rows += count as usize;
+        add_powers(&mut self.weights, weight, count);
         for (side, bound) in bounds(scale).into_iter().enumerate() {
             let Some(distance) = bound.map(|bound| (outcome - bound).abs()) else { continue };
-            self.at_bound[side] += usize::from(distance == 0.0);
-            add_powers(&mut self.distances[side], distance);
-            add_powers(&mut self.weights_off[side], weight * f64::from(distance != 0.0));
+            self.at_bound[side] += usize::from(distance == 0.0) * count as usize;
+            add_powers(&mut self.distances[side], distance, count);
+            add_powers(&mut self.weights_off[side], weight * f64::from(distance != 0.0), count);
         }
     }
 

@@ -17,11 +17,16 @@ pub(crate) struct Masses {
 
 impl Masses {
     pub(crate) fn add(&mut self, mass: f64) {
-        self.count += usize::from(mass != 0.0);
-        self.powers.iter_mut().zip(1..).for_each(|(sum, power)| *sum += mass.abs().powi(power));
+        self.add_times(mass, 1.0);
     }
 
-    pub(super) fn merge(&mut self, other: &Self) {
+    /// Adds so many equal weights.
+    pub(crate) fn add_times(&mut self, mass: f64, count: f64) {
+        self.count += usize::from(mass != 0.0) * count as usize;
+        self.powers.iter_mut().zip(1..).for_each(|(sum, power)| *sum += count * mass.abs().powi(power));
+    }
+
+    pub(crate) fn merge(&mut self, other: &Self) {
         self.count += other.count;
         self.powers.iter_mut().zip(other.powers).for_each(|(sum, more)| *sum += more);
     }
@@ -46,7 +51,7 @@ impl Masses {
     }
 
     /// Welch's degrees of freedom of the difference from a mean of other rows, whose outcomes vary alike.
-    pub(super) fn freedom_beside(&self, other: &Self) -> f64 {
+    pub(crate) fn freedom_beside(&self, other: &Self) -> f64 {
         let doubt = |masses: &Self| masses.variance().powi(2) / masses.freedom().max(LEAST_FREEDOM);
         (self.variance() + other.variance()).powi(2) / (doubt(self) + doubt(other))
     }
@@ -57,7 +62,7 @@ impl Masses {
     }
 
     /// What residuals about their weighted mean have lost of their spread.
-    pub(super) fn inflation(&self) -> f64 {
+    pub(crate) fn inflation(&self) -> f64 {
         let [sum, squares, cubes, _] = self.powers;
         let kept = 1.0 - 2.0 * cubes / (squares * sum) + self.variance();
         kept.max(LEAST_SPREAD_KEPT).sqrt().recip()

@@ -29,6 +29,11 @@ impl Measured {
         Self { standard_error: factor * self.standard_error, ..self.map(|value| factor * value) }
     }
 
+    /// From the log scale. The standard error is the delta method's.
+    pub(crate) fn exponentiated(self) -> Self {
+        Self { standard_error: self.estimate.exp() * self.standard_error, ..self.map(f64::exp) }
+    }
+
     pub(crate) fn shifted(self, shift: f64) -> Self {
         self.map(|value| value + shift)
     }
@@ -42,6 +47,11 @@ impl Measured {
         let factor = (1.0 + share).sqrt();
         let stretched = self.map(|value| self.estimate + factor * (value - self.estimate));
         Self { standard_error: factor * self.standard_error, ..stretched }
+    }
+
+    /// The estimate, with as many digits as its interval supports.
+    pub(crate) fn shown(&self) -> String {
+        rounded_by(self.estimate, self.interval)
     }
 
     pub(crate) fn z_score(&self) -> f64 {

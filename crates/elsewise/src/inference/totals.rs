@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::crossed::Crossed;
 use super::estimates::Estimates;
 use super::masses::{LEAST_FREEDOM, TermMasses};
+use super::strata::Strata;
+use crate::data::Stratum;
 use crate::numeric::Key;
 
 /// One row's part in one term. With w the row's own weight, the term is
@@ -65,16 +67,18 @@ struct Cluster {
     sums: DVector<f64>,
     /// For each term, the sum of the rows' sizes of α in its difference from the first.
     net_masses: DVector<f64>,
+    stratum: Option<Stratum>,
 }
 
 impl Cluster {
     fn new(terms: usize) -> Self {
-        Self { sums: DVector::zeros(SUMS_A_TERM * terms), net_masses: DVector::zeros(terms) }
+        Self { sums: DVector::zeros(SUMS_A_TERM * terms), net_masses: DVector::zeros(terms), stratum: None }
     }
 
     fn add(&mut self, more: &Self) {
         self.sums += &more.sums;
         self.net_masses += &more.net_masses;
+        self.stratum = more.stratum;
     }
 
     fn mass(&self, term: usize) -> f64 {
@@ -105,12 +109,14 @@ struct Closed {
     /// The sum of the outer products of their sums.
     products: DMatrix<f64>,
     masses: Vec<TermMasses>,
+    strata: Strata,
 }
 
 impl Closed {
     fn add(&mut self, cluster: &Cluster) {
         self.count += 1;
-        self.products.ger(1.0, &cluster.sums, &cluster.sums, 1.0);
+        self.products.ger(Strata::factor(cluster.stratum), &cluster.sums, &cluster.sums, 1.0);
+        self.strata.add(cluster.stratum, cluster.sums.as_view(), 1.0);
         cluster.add_masses_to(&mut self.masses);
     }
 }
@@ -151,7 +157,12 @@ impl Totals {
             shares_rows: false,
             row_masses: masses.clone(),
             open: BTreeMap::new(),
-            closed: Closed { count: 0, products: DMatrix::zeros(sums, sums), masses },
+            closed: Closed {
+                count: 0,
+                products: DMatrix::zeros(sums, sums),
+                masses,
+                strata: Strata::default(),
+            },
             crossed: Crossed::default(),
             latest: Cluster::new(terms),
         }
@@ -159,6 +170,15 @@ impl Totals {
 
     pub(crate) fn terms(&self) -> usize {
         self.row_masses.len()
+    }
+
+    /// Puts the rows that follow into a stratum.
+    pub(crate) fn enter(&mut self, stratum: Option<Stratum>) {
+        self.latest.stratum = stratum;
+    }
+
+    pub(crate) fn is_stratified(&self) -> bool {
+        self.closed.strata.count() > 0
     }
 
     /// Adds a row, which has an influence on every term.
@@ -202,6 +222,7 @@ impl Totals {
         self.crossed.merge(&other.crossed);
         self.closed.count += other.closed.count;
         self.closed.products += &other.closed.products;
+        self.closed.strata.merge(&other.closed.strata);
         for term in 0..terms {
             self.closed.masses[term].merge(&other.closed.masses[term]);
             self.row_masses[term].merge(&other.row_masses[term]);
@@ -285,7 +306,7 @@ impl Totals {
 
             let masses = &self.masses(term).own;
             let of_sums = if pooling.is_normalised && masses.count > 0 {
-                let factor = normaliser * masses.inflation();
+                let factor = if self.is_stratified() { normaliser } else { normaliser * masses.inflation() };
                 [-predicted, 1.0, factor, -factor * correction]
             } else {
                 [-values[term], 1.0, 1.0, 0.0]
@@ -325,7 +346,7 @@ impl Totals {
     }
 
     fn free_clusters(&self) -> f64 {
-        (self.clusters() as f64 - 1.0).max(1.0)
+        (self.clusters() as f64 - self.closed.strata.count().max(1) as f64).max(1.0)
     }
 
     /// Every cluster must be closed.
@@ -334,6 +355,7 @@ impl Totals {
         let freedom = self.freedom(pooling);
         let has_weights = self.masses(self.terms() - 1).net.count > 0;
         let factor = match pooling.variance {
+            _ if self.is_stratified() => 1.0,
             Variance::Sandwich => 1.0,
             Variance::Textbook if !self.has_shared_clusters() => 1.0,
             // Its residuals are inflated already.
@@ -342,8 +364,9 @@ impl Totals {
             _ => 1.0 + 1.0 / self.free_clusters(),
         };
         let crossed = self.crossed.covariance(&slopes, pooling.variance == Variance::Sandwich);
-        let covariance =
-            factor * (&slopes * &self.closed.products * slopes.transpose() + crossed) + &self.allowance;
+        let mut products = self.closed.products.clone();
+        self.closed.strata.centre(&mut products);
+        let covariance = factor * (&slopes * products * slopes.transpose() + crossed) + &self.allowance;
         Estimates { values, covariance, freedom }
     }
 }

@@ -64,6 +64,11 @@ fn fit_on(
     runtime: &Runtime,
     check: &dyn Fn(Schema) -> Result<()>,
 ) -> Result<Model> {
+    if let Some(declared) = roles.of_an_estimate() {
+        refuse!(
+            "a unit model has one outcome and a row for each unit, so it takes no {declared}: estimate the effects"
+        );
+    }
     let mut notes = Notes::default();
     let roles = data::settle_roles(roles, table, &mut notes)?;
     let prepared = Prepared::new(table, &roles, settings, neural::may_whiten(settings), &mut notes)?;

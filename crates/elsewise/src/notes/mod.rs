@@ -97,6 +97,10 @@ impl Note {
         Self { count: Some(Count { count, noun: noun.into(), of }), ..self }
     }
 
+    pub(crate) fn is_counted(&self) -> bool {
+        self.count.is_some()
+    }
+
     /// Whether it warns of a column that may spoil every finding.
     pub(crate) fn is_a_trap(&self) -> bool {
         self.kind == NoteKind::Role

@@ -54,6 +54,20 @@ impl Learned {
         Ok(Self { means, assignment, censoring })
     }
 
+    /// The propensities and the chances of being seen alone. Every mean is zero.
+    pub(crate) fn of_actions(
+        prepared: &Prepared,
+        folds: &Folds,
+        seed: u64,
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        let sample = folds.sample(MOST_LEARNING_ROWS);
+        let meter = &runtime.meter(0);
+        let plan = Plan { data: &prepared.data, folds: &sample, holdout: Holdout::EachFold, seed, meter };
+        let assignment = learn_assignment(prepared, None, &plan, &sample)?;
+        Ok(Self { means: Means::default(), assignment, censoring: None })
+    }
+
     pub(crate) fn nuisances(&self) -> Nuisances<'_, Means> {
         Nuisances { outcome: &self.means, assignment: &self.assignment, censoring: self.censoring.as_ref() }
     }

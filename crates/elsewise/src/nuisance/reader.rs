@@ -37,7 +37,7 @@ impl<F: Forecaster> Nuisances<'_, F> {
             runtime.report_units(batch.len(), units.len());
             Ok(rows)
         })?;
-        Ok(of_batches.into_iter().flatten().collect())
+        Ok(in_strata(of_batches.into_iter().flatten().collect(), subjects))
     }
 }
 
@@ -48,7 +48,13 @@ pub(crate) fn plain_rows(schema: &Schema, subjects: &Subjects) -> Vec<Row> {
         let outcome = subjects.outcomes[unit]?.outcome.min(schema.horizon.unwrap_or(f64::INFINITY));
         Some(Row { outcome: Some(schema.scale.latent(outcome)), ..bare_row(subjects, needs, unit) })
     };
-    (0..subjects.len()).filter(|&unit| subjects.holds(unit)).filter_map(row).collect()
+    in_strata((0..subjects.len()).filter(|&unit| subjects.holds(unit)).filter_map(row).collect(), subjects)
+}
+
+fn in_strata(mut rows: Vec<Row>, subjects: &Subjects) -> Vec<Row> {
+    let strata = subjects.design.sized_strata(&subjects.ids);
+    rows.iter_mut().for_each(|row| row.stratum = strata.get(row.unit).copied());
+    rows
 }
 
 /// What the table itself says of a unit, but for its outcome.

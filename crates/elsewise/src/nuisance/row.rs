@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::support::Support;
-use crate::data::Change;
+use crate::data::{Change, Stratum};
 use crate::numeric::Key;
 
 /// A row of the population. Outcomes and means are standardised.
@@ -19,6 +19,7 @@ pub(crate) struct Row {
     /// What it shares its errors with: its cluster, or else its id.
     pub cluster: Option<Key>,
     pub second_cluster: Option<Key>,
+    pub stratum: Option<Stratum>,
     /// Its level in each column of fixed effects.
     pub levels: Box<[Key]>,
     /// The encoded row, if that is needed.

@@ -30,4 +30,4 @@ pub(crate) use quadrature::{Effort, Tolerance, gauss_nodes, integrate, integrate
 pub(crate) use random::{Key, Stream};
 pub(crate) use roots::solve_increasing;
 pub(crate) use simplex::least_on_simplex;
-pub(crate) use student::{student_chance_above, student_quantile};
+pub(crate) use student::{chi_squared_chance_above, student_chance_above, student_quantile};

@@ -1,4 +1,4 @@
-//! What a quasi-experiment is asked.
+//! What a study is asked, and of which table.
 
 use crate::error::{Result, refuse};
 use crate::runtime::Runtime;
@@ -24,7 +24,7 @@ impl Call<'_> {
     }
 
     /// Refuses what is wrong whatever the table and the design.
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         self.estimation.check()?;
         if self.roles.actions.is_empty() {
             refuse!("an effect is of an action: name its column with `action`");
@@ -50,6 +50,9 @@ impl Call<'_> {
             ("context", !roles.context.is_empty()),
             ("within", !roles.within.is_empty()),
             ("propensity", roles.propensity.is_some()),
+            ("strata", roles.strata.is_some()),
+            ("split", roles.split.is_some()),
+            ("sequential", estimation.measures.sequential),
             ("observed", roles.observed.is_some()),
             ("horizon", estimation.cut.horizon.is_some()),
             ("ratio", estimation.averaging.ratio),

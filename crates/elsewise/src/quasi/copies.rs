@@ -20,6 +20,9 @@ fn repeats(prints: impl Iterator<Item = Key>, clusters: &[u32]) -> usize {
 /// None if the table cannot tell. What chance would repeat is found by shuffling the outcomes.
 pub(super) fn check(records: &Records) -> Result<Option<Check>> {
     let roles = &records.roles;
+    if roles.count.is_some() {
+        return Ok(None);
+    }
     let mut prints = Vec::from_iter(records.actions.iter().map(|action| Key(0).with(action.to_bits())));
     for name in records.evidence().iter().chain(&roles.instruments).chain(&roles.running).chain(&roles.within)
     {

@@ -15,6 +15,5 @@ mod wording;
 
 pub(crate) use call::Call;
 pub(crate) use estimate::conclude;
-pub use estimate::estimate;
 pub(crate) use instrument::as_an_action;
 pub(crate) use scored::{Conclusion, Scored, UnitPaths};

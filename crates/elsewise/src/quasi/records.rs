@@ -228,7 +228,7 @@ impl<'t> Records<'t> {
 
     /// Those that were asked for, if any.
     pub(super) fn groups(&self) -> Result<Option<Groups>> {
-        let Some(by) = &self.call.estimation.by else { return Ok(None) };
+        let Some(by) = self.call.estimation.grouping() else { return Ok(None) };
         let (name, column) = read_grouping(self.call.table, &self.roles, by)?;
         let mut groups = BTreeMap::<String, Vec<usize>>::new();
         for (record, &row) in self.rows.iter().enumerate() {

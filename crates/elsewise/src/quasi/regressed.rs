@@ -21,7 +21,7 @@ const MOST_CATEGORIES: usize = 1000;
 /// The study of a design that is no quasi-experiment.
 pub(super) fn study(call: Call) -> Result<Study> {
     let Call { table, roles, settings, estimation, runtime, .. } = call;
-    let is_plain = estimation.by.is_none()
+    let is_plain = estimation.by.is_empty()
         && estimation.ends.from.is_empty()
         && call.refuse_all_but("", &["within"]).is_ok();
     let is_asked = estimation.estimator == Estimator::Twfe && !roles.within.is_empty() && !roles.randomised;

@@ -13,7 +13,7 @@ pub(crate) struct Conclusion {
 }
 
 impl Conclusion {
-    pub(super) fn of(study: Study) -> Self {
+    pub(crate) fn of(study: Study) -> Self {
         Self { study, paths: None, scored: None }
     }
 }

@@ -51,7 +51,7 @@ choice! {
         /// The design's own estimator. But for panels and cutoffs, that is double machine learning.
         #[default]
         Dml = "dml",
-        /// The difference of two groups' means, as in Welch's test.
+        /// The arms as they are: Welch's test, or for censored times Kaplan and Meier's curves and Cox's ratio.
         Difference = "difference",
         /// Least squares on the action and the evidence, with robust errors.
         Ols = "ols",

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::metric::Metric;
 use crate::error::{Result, refuse};
 
 #[cfg(feature = "clap")]
@@ -13,9 +14,13 @@ const DESIGN: &str = "The design of the study";
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Roles {
-    /// The number to answer about.
+    /// The number to answer about. An estimate takes several, and ratios of sums such as clicks/views.
     #[cfg_attr(feature = "clap", arg(long, value_name = "COL"))]
     pub outcome: String,
+    /// The outcomes of a scorecard, if there are several or one is a ratio. `outcome` is then their first column.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub metrics: Vec<Metric>,
     /// What was set, and what a question changes. With none, the model is a plain regression.
     #[cfg_attr(feature = "clap", arg(long = "action", value_name = "COL,…"))]
     pub actions: Vec<String>,
@@ -46,6 +51,14 @@ pub struct Roles {
     #[cfg_attr(feature = "clap", arg(skip))]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub second_cluster: Option<String>,
+    /// The strata of a survey, or of the randomisation. Clusters are counted inside them.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COL", help_heading = DESIGN))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub strata: Option<String>,
+    /// How many identical units each row stands for.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COL", help_heading = DESIGN))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub count: Option<String>,
     /// Each level of these columns has a baseline of its own, so effects come from changes inside it. Without a
     /// `cluster`, errors are clustered by the first.
     #[cfg_attr(feature = "clap", arg(long, value_name = "COL,…", help_heading = DESIGN))]
@@ -55,6 +68,10 @@ pub struct Roles {
     #[cfg_attr(feature = "clap", arg(long, alias = "randomized", help_heading = DESIGN))]
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub randomised: bool,
+    /// The split that was intended: equal, or such as A=50,B=25,C=25. It is checked, and implies a randomised action.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "SPLIT", allow_hyphen_values = true, help_heading = DESIGN))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub split: Option<String>,
     /// A column with the known chance of the action that each row got, or the chance of the second of two treatments.
     #[cfg_attr(feature = "clap", arg(long, value_name = "P|COL", help_heading = DESIGN))]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -63,6 +80,14 @@ pub struct Roles {
     #[cfg_attr(feature = "clap", arg(long, value_name = "COL", help_heading = DESIGN))]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub observed: Option<String>,
+    /// Where `observed` holds several causes, and 0 for a censored time: the one that is asked about. The others compete.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "VALUE", help_heading = DESIGN))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
+    /// The time at which a row came under observation. With an `id`, its rows are stretches of one follow-up.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COL", help_heading = DESIGN))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub entry: Option<String>,
     /// With `id`, a panel: the period of each row, as a number or a date. Treated units are compared with their own
     /// past and with the untreated.
     #[cfg_attr(feature = "clap", arg(long, value_name = "COL", help_heading = DESIGN))]
@@ -134,7 +159,6 @@ impl Roles {
             refuse!("errors can be clustered by at most two columns, and `cluster` names {}", clusters.len());
         }
         Ok(Self {
-            outcome: find(&self.outcome)?,
             actions: listed(&self.actions)?,
             context: listed(&self.context)?,
             evidence: self.evidence.as_deref().map(listed).transpose()?,
@@ -145,14 +169,69 @@ impl Roles {
             cluster: clusters.first().cloned(),
             second_cluster: clusters.get(1).cloned(),
             within: listed(&self.within)?,
-            randomised: self.randomised,
+            strata: one(&self.strata)?,
+            count: one(&self.count)?,
+            entry: one(&self.entry)?,
             propensity: propensity.transpose()?.or_else(|| self.propensity.clone()),
             observed: one(&self.observed)?,
             time: one(&self.time)?,
             instruments: listed(&self.instruments)?,
             running: one(&self.running)?,
-            cutoff: self.cutoff.clone(),
+            ..self.with_outcomes_spelled(&find)?
         })
+    }
+
+    /// The same roles, with an outcome such as `visits,clicks/views` read as its metrics.
+    pub(crate) fn with_outcomes_spelled(&self, find: impl Fn(&str) -> Result<String>) -> Result<Self> {
+        let typed = Vec::from_iter(self.metrics().iter().map(Metric::to_string));
+        let mut metrics = Metric::parse_all(&typed, find)?;
+        let outcome = metrics[0].column.clone();
+        if matches!(metrics[..], [Metric { per: None, .. }]) {
+            metrics.clear();
+        }
+        Ok(Self { outcome, metrics, ..self.clone() })
+    }
+
+    /// Every outcome, though there be only one.
+    pub(crate) fn metrics(&self) -> Vec<Metric> {
+        match self.metrics.is_empty() {
+            true => vec![Metric { column: self.outcome.clone(), per: None }],
+            false => self.metrics.clone(),
+        }
+    }
+
+    /// The columns that the outcomes are made of, each once.
+    #[doc(hidden)]
+    pub fn outcome_columns(&self) -> Vec<String> {
+        let mut columns = vec![self.outcome.clone()];
+        for column in self.metrics.iter().flat_map(Metric::columns) {
+            columns.extend((!columns.contains(column)).then(|| column.clone()));
+        }
+        columns
+    }
+
+    /// The roles of one of those columns alone, for which the others are no evidence.
+    pub(crate) fn of_outcome(&self, column: &str) -> Self {
+        let mut ignore = self.ignore.clone();
+        ignore.extend(self.outcome_columns().into_iter().filter(|other| other != column));
+        Self { outcome: column.into(), metrics: Vec::new(), ignore, ..self.clone() }
+    }
+
+    /// The first thing that they declare and that only an estimate takes, but for a quasi-experiment.
+    pub(crate) fn of_an_estimate(&self) -> Option<&'static str> {
+        let given = [
+            ("several outcomes or a ratio", !self.metrics.is_empty()),
+            ("`strata`", self.strata.is_some()),
+            ("`count`", self.count.is_some()),
+            ("`cause`", self.cause.is_some()),
+            ("`entry`", self.entry.is_some()),
+        ];
+        given.into_iter().find_map(|(name, is_given)| is_given.then_some(name))
+    }
+
+    /// Whether they ask for a study, which no unit model can stand for.
+    pub fn needs_a_study(&self) -> bool {
+        self.is_quasi_experiment() || self.of_an_estimate().is_some()
     }
 
     /// Whether they declare a panel, an instrument or a cutoff.
@@ -184,7 +263,7 @@ impl Roles {
 
     /// Whether the design, and no model, gives the propensities.
     pub(crate) fn has_known_propensities(&self) -> bool {
-        self.randomised || self.propensity.is_some()
+        self.randomised || self.split.is_some() || self.propensity.is_some()
     }
 
     /// The column whose levels share their errors, unless only the id's do.
@@ -197,7 +276,7 @@ impl Roles {
         let chances = match &self.propensity {
             Some(Propensity::Chance(chance)) => Some(format!("randomised with a chance of {chance}")),
             Some(Propensity::Column(name)) => Some(format!("known propensities in {name}")),
-            None => self.randomised.then(|| "randomised".into()),
+            None => self.has_known_propensities().then(|| "randomised".into()),
         };
         let within =
             (!self.within.is_empty()).then(|| format!("fixed effects of {}", self.within.join(" and ")));

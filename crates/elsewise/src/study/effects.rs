@@ -130,7 +130,7 @@ impl Effects {
 /// For each of some actions against one, its averages over a whole table. The first has all the notes.
 ///
 /// Later treatments share one pass of the models, whose cost grows with the number of treatments.
-pub(super) fn effects_against(
+pub(crate) fn effects_against(
     footing: &Footing,
     population: &dyn Population,
     from: &Change,

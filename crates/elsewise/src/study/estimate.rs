@@ -9,7 +9,9 @@ use super::footing::{Footing, Population};
 use super::groundwork::Groundwork;
 use super::groups::read_grouping;
 use super::inquiry::Inquiry;
+use super::learning::LearnedTable;
 use super::result::Study;
+use super::table_one::TableOne;
 use crate::average::AverageEffect;
 use crate::data::settle_roles;
 use crate::design::{self, Design};
@@ -40,17 +42,20 @@ pub(super) fn estimate_under(
 ) -> Result<Study> {
     let mut notes = Notes::default();
     let roles = settle_roles(roles, table, &mut notes)?;
-    let grouping = estimation.by.as_deref().map(|by| read_grouping(table, &roles, by)).transpose()?;
+    let grouping = estimation.grouping().map(|by| read_grouping(table, &roles, by)).transpose()?;
     let mut groundwork = Groundwork::new(table, &roles, settings, estimation, &mut notes)?;
     groundwork.footing.design = design_of(&roles);
 
     let contrasts = Contrasts::of(&groundwork.prepared.data, estimation)?;
     let inquiries = inquiries(&groundwork.footing, &contrasts, estimation)?;
     let for_a_regression = inquiries.iter().any(|inquiry| inquiry.procedure.needs.covariates);
-    let (footing, population) = groundwork.learn(for_a_regression, runtime)?;
+    let learned = groundwork.learn(for_a_regression, runtime)?;
+    let footing = groundwork.footing_with(&learned);
+    let population = LearnedTable { table: groundwork.encoded()?, learned: &learned, runtime };
 
     let grouping = Grouping::of(grouping.as_ref());
-    let mut study = Study::new(&footing, &inquiries[0], grouping.name, notes);
+    let mut study = Study::new(&footing, &inquiries[0], notes);
+    (study.arms, study.table_one) = TableOne::describe(table, &roles, &footing.schema.encoding)?;
     for contrasts in &contrasts {
         study.add_effects(&footing, &population, contrasts, estimation, grouping)?;
     }

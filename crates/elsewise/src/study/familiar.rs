@@ -51,6 +51,11 @@ pub(crate) struct Comparer {
 }
 
 impl Comparer {
+    /// Of a whole table, with no groups.
+    pub(crate) fn of(rows: Vec<Row>) -> Self {
+        Self { rows, labels: Vec::new() }
+    }
+
     /// Adds a part of the table.
     pub(crate) fn add(&mut self, population: &dyn Population, groups: Option<&Column>) -> Result<()> {
         let rows = population.plain_rows()?;
@@ -130,7 +135,8 @@ fn refigured(
         _ => Method::DoublyRobust,
     };
     // It has no model whose figure could stand in for its own.
-    let mut other = AverageEffect { estimator, method, modelled: f64::NAN, ..own.clone() };
+    let mut other =
+        AverageEffect { estimator, method, modelled: f64::NAN, means: None, lift: None, ..own.clone() };
     other.judge(sound.or_else(|| comparison?.rough_ratio(confidence)), &checks, confidence);
     AverageEffect { modelled: own.modelled, ..other }
 }

@@ -2,7 +2,7 @@
 
 use super::estimation::Estimation;
 use super::footing::Footing;
-use super::learning::{self, LearnedTable};
+use super::learning::{self, EncodedTable};
 use crate::data::{Folds, Prepared, Schema, check_horizon_reached};
 use crate::design;
 use crate::error::Result;
@@ -13,11 +13,10 @@ use crate::settings::{Roles, Settings};
 use crate::table::Table;
 
 pub(crate) struct Groundwork<'t> {
-    table: &'t Table,
     pub prepared: Prepared<'t>,
-    folds: Folds,
+    pub folds: Folds,
     pub footing: Footing,
-    seed: u64,
+    pub seed: u64,
 }
 
 impl<'t> Groundwork<'t> {
@@ -35,20 +34,30 @@ impl<'t> Groundwork<'t> {
         check_horizon_reached(table, &schema)?;
         let checks = design::screen(&prepared, &folds, notes)?;
         let footing = Footing { checks, ..Footing::new(schema, estimation.confidence.clone()) };
-        Ok(Self { table, prepared, folds, footing, seed: settings.seed })
+        Ok(Self { prepared, folds, footing, seed: settings.seed })
     }
 
-    /// The table with its learners, and the footing that knows what they found. With `for_a_regression`, the
-    /// outcome's spread is learned too.
-    pub(crate) fn learn<'a>(
-        &'a self,
-        for_a_regression: bool,
-        runtime: &'a Runtime,
-    ) -> Result<(Footing, LearnedTable<'a>)> {
-        let Self { table, prepared, folds, footing, seed } = self;
-        let learned = Learned::fit(prepared, &footing.schema, folds, for_a_regression, *seed, runtime)?;
-        let share_lost = learned.nuisances().assignment.share_lost();
-        let population = LearnedTable::new(table, prepared, &footing.schema, folds, learned, runtime)?;
-        Ok((Footing { share_lost, ..footing.clone() }, population))
+    /// With `for_a_regression`, the outcome's spread is learned too.
+    pub(crate) fn learn(&self, for_a_regression: bool, runtime: &Runtime) -> Result<Learned> {
+        Learned::fit(&self.prepared, &self.footing.schema, &self.folds, for_a_regression, self.seed, runtime)
+    }
+
+    /// The footing that knows what the learners found.
+    pub(crate) fn footing_with(&self, learned: &Learned) -> Footing {
+        Footing { share_lost: learned.nuisances().assignment.share_lost(), ..self.footing.clone() }
+    }
+
+    /// For each row of the table, unless it is incomplete.
+    pub(crate) fn folds_of_rows(&self) -> Vec<Option<u8>> {
+        let complete = &self.prepared.complete;
+        let mut of_rows = vec![None; complete.table.rows()];
+        for (fold, members) in (0..).zip(&self.folds.rows) {
+            members.iter().for_each(|&at| of_rows[complete.rows[at as usize]] = Some(fold));
+        }
+        of_rows
+    }
+
+    pub(crate) fn encoded(&self) -> Result<EncodedTable<'_>> {
+        EncodedTable::new(&self.prepared.complete, &self.footing.schema, self.folds_of_rows())
     }
 }

@@ -3,14 +3,15 @@
 use serde::Serialize;
 
 use super::details::Details;
+use super::family::Interaction;
 use super::footing::Footing;
 use super::inquiry::Inquiry;
+use super::survival_curve::SurvivalCurve;
+use super::table_one::{Arm, Characteristic};
 use crate::average::AverageEffect;
 use crate::diagnostic::{Check, Checks};
-use crate::error::Result;
 use crate::notes::Notes;
 use crate::settings::Roles;
-use crate::table::{Column, Table};
 
 /// What a table says of its actions' average effects.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -22,16 +23,27 @@ pub struct Study {
     pub estimand: String,
     /// What must be true, in sentences.
     pub assumptions: Vec<String>,
-    /// The outcome's column.
+    /// The outcome, or the first of several.
     pub outcome: String,
+    /// What is measured of the first outcome, in words, such as `the chance of lasting beyond days 365`.
+    pub quantity: String,
     /// The treatment that the others are compared with, unless the actions were named or are doses.
     pub control: Option<String>,
-    /// The grouping column, if there is one.
-    pub by: Option<String>,
+    /// Whether the intervals and p-values hold however often one looks.
+    pub sequential: bool,
+    /// The treatments with their sizes. Doses and quasi-experiments have none.
+    pub arms: Vec<Arm>,
     /// The headline first. Each effect over all units is followed by its groups.
     pub averages: Vec<AverageEffect>,
     /// The headline by the other estimators that apply.
     pub others: Vec<AverageEffect>,
+    /// For each effect and each grouping, whether its groups differ.
+    pub interactions: Vec<Interaction>,
+    /// The arms' means and shares of the evidence.
+    pub table_one: Vec<Characteristic>,
+    /// For censored times, a curve for each arm that is compared.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub survival: Vec<SurvivalCurve>,
     /// What a panel, an instrument or a cutoff shows besides.
     #[serde(flatten)]
     pub details: Option<Details>,
@@ -87,8 +99,13 @@ impl Study {
             estimand,
             assumptions: Vec::new(),
             outcome: outcome.into(),
+            quantity: outcome.into(),
             control: None,
-            by: None,
+            sequential: false,
+            arms: Vec::new(),
+            interactions: Vec::new(),
+            table_one: Vec::new(),
+            survival: Vec::new(),
             averages: Vec::new(),
             others: Vec::new(),
             details: None,
@@ -98,9 +115,9 @@ impl Study {
     }
 
     /// The same under a design with scores.
-    pub(super) fn new(footing: &Footing, headline: &Inquiry, by: Option<&str>, notes: Notes) -> Self {
+    pub(super) fn new(footing: &Footing, headline: &Inquiry, notes: Notes) -> Self {
         let study = Self::of(footing.design.name(), estimand(headline), &footing.schema.roles.outcome, notes);
-        Self { assumptions: assumptions(footing), by: by.map(str::to_owned), ..study }
+        Self { assumptions: assumptions(footing), ..study }
     }
 
     /// Adds one effect over all units and in its groups.
@@ -108,7 +125,10 @@ impl Study {
         let is_headline = self.averages.is_empty();
         for note in AverageEffect::notes_on_all(&averages).iter() {
             if self.warnings.iter().all(|told| told != note) {
-                self.warnings.add(if is_headline { note.clone() } else { note.about(&averages[0].term()) });
+                let AverageEffect { outcome, .. } = &averages[0];
+                let on = if *outcome == self.outcome { String::new() } else { format!(", on {outcome}") };
+                let subject = format!("{}{on}", averages[0].term());
+                self.warnings.add(if is_headline { note.clone() } else { note.about(&subject) });
             }
         }
         if let Some(headline) = averages.first().filter(|_| is_headline) {
@@ -128,26 +148,9 @@ impl Study {
         self.warnings.clone()
     }
 
-    /// A row for each average: `outcome`, `term`, `group`, `estimate`, `std_error`, `ci_low`, `ci_high`, `p_value` and
-    /// `withheld`, and `despite` if any figure is given despite a check.
-    pub fn table(&self) -> Result<Table> {
-        let text = |name: &'static str, of: fn(&AverageEffect) -> Option<String>| {
-            (name, Column::Labels(self.averages.iter().map(of).collect()))
-        };
-        let numbers = |name: &'static str, of: fn(&AverageEffect) -> Option<f64>| {
-            (name, Column::Numbers(self.averages.iter().map(|one| of(one).unwrap_or(f64::NAN)).collect()))
-        };
-        let columns = [
-            text("outcome", |one| Some(one.outcome.clone())),
-            text("term", |one| Some(one.term())),
-            text("group", |one| one.group.as_ref().map(|_| one.group_in_words().into())),
-            numbers("estimate", |one| Some(one.estimate)),
-            numbers("std_error", |one| one.standard_error),
-            numbers("ci_low", |one| Some(one.interval?.0)),
-            numbers("ci_high", |one| Some(one.interval?.1)),
-            numbers("p_value", |one| one.p_value),
-        ];
-        let named = columns.into_iter().map(|(name, column)| (name.to_owned(), column));
-        Table::new(named.chain(AverageEffect::verdict_columns(&self.averages)))
+    /// What must lead every summary, if the arms' sizes just miss an even split and none was declared.
+    #[doc(hidden)]
+    pub fn doubt_of_the_split(&self) -> Option<&'static str> {
+        Check::doubt_of_the_split(self.checks())
     }
 }

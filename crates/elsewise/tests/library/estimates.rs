@@ -99,7 +99,7 @@ fn the_tidy_table_has_a_row_for_each_average_and_group() {
         let [x, a] = [rng.coin(0.5), rng.coin(0.5)];
         [x, a, 3.0 * a * x + rng.normal()]
     });
-    let study = estimate(&table, |options| options.by = Some("x".into()));
+    let study = estimate(&table, |options| options.by = vec!["x".into()]);
     assert!(
         [1.5, 0.0, 3.0].into_iter().zip(&study.averages).all(|(truth, found)| covers(found, truth)),
         "{study}"
@@ -145,7 +145,7 @@ fn a_wrong_call_is_refused_before_anything_is_learned() {
     };
     assert_refused(ask(|options, _, _| options.confidence.level = 95.0), "such as 0.9");
     assert_refused(ask(|options, _, _| options.control = Some("2".into())), "choose from 0, 1");
-    assert_refused(ask(|options, _, _| options.by = Some("y".into())), "known before the action");
+    assert_refused(ask(|options, _, _| options.by = vec!["y".into()]), "known before the action");
     assert_refused(ask(|options, _, _| options.ends = Ends::of("x", "0", "1")), "is evidence");
     assert_refused(ask(|options, _, _| options.ends = Ends::of("a", "1", "1")), "the same action");
     assert_refused(ask(|options, _, _| options.estimator = elsewise::Estimator::Twfe), "`within`");

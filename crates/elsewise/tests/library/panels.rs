@@ -263,7 +263,7 @@ fn who_gains_is_found_in_groups_and_by_the_evidence() {
     });
     let is_high = Column::Flags(numbers(&table, "true x").iter().map(|&x| x > 0.0).collect());
     let table = with_column(&table, "high", is_high);
-    let grouped = try_estimate(&table, declare, |asked| asked.by = Some("high".into())).unwrap();
+    let grouped = try_estimate(&table, declare, |asked| asked.by = vec!["high".into()]).unwrap();
     assert!(covers(&grouped.averages[1], 1.0) && covers(&grouped.averages[2], 3.0), "{grouped}");
     let found = model(&table).heterogeneity(&table, &Estimation::default(), &runtime()).unwrap();
     assert!(found.p_value.unwrap() < 0.001 && found.drivers[0].name == "high", "{found}");
@@ -297,7 +297,7 @@ fn a_group_of_periods_keeps_every_treated_row() {
     let table = staggered(90, 13);
     let is_late = Column::Flags(numbers(&table, "t").iter().map(|&t| t >= 3.0).collect());
     let found =
-        try_estimate(&with_column(&table, "late", is_late), declare, |asked| asked.by = Some("late".into()))
+        try_estimate(&with_column(&table, "late", is_late), declare, |asked| asked.by = vec!["late".into()])
             .unwrap();
     assert_near(found.averages[1].estimate, found.averages[0].estimate, 1e-9);
 }

@@ -102,7 +102,7 @@ fn a_group_with_too_few_rows_is_withheld_and_the_others_are_not() {
         row += 1.0;
         [f64::from(row > 400.0), row % 2.0, rng.normal()]
     });
-    let study = estimate(&table, |options| options.by = Some("true_group".into()));
+    let study = estimate(&table, |options| options.by = vec!["true_group".into()]);
     assert!(study.averages[..2].iter().all(|average| average.measured().is_some()));
     assert_withheld(&study.averages[2], CheckName::SampleSize);
     assert!(says(&study.notes(), "in the group '1'"));

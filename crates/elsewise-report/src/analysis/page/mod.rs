@@ -15,6 +15,7 @@ use super::wording::SweepWording;
 use crate::chart::Axis;
 use crate::number::{Digits, fine_percent, percent};
 use crate::page::{alerts, bullets, check_list, facts, headed, key_figures, part, section, tiles};
+use crate::study::arms;
 use crate::words::capitalised;
 use elsewise::CouplingSource;
 use elsewise::internal::findings::{Contrast, Sweep, UnitEffects};
@@ -75,9 +76,10 @@ impl Analysis {
         html! {
             (alerts(self.warnings_beside(Place::Headline)))
             p.lead {
-                @if sentence != self.finding { (sentence) " " }
+                @if !self.finding.ends_with(&sentence) { (sentence) " " }
                 @if self.is_randomised { "The action was given at random, as declared." } @else { "This assumes no hidden confounding." }
             }
+            @if !self.arms.is_empty() { p { b { "Units: " } (arms::sizes(&self.arms)) "." } }
             (tiles(&figures, self.is_in_doubt()))
         }
     }
@@ -93,6 +95,9 @@ impl Analysis {
                     "The model's own " (self.modelled_name()) " is " (digits.signed(modelled)) "."
                 }
             }
+            @for tested in &self.interactions {
+                @if let Some(words) = arms::interaction_words(tested) { p { (tested.term) ", by " (tested.by) ": " (words) "." } }
+            }
             @if !self.survival.is_empty() { (part("survival", "Survival by action", &self.survival_curves())) }
         }
     }
@@ -102,6 +107,7 @@ impl Analysis {
             p { "Every effect here assumes no hidden confounding. " (self.confounding()) " If that fails, no interval allows for it." }
             @if let Some(found) = &self.sensitivity { (part("confounding", "What if a confounder is hidden?", &self.contours(found, contrast))) }
             (part("checks", "What was checked?", &check_list(&self.checks)))
+            @if !self.arms.is_empty() { (part("arms", "Who was in each arm?", &arms::table_one(&self.arms, &self.table_one))) }
             (part("overlap", "Did similar units get each action?", &self.overlap_charts(contrast)))
             @if let Some(balance) = &self.balance { (part("balance", "Are the groups alike?", &confounding::balance(balance))) }
             (part("calibration", "Are the predictions honest?", &self.calibration()))

@@ -5,11 +5,15 @@ use maud::{Markup, html};
 use crate::analysis::Analysis;
 use crate::analysis::wording::SweepWording;
 use crate::chart::{Axis, Plot, Tone, legend};
+use crate::study::survival::curves;
 
 const TONES: [Tone; 4] = [Tone::Muted, Tone::Average, Tone::Unit, Tone::Seen];
 
 impl Analysis {
     pub(super) fn survival_curves(&self) -> Markup {
+        if !self.curves.is_empty() {
+            return curves(&self.curves, [self.sweeps[0].name(), &self.outcome], &self.interval_name());
+        }
         let (times, name) = (&self.survival[0].times, self.sweeps[0].name());
         let heights = Axis::between(0.0, 1.0).in_hundredths(Some("%"));
         let mut plot = Plot::new(Axis::between(times[0], times[times.len() - 1]), heights);

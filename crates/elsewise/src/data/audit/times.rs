@@ -106,8 +106,8 @@ pub(super) fn refuse_follow_up_in_parts(
     units.iter_mut().for_each(|rows| rows.sort_by(|&a, &b| times[a].total_cmp(&times[b])));
     if all >= FEWEST_ROWS && (in_the_table || are_all_last(&units)) {
         refuse!(
-            "the rows of one '{id}' seem to be stretches of one follow-up, since only the last ever has an event: keep one \
-             row for each, with its whole time. If each row is a time of its own, pass '{id}' to `trust`"
+            "the rows of one '{id}' seem to be stretches of one follow-up, since only the last ever has an event: pass \
+             the column of their starts to `entry`, or keep one row for each, with its whole time. If each row is a time of its own, pass '{id}' to `trust`"
         );
     }
     Ok(())

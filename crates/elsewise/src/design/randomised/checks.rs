@@ -1,5 +1,8 @@
 //! Whether a table looks as its declared chances say it should.
 
+use std::collections::HashMap;
+
+use super::allocation::Allocation;
 use crate::data::{ActionVariable, Dataset, Prepared};
 use crate::diagnostic::{Check, CheckName};
 use crate::error::{Result, refuse};
@@ -34,19 +37,31 @@ fn action_of<'a>(data: &'a Dataset, propensity: &Propensity) -> Result<&'a Actio
     Ok(action)
 }
 
-/// Under the true chances, each treatment's inverse weights average one.
+/// The arms' sizes against the split that was declared, or else against an even one.
 pub(super) fn split(Prepared { roles, complete, data }: &Prepared) -> Result<Option<Check>> {
+    match &data.encoding.actions[..] {
+        [action] if action.discrete => {
+            Ok(Allocation::of(complete.table, roles, action, &complete.design)?.finish(roles, action)?.check)
+        }
+        _ if roles.split.is_some() => {
+            refuse!(
+                "a `split` is of the treatments in one action column: for a dose or several columns, use `randomised`"
+            )
+        }
+        _ => Ok(None),
+    }
+}
+
+/// Under the true chances, each treatment's inverse weights average one.
+pub(super) fn known_chances(Prepared { roles, complete, data }: &Prepared) -> Result<Option<Check>> {
     let Some(propensity) = &roles.propensity else { return Ok(None) };
     let action = action_of(data, propensity)?;
     // The complete rows of a sound trial may be uneven where outcomes were lost.
-    if !complete.lost.is_empty() {
+    if !complete.lost.is_empty() || matches!(propensity, Propensity::Chance(_)) {
         return Ok(None);
     }
     let class = |row: usize| action.class(data.action(row)[0]);
-    let chance = |row: usize| match propensity {
-        Propensity::Chance(second) => [1.0 - second, *second][class(row)],
-        Propensity::Column(_) => complete.design.chances[complete.rows[row]],
-    };
+    let chance = |row: usize| complete.design.chances[complete.rows[row]];
     let rows = Vec::from_iter(0..data.len());
     let misfit = |treatment: usize| {
         let excess = |row: usize| f64::from(class(row) == treatment) / chance(row) - 1.0;
@@ -58,12 +73,11 @@ pub(super) fn split(Prepared { roles, complete, data }: &Prepared) -> Result<Opt
         is_off.then(|| {
             format!(
                 "the split is not the declared one: the rows with {0} = {1} stand for {2} times the table under \
-                 `propensity`, where 1 is expected. Rows may have gone unlogged. Otherwise, a column must hold the chance \
-                 of the action that each row got, and a number that of {0} = {3}",
+                 `propensity`, where 1 is expected. Rows may have gone unlogged. Otherwise, the column must hold the chance \
+                 of the action that each row got",
                 action.name(),
                 action.text(action.classes[treatment]),
                 rounded(1.0 + sum / rows.len() as f64),
-                action.text(action.classes[1]),
             )
         })
     };
@@ -79,7 +93,16 @@ pub(super) fn randomisation(Prepared { roles, complete, data }: &Prepared) -> Op
     }
     let rows = Vec::from_iter(0..data.len().min(MOST_RANKED_ROWS));
     let action = |row: usize| f64::from(data.rows.row(row)[data.encoding.first_action()]);
-    let actions = Vec::from_iter(rows.iter().map(|&row| action(row)));
+    // Each stratum may have chances of its own.
+    let stratum = |row: usize| complete.design.strata.get(complete.rows[row]);
+    let mut of_strata = HashMap::<_, [f64; 2]>::new();
+    for &row in &rows {
+        let [sum, count] = of_strata.entry(stratum(row)).or_default();
+        *sum += action(row);
+        *count += 1.0;
+    }
+    let usual = |row: usize| of_strata[&stratum(row)][0] / of_strata[&stratum(row)][1];
+    let actions = Vec::from_iter(rows.iter().map(|&row| action(row) - usual(row)));
     let independent_rows = rows.len() as f64 / data.design_effect(&rows, action);
     let z_score = |column: usize| {
         let cells = rows.iter().map(|&row| data.rows.row(row)[column]);

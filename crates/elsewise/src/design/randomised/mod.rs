@@ -1,6 +1,9 @@
 //! An experiment: the design gave each unit its chances, and the evidence only cuts the noise.
 
+mod allocation;
 mod checks;
+
+pub(crate) use allocation::{Allocated, Allocation};
 
 use super::interface::{Design, Procedure};
 use super::unconfounded::Unconfounded;
@@ -34,7 +37,8 @@ impl Design for Randomised {
     }
 
     fn screen(&self, prepared: &Prepared, _: &mut Notes) -> Result<Checks> {
-        Ok(checks::split(prepared)?.into_iter().chain(checks::randomisation(prepared)).collect())
+        let of_the_split = checks::known_chances(prepared)?.into_iter().chain(checks::split(prepared)?);
+        Ok(of_the_split.chain(checks::randomisation(prepared)).collect())
     }
 
     fn procedure(&self, question: &Question) -> Result<Procedure> {

@@ -113,7 +113,7 @@ pub(super) fn estimates(question: &Question, inputs: &[Input], rows: &[&Row]) ->
 
     let totals = totals(rows, &means);
     let mut estimates = sandwich(&totals)?;
-    if totals.has_shared_clusters() {
+    if totals.has_shared_clusters() && !totals.is_stratified() {
         let clusters = totals.clusters() as f64;
         estimates.covariance *= clusters / (clusters - 1.0);
     }

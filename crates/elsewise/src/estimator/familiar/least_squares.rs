@@ -123,7 +123,9 @@ impl<'a> LeastSquares<'a> {
         let mut seen = HashSet::new();
         // A row's leverage leaves the levels out, so errors under fixed effects are CR1 even if each row is a cluster.
         let has_levels = self.levels.count() > 0;
-        has_levels || self.rows.iter().filter_map(|row| row.cluster).any(|cluster| !seen.insert(cluster))
+        has_levels
+            || self.rows[0].stratum.is_some()
+            || self.rows.iter().filter_map(|row| row.cluster).any(|cluster| !seen.insert(cluster))
     }
 
     /// The coefficients that the rows' freedom is spent on.
@@ -175,7 +177,10 @@ impl<'a> LeastSquares<'a> {
         let totals = totals(self.rows, &means);
         let clusters = totals.clusters() as f64;
         let mut estimates = Estimates { values, ..sandwich(&totals)? };
-        estimates.covariance *= clusters / (clusters - 1.0) * (count - 1.0) / freedom;
+        // Strata bring their own correction, as in a survey.
+        if !totals.is_stratified() {
+            estimates.covariance *= clusters / (clusters - 1.0) * (count - 1.0) / freedom;
+        }
         Some(estimates)
     }
 

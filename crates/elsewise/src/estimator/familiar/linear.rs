@@ -66,6 +66,7 @@ pub(super) fn totals(rows: &[&Row], means: &[Vec<Influence>]) -> Totals {
     for (at, row) in rows.iter().enumerate() {
         influences.clear();
         influences.extend(means.iter().map(|mean| mean[at]));
+        totals.enter(row.stratum);
         totals.add(row.weight, row.cluster, true, &influences);
         totals.cross(row.cluster, row.second_cluster);
     }

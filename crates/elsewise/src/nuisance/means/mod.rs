@@ -17,8 +17,10 @@ use crate::data::{Rows, Schema};
 use crate::error::Result;
 use crate::learner::tabular::{Case, Link, SparseLinear, Tabular, Target};
 
+#[derive(Default)]
 pub(crate) struct Means {
-    blend: Blend,
+    /// Without one, every mean is zero.
+    blend: Option<Blend>,
     /// The mean size of a residual. Only a regression reads it.
     spread: Option<CrossFit<Tabular>>,
     /// When events happen. Only censored times need it.
@@ -56,7 +58,7 @@ impl Means {
             CrossFit::fit(&SparseLinear(target), plan)
         };
         let spread = (with_spread && !schema.scale.is_binary()).then(fit_spread).transpose()?;
-        Ok(Self { blend, spread, events, horizon: schema.horizon })
+        Ok(Self { blend: Some(blend), spread, events, horizon: schema.horizon })
     }
 }
 
@@ -65,7 +67,8 @@ impl Forecaster for Means {
 
     fn laws(&self, rows: &Rows, folds: &[Option<u8>]) -> Vec<Law> {
         let ones = || vec![1.0; rows.len()];
-        let means = self.blend.means(rows, folds);
+        let means =
+            self.blend.as_ref().map_or_else(|| vec![0.0; rows.len()], |blend| blend.means(rows, folds));
         let spreads = self.spread.as_ref().map_or_else(ones, |spread| spread.values(rows, folds));
         let risks = self.events.as_ref().map_or_else(ones, |events| events.risks(rows, folds));
         (0..rows.len()).map(|at| Law { mean: means[at], spread: spreads[at], risk: risks[at] }).collect()

@@ -118,7 +118,6 @@ pub(in crate::quasi) fn study(call: Call) -> Result<Conclusion> {
 
     let mut study = unfilled(&placed, contrast, &running, notes);
     study.add(averages, others);
-    study.by = groups.map(|(name, _)| name);
     study.details = Some(Details::Cutoff(placed.details(&found, (running, cutoff), is_given)));
     Ok(Conclusion::of(study))
 }

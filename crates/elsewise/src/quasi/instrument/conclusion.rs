@@ -166,7 +166,6 @@ pub(in crate::quasi) fn study(call: Call) -> Result<Conclusion> {
     let mut study =
         contrast.study(&records, "instrument", &whom(&records, contrast), assumptions(&records), notes);
     study.add(averages, other.map(beside).into_iter().collect());
-    study.by = groups.map(|(name, _)| name);
     study.details = Some(Details::Instrument(details(&stages, is_given)?));
     Ok(Conclusion { study, paths: None, scored: Some(stages.scored) })
 }

@@ -15,7 +15,7 @@ use crate::quasi::records::Records;
 use crate::quasi::scored::Scored;
 use crate::quasi::wording::Contrast;
 use crate::settings::{Averaging, Roles};
-use crate::study::{Bin, Compliers, Groundwork, Inquiry};
+use crate::study::{Bin, Compliers, Groundwork, Inquiry, LearnedTable};
 use crate::table::Table;
 
 /// The roles of the study whose action is the first instrument.
@@ -49,7 +49,9 @@ pub(super) fn stages<'t>(
     let call = complete.call;
     let groundwork = Groundwork::new(offered.table, offered.roles, call.settings, call.estimation, notes)?;
     let sides = sides(&groundwork.footing.schema.encoding.actions[0])?;
-    let (footing, population) = groundwork.learn(false, call.runtime)?;
+    let learned = groundwork.learn(false, call.runtime)?;
+    let footing = groundwork.footing_with(&learned);
+    let population = LearnedTable { table: groundwork.encoded()?, learned: &learned, runtime: call.runtime };
     let ends = sides.map(|side| Change::default().and(0, Step::To(side)));
     let inquiry = Inquiry::of_an_effect(&footing, ends, Averaging::among(call.estimation.averaging.among))?;
     let rows = inquiry.all_rows(&population, notes)?;

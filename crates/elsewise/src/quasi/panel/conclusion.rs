@@ -65,7 +65,6 @@ pub(in crate::quasi) fn study(call: Call) -> Result<Conclusion> {
         }
         study.add(averages, others);
     }
-    study.by = groups.as_ref().map(|(name, _)| name.clone());
     let text =
         format!("the event study, the cohorts and any donors are those of {}", study.averages[0].term());
     study.warnings.extend((contrasts.len() > 1).then(|| Note::new(NoteKind::Explanation, text)));

@@ -12,7 +12,7 @@ use crate::inference::{Figure, Measured};
 use crate::notes::{Note, NoteKind, Notes};
 use crate::quasi::records::Records;
 use crate::quasi::wording::{Contrast, Found, beside};
-use crate::settings::{Among, Estimator};
+use crate::settings::{Among, EffectMeasure, Estimator};
 
 /// A group is studied with its own controls if it has so many clusters of them.
 const FEWEST_OWN_CONTROLS: usize = 8;
@@ -156,6 +156,7 @@ impl<'a> Fitted<'a> {
         unjudged.units =
             target.filter(|_| group.is_some()).map_or(records.len(), |target| targets.records(target));
         unjudged.ratio = records.call.estimation.averaging.ratio;
+        unjudged.measure = EffectMeasure::of_means(unjudged.ratio);
         let mut checks = self.checks.clone();
         let found = match target.filter(|_| unjudged.ratio) {
             Some(target) => as_a_ratio(found, targets.observed(target), &mut checks),

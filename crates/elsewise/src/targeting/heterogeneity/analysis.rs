@@ -153,7 +153,7 @@ fn obstacle(
     let (kind, text) = if !units.model.roles().within.is_empty() {
         (
             NoteKind::Design,
-            "fixed effects tell the average inside the levels, and not whose effect is larger: compare groups of levels with `effect`",
+            "fixed effects tell the average inside the levels, and not whose effect is larger: compare the average effects in groups of levels, with `by`",
         )
     } else if from.columns().chain(to.columns()).any(is_set_at_one_end) {
         (

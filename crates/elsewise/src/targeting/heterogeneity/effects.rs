@@ -80,7 +80,7 @@ impl Units {
         }
         if self.records.is_none() {
             refuse!(
-                "a test of effects needs each unit's action and outcome: for new units, `effect` gives them from the evidence alone"
+                "a test of effects needs each unit's action and outcome: for new units, the effect command gives them from the evidence alone"
             );
         }
         let (mut found, analysis) = Heterogeneity::new(&units, &changes)?;

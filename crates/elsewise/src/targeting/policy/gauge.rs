@@ -104,7 +104,7 @@ impl Gauge {
         let scale = if is_a_chance(payoff) { CHANCE } else { inquiry.reading.measure.scale };
         Self {
             reading: Reading {
-                checks: inquiry.reading.checks.clone(),
+                checks: inquiry.reading.checks.clone().for_advice(),
                 ..Reading::of_a_plain_mean(scale, &inquiry.reading.confidence)
             },
             size: (norms.slope / norms.weight).max(LEAST_SIZE),

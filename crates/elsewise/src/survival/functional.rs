@@ -1,0 +1,112 @@
+//! The numbers that are read from a path, and the members' scores in them.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::clock::{Clock, Stint};
+use super::follow_up::Ending;
+use super::paths::{Path, Walker};
+use crate::arms::{ColumnScores, RowScore};
+use crate::distribution::OutcomeScale;
+use crate::table::Labels;
+
+/// A constant, plus so much of each step's events and of those that lasted until it.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Linear {
+    pub constant: f64,
+    pub of_events: Vec<f64>,
+    pub of_lasting: Vec<f64>,
+}
+
+impl Linear {
+    /// The time cut at a horizon. Each event loses what is left until then.
+    pub(super) fn restricted_mean(clock: &Clock, horizon: f64) -> Self {
+        let of_events = clock.middles[..clock.steps_by(horizon)].iter().map(|time| time - horizon).collect();
+        Self { constant: horizon, of_events, of_lasting: Vec::new() }
+    }
+
+    fn change(&self, path: &Path) -> f64 {
+        let events =
+            path.incidence.windows(2).zip(&self.of_events).map(|(pair, slope)| slope * (pair[1] - pair[0]));
+        events.sum::<f64>()
+            + path.lasting.iter().zip(&self.of_lasting).map(|(lasting, slope)| slope * lasting).sum::<f64>()
+    }
+}
+
+/// One column of scores.
+pub(super) enum Functional<'a> {
+    /// After so many steps: the chance of the cause, or else that of lasting.
+    Chance {
+        steps: usize,
+        is_of_the_cause: bool,
+    },
+    RestrictedMean(Linear),
+    /// One for each arm.
+    Hazards(Vec<Linear>),
+    /// The same in each group.
+    HazardsIn(&'a Labels, BTreeMap<String, Vec<Linear>>),
+}
+
+impl Functional<'_> {
+    pub(super) fn scale(&self) -> OutcomeScale {
+        let is_a_chance = matches!(self, Self::Chance { .. });
+        let lowest = (!matches!(self, Self::RestrictedMean(_))).then_some(0.0);
+        OutcomeScale {
+            centre: 0.0,
+            spread: 1.0,
+            whole_numbers: is_a_chance,
+            lowest,
+            highest: is_a_chance.then_some(1.0),
+        }
+    }
+
+    /// The constant, and what a path adds to it.
+    fn read(&self, row: usize, arm: usize, path: &Path) -> [f64; 2] {
+        let linear = match self {
+            Self::Chance { steps, is_of_the_cause: true } => return [0.0, path.incidence[*steps]],
+            Self::Chance { steps, .. } => return [0.0, path.lasting[*steps]],
+            Self::RestrictedMean(linear) => linear,
+            Self::Hazards(of_arms) => &of_arms[arm],
+            Self::HazardsIn(groups, of_groups) => &of_groups[groups.get(row).unwrap_or_default()][arm],
+        };
+        [linear.constant, linear.change(path)]
+    }
+
+    /// What a member was seen to have, as far as it was followed.
+    fn outcome(&self, stint: &Stint) -> f64 {
+        let has_the_cause = stint.ending == Some(Ending::Cause);
+        match self {
+            Self::Chance { steps, is_of_the_cause } => {
+                f64::from((has_the_cause && stint.steps.end <= *steps) == *is_of_the_cause)
+            }
+            _ => f64::from(has_the_cause),
+        }
+    }
+}
+
+/// Of some members in each column. `is_lost` says whose time is blank.
+pub(super) fn scores(
+    walker: &Walker,
+    members: Range<usize>,
+    columns: &[Functional],
+    is_lost: impl Fn(usize) -> bool,
+) -> Vec<ColumnScores> {
+    let mut all = vec![ColumnScores::default(); columns.len()];
+    let mut walk = walker.blank();
+    for at in members {
+        let member = &walker.cohort().members[at];
+        walker.walk(at, &mut walk);
+        for (scores, column) in all.iter_mut().zip(columns) {
+            let predicted =
+                walk.predicted.iter().enumerate().map(|(arm, path)| column.read(member.row, arm, path));
+            scores.predicted.extend(predicted.map(|[constant, change]| constant + change));
+            scores.rows.push(RowScore {
+                population: walk.population,
+                weight: walk.weight,
+                correction: column.read(member.row, member.arm, &walk.correction)[1],
+                outcome: if is_lost(at) { f64::NAN } else { column.outcome(&walker.events.stints[at]) },
+            });
+        }
+    }
+    all
+}
