@@ -47,7 +47,9 @@ def spenders(rng: Generator, rows: int, share: float) -> pd.DataFrame:
     """Spending is skewed and mostly zero, and follows last month's. The action adds a fifth to it."""
     habit = rng.normal(size=rows)
     a = coin(rng, share, rows)
-    before, after = (coin(rng, expit(habit - 2), rows) * np.exp(0.5 * habit + 0.7 * rng.normal(size=rows)) for _ in "12")
+    before, after = (
+        coin(rng, expit(habit - 2), rows) * np.exp(0.5 * habit + 0.7 * rng.normal(size=rows)) for _ in "12"
+    )
     return pd.DataFrame({"before": before, "a": a, "y": after * (1 + 0.2 * a)})
 
 
@@ -126,7 +128,12 @@ def counted_rows(rng: Generator) -> Case:
 
 def in_blocks(rng: Generator, sizes: list[int], shares: Array) -> Case:
     stratum = np.repeat(np.arange(len(sizes)), sizes)
-    a = np.concatenate([rng.permutation(np.arange(size) < round(size * share)) for size, share in zip(sizes, shares, strict=True)])
+    a = np.concatenate(
+        [
+            rng.permutation(np.arange(size) < round(size * share))
+            for size, share in zip(sizes, shares, strict=True)
+        ]
+    )
     level = np.linspace(-2, 2, len(sizes))[stratum]
     y = 3 * level + a * 0.5 + rng.normal(size=len(a)) * (1 + 0.5 * a)
     table = pd.DataFrame({"stratum": stratum, "a": a.astype(int), "y": y})
@@ -190,7 +197,8 @@ def true_chances(competes: bool) -> tuple[float, float]:
     rng = np.random.default_rng(0)
     x = rng.normal(size=MANY)
     first, second = (
-        float(np.mean((own <= 5) & ((own < other) | (not competes)))) for own, other in (lifetimes(rng, x, a) for a in (0, 1))
+        float(np.mean((own <= 5) & ((own < other) | (not competes))))
+        for own, other in (lifetimes(rng, x, a) for a in (0, 1))
     )
     return first, second
 
@@ -203,10 +211,16 @@ def followed(
     a = coin(rng, expit(0.7 * x) if confounded else 0.5, rows)
     own, other = lifetimes(rng, x, a)
     other = other if competes else np.full(rows, np.inf)
-    entry = np.zeros(rows) if late is None else coin(rng, 0.7, rows) * 4 * expit(late * x + rng.logistic(size=rows))
+    entry = (
+        np.zeros(rows)
+        if late is None
+        else coin(rng, 0.7, rows) * 4 * expit(late * x + rng.logistic(size=rows))
+    )
     censoring = np.minimum(entry + rng.exponential(size=rows) / (0.08 * np.exp(0.7 * x * confounded)), 9)
     ending = np.argmin([censoring, own, other], axis=0)
-    table = pd.DataFrame({"x": x, "z": rng.normal(size=rows), "a": a, "y": np.min([censoring, own, other], axis=0)})
+    table = pd.DataFrame(
+        {"x": x, "z": rng.normal(size=rows), "a": a, "y": np.min([censoring, own, other], axis=0)}
+    )
     table["ending"] = ending
     return table if late is None else table.assign(entry=entry)[entry < table.y]
 
@@ -271,7 +285,9 @@ def with_a_marginal_ratio(rng: Generator, rows: int, is_confounded: bool) -> pd.
     rank = 0.6 * x + 0.8 * rng.normal(size=rows)
     own = -np.log(ndtr(rank)) / (0.15 * 0.6**a)
     censoring = np.minimum(rng.exponential(size=rows) / (0.08 * np.exp(0.5 * x * is_confounded)), 9)
-    return pd.DataFrame({"x": x, "a": a, "y": np.minimum(own, censoring), "ending": (own < censoring).astype(int)})
+    return pd.DataFrame(
+        {"x": x, "a": a, "y": np.minimum(own, censoring), "ending": (own < censoring).astype(int)}
+    )
 
 
 HAZARDS = {"observed": "ending", "hazard_ratio": True}
@@ -327,4 +343,6 @@ def action_that_starts_during_follow_up(rng: Generator) -> Case:
     units = pd.DataFrame({"id": np.arange(1200), "x": x})
     before = units.assign(a=0, entry=0.0, y=np.minimum(start, stop), ending=(own <= np.minimum(start, 8)) * 1)
     after = units.assign(a=1, entry=start, y=stop, ending=(own <= 8) * 1)[start < stop]
-    return Case(pd.concat([before, after]), ratio_of_always_to_never(), HAZARDS | {"id": "id", "entry": "entry"})
+    return Case(
+        pd.concat([before, after]), ratio_of_always_to_never(), HAZARDS | {"id": "id", "entry": "entry"}
+    )

@@ -66,7 +66,11 @@ def interaction_of_none(rng: Generator) -> dict[str, float]:
     a, group = coin(rng, 0.5, 60)[school], rng.integers(3, size=1200)
     y = a + group + rng.normal(size=60)[school] + rng.normal(size=1200)
     table = pd.DataFrame({"school": school, "g": group, "a": a, "y": y})
-    return {"p_value": is_below(study(table, by="g", cluster="school", evidence=[], **TRIAL).interactions[0]["p_value"])}
+    return {
+        "p_value": is_below(
+            study(table, by="g", cluster="school", evidence=[], **TRIAL).interactions[0]["p_value"]
+        )
+    }
 
 
 @rate
@@ -102,7 +106,10 @@ def plan(kind: str, past: int) -> Any:
 
 
 def detected(table: pd.DataFrame, promised: Any, **options: Any) -> dict[str, float]:
-    return {"detected": is_below(study(table, **TRIAL, **options).averages[0]["p_value"]), "promised": promised.power}
+    return {
+        "detected": is_below(study(table, **TRIAL, **options).averages[0]["p_value"]),
+        "promised": promised.power,
+    }
 
 
 @rate

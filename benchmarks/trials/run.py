@@ -1,4 +1,4 @@
-"""How often the intervals of experiments and trials cover, their tests cry wolf, and `power` keeps its promise.
+"""Coverage, false alarms and power in simulated experiments and trials.
 
     python benchmarks/trials/run.py [NAME ...] [--tables 1000]
 
@@ -33,7 +33,9 @@ def judged(case: Case) -> tuple[float, float] | None:
         low, high = np.transpose(curve["band"])
         truth = np.exp(-case.truth * np.array(curve["times"]))
         return float(np.all((low <= truth) & (truth <= high))), 0.0
-    figure = {None: average, "lift": average.get("lift"), "mean": average.get("means", [None])[-1]}[case.figure]
+    figure = {None: average, "lift": average.get("lift"), "mean": average.get("means", [None])[-1]}[
+        case.figure
+    ]
     low, high = figure["interval"]
     return float(low <= case.truth <= high), (figure["estimate"] - case.truth) / figure["standard_error"]
 
@@ -50,7 +52,12 @@ def summary(name: str, tables: int) -> dict[str, Any]:
     if name in RATES:
         return {"tables": tables} | {key: float(np.mean([one[key] for one in given])) for key in given[0]}
     covers, errors = np.transpose(given)
-    return {"tables": tables, "covers": covers.mean(), "withheld": 1 - len(given) / tables, "bias": errors.mean()}
+    return {
+        "tables": tables,
+        "covers": covers.mean(),
+        "withheld": 1 - len(given) / tables,
+        "bias": errors.mean(),
+    }
 
 
 def main() -> None:

@@ -253,3 +253,36 @@ def test_what_partitions_cannot_do_is_refused(town_model):
         fit_abduct(elsewise.UnitRegressor("mailed", cluster="city"), frame, "spent")
     with pytest.raises(ValueError, match="within"):
         fit_abduct(elsewise.UnitRegressor("mailed", within="town"), frame, "spent")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {
+            "outcome": ["spend", "clicks/views"],
+            "randomised": True,
+            "by": ["town", "before:3"],
+            "ignore": "user",
+        },
+        {"outcome": "spend", "randomised": True, "id": "user", "strata": "town", "evidence": "before"},
+        {"outcome": ["spend", "views"], "cluster": "user", "evidence": "before", "sequential": True},
+    ],
+)
+def test_a_scorecard_is_that_of_one_process(client, options):
+    rng = np.random.default_rng(0)
+    user = rng.integers(90_000, size=130_000)
+    before, views = rng.normal(size=130_000), rng.poisson(3, 130_000)
+    arm = np.array(["control", "b", "c"])[rng.integers(3, size=90_000)][user]
+    table = pd.DataFrame({"user": user, "arm": arm, "town": np.array([*"pq"])[user % 2], "before": before})
+    table = table.assign(
+        views=views, clicks=rng.binomial(views, 0.2), spend=before + rng.normal(size=130_000)
+    )
+
+    tasks_before = tasks_done(client)
+    spread = elsewise.estimate(dd.from_pandas(table, npartitions=11), action="arm", **options)
+    assert (tasks_done(client) > tasks_before).all()
+    local = elsewise.estimate(table, action="arm", **options)
+    assert local.averages[0]["withheld"] is None
+    pd.testing.assert_frame_equal(spread.to_frame(), local.to_frame(), rtol=1e-7)
+    pd.testing.assert_frame_equal(spread.describe(), local.describe(), rtol=1e-7)
+    assert (spread.arms, spread.checks) == (local.arms, local.checks)

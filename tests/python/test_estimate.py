@@ -38,7 +38,7 @@ def test_it_gives_what_the_command_does(trial, tmp_path):
     assert dict(study) == json.loads(run.stdout)
     assert f"{study}\n" == command("estimate", tmp_path / "t.csv", *flags.split()).stdout
     tidy = pd.read_csv(tmp_path / "tidy.csv")
-    assert list(study.to_frame()) == list(tidy) == COLUMNS
+    assert list(study.to_frame()) == list(tidy) == [*COLUMNS, "by", "p_adjusted"]
     np.testing.assert_allclose(study.to_frame()[COLUMNS[3:8]], tidy[COLUMNS[3:8]])
     assert list(tidy.term) == 3 * ["arm: control vs ad"] + 3 * ["arm: mail vs ad"]
 

@@ -116,7 +116,7 @@ def as_read(values):
     rows = len(values)
     frame = Frame.of({"x": values, "y": np.zeros(rows)})
     (table, _), _ = _native.Reader("{}").training(
-        frame, json.dumps({"outcome": "y", "actions": []}), [], [], None, None
+        frame, json.dumps({"outcome": "y", "actions": []}), [], [], None, []
     )
     return list(table.column("x"))
 

@@ -9,7 +9,7 @@ use crate::column::{Builder, Hints, Reading, Survey, decide};
 use crate::layout::Place;
 use crate::message::{quoted, refuse};
 use crate::options::{DecimalMark, Kind, ReadOptions};
-use crate::source::is_padding;
+use crate::source::unpadded;
 use crate::typed::{Asked, Declared, Decoder, Meaning, plain};
 
 const AS_TEXT: Reading = Reading::Verbatim { is_id: true };
@@ -104,14 +104,7 @@ impl TypedColumn {
             if row % CELLS_BETWEEN_ASKING == 0 {
                 go_on()?;
             }
-            let cell = match decoder.cell(chunk, at, row)? {
-                Cell::Text(text) => match text.trim_matches(is_padding) {
-                    "" => Cell::Empty,
-                    text => Cell::Text(text),
-                },
-                cell => cell,
-            };
-            visit(row, cell)?;
+            visit(row, unpadded(decoder.cell(chunk, at, row)?))?;
         }
         Ok(())
     }

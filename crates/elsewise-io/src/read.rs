@@ -8,7 +8,7 @@ use std::path::Path;
 use arrow_array::ArrayRef;
 use arrow_schema::DataType;
 use elsewise::internal::find_name;
-use elsewise::{Error, Notes, Result};
+use elsewise::{Error, Note, Notes, Result};
 
 use crate::cell::word;
 use crate::column::{Hints, Survey, decide};
@@ -142,34 +142,58 @@ impl TableFile {
         }
         let checked = self.check(&positions, kinds).map_err(|error| in_file(&self.name, error))?;
         let Self { name, source, layout, notes, .. } = self;
-        Ok(Selection { name, source, layout, notes, positions, checked })
+        Ok(Selection { name, source, layout, notes, positions, checked, is_decoded: false })
     }
 
-    /// How many rows there are, if all these columns are stored as plain numbers. A survey words any fault.
-    fn plain_rows(&self, positions: &[usize], kinds: &[Kind]) -> Option<usize> {
+    /// Which of these columns are stored as plain numbers, if some are and the others can be read in batches beside them. A
+    /// survey words any fault.
+    fn plain_columns(&self, positions: &[usize], kinds: &[Kind]) -> Option<Vec<bool>> {
         let Source::Columnar(table) = &self.source else { return None };
-        if positions.is_empty() || self.options.footer.is_some() {
-            return None;
-        }
+        let mut are_plain = vec![true; positions.len()];
         let mut fractional = BTreeSet::new();
-        let is_plain = |column: usize, declared: &Declared, values: &DataType| {
-            fractional.extend(values.is_floating().then_some(positions[column]));
-            declared.is_plain(values, &self.layout.names[positions[column]], &kinds[column], &self.options)
+        let suits = |column: usize, declared: &Declared, values: &DataType| {
+            let name = &self.layout.names[positions[column]];
+            let is_plain = declared.is_plain(values, name, &kinds[column], &self.options);
+            are_plain[column] &= is_plain;
+            fractional.extend((is_plain && values.is_floating()).then_some(positions[column]));
+            table.declares(positions[column], declared)
         };
-        table.stores(positions, is_plain).ok()?.then_some(())?;
+        let is_stored = table.stores(positions, suits).ok()?;
+        (is_stored && are_plain.contains(&true) && self.options.footer.is_none()).then_some(())?;
         let mut is_finite = true;
         let mut check = |arrays: &[ArrayRef]| {
             is_finite &= arrays.iter().all(|array| plain::is_finite(array));
             Ok(())
         };
         table.scan_batches(&Vec::from_iter(fractional), &mut check).ok()?;
-        is_finite.then_some(table.rows as usize)
+        is_finite.then_some(are_plain)
+    }
+
+    /// Surveys the columns that are not plain. None if their cells call for a row to be left out or told of, which only a survey
+    /// of all can settle.
+    fn survey_beside(
+        &mut self,
+        are_plain: &[bool],
+        positions: &[usize],
+        kinds: &[Kind],
+    ) -> Option<(usize, Vec<Survey>)> {
+        let Source::Columnar(table) = &self.source else { return None };
+        let stated = table.rows as usize;
+        let mut surveys = Vec::from_iter(kinds.iter().map(|_| Survey::default()));
+        let others = Vec::from_iter((0..positions.len()).filter(|&column| !are_plain[column]));
+        if others.is_empty() {
+            return Some((stated, surveys));
+        }
+        let (rows, totals) = self.scan_columns(&others, positions, kinds, &mut surveys).ok()?;
+        (rows == stated && totals.is_none()).then_some((rows, surveys))
     }
 
     fn check(&mut self, positions: &[usize], kinds: Vec<Kind>) -> Result<Checked> {
-        let mut surveys: Vec<Survey> = kinds.iter().map(|_| Survey::default()).collect();
-        let plain_rows = self.plain_rows(positions, &kinds);
-        let rows = plain_rows.map_or_else(|| self.survey(positions, &kinds, &mut surveys), Ok)?;
+        let are_plain = self.plain_columns(positions, &kinds);
+        let beside =
+            are_plain.as_ref().and_then(|are_plain| self.survey_beside(are_plain, positions, &kinds));
+        let are_plain = are_plain.filter(|_| beside.is_some());
+        let (rows, surveys) = beside.map_or_else(|| self.survey(positions, &kinds), Ok)?;
         if rows == 0 {
             refuse!("it has a header but no rows: a table needs a row for each unit");
         }
@@ -177,33 +201,42 @@ impl TableFile {
         let names = positions.iter().map(|&position| self.layout.names[position].as_str());
         let columns = names.zip(kinds).zip(&surveys).map(|((name, kind), survey)| (name, kind, survey));
         let (readings, spellings) = decide(columns.collect(), &self.options, &hints, &mut self.notes)?;
-        Ok(Checked {
-            readings,
-            spellings,
-            blanks: self.options.blanks.clone(),
-            rows,
-            is_plain: plain_rows.is_some(),
-        })
+        Ok(Checked { readings, spellings, blanks: self.options.blanks.clone(), rows, are_plain })
     }
 
-    /// Returns the number of rows.
-    fn survey(&mut self, positions: &[usize], kinds: &[Kind], surveys: &mut [Survey]) -> Result<usize> {
+    /// Surveys some of the columns. Gives the number of rows, and any note on rows of totals.
+    fn scan_columns(
+        &mut self,
+        columns: &[usize],
+        positions: &[usize],
+        kinds: &[Kind],
+        surveys: &mut [Survey],
+    ) -> Result<(usize, Option<Note>)> {
+        let wanted = Vec::from_iter(columns.iter().map(|&column| positions[column]));
         let mut rows = 0;
-        let totals = self.layout.scan(&mut self.source, positions, &mut |row, place| {
+        let totals = self.layout.scan(&mut self.source, &wanted, &mut |row, place| {
             rows = place.row;
-            for ((survey, &position), kind) in surveys.iter_mut().zip(positions).zip(kinds) {
-                if matches!(kind, Kind::Infer | Kind::Number) {
-                    survey.observe(row.cell(position), place, &self.options.blanks);
-                }
+            for &column in
+                columns.iter().filter(|&&column| matches!(kinds[column], Kind::Infer | Kind::Number))
+            {
+                surveys[column].observe(row.cell(positions[column]), place, &self.options.blanks);
             }
             Ok(())
         })?;
+        Ok((rows, totals))
+    }
+
+    /// Gives the number of rows too.
+    fn survey(&mut self, positions: &[usize], kinds: &[Kind]) -> Result<(usize, Vec<Survey>)> {
+        let mut surveys = Vec::from_iter(kinds.iter().map(|_| Survey::default()));
+        let (rows, totals) =
+            self.scan_columns(&Vec::from_iter(0..positions.len()), positions, kinds, &mut surveys)?;
         self.notes.extend(totals);
         if let Source::Sheet(sheet) = &self.source {
             let named = positions.iter().map(|&position| (position, self.layout.names[position].as_str()));
             self.notes.extend(named.filter_map(|(position, name)| sheet.uncalculated(position, name)));
         }
-        Ok(rows)
+        Ok((rows, surveys))
     }
 
     /// Commands read different columns of one file, and must all find the same decimal mark.

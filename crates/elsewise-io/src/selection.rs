@@ -8,7 +8,8 @@ use crate::column::{Builder, Reading, changed};
 use crate::layout::Layout;
 use crate::limits::Room;
 use crate::message::in_file;
-use crate::source::{Row, Source};
+use crate::source::{Row, Source, unpadded};
+use crate::typed::Decoder;
 
 /// Columns of a [`TableFile`](crate::TableFile) whose every cell has been checked. They can be read any number of times.
 pub struct Selection {
@@ -18,6 +19,8 @@ pub struct Selection {
     pub(crate) notes: Notes,
     pub(crate) positions: Vec<usize>,
     pub(crate) checked: Checked,
+    /// Whether a pass has shown that every batch can be decoded.
+    pub(crate) is_decoded: bool,
 }
 
 /// What the first pass has settled.
@@ -26,8 +29,8 @@ pub(crate) struct Checked {
     pub spellings: Spellings,
     pub blanks: Vec<String>,
     pub rows: usize,
-    /// Whether all columns are stored as plain numbers.
-    pub is_plain: bool,
+    /// Which columns are stored as plain numbers, if the table is read a batch at a time.
+    pub are_plain: Option<Vec<bool>>,
 }
 
 /// Gathers rows into tables of the wanted sizes.
@@ -78,14 +81,19 @@ impl Parts<'_> {
         self.advance(1)
     }
 
-    fn add_batch(&mut self, arrays: &[ArrayRef]) -> Result<()> {
+    /// A plain column has no decoder.
+    fn add_batch(&mut self, arrays: &[ArrayRef], decoders: &mut [Option<Decoder>]) -> Result<()> {
         let mut added = 0;
         while added < arrays[0].len() {
             let rows = self.room()?.min(arrays[0].len() - added);
-            self.columns
-                .iter_mut()
-                .zip(arrays)
-                .try_for_each(|(column, array)| column.extend(&array.slice(added, rows)))?;
+            for ((column, array), decoder) in self.columns.iter_mut().zip(arrays).zip(&mut *decoders) {
+                match decoder {
+                    None => column.extend(&array.slice(added, rows))?,
+                    Some(decoder) => (0..rows).try_for_each(|at| {
+                        column.push(unpadded(decoder.cell(array, added + at, self.done + at + 1)?))
+                    })?,
+                }
+            }
             added += rows;
             self.advance(rows)?;
         }
@@ -136,10 +144,13 @@ impl Selection {
         take: impl FnMut(Table) -> Result<()>,
     ) -> Result<()> {
         // The first pass has not decoded whole numbers, and damage in those must be told before any part is taken.
-        if let (Source::Columnar(table), true) = (&self.source, self.checked.is_plain) {
+        if let (Source::Columnar(table), Some(_), false) =
+            (&self.source, &self.checked.are_plain, self.is_decoded)
+        {
             table
                 .scan_batches(&self.positions, &mut |_| Ok(()))
                 .map_err(|error| in_file(&self.name, error))?;
+            self.is_decoded = true;
         }
         self.convert(sizes, take)
     }
@@ -156,11 +167,16 @@ impl Selection {
         let take = &mut |table| take(table).inspect_err(|_| caller_failed = true);
         let mut parts =
             Parts { checked, names, sizes: &mut sizes, take, columns: Vec::new(), start: 0, end: 0, done: 0 };
-        let scanned = match source {
-            Source::Columnar(table) if checked.is_plain => {
-                table.scan_batches(positions, &mut |arrays| parts.add_batch(arrays))
+        let scanned = match (source, &checked.are_plain) {
+            (Source::Columnar(table), Some(are_plain)) => {
+                let decoder =
+                    |(&position, &is_plain): (&usize, &bool)| (!is_plain).then(|| table.decoder(position));
+                let mut decoders = Vec::from_iter(positions.iter().zip(are_plain).map(decoder));
+                table.scan_batches(positions, &mut |arrays| parts.add_batch(arrays, &mut decoders))
             }
-            _ => layout.scan(source, positions, &mut |row, _| parts.add_row(row, positions)).map(drop),
+            (source, _) => {
+                layout.scan(source, positions, &mut |row, _| parts.add_row(row, positions)).map(drop)
+            }
         };
         let outcome = scanned.and_then(|()| if parts.done == checked.rows { Ok(()) } else { Err(changed()) });
         outcome.map_err(|error| if caller_failed { error } else { in_file(name, error) })

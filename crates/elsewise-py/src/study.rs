@@ -44,7 +44,7 @@ impl StudyModel {
         threads: Option<usize>,
     ) -> PyResult<Option<(Self, Told)>> {
         let (roles, settings): (Roles, Settings) = (json::read(roles)?, json::read(settings)?);
-        if !roles.needs_a_study() {
+        if !roles.is_quasi_experiment() {
             return Ok(None);
         }
         let (model, study) = run(py, threads, |runtime| {

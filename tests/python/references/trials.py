@@ -1,4 +1,4 @@
-"""Writes trials.json: the peers' figures on the example tables, each with the options that should give the same.
+"""Writes trials.json: the peers' figures on the example tables, with the options that should give them.
 
 Needs lifelines, tea-tasting, and Rscript with the packages survey and survival.
 """
@@ -64,7 +64,9 @@ def at_five_years(rows=None, **more):
 
 
 def hazard_ratio(table, event, treated, entry=None):
-    table = table.assign(treated=table.treatment == treated)[["days", event, "treated", *filter(None, [entry])]]
+    table = table.assign(treated=table.treatment == treated)[
+        ["days", event, "treated", *filter(None, [entry])]
+    ]
     fitted = CoxPHFitter().fit(table, "days", event, entry_col=entry)
     ratio = fitted.hazard_ratios_.treated
     return {"estimate": ratio, "standard_error": ratio * fitted.standard_errors_.treated}
@@ -77,20 +79,30 @@ def of_colon():
     means = [restricted_mean_survival_time(fitted, t=1826) for fitted, _, _ in lasting(colon, 1826)]
     yield case("colon.csv", COLON | {"horizon": 1826}, 1e-6, estimate=means[1] - means[0])
     yield case("colon.csv", COLON | {"hazard_ratio": True}, 0.02, **hazard_ratio(two, "died", "Lev+5FU"))
-    late = hazard_ratio(two.query("entry < days").eval("entry = entry + 1\ndays = days + 1"), "died", "Lev+5FU", "entry")
+    late = hazard_ratio(
+        two.query("entry < days").eval("entry = entry + 1\ndays = days + 1"), "died", "Lev+5FU", "entry"
+    )
     yield case("colon.csv", COLON | {"hazard_ratio": True, "entry": "entry"}, 0.02, "entry < days", **late)
 
 
 def of_liver():
     options = LIVER | {"cause": "death"}
-    yield case("liver.csv", options | {"hazard_ratio": True}, 0.02, **hazard_ratio(liver, "dead", "penicillamine"))
+    yield case(
+        "liver.csv", options | {"hazard_ratio": True}, 0.02, **hazard_ratio(liver, "dead", "penicillamine")
+    )
     treated, control, *errors = in_r(
         "d <- read.csv('liver.csv')",
         "d$ending <- factor(d$ending, c('censored', 'death', 'transplant'))",
         "s <- summary(survfit(Surv(days, ending) ~ treatment, d), times = 2922)",
         "cat(format(c(s$pstate[, 2], s$std.err[, 2]), digits = 12))",
     )
-    yield case("liver.csv", options | {"at": 2922}, 0.005, estimate=treated - control, standard_error=np.hypot(*errors))
+    yield case(
+        "liver.csv",
+        options | {"at": 2922},
+        0.005,
+        estimate=treated - control,
+        standard_error=np.hypot(*errors),
+    )
 
 
 def of_survey():
@@ -118,7 +130,10 @@ def of_survey():
 
 
 def of_incentives():
-    metrics = {"collected": tt.Mean("collected"), "collected/distance": tt.RatioOfMeans("collected", "distance")}
+    metrics = {
+        "collected": tt.Mean("collected"),
+        "collected/distance": tt.RatioOfMeans("collected", "distance"),
+    }
     found = tt.Experiment(metrics, variant="offered").analyze(incentives)
     options = {"outcome": list(metrics), "action": "offered", "randomised": True, "evidence": []}
     for at, result in enumerate(found.values()):
@@ -129,4 +144,6 @@ def of_incentives():
 if __name__ == "__main__":
     peers = {name: version(name) for name in ("lifelines", "tea-tasting")}
     cases = [*of_colon(), *of_liver(), *of_survey(), *of_incentives()]
-    Path(__file__).with_suffix(".json").write_text(json.dumps({"peers": peers, "cases": cases}, indent=1) + "\n")
+    Path(__file__).with_suffix(".json").write_text(
+        json.dumps({"peers": peers, "cases": cases}, indent=1) + "\n"
+    )

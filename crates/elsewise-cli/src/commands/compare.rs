@@ -8,9 +8,10 @@ use elsewise_report::comparison_html;
 
 use crate::console::Console;
 use crate::files::{Document, about, start_file};
-use crate::flags::{ReadFlags, TrainingTable};
+use crate::flags::{OF_AN_ESTIMATE, ReadFlags, TrainingTable, hiding};
 
 #[derive(Args)]
+#[command(mut_args(hiding(OF_AN_ESTIMATE)))]
 #[command(mut_arg("model", |model| model.hide(true).conflicts_with("models")))]
 pub struct Compare {
     /// The models to compare. Each may have settings of its own: bilinear:event=gaussian [default: a broad set]

@@ -7,9 +7,10 @@ use elsewise::{Estimation, Model, Result, Runtime, Settings, StudyModel};
 
 use crate::console::Console;
 use crate::files::{about, start_file};
-use crate::flags::{ReadFlags, TrainingTable};
+use crate::flags::{OF_AN_ESTIMATE, ReadFlags, TrainingTable, hiding};
 
 #[derive(Args)]
+#[command(mut_args(hiding(OF_AN_ESTIMATE)))]
 pub struct Fit {
     /// The model file to write
     #[arg(long, short, value_name = "MODEL")]
@@ -28,7 +29,7 @@ impl Fit {
     pub fn run(self) -> Result<()> {
         let file = start_file(&self.out, [&self.training.table])?;
         let (table, roles) = self.training.read(&[], &self.reading, &self.console)?;
-        if roles.needs_a_study() {
+        if roles.is_quasi_experiment() {
             let fit = |runtime: &Runtime| {
                 StudyModel::fit(&table, &roles, &self.settings, &Estimation::default(), runtime)
             };

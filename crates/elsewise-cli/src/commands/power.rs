@@ -5,10 +5,10 @@ use elsewise::{Planning, Result};
 
 use crate::console::Console;
 use crate::files::{about, print, rendered};
-use crate::flags::{Options, ReadFlags, TrainingTable, WithoutNetworks};
+use crate::flags::{Options, ReadFlags, TrainingTable, WithoutNetworks, hiding};
 
 /// The roles that no plan takes. The library refuses them.
-const HIDDEN: [&str; 12] = [
+const HIDDEN: &[&str] = &[
     "context",
     "strata",
     "within",
@@ -24,7 +24,7 @@ const HIDDEN: [&str; 12] = [
 ];
 
 #[derive(Args)]
-#[command(mut_args(|flag| if HIDDEN.contains(&flag.get_id().as_str()) { flag.hide(true) } else { flag }))]
+#[command(mut_args(hiding(HIDDEN)))]
 pub struct Power {
     /// Print JSON, not text
     #[arg(long)]

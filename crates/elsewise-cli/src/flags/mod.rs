@@ -10,4 +10,4 @@ pub use answers::{AnswerFlags, QueriesFlag, RecordsFlag};
 pub use grouping::Grouping;
 pub use options::{Asks, Options, WithoutNetworks, of};
 pub use reading::{ReadFlags, Records};
-pub use training::TrainingTable;
+pub use training::{OF_AN_ESTIMATE, TrainingTable, hiding};

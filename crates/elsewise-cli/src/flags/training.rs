@@ -2,13 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::Args;
+use clap::{Arg, Args};
 use elsewise::internal::names_in;
 use elsewise::{Result, Roles, Table};
 use elsewise_io::{Selection, TableFile, wanted};
 
 use super::reading::ReadFlags;
 use crate::console::Console;
+
+/// The roles that the library refuses for a unit model.
+pub const OF_AN_ESTIMATE: &[&str] = &["strata", "count", "cause", "entry"];
+
+/// Keeps some flags out of a command's help.
+pub fn hiding(names: &'static [&str]) -> impl FnMut(Arg) -> Arg {
+    |flag| if names.contains(&flag.get_id().as_str()) { flag.hide(true) } else { flag }
+}
 
 #[derive(Args)]
 pub struct TrainingTable {

@@ -25,7 +25,10 @@ const CLOCKS: &[&str] = &["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
 
 /// A date, with or without a time and an offset from UTC, or a time alone.
 pub(crate) fn parse(text: &str, order: DateOrder) -> Option<f64> {
-    if text.len() > 48 || text.bytes().filter(u8::is_ascii_digit).count() < 3 {
+    // Trying every spelling is slow, and these rule most labels out at a glance.
+    let is_foreign = |byte: u8| byte.is_ascii_punctuation() && !b"-/.,:+".contains(&byte);
+    if text.len() > 48 || text.bytes().filter(u8::is_ascii_digit).count() < 3 || text.bytes().any(is_foreign)
+    {
         return None;
     }
     let ordered = match order {

@@ -10,6 +10,9 @@ use crate::options::{DateOrder, DecimalMark};
 pub(super) const MARKS: [DecimalMark; 2] = [DecimalMark::Point, DecimalMark::Comma];
 pub(super) const ORDERS: [DateOrder; 2] = [DateOrder::DayFirst, DateOrder::MonthFirst];
 
+/// So many of a column's labels are remembered as nothing but labels, which spares parsing each again.
+const MOST_KNOWN_LABELS: usize = 16;
+
 /// A cell to show in a message.
 #[derive(Debug, Clone)]
 pub(super) struct Example {
@@ -97,12 +100,19 @@ pub(crate) struct Survey {
     pub(super) plain: usize,
     pub(super) unit: Option<(String, Example)>,
     pub(super) other_units: Tally,
+    known_labels: Vec<String>,
 }
 
 impl Survey {
     pub fn observe(&mut self, cell: Cell, place: Place, blanks: &[String]) {
         let amount = match cell {
             Cell::Empty => return self.has_an_empty_cell = true,
+            Cell::Text(text) if self.known_labels.iter().any(|label| label == text) => {
+                self.filled += 1;
+                self.numbers.strays.count += 1;
+                self.dates.strays.count += 1;
+                return;
+            }
             _ if cell.is_among(blanks) => return,
             Cell::Text(text) if word::is_missing(text) => return self.missing_words.add(cell, place),
             Cell::Text(text) => {
@@ -135,6 +145,14 @@ impl Survey {
                 }
                 self.observe_word(text);
                 self.spellings.observe(text, place);
+                let has_room = days.is_none() && self.known_labels.len() < MOST_KNOWN_LABELS;
+                if has_room
+                    && !word::is_an_error(text)
+                    && word::truth(text).is_none()
+                    && !number::is_code(text)
+                {
+                    self.known_labels.push(text.into());
+                }
             }
             (amount, _) => {
                 self.dates.strays.add(cell, place);

@@ -17,7 +17,7 @@ use std::path::Path;
 use elsewise::{Error, Notes, Result};
 
 use self::columnar::{Columnar, Format};
-pub(crate) use self::row::{Row, Visitor, is_padding};
+pub(crate) use self::row::{Row, Visitor, unpadded};
 use self::{delimited::Delimited, text::Text, xlsx::Sheet};
 use crate::message::{damaged, refuse};
 use crate::options::ReadOptions;

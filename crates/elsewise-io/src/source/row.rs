@@ -103,3 +103,13 @@ impl Row {
 pub(crate) fn is_padding(letter: char) -> bool {
     letter.is_whitespace() || matches!(letter, '\0' | '\u{feff}' | '\u{1a}')
 }
+
+/// A cell as a row would hold it.
+pub(crate) fn unpadded(cell: Cell<'_>) -> Cell<'_> {
+    match cell {
+        Cell::Text(text) => Some(text.trim_matches(is_padding))
+            .filter(|text| !text.is_empty())
+            .map_or(Cell::Empty, Cell::Text),
+        cell => cell,
+    }
+}

@@ -125,7 +125,8 @@ fn censored_times_get_survival_curves_that_follow_kaplan_and_meier() {
     let mut roles = Roles::new("y", &["a"]);
     roles.observed = Some("seen".into());
     let told = Told::of(&elsewise::fit(&table, &roles, &quick(), &runtime()).unwrap(), &table, &[]);
-    assert_shows(&told.html, "Kaplan");
+    assert_shows(&told.html, "At risk");
+    assert_eq!(told.number("/curves/1/estimate/0"), 1.0);
     for (arm, step) in [0, 1].into_iter().flat_map(|arm| (0..=40).map(move |step| (arm, step))) {
         let [predicted, observed] =
             ["predicted", "observed"].map(|kind| told.number(&format!("/survival/{arm}/{kind}/{step}")));

@@ -144,7 +144,7 @@ impl Geometry {
 pub(super) struct Lines {
     /// Each arm's mean outcome.
     means: Vec<f64>,
-    /// A row for each arm, and last the common one.
+    /// A column for each arm, and last the common one.
     slopes: DMatrix<f64>,
     /// For each arm, what the common line and its own give at its centre.
     at_centres: Vec<[f64; 2]>,
@@ -191,13 +191,13 @@ impl Lines {
             |(arm, centre): (usize, &DVector<f64>)| [arms, arm].map(|line| slopes[line].dot(centre));
         let mut lines = Self {
             at_centres: geometry.centres.iter().enumerate().map(at_centre).collect(),
-            slopes: DMatrix::from_columns(&slopes).transpose(),
+            slopes: DMatrix::from_columns(&slopes),
             means: means.clone(),
             common_share: 0.0,
             own_shares: Vec::new(),
         };
 
-        let along = &lines.slopes * &cases.values;
+        let along = lines.slopes.tr_mul(&cases.values);
         let left_out = Vec::from_iter(
             (0..members.len()).map(|at| lines.parts(cases, &along, at, outcomes[at], members[at].arm)),
         );
@@ -234,7 +234,7 @@ impl Lines {
 
     /// Each member's mean in every arm, one member after another.
     pub(super) fn predict(&self, cases: &Cases, outcomes: &[f64]) -> Vec<f64> {
-        let along = &self.slopes * &cases.values;
+        let along = self.slopes.tr_mul(&cases.values);
         let mut predicted = Vec::with_capacity(outcomes.len() * self.means.len());
         for (at, &outcome) in outcomes.iter().enumerate() {
             predicted.extend(self.means.iter().enumerate().map(|(arm, mean)| {

@@ -57,6 +57,8 @@ pub(super) enum Adjustment {
     /// There is nothing to learn from.
     Shares,
     Lines(Lines),
+    /// What the lines give the members of a table that is its own sample.
+    Predicted(Vec<f64>),
     Learner(Box<Learner>),
 }
 
@@ -174,7 +176,11 @@ impl<'a> Lesson<'a> {
                 |(outcome, fitted): (&f64, &f64)| if outcome.is_nan() { 0.0 } else { outcome - fitted };
             let residuals = Vec::from_iter(outcomes.iter().zip(&fitted).map(residual));
             if !bends::are_worth_learning(&reader.inputs, &cases.values, &fitted, &residuals) {
-                return source(scale, Adjustment::Lines(lines));
+                let is_whole = self.trial.sample.is_whole();
+                return source(
+                    scale,
+                    if is_whole { Adjustment::Predicted(predicted) } else { Adjustment::Lines(lines) },
+                );
             }
         }
         self.learned(quantity, seen.len() == outcomes.len())
@@ -233,6 +239,7 @@ impl Source {
         outcomes.iter_mut().for_each(|outcome| *outcome = self.scale.latent(*outcome));
         let predicted = match (&self.adjustment, cases) {
             (Adjustment::Lines(lines), Some(cases)) => lines.predict(cases, &outcomes),
+            (Adjustment::Predicted(predicted), _) => predicted.clone(),
             _ => vec![0.0; arms * members.len()],
         };
         let is_boosted = !matches!(self.adjustment, Adjustment::None);

@@ -107,7 +107,7 @@ fn the_tidy_table_has_a_row_for_each_average_and_group() {
     let tidy = study.table().unwrap();
     assert_eq!(
         tidy.names().join(" "),
-        "outcome term group estimate std_error ci_low ci_high p_value withheld"
+        "outcome term group estimate std_error ci_low ci_high p_value withheld by p_adjusted"
     );
     assert_eq!(
         tidy.column("group").unwrap(),

@@ -19,7 +19,7 @@ use super::{Visitor, rewound, unreadable};
 use crate::limits;
 use crate::message::{counted, guess, in_file};
 use crate::options::{Kind, ReadOptions};
-use crate::typed::{Asked, Declared};
+use crate::typed::{Asked, Declared, Decoder};
 
 type Batches = Box<dyn RecordBatchReader>;
 
@@ -111,6 +111,17 @@ impl Columnar {
 
     fn name(&self, position: usize) -> &str {
         self.columns.get_index(position).map_or("", |(name, _)| name)
+    }
+
+    /// Whether a part declares a column as the whole table does.
+    pub fn declares(&self, position: usize, declared: &Declared) -> bool {
+        self.columns[position].declared == *declared
+    }
+
+    /// For a column that every part declares alike.
+    pub fn decoder(&self, position: usize) -> Decoder<'_> {
+        let Column { declared, asked, .. } = self.columns[position];
+        Decoder::new(self.name(position), declared.meaning, asked)
     }
 
     /// Whether every part stores each of some columns in a way that `suits`, which is given its place among them.

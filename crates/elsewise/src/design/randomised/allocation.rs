@@ -230,7 +230,7 @@ fn split(
         let meant = Vec::from_iter(shares.iter().map(|&share| percent(share))).join(", ");
         let fault = is_off(&shares).then(|| {
             format!(
-                "the split of '{name}' is not the declared one, which is a sample ratio mismatch: {found}, where {meant} were \
+                "the split is not the declared one, which is a sample ratio mismatch: of '{name}', {found}, where {meant} were \
                  meant. Units have been lost from an arm or added to one, and those that are left need not be alike: find out why"
             )
         });

@@ -91,7 +91,8 @@ pub(super) fn randomisation(Prepared { roles, complete, data }: &Prepared) -> Op
     if !complete.lost.is_empty() || roles.weight.is_some() || roles.propensity_column().is_some() {
         return None;
     }
-    let rows = Vec::from_iter(0..data.len().min(MOST_RANKED_ROWS));
+    // The first rows of a sorted table would be no fair sample.
+    let rows = Vec::from_iter((0..data.len()).step_by(data.len().div_ceil(MOST_RANKED_ROWS)));
     let action = |row: usize| f64::from(data.rows.row(row)[data.encoding.first_action()]);
     // Each stratum may have chances of its own.
     let stratum = |row: usize| complete.design.strata.get(complete.rows[row]);

@@ -28,7 +28,7 @@ struct Header {
 /// The refusal of a question that only a unit model answers.
 pub(crate) fn not_a_unit_model() -> Error {
     let text = "this is the model of a study, such as a panel, an instrument, a cutoff or a scorecard, and what is asked needs a \
-                unit model, which assumes that nothing hidden drove the action. It gives average effects, who gains, a panel's untreated paths, and policies over an offer";
+                unit model, which would assume that nothing hidden drove the action. It gives average effects, who gains, a panel's untreated paths, and policies over an offer";
     Error::Input(text.into())
 }
 
