@@ -152,6 +152,26 @@ def markdown(rows: Iterable[list[object]]) -> str:
     return "".join(f"| {' | '.join(map(str, row))} |\n" for row in [header, ["---"] * len(header), *body])
 
 
+def of_trials() -> dict[str, Json]:
+    files = sorted((RESULTS / "trials").glob("*.json"))
+    return {file.stem.replace("_", " "): json.loads(file.read_text(encoding="utf-8")) for file in files}
+
+
+def trial_coverage() -> Rows:
+    yield ["Design", "Tables", "Covers", "Withheld"]
+    for name, found in of_trials().items():
+        if "covers" in found:
+            yield [name, found["tables"], f"{found['covers']:.1%}", f"{found['withheld']:.1%}"]
+
+
+def trial_rates() -> Rows:
+    yield ["Simulation", "Tables", "Measured"]
+    for name, found in of_trials().items():
+        if "tables" in found and "covers" not in found:
+            figures = (f"{key.replace('_', ' ')} {value:.3f}" for key, value in found.items() if key != "tables")
+            yield [name, found["tables"], ", ".join(figures)]
+
+
 def tables(found: dict[str, Json]) -> dict[str, Rows]:
     first, many, few = (found[name] for name in SEALED)
     return {
@@ -160,6 +180,8 @@ def tables(found: dict[str, Json]) -> dict[str, Rows]:
         "few_scores": scores(few),
         "many_deltas": deltas(many),
         "few_deltas": deltas(few),
+        "trial_coverage": trial_coverage(),
+        "trial_rates": trial_rates(),
         "gates": gates(families(found)),
         "gains": gains(found["study"]),
         "nine_models": nine_models(found["all-models"]),

@@ -4,8 +4,6 @@
 //! thousands of units are identical by chance, and to hold them out together would hide a whole cell of the
 //! design, or all of its events. So rows count as copies if chance is no explanation.
 
-use std::collections::HashMap;
-
 use super::folds::bits;
 use super::{Dataset, fingerprint};
 
@@ -42,9 +40,12 @@ pub(super) fn find(data: &Dataset) -> Vec<Copies> {
     }
     // For each set, the number of rows in the table that have its value.
     let alike = |value: &dyn Fn(u32) -> u64| -> Vec<usize> {
-        let mut counts: HashMap<u64, usize> = sets.iter().map(|(set, _)| (value(set[0]), 0)).collect();
-        (0..data.len() as u32).for_each(|row| counts.get_mut(&value(row)).into_iter().for_each(|n| *n += 1));
-        sets.iter().map(|(set, _)| counts[&value(set[0])]).collect()
+        let mut values = Vec::from_iter(sets.iter().map(|(set, _)| value(set[0])));
+        values.sort_unstable();
+        values.dedup();
+        let mut counts = vec![0; values.len()];
+        (0..data.len() as u32).filter_map(|row| values.binary_search(&value(row)).ok()).for_each(|at| counts[at] += 1);
+        sets.iter().map(|(set, _)| counts[values.partition_point(|&other| other < value(set[0]))]).collect()
     };
     let same_outcome = alike(&outcome);
     let mut expected: Vec<f64> = same_outcome.iter().map(|&count| count as f64).collect();

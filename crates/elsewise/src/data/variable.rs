@@ -1,6 +1,6 @@
 //! What is remembered of one column, and how its cells become network inputs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -212,10 +212,24 @@ pub(super) fn knots(sorted: &[f64], most: usize) -> Vec<f64> {
     knots
 }
 
+/// The levels, and last the empty name of a blank.
+fn level_names(labels: &Labels) -> impl Iterator<Item = &str> {
+    labels.levels().iter().map(String::as_str).chain([""])
+}
+
+/// A row's place among those.
+fn level_of(labels: &Labels, row: usize) -> usize {
+    (labels.codes()[row] as usize).min(labels.levels().len())
+}
+
 impl Categories {
     fn learn(labels: &Labels, rows: &[usize], may_embed: bool) -> Self {
+        let mut of_levels = vec![0; labels.levels().len() + 1];
+        rows.iter().for_each(|&row| of_levels[level_of(labels, row)] += 1);
         let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
-        rows.iter().for_each(|&row| *counts.entry(labels.get(row).unwrap_or_default()).or_default() += 1);
+        for (name, count) in level_names(labels).zip(of_levels).filter(|(_, count)| *count > 0) {
+            *counts.entry(name).or_default() += count;
+        }
         let mut kept: Vec<(&str, usize)> = counts.into_iter().collect();
         let embedded = may_embed && kept.len() > MOST_INDICATORS;
         if embedded {
@@ -234,14 +248,15 @@ impl Categories {
     /// The same, with a pseudonym for each name that is an address or that only one unit has.
     fn concealed(self, labels: &Labels, rows: &[usize], units: &[Option<Key>]) -> Self {
         // Each name's first unit, and whether another has it too.
-        let mut owners: BTreeMap<&str, (Key, bool)> = BTreeMap::new();
+        let mut owners: Vec<Option<(Key, bool)>> = vec![None; labels.levels().len() + 1];
         for (at, &row) in rows.iter().enumerate() {
             let unit = units.get(at).copied().flatten().unwrap_or(Key(at as u64));
-            let (first, is_shared) =
-                owners.entry(labels.get(row).unwrap_or_default()).or_insert((unit, false));
+            let (first, is_shared) = owners[level_of(labels, row)].get_or_insert((unit, false));
             *is_shared |= unit != *first;
         }
-        let is_public = |name: &str| name.is_empty() || (owners[name].1 && !is_an_address(name));
+        let shared = level_names(labels).zip(owners).filter(|(_, owner)| owner.is_some_and(|(_, is_shared)| is_shared));
+        let shared = BTreeSet::from_iter(shared.map(|(name, _)| name));
+        let is_public = |name: &str| name.is_empty() || (shared.contains(name) && !is_an_address(name));
         let kept = self.names.into_iter().map(|name| if is_public(&name) { name } else { pseudonym(&name) });
         let (names, shares) = BTreeMap::from_iter(kept.zip(self.shares)).into_iter().unzip();
         Self { names, shares, ..self }

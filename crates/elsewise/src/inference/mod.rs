@@ -1,6 +1,6 @@
 //! From each row's part in K terms to their estimates, covariance, intervals and p-values.
 //!
-//! Weights, clusters and degrees of freedom are written here alone. Nothing here knows what the terms are of.
+//! Nothing here knows what the terms are of.
 
 mod comparison;
 mod crossed;

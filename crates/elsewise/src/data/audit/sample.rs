@@ -96,9 +96,9 @@ impl<'a> Sample<'a> {
 
 /// The rows of each value, from the least to the greatest. Blanks are in none.
 pub(super) fn levels(values: &[f64]) -> Vec<Vec<usize>> {
-    let mut order = Vec::from_iter((0..values.len()).filter(|&at| !values[at].is_nan()));
-    order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
-    order.chunk_by(|&a, &b| values[a] == values[b]).map(<[usize]>::to_vec).collect()
+    let mut order = Vec::from_iter(values.iter().copied().zip(0..).filter(|(value, _)| !value.is_nan()));
+    order.sort_by(|a, b| a.0.total_cmp(&b.0));
+    order.chunk_by(|a, b| a.0 == b.0).map(|run| run.iter().map(|(_, at)| *at).collect()).collect()
 }
 
 /// The rows of each key, in order. Blanks are in none.
