@@ -168,7 +168,9 @@ def trial_rates() -> Rows:
     yield ["Simulation", "Tables", "Measured"]
     for name, found in of_trials().items():
         if "tables" in found and "covers" not in found:
-            figures = (f"{key.replace('_', ' ')} {value:.3f}" for key, value in found.items() if key != "tables")
+            figures = (
+                f"{key.replace('_', ' ')} {value:.3f}" for key, value in found.items() if key != "tables"
+            )
             yield [name, found["tables"], ", ".join(figures)]
 
 

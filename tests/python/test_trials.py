@@ -165,6 +165,25 @@ def test_counted_rows_are_their_units():
     )
 
 
+@pytest.mark.parametrize("times", [1, 100, 10_000])
+def test_no_cell_of_a_large_table_is_lost_to_the_learners(times):
+    """Charig and others' kidney stones, 1986."""
+    counts = times * np.array([81, 6, 192, 71, 234, 36, 55, 25])
+    table = pd.DataFrame({"a": [*"AAAABBBB"], "size": [*"ssllssll"], "y": [1, 0] * 4, "n": counts})
+    average = estimate(table, count="n").averages[0]
+    standardised = (357 * (234 / 270 - 81 / 87) + 343 * (55 / 80 - 192 / 263)) / 700
+    assert average["estimate"] == pytest.approx(standardised, abs=0.2 * average["standard_error"])
+
+
+@pytest.mark.parametrize("randomised", [True, False])
+@pytest.mark.parametrize("counts", [[5e7, 1e6, 200, 30], [5e6, 20, 5e6, 45]])
+def test_rare_arms_and_rare_events_are_counted(counts, randomised):
+    table = pd.DataFrame({"a": [*"AABB"], "y": [0, 1, 0, 1], "n": counts})
+    average = estimate(table, count="n", randomised=randomised).averages[0]
+    expected = counts[3] / sum(counts[2:]) - counts[1] / sum(counts[:2])
+    assert average["estimate"] == pytest.approx(expected, rel=0.01)
+
+
 def test_strata_get_neymans_blocked_estimate_and_pairs_the_paired_test():
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"s": np.repeat([0, 1], 100), "a": np.repeat([0, 1, 0, 1], [80, 20, 30, 70])})
@@ -258,6 +277,56 @@ def test_censoring_and_treatment_that_follow_the_evidence_are_allowed_for():
         assert study.others[0]["p_value"] < 1e-6
 
 
+def noiseless(cells, quantile):
+    """Each cell of (x, a, rows) has the quantiles of its law, cut at the time 6."""
+    parts = []
+    for x, a, rows in cells:
+        times = quantile(x, -np.log1p(-(np.arange(rows) + 0.5) / rows))
+        parts.append(pd.DataFrame({"x": x, "a": a, "y": times.clip(max=6), "seen": 1 * (times < 6)}))
+    return pd.concat(parts, ignore_index=True)
+
+
+@pytest.mark.parametrize(("asked", "nothing"), [({}, 0), ({"at": 4}, 0), ({"hazard_ratio": True}, 1)])
+def test_right_propensities_make_up_for_wrong_hazards(asked, nothing):
+    cells = [(0, 0, 3500), (0, 1, 1500), (1, 0, 500), (1, 1, 4500)]
+    logged = noiseless(cells, lambda x, hazard: 10**x * hazard)
+    logged["p"] = np.array([[0.7, 0.3], [0.1, 0.9]])[logged.pop("x"), logged.a]
+    crossing = noiseless(cells, lambda x, hazard: 3 * hazard ** (0.2 if x else 2))
+    for table, options in ((logged, {"propensity": "p"}), (crossing, {})):
+        average = estimate(table, observed="seen", **asked, **options).averages[0]
+        assert average["estimate"] == pytest.approx(nothing, abs=0.25 * average["standard_error"])
+
+
+@pytest.mark.parametrize("asked", [{"at": 3}, {"horizon": 3}, {"hazard_ratio": True}])
+def test_a_group_that_is_censored_sooner_has_the_figures_of_its_own_rows(asked):
+    table = lifetimes(1800).drop(columns=["id", "x"]).assign(late=np.arange(1800) % 2)
+    end = np.where(table.late, np.random.default_rng(1).uniform(0, 4, 1800), np.inf)
+    table["y"] *= np.where(table.late & table.a, 2, 1)
+    table = table.assign(y=table.y.clip(upper=end), seen=table.seen * (table.y < end))
+    options = {"evidence": [], **asked, **TIMES}
+    together = figures(estimate(table, by="late", **options))[1:, :2]
+    apart = [figures(estimate(rows, **options))[0, :2] for _, rows in table.groupby("late")]
+    assert np.allclose(together, apart, rtol=0.005)
+
+
+def test_a_group_that_entered_late_borrows_no_early_hazard():
+    table = lifetimes(3000).drop(columns="id").assign(late=np.arange(3000) % 2)
+    table = table.assign(start=1.0 * table.late).query("y > start")
+    study = estimate(table, observed="seen", entry="start", at=3, by="late", evidence=["x"])
+    assert [average["withheld"] for average in study.averages[1:]] == [None, "overlap"]
+
+
+def test_words_for_censoring_are_no_causes():
+    table = lifetimes().drop(columns="id")
+    worded = table.assign(
+        seen=np.where(table.seen, "relapse", np.where(table.a, "Lost to follow-up", "alive"))
+    )
+    assert np.allclose(
+        figures(estimate(worded, cause="relapse", at=3, **TIMES)),
+        figures(estimate(table, cause=1, at=3, **TIMES)),
+    )
+
+
 def test_hazards_that_cross_have_no_ratio_but_keep_their_curves():
     table = lifetimes().drop(columns="id")
     table["y"] = np.where(table.a == 1, table.y**0.4 * 2, table.y)
@@ -294,6 +363,10 @@ def refusals():
         {"entry": "start"} | TIMES,
         "row 1: its entry 'start'.*after its exit",
     )
+    endings = np.where(times.seen, "won", np.where(times.x > 0, "lost", "none"))
+    yield times.assign(seen=endings), {"cause": "won"} | TIMES, "'lost' in 'seen' may mark a censored time"
+    days = pd.Timestamp("2020-01-01") + pd.to_timedelta((100 * times.y).round(), "D")
+    yield times.assign(y=days), TIMES, "'y' holds dates"
     yield times, {"at": 1826} | TIMES, "beyond all follow-up"
     yield table, {"at": 3}, "is for censored times"
     yield table, {"odds_ratio": True}, "needs an outcome of 0 or 1"
@@ -347,3 +420,13 @@ def test_power_is_the_textbooks_and_allows_for_evidence_and_clusters():
     )
     with pytest.raises(ValueError, match="give either"):
         elsewise.power(table, outcome="y")
+
+
+def test_power_for_a_chance_stays_within_its_bounds_and_finds_the_control():
+    table = pd.DataFrame({"y": [1, 0], "n": [9_500_000, 500_000]})
+    options = {"outcome": "y", "count": "n"}
+    assert 0 < elsewise.power(table, rows=2000, **options).detectable < 0.05
+    assert elsewise.power(table, rows=100, **options).detectable < 0
+    splits = [{"control": 90, "new": 10}, {"new": 10, "control": 90}]
+    first, second = (elsewise.power(table, effect=0.03, split=split, **options).rows for split in splits)
+    assert first == second

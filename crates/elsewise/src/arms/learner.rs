@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::conclusion::{Doubt, Doubts};
+use super::sample::Sample;
 use super::scores::{ColumnScores, RowScore};
 use super::trial::{Placed, Trial};
 use crate::average::AverageEffect;
@@ -26,6 +27,9 @@ pub(crate) struct Learner {
     /// Of the sample's rows, and of its clusters and ids.
     folds: Vec<Option<u8>>,
     folds_of_clusters: HashMap<Key, u8>,
+    /// By its number, each counted row that has units in the sample. None if they are in several folds: one fold's
+    /// errors must not go with a large row's outcome, so all the learners answer it.
+    folds_of_counted: HashMap<usize, Option<u8>>,
 }
 
 impl Learner {
@@ -53,13 +57,21 @@ impl Learner {
             let named = rows.iter().map(|&row| row as usize).filter(is_named);
             folds_of_clusters.extend(named.map(|row| (data.error_group(row), fold)));
         }
+        let folds = groundwork.folds_of_rows();
+        let mut folds_of_counted = HashMap::new();
+        for (row, &fold) in folds.iter().enumerate().filter(|_| matches!(trial.sample, Sample::Units)) {
+            let known =
+                folds_of_counted.entry(groundwork.prepared.complete.table.row_number(row)).or_insert(fold);
+            *known = known.filter(|_| *known == fold);
+        }
         Ok(Self {
             inquiry: Inquiry::new(&footing, changes, Averaging::among(trial.estimation.averaging.among))?,
             learned,
             arms,
             fold_count: groundwork.folds.len(),
-            folds: groundwork.folds_of_rows(),
+            folds,
             folds_of_clusters,
+            folds_of_counted,
         })
     }
 
@@ -97,6 +109,9 @@ impl Learner {
         let ids = trial.roles.id.as_ref().map(|name| part.column(name)).transpose()?;
         let ids = unit_keys(ids, &Vec::from_iter(0..part.rows()));
         let of_row = |row: usize| {
+            if let Some(&fold) = self.folds_of_counted.get(&part.row_number(row)) {
+                return fold;
+            }
             let cluster = placed.design.cluster(row).or(ids.get(row).copied().flatten());
             let own = trial.sample.position(part, row).and_then(|position| self.folds[position]);
             own.or_else(|| self.folds_of_clusters.get(&cluster?).copied())

@@ -1,13 +1,18 @@
 //! The rows that a table is audited on and learned from. They depend on its length alone, and not on its parts.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
-use crate::data::DesignColumns;
+use crate::data::{DesignColumns, cells};
 use crate::error::Result;
 use crate::nuisance::MOST_LEARNING_ROWS;
 use crate::numeric::Key;
 use crate::settings::Roles;
 use crate::table::{Column, Table, find_name};
+
+/// The units that a sample keeps of each arm, if there are at most so many arms.
+const FEWEST_OF_AN_ARM: f64 = 100.0;
+const MOST_ARMS: usize = 100;
 
 /// One row at random from each of some even stretches of a table. A short table is its own sample.
 #[derive(Debug, Clone, Copy)]
@@ -49,18 +54,36 @@ impl Sampling {
     }
 }
 
-/// A row for each unit, or for each of `most` that are spread evenly over them. Also whether those are all.
+/// A code for each row. They are all one unless the action is one column of a few treatments.
+fn arms_of(table: &Table, roles: &Roles) -> Result<Vec<u32>> {
+    let labels = roles
+        .actions
+        .first()
+        .map(|name| cells::labels(table, &table.names()[find_name(table.names(), name)?]))
+        .transpose()?;
+    let of_a_few = labels.filter(|labels| labels.levels().len() <= MOST_ARMS);
+    Ok(of_a_few.map_or_else(|| vec![0; table.rows()], |labels| labels.codes().to_vec()))
+}
+
+/// A row for each unit, or for about `most` that are spread evenly over them. Also whether those are all.
+///
+/// A very rare arm keeps more than its share. That scales all its propensities alike, which its weighted mean does not feel.
 pub(crate) fn expanded<'t>(table: &'t Table, roles: &Roles, most: usize) -> Result<(Cow<'t, Table>, bool)> {
     let Some(name) = &roles.count else { return Ok((Cow::Borrowed(table), true)) };
     let name = &table.names()[find_name(table.names(), name)?];
     let counts = DesignColumns::read(table, &Roles { count: Some(name.clone()), ..Roles::default() })?.counts;
-    let total: f64 = counts.iter().sum();
-    let stride = (total / most as f64).max(1.0);
+    let stride = (counts.iter().sum::<f64>() / most as f64).max(1.0);
+    let arms = arms_of(table, roles)?;
+    let mut totals = BTreeMap::<u32, f64>::new();
+    arms.iter().zip(&counts).for_each(|(&arm, count)| *totals.entry(arm).or_default() += count);
     let mut rows = Vec::new();
-    let mut passed = 0.0;
-    for (row, count) in counts.iter().enumerate() {
-        passed += count;
-        rows.resize((passed / stride).round() as usize, row);
+    let mut passed = BTreeMap::<u32, f64>::new();
+    for (row, (&arm, count)) in arms.iter().zip(&counts).enumerate() {
+        let own_stride = (totals[&arm] / FEWEST_OF_AN_ARM).clamp(1.0, stride);
+        let passed = passed.entry(arm).or_default();
+        let before = (*passed / own_stride).round();
+        *passed += count;
+        rows.extend(std::iter::repeat_n(row, ((*passed / own_stride).round() - before) as usize));
     }
     let ones = Column::Numbers(vec![1.0; rows.len()]);
     Ok((Cow::Owned(table.excerpt(&rows).with_column(name, ones)), stride == 1.0))

@@ -79,6 +79,15 @@ fn a_new_learner_is_selected_and_cross_fitted_without_each_fold() {
 }
 
 #[test]
+fn a_sample_has_its_share_of_every_cell() {
+    let data = dataset(4000, |row| [(row / 1000.0).floor(), row % 2.0, row.cos()]);
+    let sample = Folds::new(&data, 4, 0, true, &mut Notes::default()).sample(800);
+    let mut counts = [0; 8];
+    sample.rows_of(|_| true).iter().for_each(|&row| counts[(2 * (row / 1000) + row % 2) as usize] += 1);
+    assert!(counts.iter().all(|count| (70..130).contains(count)), "{counts:?}");
+}
+
+#[test]
 fn a_sample_that_is_set_apart_teaches_what_it_does_in_place() {
     let data = dataset(400, |row| [row.sin(), row % 2.0, row.cos() + row / 100.0]);
     let sample = Folds::new(&data, 4, 0, true, &mut Notes::default()).sample(120);

@@ -33,13 +33,17 @@ impl ActionVariable {
         let Coding::Categories(categories) = &self.variable.coding else {
             return self.classes.contains(&0.0).then_some(0.0);
         };
-        let rank = |words: &str| CONTROLS.iter().position(|control| control.eq_ignore_ascii_case(words));
-        let first_word = |name: &str| rank(name.split([' ', '_', '-']).next()?);
-        let marked = |rank: &dyn Fn(&str) -> Option<usize>| {
-            let ranked =
-                categories.names.iter().enumerate().filter_map(|(code, name)| Some((rank(name)?, code)));
-            ranked.min().map(|(_, code)| code as f64)
-        };
-        marked(&rank).or_else(|| marked(&first_word))
+        control_among(&categories.names).map(|code| code as f64)
     }
+}
+
+/// The place of the name that marks the control, if any does.
+pub(crate) fn control_among(names: &[String]) -> Option<usize> {
+    let rank = |words: &str| CONTROLS.iter().position(|control| control.eq_ignore_ascii_case(words));
+    let first_word = |name: &str| rank(name.split([' ', '_', '-']).next()?);
+    let marked = |rank: &dyn Fn(&str) -> Option<usize>| {
+        let ranked = names.iter().enumerate().filter_map(|(code, name)| Some((rank(name)?, code)));
+        ranked.min().map(|(_, code)| code)
+    };
+    marked(&rank).or_else(|| marked(&first_word))
 }

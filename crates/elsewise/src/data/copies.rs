@@ -44,7 +44,9 @@ pub(super) fn find(data: &Dataset) -> Vec<Copies> {
         values.sort_unstable();
         values.dedup();
         let mut counts = vec![0; values.len()];
-        (0..data.len() as u32).filter_map(|row| values.binary_search(&value(row)).ok()).for_each(|at| counts[at] += 1);
+        (0..data.len() as u32)
+            .filter_map(|row| values.binary_search(&value(row)).ok())
+            .for_each(|at| counts[at] += 1);
         sets.iter().map(|(set, _)| counts[values.partition_point(|&other| other < value(set[0]))]).collect()
     };
     let same_outcome = alike(&outcome);

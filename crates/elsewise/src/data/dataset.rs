@@ -138,9 +138,8 @@ impl<'t> CompleteRows<'t> {
             settings
                 .bounds
                 .get_or_insert(((least >= 0.0 && settings.contract.is_none()).then_some(0.0), None));
-            let text = format!(
-                "are censored, since '{flag}' is 0: their '{name}' is only known to lie beyond its value"
-            );
+            let text =
+                format!("are censored, by '{flag}': their '{name}' is only known to lie beyond its value");
             notes.add(Note::on_rows(
                 NoteKind::Explanation,
                 self.censored.iter().filter(|&&one| one).count(),

@@ -105,12 +105,18 @@ impl Folds {
         };
         let mut order: Vec<(Key, u32)> = (0..data.len()).map(shuffled).collect();
         order.sort_unstable();
-        // Dealt in the order of a file that is sorted by outcome, every fold would repeat a cell's mean.
+        // For each rank in `order`, a hash to shuffle by. A cell's rows share theirs, so each gets one of its own.
+        let mut places = Vec::with_capacity(order.len());
         for cell in order.chunk_by_mut(|a, b| a.0 == b.0) {
-            if cell.len() > LARGEST_UNNAMED_UNIT && data.unit(cell[0].1 as usize).is_none() {
+            let is_a_cell = cell.len() > LARGEST_UNNAMED_UNIT && data.unit(cell[0].1 as usize).is_none();
+            if is_a_cell {
+                // Dealt in the order of a file that is sorted by outcome, every fold would repeat a cell's mean.
                 let mut alike = LookAlikes::default();
                 cell.sort_by_cached_key(|&(key, row)| alike.key(key, data.outcomes[row as usize]));
             }
+            places.extend(
+                (0..).zip(cell).map(|(turn, (key, _))| if is_a_cell { key.with(turn) } else { *key }),
+            );
         }
         let (blocks, copies) = blocks(data, &order, notes);
 
@@ -126,7 +132,8 @@ impl Folds {
         }
         rows.retain(|fold| !fold.is_empty());
         // Any first part of a fold is then a fair sample of it.
-        rows.iter_mut().for_each(|fold| fold.sort_by_key(|&row| blocks[row as usize]));
+        let place = |&row: &u32| (places[blocks[row as usize] as usize], blocks[row as usize]);
+        rows.iter_mut().for_each(|fold| fold.sort_by_cached_key(place));
         Self { rows, blocks, copies }
     }
 

@@ -36,6 +36,7 @@ pub(crate) use action_cells::ActionCells;
 pub(crate) use audit::{audit_records, settle_roles};
 pub(crate) use censored::{Outcomes, Scored, read_censored};
 pub(crate) use change::{Change, Step};
+pub(crate) use control::control_among;
 pub(crate) use dataset::{CompleteRows, Dataset, Part};
 pub(crate) use design_columns::{DesignColumns, Stratum};
 pub(crate) use encoding::{Encoding, Rows};

@@ -254,7 +254,9 @@ impl Categories {
             let (first, is_shared) = owners[level_of(labels, row)].get_or_insert((unit, false));
             *is_shared |= unit != *first;
         }
-        let shared = level_names(labels).zip(owners).filter(|(_, owner)| owner.is_some_and(|(_, is_shared)| is_shared));
+        let shared = level_names(labels)
+            .zip(owners)
+            .filter(|(_, owner)| owner.is_some_and(|(_, is_shared)| is_shared));
         let shared = BTreeSet::from_iter(shared.map(|(name, _)| name));
         let is_public = |name: &str| name.is_empty() || (shared.contains(name) && !is_an_address(name));
         let kept = self.names.into_iter().map(|name| if is_public(&name) { name } else { pseudonym(&name) });

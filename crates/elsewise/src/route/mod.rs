@@ -139,8 +139,8 @@ fn written_out<'t>(table: &'t Table, roles: &Roles) -> Result<Cow<'t, Table>> {
         && !is_short(&cells::numbers(table, name)?)
     {
         refuse!(
-            "this study needs a row for each unit, and the `count` passes the limit of {MOST_WRITTEN_OUT} units: only treatments \
-             with an outcome that is no censored time may have more"
+            "this study needs a row for each unit, and the `count` passes the limit of {MOST_WRITTEN_OUT} units: only the \
+             comparison of treatments on an outcome that is no censored time may have more"
         );
     }
     Ok(expanded(table, roles, MOST_WRITTEN_OUT)?.0)

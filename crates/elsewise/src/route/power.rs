@@ -9,7 +9,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::estimate;
-use crate::data::{DesignColumns, cells, resolve_roles, unit_keys};
+use crate::arms::expanded;
+use crate::data::{DesignColumns, cells, control_among, resolve_roles, unit_keys};
 use crate::error::{Error, Result, refuse};
 use crate::inference::Look;
 use crate::notes::{Note, NoteKind, Notes, Severity};
@@ -148,6 +149,11 @@ impl Past {
         })
     }
 
+    /// Whether the mean can move by so much.
+    fn allows(&self, effect: f64) -> bool {
+        !self.is_binary || (0.0..=1.0).contains(&(self.mean + effect))
+    }
+
     fn rows_a_group(&self) -> f64 {
         self.rows / self.groups.len() as f64
     }
@@ -200,6 +206,21 @@ impl Planner<'_> {
                 middle;
         }
         Ok(self.past.rows_a_group() * ((enough - 0.01) / self.past.rows_a_group()).ceil())
+    }
+
+    /// A rise, unless that would take a chance beyond 1.
+    fn effect_for(&self, rows: f64, kept: f64) -> Result<f64> {
+        let of_sign = |sign: f64| {
+            (0..32).fold(0.0, |effect, _| 0.5 * (effect + sign * self.detectable(rows, effect, kept)))
+        };
+        let Some(effect) = [1.0, -1.0].map(of_sign).into_iter().find(|&effect| self.past.allows(effect))
+        else {
+            refuse!(
+                "{rows} `rows` are too few to detect any change in a chance of {}: plan more",
+                rounded(self.past.mean)
+            );
+        };
+        Ok(effect)
     }
 
     /// Some groups at random, dealt to two arms.
@@ -268,11 +289,13 @@ impl Planner<'_> {
     }
 }
 
-/// The first arm is the control.
+/// The control is the obvious one, or else the first.
 fn shares(split: Option<&str>) -> Result<[f64; 2]> {
     Ok(match split.map(Split::parse).transpose()? {
         Some(Split::Shares(arms)) => {
-            [arms[0].1, arms[1..].iter().map(|(_, share)| *share).fold(1.0, f64::min)]
+            let (names, mut shares): (Vec<String>, Vec<f64>) = arms.into_iter().unzip();
+            let of_the_control = shares.remove(control_among(&names).unwrap_or(0));
+            [of_the_control, shares.into_iter().fold(1.0, f64::min)]
         }
         _ => [0.5; 2],
     })
@@ -288,7 +311,7 @@ fn effect_of(text: &str, past: &Past) -> Result<f64> {
             "the `effect` is a difference such as 0.5 or a lift such as 5%, and not zero: '{text}' is none"
         );
     };
-    if past.is_binary && !(0.0..=1.0).contains(&(past.mean + effect)) {
+    if !past.allows(effect) {
         refuse!(
             "an `effect` of {effect} would take a chance of {} beyond 0 or 1: one percentage point is 0.01",
             rounded(past.mean)
@@ -341,7 +364,11 @@ pub fn power(
     }
     let shares = shares(roles.split.as_deref())?;
     let roles = roles_of_a_placebo(table, roles)?;
-    let table = &*super::written_out(table, &roles)?;
+    // A sample of lone units varies as they all do, but one of a cluster's units does not.
+    let table = &*match roles.cluster.is_some() || roles.id.is_some() {
+        true => super::written_out(table, &roles)?,
+        false => expanded(table, &roles, super::MOST_WRITTEN_OUT)?.0,
+    };
     let metric = roles.metrics().remove(0);
     let past = Past::new(table, &resolve_roles(&roles.of_outcome(&metric.column), table)?, &metric)?;
     let roles = Roles { actions: vec![ARM.into()], randomised: true, ..roles };
@@ -375,10 +402,7 @@ pub fn power(
         }
         (None, Some(rows)) => {
             kept = planner.kept(rows as f64, &mut notes)?;
-            (
-                rows as f64,
-                (0..32).fold(0.0, |effect, _| 0.5 * (effect + planner.detectable(rows as f64, effect, kept))),
-            )
+            (rows as f64, planner.effect_for(rows as f64, kept)?)
         }
         _ => refuse!("give either the `effect` to detect, or the `rows` that the experiment will have"),
     };

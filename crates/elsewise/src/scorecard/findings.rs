@@ -123,7 +123,10 @@ impl Scorecard {
             doubts.merge(&source.doubts);
             let varies =
                 ledger.all.seen_in(column).extremes.is_some_and(|(least, greatest)| least < greatest);
-            if varies && matches!(source.adjustment, Adjustment::Shares) && !self.trial.has_even_chances() {
+            let has_evidence = self.trial.roles.evidence.iter().flatten().next().is_some();
+            let needs_adjusting =
+                !self.trial.has_even_chances() && (has_evidence || self.trial.roles.has_known_propensities());
+            if varies && matches!(source.adjustment, Adjustment::Shares) && needs_adjusting {
                 let text = format!(
                     "'{}' varies in too few rows to be adjusted for the evidence",
                     source.quantity.name

@@ -1,11 +1,9 @@
 //! Whether follow-up covers the time that is asked about, in each arm and each group.
 
-use std::collections::BTreeMap;
-
+use super::events::Path;
 use super::follow_up::Stay;
-use super::means::ArmPath;
-use super::paths::Walker;
-use crate::arms::{Doubts, Placed, Treatments};
+use super::means::{ArmPath, MeanPaths};
+use crate::arms::{Doubts, Treatments};
 use crate::diagnostic::{Check, CheckName};
 use crate::numeric::summary::weighted_mean;
 
@@ -21,11 +19,10 @@ const FEWEST_ENTRANTS: f64 = 4.5;
 
 pub(super) struct Coverage<'a> {
     pub treatments: &'a Treatments,
-    pub placed: &'a Placed,
     /// One for each member.
     pub stays: &'a [Stay],
-    /// Of all units.
-    pub paths: &'a [ArmPath],
+    /// Of all units, and then of each grouping.
+    pub paths: &'a [MeanPaths<'a>],
     pub time: f64,
     /// How many steps end by then.
     pub steps: usize,
@@ -35,17 +32,51 @@ fn fault(text: String) -> Option<Check> {
     Some(Check::failed(CheckName::Overlap, text))
 }
 
+/// The members of one arm in one group.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    members: f64,
+    weight: f64,
+    followed: usize,
+    /// Before the time.
+    censored: usize,
+}
+
+/// The share of those that lasted until a step that have an event in it.
+fn hazard(path: &Path, step: usize) -> f64 {
+    1.0 - path.lasting[step + 1] / path.lasting[step].max(f64::MIN_POSITIVE)
+}
+
 impl Coverage<'_> {
-    /// For each arm of some members, how many are followed to the time, and how many are censored before it.
-    fn count(&self, counts: &mut [[usize; 2]], at: usize) {
-        let stay = &self.stays[at];
-        let [followed, censored] = &mut counts[self.placed.members[at].arm];
-        *followed += usize::from(stay.exit >= self.time && stay.entry < self.time);
-        *censored += usize::from(stay.exit < self.time && !stay.has_an_event());
+    /// One for each cell.
+    fn tallies(&self, paths: &MeanPaths) -> Vec<Tally> {
+        let cohort = paths.walker.cohort();
+        let mut tallies = vec![Tally::default(); cohort.cell_count()];
+        for (at, (member, stay)) in cohort.members.iter().zip(self.stays).enumerate() {
+            let tally = &mut tallies[cohort.own_cell(at)];
+            tally.members += 1.0;
+            tally.weight += member.weight;
+            tally.followed += usize::from(stay.exit >= self.time && stay.entry < self.time);
+            tally.censored += usize::from(stay.exit < self.time && !stay.has_an_event());
+        }
+        tallies
     }
 
-    fn end_of_follow_up(&self, arm: usize, [followed, censored]: [usize; 2]) -> Option<Check> {
-        let has_some_left = self.paths[arm].modelled().lasting[self.steps] > HARDLY_ANY_LEFT;
+    /// At each step, among all that are at risk.
+    fn usual_hazards(&self) -> Vec<f64> {
+        let arms = &self.paths[0].groups[0];
+        let modelled = Vec::from_iter(arms.iter().map(ArmPath::modelled));
+        let of_step = |step: usize| {
+            weighted_mean(
+                modelled.iter().zip(arms).map(|(path, arm)| (hazard(path, step), arm.at_risk[step])),
+            )
+        };
+        (0..self.steps).map(of_step).collect()
+    }
+
+    fn end_of_follow_up(&self, arm: usize, path: &ArmPath, tally: Tally) -> Option<Check> {
+        let Tally { followed, censored, .. } = tally;
+        let has_some_left = path.modelled().lasting[self.steps] > HARDLY_ANY_LEFT;
         (followed < FEWEST_FOLLOWED && censored > 0 && has_some_left).then_some(())?;
         let (typed, time) = (self.treatments.typed(arm), self.time);
         fault(format!(
@@ -54,28 +85,16 @@ impl Coverage<'_> {
     }
 
     /// Under delayed entry, the early hazard rests on the early entrants.
-    fn start_of_follow_up(&self, arm: usize) -> Option<Check> {
+    fn start_of_follow_up(&self, arm: usize, path: &ArmPath, tally: Tally, usual: &[f64]) -> Option<Check> {
         let typed = self.treatments.typed(arm);
-        let mut at_risk = vec![0.0; self.steps];
-        let stays = self.placed.members.iter().zip(self.stays).filter(|(member, _)| member.arm == arm);
-        let weights = Vec::from_iter(stays.map(|(member, _)| member.weight));
-        let usual_weight = weights.iter().sum::<f64>() / weights.len() as f64;
-        at_risk
-            .iter_mut()
-            .zip(&self.paths[arm].at_risk)
-            .for_each(|(count, weight)| *count = weight / usual_weight);
+        let usual_weight = tally.weight / tally.members;
+        let at_risk = Vec::from_iter(path.at_risk[..self.steps].iter().map(|weight| weight / usual_weight));
         let peak = (0..self.steps).max_by(|&a, &b| at_risk[a].total_cmp(&at_risk[b]).then(b.cmp(&a)))?;
-        let modelled = Vec::from_iter(self.paths.iter().map(ArmPath::modelled));
-        let hazard = |arm: usize, step: usize| {
-            1.0 - modelled[arm].lasting[step + 1] / modelled[arm].lasting[step].max(f64::MIN_POSITIVE)
-        };
-        let of_others = |step: usize| {
-            let weighted = (0..modelled.len()).map(|arm| (hazard(arm, step), self.paths[arm].at_risk[step]));
-            weighted_mean(weighted)
-        };
-        let missed: f64 = (0..peak).filter(|&step| at_risk[step] == 0.0).map(of_others).sum();
-        let is_decided = (0..peak)
-            .any(|step| at_risk[step] > 0.0 && at_risk[step] < FEWEST_ENTRANTS && hazard(arm, step) > 0.0);
+        let modelled = path.modelled();
+        let missed: f64 = (0..peak).filter(|&step| at_risk[step] == 0.0).map(|step| usual[step]).sum();
+        let is_decided = (0..peak).any(|step| {
+            at_risk[step] > 0.0 && at_risk[step] < FEWEST_ENTRANTS && hazard(&modelled, step) > 0.0
+        });
         (missed > NEGLIGIBLE_HAZARD || is_decided).then_some(())?;
         fault(format!(
             "too few units with {typed} had entered when the first events came, so nothing tells how many last until the others \
@@ -83,9 +102,9 @@ impl Coverage<'_> {
         ))
     }
 
-    fn followed_by_chance(&self, walker: &Walker) -> Option<Check> {
+    fn followed_by_chance(&self) -> Option<Check> {
         let share = (self.steps > 0)
-            .then(|| walker.share_unfollowed(self.steps))
+            .then(|| self.paths[0].walker.share_unfollowed(self.steps))
             .filter(|&share| share > FEW_UNFOLLOWED)?;
         fault(format!(
             "by their evidence, {:.0}% of the units have almost no chance of being followed to the time {}: ask about an earlier one",
@@ -94,25 +113,24 @@ impl Coverage<'_> {
         ))
     }
 
-    pub(super) fn doubts(&self, walker: &Walker) -> Doubts {
-        let arms = self.treatments.count();
-        let mut counts = BTreeMap::<Option<(usize, &str)>, Vec<[usize; 2]>>::new();
-        for (at, member) in self.placed.members.iter().enumerate() {
-            let groups = self.placed.groups.iter().map(|groups| groups.get(member.row).unwrap_or_default());
-            for book in groups.enumerate().map(Some).chain([None]) {
-                self.count(counts.entry(book).or_insert_with(|| vec![[0; 2]; arms]), at);
-            }
-        }
+    pub(super) fn doubts(&self) -> Doubts {
         let mut doubts = Doubts::default();
-        doubts.of_all.extend(self.followed_by_chance(walker));
-        let of_starts = Vec::from_iter((0..arms).map(|arm| self.start_of_follow_up(arm)));
-        for (contrast, ends) in self.treatments.contrasts.iter().enumerate() {
-            for (book, counts) in &counts {
-                let checks =
-                    &mut doubts.at((contrast, book.map(|(grouping, group)| (grouping, group.into())))).checks;
-                checks.extend(ends.iter().filter_map(|&arm| {
-                    of_starts[arm].clone().or_else(|| self.end_of_follow_up(arm, counts[arm]))
-                }));
+        doubts.of_all.extend(self.followed_by_chance());
+        let usual = self.usual_hazards();
+        for (place, paths) in self.paths.iter().enumerate() {
+            let tallies = self.tallies(paths);
+            let groups = paths.groups.iter().zip(tallies.chunks(self.treatments.count())).enumerate();
+            for (group, (arms, tallies)) in groups.filter(|(_, (arms, _))| !arms.is_empty()) {
+                let of_arm = |&arm: &usize| {
+                    let (path, tally) = (&arms[arm], tallies[arm]);
+                    (tally.members > 0.0).then_some(())?;
+                    self.start_of_follow_up(arm, path, tally, &usual)
+                        .or_else(|| self.end_of_follow_up(arm, path, tally))
+                };
+                for (contrast, ends) in self.treatments.contrasts.iter().enumerate() {
+                    let book = paths.book(place.checked_sub(1), group);
+                    doubts.at((contrast, book)).checks.extend(ends.iter().filter_map(of_arm));
+                }
             }
         }
         doubts

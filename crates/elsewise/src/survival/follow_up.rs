@@ -7,10 +7,28 @@ use crate::data::{cells, read_censored, resolve_roles};
 use crate::error::{Result, refuse};
 use crate::notes::{Note, NoteKind, Notes};
 use crate::settings::Roles;
+use crate::spelling::Notation;
 use crate::table::{Column, Table, listing};
 
 /// Besides 0, these mark a censored time among the causes.
-const CENSORED: &[&str] = &["censored", "censor", "censoring", "alive", "none", "no event"];
+const CENSORED: &[&str] = &[
+    "censored",
+    "censor",
+    "censoring",
+    "alive",
+    "none",
+    "no event",
+    "event free",
+    "lost to follow up",
+    "lost to followup",
+    "ltfu",
+    "end of study",
+];
+/// A word that starts so may mark a censored time, or as well a cause: a deal is lost, and a student drops out.
+const AMBIGUOUS: &[&str] = &[
+    "active", "admin", "alive", "censor", "complet", "current", "drop", "emigr", "end", "lost", "loss",
+    "moved", "ongoing", "open", "pending", "still", "transfer", "unknown", "withdr",
+];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Ending {
@@ -49,12 +67,17 @@ pub(super) struct FollowUp<'t> {
 }
 
 /// Each row's ending, unless it is blank.
-fn causes(table: &Table, roles: &Roles, name: &str, cause: &str) -> Result<Vec<Option<Ending>>> {
+fn causes(
+    table: &Table,
+    roles: &Roles,
+    name: &str,
+    cause: &str,
+    notes: &mut Notes,
+) -> Result<Vec<Option<Ending>>> {
     let labels = cells::labels(table, name)?;
-    let is_censored = |label: &str| {
-        cells::parse_number(label) == Some(0.0)
-            || CENSORED.iter().any(|word| word.eq_ignore_ascii_case(label.trim()))
-    };
+    let in_words = |label: &str| label.trim().to_lowercase().replace(['-', '_'], " ");
+    let is_censored =
+        |label: &str| cells::parse_number(label) == Some(0.0) || CENSORED.contains(&&*in_words(label));
     let is_asked = |label: &str| {
         let number = cells::parse_number(label);
         label.trim().eq_ignore_ascii_case(cause.trim())
@@ -78,12 +101,42 @@ fn causes(table: &Table, roles: &Roles, name: &str, cause: &str) -> Result<Vec<O
             listing(&known)
         );
     }
+    let ending_so = |wanted: Ending| {
+        let levels = labels.levels().iter().zip(&endings).filter(|(_, ending)| **ending == wanted);
+        let mut levels = Vec::from_iter(levels.map(|(label, _)| label.clone()));
+        levels.sort();
+        levels
+    };
+    let competing = ending_so(Ending::Other);
+    let is_ambiguous = |label: &&String| {
+        in_words(label).split(' ').any(|word| AMBIGUOUS.iter().any(|start| word.starts_with(start)))
+    };
+    if let Some(label) = competing.iter().find(is_ambiguous).filter(|_| !roles.trusts(name)) {
+        refuse!(
+            "'{label}' in '{name}' may mark a censored time or a cause that competes with '{cause}': write a censored time as 0. If \
+             it is a cause, pass the column to `trust`"
+        );
+    }
+    let or_none = |labels: &[String]| if labels.is_empty() { "none".into() } else { listing(labels) };
+    let (competing, censored) = (or_none(&competing), or_none(&ending_so(Ending::Censored)));
+    let text = format!(
+        "in '{name}', the causes that compete with '{cause}' are {competing}, and the marks of a censored time are {censored}"
+    );
+    notes.add(Note::new(NoteKind::Explanation, text));
     Ok(labels.codes().iter().map(|&code| endings.get(code as usize).copied()).collect())
 }
 
-fn stays(table: &Table, roles: &Roles, flag: &str) -> Result<Vec<Stay>> {
+fn stays(table: &Table, roles: &Roles, flag: &str, notes: &mut Notes) -> Result<Vec<Stay>> {
+    let is_of_dates =
+        |name: &&String| table.spellings.get(*name).is_some_and(|one| one.notation == Notation::Date);
+    if let Some(name) = [&roles.outcome].into_iter().chain(&roles.entry).find(is_of_dates) {
+        refuse!(
+            "'{name}' holds dates, and a censored time is a duration: give the time since each unit's start, such as the days from \
+             its randomisation to its event"
+        );
+    }
     let endings = match &roles.cause {
-        Some(cause) => causes(table, roles, flag, cause)?,
+        Some(cause) => causes(table, roles, flag, cause, notes)?,
         None => {
             let censored = read_censored(table, roles)?.censored;
             let flags = table.column(flag)?;
@@ -120,7 +173,7 @@ impl<'t> FollowUp<'t> {
         let Some(flag) = &roles.observed else {
             refuse!("name the column that tells events from censored times, with `observed`")
         };
-        let all = stays(table, &roles, flag)?;
+        let all = stays(table, &roles, flag, notes)?;
         if roles.entry.is_none() && roles.cause.is_none() {
             return Ok(Self {
                 table: Cow::Borrowed(table),

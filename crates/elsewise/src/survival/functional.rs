@@ -1,14 +1,13 @@
 //! The numbers that are read from a path, and the members' scores in them.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::clock::{Clock, Stint};
+use super::events::Path;
 use super::follow_up::Ending;
-use super::paths::{Path, Walker};
+use super::means::MeanPaths;
 use crate::arms::{ColumnScores, RowScore};
 use crate::distribution::OutcomeScale;
-use crate::table::Labels;
 
 /// A constant, plus so much of each step's events and of those that lasted until it.
 #[derive(Debug, Clone, Default)]
@@ -33,21 +32,25 @@ impl Linear {
     }
 }
 
-/// One column of scores.
-pub(super) enum Functional<'a> {
+pub(super) enum Functional {
     /// After so many steps: the chance of the cause, or else that of lasting.
     Chance {
         steps: usize,
         is_of_the_cause: bool,
     },
     RestrictedMean(Linear),
-    /// One for each arm.
-    Hazards(Vec<Linear>),
-    /// The same in each group.
-    HazardsIn(&'a Labels, BTreeMap<String, Vec<Linear>>),
+    /// For each group, one for each arm.
+    Hazards(Vec<Vec<Linear>>),
 }
 
-impl Functional<'_> {
+/// One column of scores.
+pub(super) struct Reading {
+    pub functional: Functional,
+    /// Whose paths it reads: 0 for those of all units, and then each grouping's.
+    pub paths: usize,
+}
+
+impl Functional {
     pub(super) fn scale(&self) -> OutcomeScale {
         let is_a_chance = matches!(self, Self::Chance { .. });
         let lowest = (!matches!(self, Self::RestrictedMean(_))).then_some(0.0);
@@ -61,13 +64,12 @@ impl Functional<'_> {
     }
 
     /// The constant, and what a path adds to it.
-    fn read(&self, row: usize, arm: usize, path: &Path) -> [f64; 2] {
+    fn read(&self, group: usize, arm: usize, path: &Path) -> [f64; 2] {
         let linear = match self {
             Self::Chance { steps, is_of_the_cause: true } => return [0.0, path.incidence[*steps]],
             Self::Chance { steps, .. } => return [0.0, path.lasting[*steps]],
             Self::RestrictedMean(linear) => linear,
-            Self::Hazards(of_arms) => &of_arms[arm],
-            Self::HazardsIn(groups, of_groups) => &of_groups[groups.get(row).unwrap_or_default()][arm],
+            Self::Hazards(of_groups) => &of_groups[group][arm],
         };
         [linear.constant, linear.change(path)]
     }
@@ -86,26 +88,34 @@ impl Functional<'_> {
 
 /// Of some members in each column. `is_lost` says whose time is blank.
 pub(super) fn scores(
-    walker: &Walker,
+    paths: &[MeanPaths],
     members: Range<usize>,
-    columns: &[Functional],
+    columns: &[Reading],
     is_lost: impl Fn(usize) -> bool,
 ) -> Vec<ColumnScores> {
     let mut all = vec![ColumnScores::default(); columns.len()];
-    let mut walk = walker.blank();
-    for at in members {
-        let member = &walker.cohort().members[at];
-        walker.walk(at, &mut walk);
-        for (scores, column) in all.iter_mut().zip(columns) {
-            let predicted =
-                walk.predicted.iter().enumerate().map(|(arm, path)| column.read(member.row, arm, path));
-            scores.predicted.extend(predicted.map(|[constant, change]| constant + change));
-            scores.rows.push(RowScore {
-                population: walk.population,
-                weight: walk.weight,
-                correction: column.read(member.row, member.arm, &walk.correction)[1],
-                outcome: if is_lost(at) { f64::NAN } else { column.outcome(&walker.events.stints[at]) },
-            });
+    for (place, MeanPaths { walker, .. }) in paths.iter().enumerate() {
+        let cohort = walker.cohort();
+        let mut walk = walker.blank();
+        for at in members.clone() {
+            let group = cohort.group(at);
+            walker.walk(at, &mut walk);
+            let own = all.iter_mut().zip(columns).filter(|(_, column)| column.paths == place);
+            for (scores, Reading { functional, .. }) in own {
+                let predicted =
+                    walk.predicted.iter().enumerate().map(|(arm, path)| functional.read(group, arm, path));
+                scores.predicted.extend(predicted.map(|[constant, change]| constant + change));
+                scores.rows.push(RowScore {
+                    population: walk.population,
+                    weight: walk.weight,
+                    correction: functional.read(group, cohort.members[at].arm, &walk.correction)[1],
+                    outcome: if is_lost(at) {
+                        f64::NAN
+                    } else {
+                        functional.outcome(&walker.events.stints[at])
+                    },
+                });
+            }
         }
     }
     all

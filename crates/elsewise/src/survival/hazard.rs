@@ -1,6 +1,7 @@
 //! One way for a row to end, or to begin: each arm's own odds of it at every step, times a risk from the evidence.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use crate::arms::{Member, Treatments};
 use crate::crossfit::{CrossFit, Holdout, Plan};
@@ -12,6 +13,7 @@ use crate::notes::Notes;
 use crate::nuisance::MOST_LEARNING_ROWS;
 use crate::runtime::Runtime;
 use crate::study::Groundwork;
+use crate::table::Labels;
 
 /// The odds where every row ends.
 const CERTAIN: f64 = 1e12;
@@ -35,10 +37,10 @@ pub(super) struct Spell {
 }
 
 pub(super) struct Hazard {
-    /// For each arm, the odds at each step of a row whose risk is one.
+    /// For each cell of the cohort, the odds at each step of a row whose risk is one.
     pub odds: Vec<Vec<f64>>,
     /// For each arm, the risk that each member would have there. Empty if all are one.
-    risks: Vec<Vec<f64>>,
+    risks: Arc<Vec<Vec<f64>>>,
 }
 
 /// The members' evidence, and the learners' plan.
@@ -140,19 +142,59 @@ pub(super) struct Cohort<'a> {
     pub steps: usize,
     /// None if no risk is to be learned.
     pub evidence: Option<&'a Evidence<'a>>,
+    /// Groups that have baselines of their own. With none, all members are one group.
+    pub groups: Option<&'a Labels>,
+}
+
+impl Cohort<'_> {
+    pub(super) fn design_weights(&self) -> Vec<f64> {
+        self.members.iter().map(|member| member.weight * member.boost).collect()
+    }
+
+    /// A member's. The blanks come last.
+    pub(super) fn group(&self, at: usize) -> usize {
+        let of = |labels: &Labels| (labels.codes()[self.members[at].row] as usize).min(labels.levels().len());
+        self.groups.map_or(0, of)
+    }
+
+    pub(super) fn group_count(&self) -> usize {
+        self.groups.map_or(1, |labels| labels.levels().len() + 1)
+    }
+
+    /// An arm within a member's group.
+    pub(super) fn cell(&self, at: usize, arm: usize) -> usize {
+        self.group(at) * self.arms + arm
+    }
+
+    pub(super) fn own_cell(&self, at: usize) -> usize {
+        self.cell(at, self.members[at].arm)
+    }
+
+    pub(super) fn cell_count(&self) -> usize {
+        self.group_count() * self.arms
+    }
 }
 
 impl Hazard {
+    /// Of a cohort with no groups.
     pub(super) fn fit(cohort: Cohort, spells: &[Spell], may_bend: bool) -> Result<Self> {
-        let mut hazard = Self { odds: Vec::new(), risks: Vec::new() };
+        let mut hazard = Self { odds: Vec::new(), risks: Arc::default() };
         hazard.fit_odds(cohort, spells);
         let endings = spells.iter().filter(|spell| spell.has_ended).count();
         let Some(evidence) = cohort.evidence.filter(|_| endings >= FEWEST_ENDINGS) else { return Ok(hazard) };
         for round in 1..=ROUNDS {
-            hazard.risks = evidence.learn(&hazard, cohort.members, spells, may_bend && round == ROUNDS)?;
+            hazard.risks =
+                evidence.learn(&hazard, cohort.members, spells, may_bend && round == ROUNDS)?.into();
             hazard.fit_odds(cohort, spells);
         }
         Ok(hazard)
+    }
+
+    /// The same risks, on the baselines of other groups or other weights.
+    pub(super) fn rebased(&self, cohort: Cohort, spells: &[Spell]) -> Self {
+        let mut hazard = Self { odds: Vec::new(), risks: self.risks.clone() };
+        hazard.fit_odds(cohort, spells);
+        hazard
     }
 
     pub(super) fn risk(&self, arm: usize, member: usize) -> f64 {
@@ -161,23 +203,24 @@ impl Hazard {
 
     /// The rows that end, over the risks of those that last. For equal risks this gives Kaplan and Meier's step.
     fn fit_odds(&mut self, cohort: Cohort, spells: &[Spell]) {
-        let mut ended = vec![vec![0.0; cohort.steps]; cohort.arms];
+        let mut ended = vec![vec![0.0; cohort.steps]; cohort.cell_count()];
         // How the count and the risks of those that last change at each step.
-        let mut changes = vec![vec![(0_i64, 0.0); cohort.steps + 1]; cohort.arms];
+        let mut changes = vec![vec![(0_i64, 0.0); cohort.steps + 1]; cohort.cell_count()];
         for (at, (Member { arm, .. }, Spell { lasted, has_ended, weight })) in
             cohort.members.iter().zip(spells).enumerate()
         {
+            let cell = cohort.cell(at, *arm);
             let exposure = weight * self.risk(*arm, at);
             for (step, sign) in [(lasted.start, 1), (lasted.end, -1)] {
-                let (count, sum) = &mut changes[*arm][step];
+                let (count, sum) = &mut changes[cell][step];
                 *count += sign;
                 *sum += sign as f64 * exposure;
             }
             if *has_ended {
-                ended[*arm][lasted.end] += weight;
+                ended[cell][lasted.end] += weight;
             }
         }
-        let of_arm = |(ended, changes): (&Vec<f64>, &Vec<(i64, f64)>)| {
+        let of_cell = |(ended, changes): (&Vec<f64>, &Vec<(i64, f64)>)| {
             let mut count = 0;
             let mut exposure = 0.0;
             let of_step = |(&ended, (more, added)): (&f64, &(i64, f64))| {
@@ -187,6 +230,6 @@ impl Hazard {
             };
             ended.iter().zip(changes).map(of_step).collect()
         };
-        self.odds = ended.iter().zip(&changes).map(of_arm).collect();
+        self.odds = ended.iter().zip(&changes).map(of_cell).collect();
     }
 }

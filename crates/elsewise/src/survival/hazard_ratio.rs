@@ -3,12 +3,12 @@
 //! The estimate is a smooth function of the two paths. Its linearisation is a column like any other, whose two means
 //! differ by the log hazard ratio. So is the slope of that log in time, which checks proportionality.
 
-use super::functional::Linear;
-use super::means::ArmPath;
-use crate::arms::Terms;
+use super::functional::{Functional, Linear, Reading};
+use super::means::{ArmPath, MeanPaths};
+use crate::arms::{Doubts, Terms, Treatments};
 use crate::diagnostic::{Check, CheckName};
 use crate::numeric::summary::logistic;
-use crate::numeric::{rounded, solve_increasing, student_chance_above};
+use crate::numeric::{solve_increasing, student_chance_above};
 
 /// Where the correction leaves less than this share of the units that the hazards do, a step is noise.
 const LEAST_SHARE_LEFT: f64 = 0.25;
@@ -55,7 +55,7 @@ impl Step {
     }
 }
 
-pub(super) struct HazardRatio {
+struct HazardRatio {
     steps: Vec<Step>,
     /// Of the clock, and of the table.
     sizes: [usize; 2],
@@ -65,7 +65,7 @@ pub(super) struct HazardRatio {
 
 impl HazardRatio {
     /// None if the paths do not determine it.
-    pub(super) fn fit(paths: &[ArmPath], arms: [usize; 2]) -> Option<Self> {
+    fn fit(paths: &[ArmPath], arms: [usize; 2]) -> Option<Self> {
         let of_arms = arms.map(|arm| (&paths[arm], paths[arm].corrected(), paths[arm].modelled()));
         let step = |place: usize| {
             let [first, second] = of_arms.each_ref().map(|(sums, corrected, modelled)| {
@@ -125,12 +125,12 @@ impl HazardRatio {
         all
     }
 
-    pub(super) fn level(&self) -> Vec<Linear> {
+    fn level(&self) -> Vec<Linear> {
         self.linearised(&vec![1.0; self.steps.len()], self.log_ratio)
     }
 
     /// Time is the share of the information that has come, so the slope is twice the gap between its two halves.
-    pub(super) fn trend(&self) -> Vec<Linear> {
+    fn trend(&self) -> Vec<Linear> {
         let parts = Vec::from_iter(self.steps.iter().map(|step| step.parts(self.log_ratio)[1]));
         let total: f64 = parts.iter().sum();
         let times = parts.iter().scan(0.0, |passed, part| {
@@ -139,6 +139,38 @@ impl HazardRatio {
         });
         self.linearised(&Vec::from_iter(times), 0.0)
     }
+}
+
+/// For each contrast, a column for all units and one for each grouping. Those of the trends follow. Every effect gets a
+/// place among the `doubts`.
+pub(super) fn readings(treatments: &Treatments, all: &[MeanPaths], doubts: &mut Doubts) -> Vec<Reading> {
+    const UNDETERMINED: &str = "the arms' events are too few, or too far apart in time, for a hazard ratio: compare the chances `at` some time";
+    let nothing = || vec![Linear::default(); treatments.count()];
+    let mut levels = Vec::new();
+    let mut trends = Vec::new();
+    for (contrast, &arms) in treatments.contrasts.iter().enumerate() {
+        for (place, paths) in all.iter().enumerate() {
+            let mut of_groups = Vec::new();
+            for (group, sums) in paths.groups.iter().enumerate() {
+                if sums.is_empty() {
+                    of_groups.push(None);
+                    continue;
+                }
+                let fitted = HazardRatio::fit(sums, arms);
+                let failure = fitted.is_none().then(|| Check::failed(CheckName::SampleSize, UNDETERMINED));
+                doubts.at((contrast, paths.book(place.checked_sub(1), group))).checks.extend(failure);
+                of_groups.push(fitted);
+            }
+            let reading = |part: fn(&HazardRatio) -> Vec<Linear>| {
+                let linear = of_groups.iter().map(|fitted| fitted.as_ref().map_or_else(nothing, part));
+                Reading { functional: Functional::Hazards(linear.collect()), paths: place }
+            };
+            levels.push(reading(HazardRatio::level));
+            trends.extend((place == 0).then(|| reading(HazardRatio::trend)));
+        }
+    }
+    levels.extend(trends);
+    levels
 }
 
 /// Grambsch and Therneau's test, with the scores' own variance. `columns` are those of the level and of the trend.
@@ -154,7 +186,7 @@ pub(super) fn proportionality(terms: &Terms, columns: [usize; 2], arms: [usize; 
     let p_value = 2.0 * student_chance_above(z_score, terms.free_clusters[0]);
     let [earlier, later] = [-0.25, 0.25].map(|time| (level + slope * time).exp());
     let course = if earlier < later { "rises" } else { "falls" };
-    let test = format!("p = {}", rounded(format!("{p_value:.1e}").parse().unwrap_or(p_value)));
+    let test = if p_value < 0.001 { "p < 0.001".into() } else { format!("p = {p_value:.3}") };
     if p_value >= SURELY {
         return Check::passed(
             CheckName::ProportionalHazards,

@@ -1,15 +1,11 @@
 //! The whole paths of each arm, in all units and in each group.
 
-use std::collections::BTreeMap;
-
+use super::events::Path;
 use super::follow_up::Ending;
-use super::paths::{Path, Walker};
-use crate::error::{Result, refuse};
+use super::paths::Walker;
+use crate::error::Result;
 use crate::runtime::Runtime;
-use crate::table::Labels;
 
-/// Of all groups, arms and steps together. Each takes 48 bytes.
-const MOST_STEPS: usize = 10_000_000;
 const MEMBERS_BETWEEN_ASKING: usize = 4096;
 
 /// The sums of one arm in one population.
@@ -51,47 +47,43 @@ impl ArmPath {
     }
 }
 
-pub(super) struct MeanPaths {
-    pub all: Vec<ArmPath>,
-    /// For each grouping, by the group's name.
-    pub groups: Vec<BTreeMap<String, Vec<ArmPath>>>,
+/// The sums of one walker: of all units, or of the groups of one grouping.
+pub(super) struct MeanPaths<'a> {
+    pub walker: Walker<'a>,
+    /// For each group, its arms. A group with no member has none.
+    pub groups: Vec<Vec<ArmPath>>,
 }
 
-impl MeanPaths {
-    pub(super) fn new(walker: &Walker, groups: &[Labels], runtime: &Runtime) -> Result<Self> {
+impl<'a> MeanPaths<'a> {
+    pub(super) fn new(walker: Walker<'a>, runtime: &Runtime) -> Result<Self> {
         let cohort = walker.cohort();
-        if groups.iter().map(|labels| labels.levels().len()).sum::<usize>() * cohort.arms * cohort.steps
-            > MOST_STEPS
-        {
-            refuse!("there are too many groups for a hazard ratio in each: choose a coarser column for `by`");
-        }
-        let blank = vec![ArmPath::new(cohort.steps); cohort.arms];
-        let mut found = Self { all: blank.clone(), groups: vec![BTreeMap::new(); groups.len()] };
+        let mut groups = vec![Vec::new(); cohort.group_count()];
         let mut walk = walker.blank();
         for (at, (member, stint)) in cohort.members.iter().zip(walker.events.stints).enumerate() {
             if at % MEMBERS_BETWEEN_ASKING == 0 {
                 runtime.check()?;
             }
             walker.walk(at, &mut walk);
-            let of_groups = found.groups.iter_mut().zip(groups).map(|(paths, labels)| {
-                paths
-                    .entry(labels.get(member.row).unwrap_or_default().into())
-                    .or_insert_with(|| blank.clone())
-            });
-            for arms in of_groups.chain([&mut found.all]) {
-                for (sums, predicted) in arms.iter_mut().zip(&walk.predicted) {
-                    sums.predicted.add(member.weight * walk.population, predicted);
-                    sums.population += member.weight * walk.population;
-                }
-                let own = &mut arms[member.arm];
-                own.correction.add(member.weight, &walk.correction);
-                own.weight += member.weight * walk.weight;
-                own.at_risk[stint.steps.clone()].iter_mut().for_each(|sum| *sum += member.weight);
-                if stint.ending == Some(Ending::Cause) {
-                    own.events[stint.steps.end - 1] += 1.0;
-                }
+            let arms = &mut groups[cohort.group(at)];
+            arms.resize_with(cohort.arms, || ArmPath::new(cohort.steps));
+            for (sums, predicted) in arms.iter_mut().zip(&walk.predicted) {
+                sums.predicted.add(member.weight * walk.population, predicted);
+                sums.population += member.weight * walk.population;
+            }
+            let own = &mut arms[member.arm];
+            own.correction.add(member.weight, &walk.correction);
+            own.weight += member.weight * walk.weight;
+            own.at_risk[stint.steps.clone()].iter_mut().for_each(|sum| *sum += member.weight);
+            if stint.ending == Some(Ending::Cause) {
+                own.events[stint.steps.end - 1] += 1.0;
             }
         }
-        Ok(found)
+        Ok(Self { walker, groups })
+    }
+
+    /// Where the doubts about a group belong. `grouping` is None for all units.
+    pub(super) fn book(&self, grouping: Option<usize>, group: usize) -> Option<(usize, String)> {
+        let names = self.walker.cohort().groups?.levels();
+        Some((grouping?, names.get(group).cloned().unwrap_or_default()))
     }
 }

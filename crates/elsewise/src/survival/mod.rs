@@ -8,6 +8,7 @@
 mod clock;
 mod coverage;
 mod curves;
+mod events;
 mod follow_up;
 mod functional;
 mod hazard;

@@ -13,35 +13,18 @@
 use std::ops::RangeInclusive;
 
 use super::clock::Stint;
+use super::events::{Events, Path};
 use super::follow_up::Ending;
 use super::hazard::{Cohort, Hazard, Spell};
-use crate::arms::Member;
-use crate::error::Result;
+use crate::error::{Result, refuse};
+use crate::table::Labels;
 
 /// A row's chance of being under observation counts as within these multiples of the usual one.
 const RELATIVE_CHANCES: RangeInclusive<f64> = 0.05..=20.0;
-/// A late entrant stands for at most so many units.
-const MOST_STOOD_FOR: f64 = 20.0;
 /// Below this chance of lasting, what is still to come is rounding error.
 const LEAST_LASTING: f64 = 1e-9;
-
-/// Both lists start before the first step.
-#[derive(Debug, Clone, Default)]
-pub(super) struct Path {
-    pub incidence: Vec<f64>,
-    pub lasting: Vec<f64>,
-}
-
-impl Path {
-    pub(super) fn zeros(steps: usize) -> Self {
-        Self { incidence: vec![0.0; steps + 1], lasting: vec![0.0; steps + 1] }
-    }
-
-    pub(super) fn add(&mut self, factor: f64, other: &Self) {
-        self.incidence.iter_mut().zip(&other.incidence).for_each(|(sum, more)| *sum += factor * more);
-        self.lasting.iter_mut().zip(&other.lasting).for_each(|(sum, more)| *sum += factor * more);
-    }
-}
+/// Of all groups, arms and steps together. Each takes about 100 bytes.
+const MOST_STEPS: usize = 10_000_000;
 
 /// What a member adds to every arm's path. It is kept between members, so that none allocates.
 pub(super) struct Walk {
@@ -61,56 +44,6 @@ struct Observed {
     waiting: f64,
 }
 
-/// The hazards of the cause, and of those that compete with it.
-pub(super) struct Events<'a> {
-    cohort: Cohort<'a>,
-    pub stints: &'a [Stint],
-    cause: Hazard,
-    others: Hazard,
-}
-
-impl<'a> Events<'a> {
-    pub(super) fn fit(cohort: Cohort<'a>, stints: &'a [Stint]) -> Result<Self> {
-        let of = |ending: Ending| {
-            let spell = |(member, stint): (&Member, &Stint)| Spell {
-                lasted: stint.steps.start..stint.steps.end - usize::from(stint.has_an_event()),
-                has_ended: stint.ending == Some(ending),
-                weight: member.weight * member.boost,
-            };
-            Hazard::fit(cohort, &Vec::from_iter(cohort.members.iter().zip(stints).map(spell)), true)
-        };
-        Ok(Self { cohort, stints, cause: of(Ending::Cause)?, others: of(Ending::Other)? })
-    }
-
-    /// A member's odds at each step, of the cause and of any event.
-    fn odds(&self, at: usize, arm: usize) -> impl Iterator<Item = [f64; 2]> {
-        let [of_cause, of_others] = [&self.cause, &self.others].map(|hazard| hazard.risk(arm, at));
-        let baselines = self.cause.odds[arm].iter().zip(&self.others.odds[arm]);
-        baselines.map(move |(cause, others)| [of_cause * cause, of_cause * cause + of_others * others])
-    }
-
-    fn predict(&self, at: usize, arm: usize, path: &mut Path) {
-        let mut incidence = 0.0;
-        let mut lasting = 1.0;
-        path.lasting[0] = lasting;
-        for ([of_cause, of_any], after) in self.odds(at, arm).zip(1..) {
-            lasting /= 1.0 + of_any;
-            incidence += lasting * of_cause;
-            path.incidence[after] = incidence;
-            path.lasting[after] = lasting;
-        }
-    }
-
-    /// How many units each member stands for, given that it lasted until its entry.
-    pub(super) fn stood_for(&self) -> Vec<f64> {
-        let of_member = |at: usize| {
-            let before = self.odds(at, self.cohort.members[at].arm).take(self.stints[at].steps.start);
-            before.map(|[_, of_any]| 1.0 + of_any).product::<f64>().min(MOST_STOOD_FOR)
-        };
-        (0..self.stints.len()).map(of_member).collect()
-    }
-}
-
 /// What the design and the propensities make of a member.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Standing {
@@ -118,45 +51,78 @@ pub(super) struct Standing {
     pub population: f64,
     /// α, which is zero if its time was lost.
     pub weight: f64,
-    pub stood_for: f64,
 }
 
 pub(super) struct Walker<'a> {
     pub events: Events<'a>,
-    standings: Vec<Standing>,
+    standings: &'a [Standing],
+    stood_for: Vec<f64>,
     censoring: Hazard,
     /// None if all are followed from the start.
     entry: Option<Hazard>,
     /// Whether the population's weights are corrected, which takes the entries to be those of whole units.
     corrects_the_population: bool,
-    /// For each arm, the usual chance of being under observation at each step.
+    /// For each cell, the usual chance of being under observation at each step.
     usual: Vec<Vec<f64>>,
 }
 
+/// A row is censored just before a step.
+fn censorings(stints: &[Stint], weights: &[f64]) -> Vec<Spell> {
+    let spell = |(stint, &weight): (&Stint, &f64)| Spell {
+        lasted: stint.steps.clone(),
+        has_ended: stint.ending == Some(Ending::Censored),
+        weight,
+    };
+    stints.iter().zip(weights).map(spell).collect()
+}
+
+/// And so it enters.
+fn entries(events: &Events, weights: &[f64], stood_for: &[f64]) -> Vec<Spell> {
+    let spell = |(at, stint): (usize, &Stint)| Spell {
+        lasted: 0..stint.steps.start,
+        has_ended: stint.steps.start < events.cohort.steps,
+        weight: weights[at] * stood_for[at],
+    };
+    events.stints.iter().enumerate().map(spell).collect()
+}
+
 impl<'a> Walker<'a> {
-    pub(super) fn new(events: Events<'a>, standings: Vec<Standing>, has_later_stays: bool) -> Result<Self> {
+    /// Of all members as one group.
+    pub(super) fn new(events: Events<'a>, standings: &'a [Standing], has_later_stays: bool) -> Result<Self> {
         let (cohort, stints) = (events.cohort, events.stints);
-        let weight = |at: usize| cohort.members[at].weight * cohort.members[at].boost;
-        // A row is censored, or enters, just before a step.
-        let of_censoring = |at: usize| Spell {
-            lasted: stints[at].steps.clone(),
-            has_ended: stints[at].ending == Some(Ending::Censored),
-            weight: weight(at),
-        };
-        let of_entry = |at: usize| Spell {
-            lasted: 0..stints[at].steps.start,
-            has_ended: stints[at].steps.start < cohort.steps,
-            weight: weight(at) * standings[at].stood_for,
-        };
-        let fit = |spell: &dyn Fn(usize) -> Spell| {
-            Hazard::fit(cohort, &Vec::from_iter((0..stints.len()).map(spell)), false)
-        };
-        let censoring = fit(&of_censoring)?;
-        let entry = stints.iter().any(|stint| stint.steps.start > 0).then(|| fit(&of_entry)).transpose()?;
-        let corrects_the_population = entry.is_some() && !has_later_stays;
-        let mut walker =
-            Self { events, standings, censoring, entry, corrects_the_population, usual: Vec::new() };
-        walker.usual = walker.usual_chances();
+        let weights = cohort.design_weights();
+        let stood_for = events.stood_for();
+        let censoring = Hazard::fit(cohort, &censorings(stints, &weights), false)?;
+        let has_late_entries = stints.iter().any(|stint| stint.steps.start > 0);
+        let entry = has_late_entries
+            .then(|| Hazard::fit(cohort, &entries(&events, &weights, &stood_for), false))
+            .transpose()?;
+        let corrects_the_population = has_late_entries && !has_later_stays;
+        Self { events, standings, stood_for, censoring, entry, corrects_the_population, usual: Vec::new() }
+            .within(None)
+    }
+
+    /// With the same risks, and each group's own baselines. Those are weighted by α, so that where nothing else is learned
+    /// they give the weighted Kaplan–Meier curve.
+    pub(super) fn within(&self, groups: Option<&'a Labels>) -> Result<Self> {
+        let cohort = Cohort { groups, ..self.cohort() };
+        if cohort.cell_count() * cohort.steps > MOST_STEPS {
+            refuse!("there are too many groups for a curve in each: choose a coarser column for `by`");
+        }
+        let weights = Vec::from_iter(
+            cohort
+                .members
+                .iter()
+                .zip(self.standings)
+                .map(|(member, standing)| member.weight * standing.weight),
+        );
+        let events = self.events.rebased(cohort, &weights);
+        let stood_for = events.stood_for();
+        let censoring = self.censoring.rebased(cohort, &censorings(events.stints, &weights));
+        let entry =
+            self.entry.as_ref().map(|entry| entry.rebased(cohort, &entries(&events, &weights, &stood_for)));
+        let mut walker = Self { events, stood_for, censoring, entry, usual: Vec::new(), ..*self };
+        walker.usual = if walker.entry.is_some() { walker.shares_at_risk() } else { walker.uncensored() };
         Ok(walker)
     }
 
@@ -179,10 +145,11 @@ impl<'a> Walker<'a> {
     /// For the steps from a member's entry to `end`.
     fn observe(&self, at: usize, end: usize, all: &mut [Observed]) {
         let arm = self.cohort().members[at].arm;
+        let cell = self.cohort().own_cell(at);
         let first = self.events.stints[at].steps.start;
         let risk = self.censoring.risk(arm, at);
         let mut followed = 1.0;
-        for (observed, odds) in all[..end].iter_mut().zip(&self.censoring.odds[arm]).skip(first) {
+        for (observed, odds) in all[..end].iter_mut().zip(&self.censoring.odds[cell]).skip(first) {
             followed *= (1.0 + odds) / (1.0 + risk * odds);
             *observed = Observed { relative: followed, waiting: 0.0 };
         }
@@ -190,7 +157,7 @@ impl<'a> Walker<'a> {
         let risk = entry.risk(arm, at);
         let mut waiting = 1.0;
         let mut usually_waiting = 1.0;
-        for (observed, odds) in all[..end].iter_mut().zip(&entry.odds[arm]) {
+        for (observed, odds) in all[..end].iter_mut().zip(&entry.odds[cell]) {
             waiting /= 1.0 + risk * odds;
             usually_waiting /= 1.0 + odds;
             observed.relative *=
@@ -199,15 +166,27 @@ impl<'a> Walker<'a> {
         }
     }
 
-    /// So that each arm's weighted rows at risk add up to the units that its hazards leave.
-    fn usual_chances(&self) -> Vec<Vec<f64>> {
-        let Cohort { members, arms, steps, .. } = self.cohort();
-        let mut sums = vec![vec![[0.0; 2]; steps]; arms];
+    /// It owes nothing to the hazards of the events, so a fault in those is corrected in full.
+    fn uncensored(&self) -> Vec<Vec<f64>> {
+        let of_cell = |odds: &Vec<f64>| {
+            let chances = odds.iter().scan(1.0, |chance, odds| {
+                *chance /= 1.0 + odds;
+                Some(*chance)
+            });
+            chances.map(|chance| chance.max(LEAST_LASTING)).collect()
+        };
+        self.censoring.odds.iter().map(of_cell).collect()
+    }
+
+    /// Under delayed entry: each cell's weighted rows at risk, over the units that its hazards leave.
+    fn shares_at_risk(&self) -> Vec<Vec<f64>> {
+        let cohort = self.cohort();
+        let mut sums = vec![vec![[0.0; 2]; cohort.steps]; cohort.cell_count()];
         let Walk { mut correction, mut relative, .. } = self.blank();
-        for (at, (member, stint)) in members.iter().zip(self.events.stints).enumerate() {
-            let Standing { weight, stood_for, .. } = self.standings[at];
-            let weight = member.weight * weight;
-            let sums = &mut sums[member.arm];
+        for (at, (member, stint)) in cohort.members.iter().zip(self.events.stints).enumerate() {
+            let stood_for = self.stood_for[at];
+            let weight = member.weight * self.standings[at].weight;
+            let sums = &mut sums[cohort.own_cell(at)];
             self.events.predict(at, member.arm, &mut correction);
             sums.iter_mut()
                 .zip(&correction.lasting)
@@ -235,7 +214,9 @@ impl<'a> Walker<'a> {
     pub(super) fn walk(&self, at: usize, walk: &mut Walk) {
         let arm = self.cohort().members[at].arm;
         let stint = &self.events.stints[at];
-        let Standing { population, weight, stood_for } = self.standings[at];
+        let Standing { population, weight } = self.standings[at];
+        let stood_for = self.stood_for[at];
+        let usual = &self.usual[self.cohort().own_cell(at)];
         walk.predicted.iter_mut().enumerate().for_each(|(arm, path)| self.events.predict(at, arm, path));
         self.observe(at, stint.steps.end, &mut walk.relative);
         let Path { incidence, lasting } = &walk.predicted[arm];
@@ -244,7 +225,7 @@ impl<'a> Walker<'a> {
             if stint.steps.contains(&step) {
                 let ending = stint.ending.filter(|_| step + 1 == stint.steps.end && stint.has_an_event());
                 let Observed { relative, waiting } = walk.relative[step];
-                let inverse = (self.usual[arm][step] * bounded(relative)).recip();
+                let inverse = (usual[step] * bounded(relative)).recip();
                 // dM / S, written so that it stays exact where the step leaves nobody.
                 let surprise =
                     inverse * if ending.is_some() { 1.0 } else { -of_any } / lasting[step].max(LEAST_LASTING);

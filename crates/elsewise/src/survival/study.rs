@@ -2,19 +2,20 @@
 
 use super::coverage::Coverage;
 use super::curves::{self, Curves};
+use super::events::Events;
 use super::follow_up::{FollowUp, Stay};
-use super::functional::{self, Functional, Linear};
+use super::functional::{self, Functional, Linear, Reading};
 use super::hazard::{Cohort, Evidence};
-use super::hazard_ratio::{HazardRatio, proportionality};
-use super::means::{ArmPath, MeanPaths};
-use super::paths::{Events, Standing, Walker};
+use super::hazard_ratio::{self, proportionality};
+use super::means::MeanPaths;
+use super::paths::{Standing, Walker};
 use super::question::Asked;
 use crate::arms::{
     ColumnScores, Conclusion, Doubts, Learner, Ledger, Outcome, Placed, Sample, Target, Treatments, Trial,
 };
 use crate::average::AverageEffect;
 use crate::data::settle_roles;
-use crate::diagnostic::{Check, CheckName};
+use crate::diagnostic::CheckName;
 use crate::error::Result;
 use crate::notes::{NoteKind, Notes};
 use crate::nuisance::Learned;
@@ -93,7 +94,6 @@ impl Analysis<'_> {
         let standing = |at: usize, population: f64, weight: f64| Standing {
             population: if stays[at].is_later { 0.0 } else { population },
             weight: if stays[at].exit.is_nan() { 0.0 } else { weight },
-            stood_for: stood_for[at],
         };
         let is_complete = stays.iter().all(|stay| !stay.exit.is_nan());
         if trial.is_unadjusted()
@@ -126,57 +126,22 @@ impl Analysis<'_> {
         Ok((standings.collect(), learner.doubts(trial, groundwork, runtime)?))
     }
 
-    /// For each contrast, a column for all units and one for each grouping. Those of the trends follow.
-    fn hazard_ratios<'p>(
-        trial: &Trial,
-        placed: &'p Placed,
-        paths: &MeanPaths,
-        doubts: &mut Doubts,
-    ) -> Vec<Functional<'p>> {
-        let nothing = || vec![Linear::default(); trial.treatments.count()];
-        let mut levels = Vec::new();
-        let mut trends = Vec::new();
-        for (contrast, &arms) in trial.treatments.contrasts.iter().enumerate() {
-            let mut fit = |paths: &[ArmPath], book: Option<(usize, String)>| {
-                let fitted = HazardRatio::fit(paths, arms);
-                let text = "the arms' events are too few, or too far apart in time, for a hazard ratio: compare the chances `at` some time";
-                doubts
-                    .at((contrast, book))
-                    .checks
-                    .extend(fitted.is_none().then(|| Check::failed(CheckName::SampleSize, text)));
-                fitted
-            };
-            let overall = fit(&paths.all, None);
-            levels.push(Functional::Hazards(overall.as_ref().map_or_else(nothing, HazardRatio::level)));
-            trends.push(Functional::Hazards(overall.as_ref().map_or_else(nothing, HazardRatio::trend)));
-            for (grouping, (groups, paths)) in placed.groups.iter().zip(&paths.groups).enumerate() {
-                let of_group = |(group, paths): (&String, &Vec<ArmPath>)| {
-                    (
-                        group.clone(),
-                        fit(paths, Some((grouping, group.clone())))
-                            .as_ref()
-                            .map_or_else(nothing, HazardRatio::level),
-                    )
-                };
-                levels.push(Functional::HazardsIn(groups, paths.iter().map(of_group).collect()));
-            }
-        }
-        levels.extend(trends);
-        levels
-    }
-
     /// A ledger of the first columns with their groups, one of the rest with none, and the first members' first scores.
     fn ledgers(
         &self,
-        walker: &Walker,
+        paths: &[MeanPaths],
         placed: &Placed,
         stays: &[Stay],
-        columns: &[Functional],
+        columns: &[Reading],
         first: usize,
     ) -> Result<([Ledger; 2], ColumnScores)> {
         let members = &placed.members;
-        let ledger = |columns: &[Functional], groupings| {
-            Ledger::new(columns.iter().map(Functional::scale).collect(), walker.cohort().arms, groupings)
+        let ledger = |columns: &[Reading], groupings| {
+            Ledger::new(
+                columns.iter().map(|column| column.functional.scale()).collect(),
+                paths[0].walker.cohort().arms,
+                groupings,
+            )
         };
         let mut ledgers = [ledger(&columns[..first], placed.groups.len())?, ledger(&columns[first..], 0)?];
         let mut leading = ColumnScores::default();
@@ -187,7 +152,7 @@ impl Analysis<'_> {
         );
         for batches in batches.chunks(BATCHES_AT_ONCE) {
             let scored = self.call.runtime.map(batches, |batch| {
-                Ok(functional::scores(walker, batch.clone(), columns, |at| stays[at].exit.is_nan()))
+                Ok(functional::scores(paths, batch.clone(), columns, |at| stays[at].exit.is_nan()))
             })?;
             for (batch, scores) in batches.iter().zip(scored) {
                 ledgers[0].add(&members[batch.clone()], &scores[..first], &placed.groups)?;
@@ -214,42 +179,53 @@ impl Analysis<'_> {
         let is_adjusted = !trial.is_unadjusted() && roles.evidence.iter().flatten().next().is_some();
         let evidence =
             is_adjusted.then(|| Evidence::new(self.groundwork, treatments, members, runtime)).transpose()?;
-        let cohort =
-            Cohort { members, arms: treatments.count(), steps: clock.len(), evidence: evidence.as_ref() };
+        let cohort = Cohort {
+            members,
+            arms: treatments.count(),
+            steps: clock.len(),
+            evidence: evidence.as_ref(),
+            groups: None,
+        };
         let events = Events::fit(cohort, &stints)?;
         let (standings, mut doubts) = self.standings(trial, &placed, &stays, &events.stood_for())?;
-        let walker = Walker::new(events, standings, stays.iter().any(|stay| stay.is_later))?;
-        let groups = if self.asked.time().is_some() { &[] } else { &placed.groups[..] };
-        let paths = MeanPaths::new(&walker, groups, runtime)?;
+        let walker = Walker::new(events, &standings, stays.iter().any(|stay| stay.is_later))?;
+        let mut paths = vec![MeanPaths::new(walker, runtime)?];
+        for groups in &placed.groups {
+            paths.push(MeanPaths::new(paths[0].walker.within(Some(groups))?, runtime)?);
+        }
 
         let chance = |time: f64| Functional::Chance {
             steps: clock.steps_by(time),
             is_of_the_cause: roles.cause.is_some(),
         };
+        let in_each = |functional: &dyn Fn() -> Functional| {
+            Vec::from_iter((0..paths.len()).map(|paths| Reading { functional: functional(), paths }))
+        };
         let mut columns = match self.asked {
-            Asked::Chance(time) => vec![chance(time)],
+            Asked::Chance(time) => in_each(&|| chance(time)),
             Asked::RestrictedMean(horizon) => {
-                vec![Functional::RestrictedMean(Linear::restricted_mean(&clock, horizon))]
+                in_each(&|| Functional::RestrictedMean(Linear::restricted_mean(&clock, horizon)))
             }
-            Asked::HazardRatio(_) => Self::hazard_ratios(trial, &placed, &paths, &mut doubts),
+            Asked::HazardRatio(_) => hazard_ratio::readings(treatments, &paths, &mut doubts),
         };
         let first = columns.len();
-        columns.extend(times.iter().filter(|_| has_curves).map(|&time| chance(time)));
-        let ([ledger, of_curves], leading) = self.ledgers(&walker, &placed, &stays, &columns, first)?;
+        columns.extend(
+            times.iter().filter(|_| has_curves).map(|&time| Reading { functional: chance(time), paths: 0 }),
+        );
+        let ([ledger, of_curves], leading) = self.ledgers(&paths, &placed, &stays, &columns, first)?;
         doubts.of_groupings = trial.hindsight(&placed, &leading);
 
         let per_contrast = 1 + placed.groups.len();
         let mut may_draw = has_curves && !times.is_empty();
         let coverage = |time: f64| Coverage {
             treatments,
-            placed: &placed,
             stays: &stays,
-            paths: &paths.all,
+            paths: &paths,
             time,
             steps: clock.steps_by(time),
         };
         match self.asked.time() {
-            Some(time) => doubts.merge(&coverage(time).doubts(&walker)),
+            Some(time) => doubts.merge(&coverage(time).doubts()),
             None => {
                 let terms = ledger.terms();
                 for (contrast, &arms) in treatments.contrasts.iter().enumerate() {
@@ -258,13 +234,13 @@ impl Analysis<'_> {
                     doubts.add_to_contrast(contrast, &proportionality(&terms, columns, arms));
                 }
                 // A hazard ratio asks less of follow-up than its curves do.
-                may_draw = may_draw && !coverage(times[0]).doubts(&walker).object_to_all_units();
+                may_draw = may_draw && !coverage(times[0]).doubts().object_to_all_units();
             }
         }
         let is_of_hazards = self.asked.time().is_none();
         let target = move |contrast: usize, grouping: Option<usize>| match is_of_hazards {
             true => Target::LogHazards(contrast * per_contrast + grouping.map_or(0, |grouping| 1 + grouping)),
-            false => Target::Mean(0),
+            false => Target::Mean(grouping.map_or(0, |grouping| 1 + grouping)),
         };
         let conclusion = Conclusion {
             trial,
@@ -298,7 +274,7 @@ impl Analysis<'_> {
             study.survival = treatments
                 .compared()
                 .into_iter()
-                .map(|arm| curves.of_arm(arm, treatments.label(arm), &paths.all[arm]))
+                .map(|arm| curves.of_arm(arm, treatments.label(arm), &paths[0].groups[0][arm]))
                 .collect();
         }
         Ok(study)
