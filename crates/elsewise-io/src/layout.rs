@@ -47,8 +47,8 @@ impl std::fmt::Display for Place {
 impl Layout {
     pub fn find(source: &mut Source, options: &ReadOptions, notes: &mut Notes) -> Result<Self> {
         let (footer, short_rows) = (options.footer, options.short_rows);
-        if let Source::Columnar(table) = source {
-            let names = table.names().map(|name| tidy(name)).collect();
+        if let Some(names) = source.stated_names() {
+            let names = names.into_iter().map(|name| tidy(name)).collect();
             return Ok(Self {
                 names,
                 first_rows: Vec::new(),

@@ -33,8 +33,8 @@ pub struct TableFile {
 }
 
 impl TableFile {
-    /// Opens CSV or TSV (plain or gzipped), xlsx, Parquet or Arrow, whatever its name, or a folder of the last
-    /// two. `-` is standard input.
+    /// Opens CSV or TSV (plain or gzipped), xlsx, a file of Stata, SPSS or SAS, Parquet or Arrow, whatever its
+    /// name, or a folder of the last two. `-` is standard input.
     pub fn open(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
         let path = path.as_ref();
         if path == Path::new("-") {
@@ -46,7 +46,7 @@ impl TableFile {
         }
         let file = File::open(path).map_err(|cause| in_file(&name, unreadable(cause)))?;
         if path.is_file() {
-            Self::from_file(name, file, options)
+            Self::from_file(name, file, Some(path), options)
         } else {
             Self::from_reader(&name, file, options)
         }
@@ -60,11 +60,11 @@ impl TableFile {
                 "{name}: cannot keep it in a temporary file ({cause}): set TMPDIR, or name a file"
             ))
         })?;
-        Self::from_file(name.into(), copy, options)
+        Self::from_file(name.into(), copy, None, options)
     }
 
-    fn from_file(name: String, file: File, options: &ReadOptions) -> Result<Self> {
-        Self::from_source(name, options, |notes| Source::open(file, options, notes))
+    fn from_file(name: String, file: File, path: Option<&Path>, options: &ReadOptions) -> Result<Self> {
+        Self::from_source(name, options, |notes| Source::open(file, path, options, notes))
     }
 
     fn from_source(
@@ -92,6 +92,14 @@ impl TableFile {
         columns.filter(|(_, position)| table.is_an_index(**position)).map(|(name, _)| name.clone()).collect()
     }
 
+    /// The name and the label of each column that has one, as the files of Stata, SPSS and SAS may.
+    pub fn labels(&self) -> Vec<(String, String)> {
+        let Source::Dataset(dataset) = &self.source else { return Vec::new() };
+        let columns = self.names.iter().zip(&self.positions);
+        let labels = columns.map(|(name, &position)| (name.clone(), dataset.label(position).to_owned()));
+        labels.filter(|(_, label)| !label.is_empty()).collect()
+    }
+
     /// The file's own spelling of a column's name. The error suggests the nearest one.
     pub fn find(&self, name: &str) -> Result<&str> {
         Ok(&self.names[self.index_of(name)?])
@@ -112,8 +120,8 @@ impl TableFile {
 
     /// Refuses a file that states too many rows to hold so many columns in memory, before any row is read.
     pub fn check_room(&self, columns: usize) -> Result<()> {
-        let Source::Columnar(table) = &self.source else { return Ok(()) };
-        let room = Room { rows: table.rows, columns, bytes_a_row: columns * size_of::<u32>() };
+        let Some(rows) = self.source.stated_rows() else { return Ok(()) };
+        let room = Room { rows, columns, bytes_a_row: columns * size_of::<u32>() };
         room.check().map_err(|error| in_file(&self.name, error))
     }
 
@@ -139,6 +147,10 @@ impl TableFile {
                     _ => kind,
                 });
             }
+        }
+        if let Source::Dataset(dataset) = &mut self.source {
+            let settled = dataset.settle(&positions, &mut kinds, &self.options, &mut self.notes);
+            settled.map_err(|error| in_file(&self.name, error))?;
         }
         let checked = self.check(&positions, kinds).map_err(|error| in_file(&self.name, error))?;
         let Self { name, source, layout, notes, .. } = self;

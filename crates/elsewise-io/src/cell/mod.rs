@@ -9,7 +9,7 @@ use std::borrow::Cow;
 
 /// A cell as its file holds it. Only true numbers have a variant of their own: workbooks and typed tables spell
 /// out their dates, booleans and whole numbers, so that every format is read by the same rules.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
 pub(crate) enum Cell<'a> {
     Empty,
     Text(&'a str),

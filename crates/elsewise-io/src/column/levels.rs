@@ -30,6 +30,11 @@ impl Levels {
         self.boolean
     }
 
+    /// Whether a text stands for one of them.
+    pub(crate) fn knows(&self, text: &str) -> bool {
+        self.label(text).is_some_and(|label| self.known.contains(&*label))
+    }
+
     /// The label that a text stands for, or none if it is a word for a missing value. A known category is
     /// itself; `Yes` and `1` are `true` if the column is boolean; `2.0` is `2` if that is known.
     pub fn label<'a>(&self, text: &'a str) -> Option<Cow<'a, str>> {

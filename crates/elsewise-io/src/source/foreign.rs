@@ -2,13 +2,11 @@
 
 use elsewise::Result;
 
+use super::dataset::Program;
 use crate::message::refuse;
 
 pub(super) const TELLING_BYTES: u64 = 512;
 
-const STATA: &str = "a Stata file: export it as CSV, or read it with pandas.read_stata";
-const SAS: &str = "a SAS file: export it as CSV, or read it with pandas.read_sas";
-const SPSS: &str = "an SPSS file: export it as CSV, or read it with pandas.read_spss";
 const R: &str = "a file of R's own: save the table with write.csv";
 
 /// Where each has which bytes, and what it is.
@@ -24,24 +22,26 @@ const SIGNS: &[(usize, &[u8], &str)] = &[
     (257, b"ustar  \0", "a tar archive: unpack it"),
     (0, b"FEA1\0", "a Feather file of version 1: save it as version 2, Parquet or CSV"),
     (0, b"SQLite format 3\0", "an SQLite database: export one table as CSV"),
-    (0, b"<stata_dta>", STATA),
-    (0, b"\x72\x02\x01\0", STATA),
-    (0, b"\x73\x02\x01\0", STATA),
-    (12, b"\xc2\xea\x81\x60", SAS),
-    (0, b"HEADER RECORD*******LIB", SAS),
-    (0, b"$FL2@(#)", SPSS),
-    (0, b"$FL3@(#)", SPSS),
+    (12, b"\xc2\xea\x81\x63", "a SAS catalog of formats: name the .sas7bdat file that holds the table"),
+    (0, b"**COMPRESSED** **COMPRESSED**", "a file of SAS's PROC CPORT: save the table as .sas7bdat or CSV"),
+    (8, b"ENCRYPTEDSAV", "an encrypted SPSS file: save it with no password"),
     (0, b"X\n\0\0\0", R),
     (0, b"RDX2\n", R),
     (0, b"RDX3\n", R),
 ];
 
-/// `start` is the file's, or that of what its gzip holds.
+/// `start` is that of a file that is no dataset, or that of what its gzip holds.
 pub(super) fn check(start: &[u8]) -> Result<()> {
     if let Some((.., what)) =
         SIGNS.iter().find(|(at, sign, _)| start.get(*at..).is_some_and(|rest| rest.starts_with(sign)))
     {
         refuse!("it is {what}");
+    }
+    if let Some(program) = Program::of(start) {
+        refuse!(
+            "the {} file is packed with gzip: unpack it, or pipe it in and name the table '-'",
+            program.name()
+        );
     }
     let marks = Vec::from_iter(start.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).take(2));
     if matches!(marks[..], [b'{', b'"'] | [b'[', b'{']) {

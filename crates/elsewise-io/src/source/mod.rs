@@ -1,6 +1,7 @@
 //! Where rows come from: the format of a file, told by its content, and a scan of its rows.
 
 mod columnar;
+mod dataset;
 mod delimited;
 mod features;
 mod foreign;
@@ -17,6 +18,7 @@ use std::path::Path;
 use elsewise::{Error, Notes, Result};
 
 use self::columnar::{Columnar, Format};
+use self::dataset::{Dataset, Program};
 pub(crate) use self::row::{Row, Visitor, unpadded};
 use self::{delimited::Delimited, text::Text, xlsx::Sheet};
 use crate::message::{damaged, refuse};
@@ -27,12 +29,17 @@ pub(crate) enum Source {
     Delimited(Delimited),
     Sheet(Box<Sheet>),
     Columnar(Columnar),
+    Dataset(Dataset),
 }
 
 impl Source {
-    pub fn open(file: File, options: &ReadOptions, notes: &mut Notes) -> Result<Self> {
+    /// A stream has no `path`.
+    pub fn open(file: File, path: Option<&Path>, options: &ReadOptions, notes: &mut Notes) -> Result<Self> {
         let mut magic = Vec::new();
         rewound(&file)?.take(foreign::TELLING_BYTES).read_to_end(&mut magic).map_err(unreadable)?;
+        if let Some(program) = Program::of(&magic) {
+            return Dataset::open(program, file, path, options, notes).map(Self::Dataset);
+        }
         foreign::check(&magic)?;
         Ok(match magic.as_slice() {
             [b'P', b'K', 3, 4, ..] => {
@@ -51,12 +58,30 @@ impl Source {
         Columnar::folder(path, notes).map(Self::Columnar)
     }
 
+    /// The names of the columns, if the format keeps them apart from the rows.
+    pub fn stated_names(&self) -> Option<Vec<&String>> {
+        match self {
+            Self::Columnar(table) => Some(table.names().collect()),
+            Self::Dataset(dataset) => Some(dataset.names().collect()),
+            Self::Delimited(_) | Self::Sheet(_) => None,
+        }
+    }
+
+    pub fn stated_rows(&self) -> Option<u64> {
+        match self {
+            Self::Columnar(table) => Some(table.rows),
+            Self::Dataset(dataset) => dataset.stated_rows(),
+            Self::Delimited(_) | Self::Sheet(_) => None,
+        }
+    }
+
     /// Visits the rows in order. Columns that are not `wanted` may be left empty.
     pub fn scan(&mut self, wanted: &[usize], visit: &mut Visitor) -> Result<()> {
         match self {
             Self::Delimited(text) => text.scan(visit),
             Self::Sheet(sheet) => sheet.scan(visit),
             Self::Columnar(table) => table.scan(wanted, visit),
+            Self::Dataset(dataset) => dataset.scan(wanted, visit),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use elsewise::Result;
 
 use crate::cell::{Cell, formula};
-use crate::limits::{CELL_BYTES, MIB};
+use crate::limits::{CELL_BYTES, MIB, ROW_BYTES};
 use crate::message::refuse;
 
 /// Takes rows one by one, and says whether to go on. It may swap the row for another.
@@ -76,6 +76,18 @@ impl Row {
 
     pub fn bytes(&self) -> usize {
         self.text.len() + self.slots.len()
+    }
+
+    /// For a typed table, whose lines are its rows.
+    pub fn check_size(&self) -> Result<()> {
+        if self.bytes() > ROW_BYTES {
+            refuse!(
+                "row {} holds more than {} MiB, which is the limit: leave out its long texts",
+                self.line,
+                ROW_BYTES / MIB
+            );
+        }
+        Ok(())
     }
 
     pub fn cell(&self, column: usize) -> Cell<'_> {

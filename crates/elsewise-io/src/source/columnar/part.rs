@@ -12,7 +12,6 @@ use super::parquet::{self, Parquet};
 use super::{Batches, Column};
 use crate::cell::Cell;
 use crate::column::changed;
-use crate::limits;
 use crate::message::{damaged, quoted, refuse};
 use crate::source::{Row, Visitor, guarded, unreadable};
 use crate::typed::{Asked, Declared, Decoder, FrameDescription, Meaning, RangeIndex};
@@ -192,12 +191,7 @@ impl Part {
                             row.set(*position, Cell::Text(itoa::Buffer::new().format(range.at(done))))
                         }
                     }?;
-                    if row.bytes() > limits::ROW_BYTES {
-                        refuse!(
-                            "row {line} holds more than {} MiB, which is the limit: leave out its long texts",
-                            limits::ROW_BYTES / limits::MIB
-                        );
-                    }
+                    row.check_size()?;
                 }
                 done += 1;
                 if done > self.rows {
