@@ -21,6 +21,7 @@ fn other_formats_are_named_even_inside_gzip() {
         (b"<stata_dta><header><release>118", "Stata"),
         (b"$FL2@(#) IBM SPSS STATISTICS", "SPSS"),
         (b"HEADER RECORD*******LIBRARY HEADER RECORD", "SAS"),
+        (b"**COMPRESSED** **COMPRESSED** **COMPRESSED**", "CPORT"),
         (b"[\n  {\n    \"x\": 1\n  }\n]", "JSON"),
     ] {
         assert_refused(select(bytes, &ReadOptions::default()), &[name]);

@@ -2,6 +2,8 @@
 
 mod atomic;
 mod columns;
+mod damaged_datasets;
+mod datasets;
 mod dialects;
 mod foreign;
 mod properties;
