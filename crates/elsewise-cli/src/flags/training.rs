@@ -20,7 +20,7 @@ pub fn hiding(names: &'static [&str]) -> impl FnMut(Arg) -> Arg {
 
 #[derive(Args)]
 pub struct TrainingTable {
-    /// One row for each unit: CSV, TSV, xlsx, Parquet, Feather, or a partitioned folder. `-` is standard input
+    /// One row for each unit: CSV, TSV, xlsx, Parquet, Feather, Stata, SPSS, SAS, or a partitioned folder. `-` is standard input
     #[arg(value_name = "TABLE", help_heading = None)]
     pub table: PathBuf,
     #[command(flatten)]

@@ -17,7 +17,7 @@ pub struct ModelAndTable {
     /// A model file written by `fit`
     #[arg(value_name = "MODEL", help_heading = None)]
     pub model: PathBuf,
-    /// One row for each unit: CSV, TSV, xlsx, Parquet, Feather, or a partitioned folder. `-` is standard input
+    /// One row for each unit: CSV, TSV, xlsx, Parquet, Feather, Stata, SPSS, SAS, or a partitioned folder. `-` is standard input
     #[arg(value_name = "TABLE", help_heading = None)]
     pub table: PathBuf,
     /// Samples of a unit state that the model cannot integrate exactly [default: the model's]
