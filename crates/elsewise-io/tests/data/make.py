@@ -1,6 +1,7 @@
 """Writes the workbooks and the Parquet, Stata, SPSS and SAS files beside it, as other programs write them.
 
-apt install libreadstat1 && pip install pandas pyarrow openpyxl duckdb fastparquet pyreadstat && python make.py
+apt install libreadstat1
+pip install pandas pyarrow openpyxl duckdb fastparquet pyreadstat && python make.py
 """
 
 import struct
