@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use elsewise::internal::Response;
-use elsewise::{Error, Model, Notes, Result, StudyModel};
+use elsewise::{Error, Model, Notes, Result, SavedPolicy, StudyModel};
 use elsewise_io::{AtomicFile, write_standard_output};
 use serde::Serialize;
 
@@ -35,6 +35,14 @@ pub fn read_model(path: &Path) -> Result<Stored> {
         None => Model::from_bytes(&bytes).map(Stored::Units),
     };
     model_bytes(path).map_err(unreadable).and_then(opened).map_err(about(path.display()))
+}
+
+pub fn read_policy(path: &Path) -> Result<SavedPolicy> {
+    let unreadable = |cause| {
+        Error::Input(format!("cannot read it ({cause}): give a file written by `elsewise policy --save`"))
+    };
+    let bytes = model_bytes(path).map_err(unreadable);
+    bytes.and_then(|bytes| SavedPolicy::from_bytes(&bytes)).map_err(about(path.display()))
 }
 
 /// A file whose start already rules it out, such as a huge table in the model's place, is read no further.

@@ -6,6 +6,7 @@
 
 #![doc(hidden)]
 
+mod charts;
 mod commands;
 mod console;
 mod files;

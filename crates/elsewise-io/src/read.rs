@@ -153,8 +153,9 @@ impl TableFile {
             settled.map_err(|error| in_file(&self.name, error))?;
         }
         let checked = self.check(&positions, kinds).map_err(|error| in_file(&self.name, error))?;
+        let labels = self.labels();
         let Self { name, source, layout, notes, .. } = self;
-        Ok(Selection { name, source, layout, notes, positions, checked, is_decoded: false })
+        Ok(Selection { name, source, layout, notes, labels, positions, checked, is_decoded: false })
     }
 
     /// Which of these columns are stored as plain numbers, if some are and the others can be read in batches beside them. A

@@ -17,6 +17,7 @@ pub struct Selection {
     pub(crate) source: Source,
     pub(crate) layout: Layout,
     pub(crate) notes: Notes,
+    pub(crate) labels: Vec<(String, String)>,
     pub(crate) positions: Vec<usize>,
     pub(crate) checked: Checked,
     /// Whether a pass has shown that every batch can be decoded.
@@ -110,6 +111,11 @@ impl Selection {
     /// The names of the selected columns.
     pub fn names(&self) -> Vec<String> {
         self.positions.iter().map(|&position| self.layout.names[position].clone()).collect()
+    }
+
+    /// As [`TableFile::labels`](crate::TableFile::labels) gives them.
+    pub fn labels(&self) -> &[(String, String)] {
+        &self.labels
     }
 
     /// The number of rows, which is at least 1.

@@ -10,6 +10,7 @@ mod laws;
 mod model;
 mod notes;
 mod parts;
+mod policy;
 mod questions;
 mod reading;
 mod request;
@@ -40,9 +41,10 @@ mod _native {
         model::{Model, write_file},
         notes::notes,
         parts::{OverParts, merge_sums},
+        policy::SavedPolicy,
         questions::Questions,
         reading::Reader,
-        request::options,
+        request::{charts, options},
         scorecard::{Scorecard, estimate, merge_part_sums, power, sampled_rows},
         study::StudyModel,
         units::Units,

@@ -120,9 +120,11 @@ impl Model {
         options: &str,
         threads: Option<usize>,
     ) -> PyResult<Report> {
-        let brief = request::read(Command::Analyze, options)?.brief().map_err(raised)?;
-        let analysis =
-            Analysis::from(run(py, threads, |runtime| Findings::new(&self.0, &table.0, &brief, runtime))?);
+        let request = request::read(Command::Analyze, options)?;
+        let brief = request.brief().map_err(raised)?;
+        let wording = request::wording(&request, table)?;
+        let findings = run(py, threads, |runtime| Findings::new(&self.0, &table.0, &brief, runtime))?;
+        let analysis = Analysis::new(findings, wording);
         json::report(&analysis, analysis.html())
     }
 

@@ -1,10 +1,11 @@
 //! Requests in, and responses out.
 
 use clap::Args;
-use elsewise::internal::{Command, Request, Response};
+use elsewise::internal::{Command, Request, Response, Wording};
+use elsewise_report::chart::ChartFile;
 use pyo3::prelude::*;
 
-use crate::columns::{Named, named};
+use crate::columns::{Named, Table, named};
 use crate::json::{self, Document};
 use crate::notes::{Told, told, with_parameters};
 use crate::work::raised;
@@ -19,6 +20,16 @@ pub fn command(name: &str) -> PyResult<Command> {
 /// From the JSON of a command's options.
 pub fn read(command: Command, options: &str) -> PyResult<Request> {
     Request::from_json(command, options).map_err(raised)
+}
+
+pub fn wording(request: &Request, table: &Table) -> PyResult<Wording> {
+    request.wording.wording(table.0.names(), &[]).map_err(raised)
+}
+
+/// The name and the SVG of each chart of a report.
+#[pyfunction]
+pub fn charts(page: &str) -> Vec<(String, String)> {
+    ChartFile::of_a_page(page).into_iter().map(|chart| (chart.name, chart.svg)).collect()
 }
 
 pub fn responded(py: Python<'_>, Response { json, text, table, notes }: Response) -> PyResult<Responded<'_>> {

@@ -1,6 +1,6 @@
 //! Studies with no model: of a table that is here, or of one whose parts are read elsewhere. Sums travel as bytes.
 
-use elsewise::internal::{self, Command, PartSums, Response, Sampling, Survey};
+use elsewise::internal::{self, Command, PartSums, Response, Sampling, Survey, Wording};
 use elsewise::{Planning, Roles, Settings, Study};
 use elsewise_report::StudyReport;
 use pyo3::prelude::*;
@@ -17,10 +17,10 @@ use crate::work::{raised, run};
 /// A study with its averages, its report, and its first table if it has one.
 type Studied<'py> = (Responded<'py>, Report, Option<Named<'py>>);
 
-fn studied(py: Python<'_>, study: Study) -> PyResult<Studied<'_>> {
+fn studied(py: Python<'_>, study: Study, wording: Wording) -> PyResult<Studied<'_>> {
     let response = responded(py, Response::of_a_study(&study).map_err(raised)?)?;
     let table_one = study.table_one().ok().map(|table| named(py, &table)).transpose()?;
-    let report = StudyReport::from(study);
+    let report = StudyReport::new(study, wording);
     Ok((response, json::report(&report, report.html())?, table_one))
 }
 
@@ -35,11 +35,12 @@ pub fn estimate<'py>(
 ) -> PyResult<Studied<'py>> {
     let roles: Roles = json::read(roles)?;
     let settings: Settings = json::read(settings)?;
-    let estimation = request::read(Command::Estimate, options)?.estimation;
-    studied(
-        py,
-        run(py, threads, |runtime| elsewise::estimate(&table.0, &roles, &settings, &estimation, runtime))?,
-    )
+    let request = request::read(Command::Estimate, options)?;
+    let wording = request::wording(&request, table)?;
+    let study = run(py, threads, |runtime| {
+        elsewise::estimate(&table.0, &roles, &settings, &request.estimation, runtime)
+    })?;
+    studied(py, study, wording)
 }
 
 #[pyfunction]
@@ -79,6 +80,7 @@ pub struct Scorecard {
     plan: internal::Scorecard,
     /// How the sample was read, which every part must follow.
     reading: elsewise::StudyModel,
+    wording: Wording,
     threads: Option<usize>,
 }
 
@@ -97,7 +99,9 @@ impl Scorecard {
     ) -> PyResult<Option<Self>> {
         let roles: Roles = json::read(roles)?;
         let settings: Settings = json::read(settings)?;
-        let estimation = request::read(Command::Estimate, options)?.estimation;
+        let request = request::read(Command::Estimate, options)?;
+        let wording = request::wording(&request, sample)?;
+        let estimation = request.estimation;
         let reading = elsewise::StudyModel::reading(&sample.0, &roles);
         let plan = run(py, threads, |runtime| {
             internal::plan_in_parts(
@@ -109,7 +113,7 @@ impl Scorecard {
                 runtime,
             )
         })?;
-        Ok(plan.map(|plan| Self { plan, reading, threads }))
+        Ok(plan.map(|plan| Self { plan, reading, wording, threads }))
     }
 
     fn reading(&self) -> StudyModel {
@@ -139,6 +143,6 @@ impl Scorecard {
     fn finish<'py>(&self, py: Python<'py>, sums: &[u8], survey: Option<&[u8]>) -> PyResult<Studied<'py>> {
         let sums = read(sums)?;
         let survey = survey.map(read).transpose()?;
-        studied(py, run(py, Some(1), |_| self.plan.finish(sums, survey))?)
+        studied(py, run(py, Some(1), |_| self.plan.finish(sums, survey))?, self.wording.clone())
     }
 }

@@ -101,9 +101,9 @@ impl StudyModel {
     ) -> PyResult<Report> {
         let request = request::read(Command::Analyze, options)?;
         request.check_for_a_study(Command::Analyze).map_err(raised)?;
-        let report = StudyReport::from(run(py, threads, |runtime| {
-            self.0.study(&table.0, &request.estimation, runtime)
-        })?);
+        let wording = request::wording(&request, table)?;
+        let study = run(py, threads, |runtime| self.0.study(&table.0, &request.estimation, runtime))?;
+        let report = StudyReport::new(study, wording);
         json::report(&report, report.html())
     }
 }

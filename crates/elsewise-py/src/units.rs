@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use elsewise::internal::{Command, Subject, Supplied, TrainingRows, find_name};
+use elsewise::internal::{Command, Response, Subject, Supplied, TrainingRows, find_name};
 use elsewise::{AverageEffect, Column, Coupling, Runtime};
 use pyo3::prelude::*;
 
@@ -12,6 +12,7 @@ use crate::json::{self, Document};
 use crate::laws::Laws;
 use crate::model::Model;
 use crate::notes::{Told, told};
+use crate::policy::SavedPolicy;
 use crate::questions::{Asked, Questions};
 use crate::request::{self, Responded, responded};
 use crate::work::{raised, run};
@@ -166,24 +167,34 @@ impl Units {
         Ok((arrays, treatments))
     }
 
-    /// Only a policy has `queries` or `scores`.
-    fn respond<'py>(
-        &self,
-        py: Python<'py>,
-        name: &str,
-        options: &str,
-        queries: Option<&Table>,
-        scores: Option<&Table>,
-    ) -> PyResult<Responded<'py>> {
+    fn respond<'py>(&self, py: Python<'py>, name: &str, options: &str) -> PyResult<Responded<'py>> {
         let command = request::command(name)?;
         let request = request::read(command, options)?;
         let table = &self.table.get().0;
-        let queries = queries.map(|queries| queries.0.clone());
-        let scores = scores.map(|scores| &scores.0);
         responded(
             py,
-            self.ask_once(py, |units| request.respond(command, Subject { units, table, queries, scores }))?,
+            self.ask_once(py, |units| {
+                request.respond(command, Subject { units, table, queries: None, scores: None })
+            })?,
         )
+    }
+
+    /// Also the policy itself, unless it is of `queries`.
+    fn policy<'py>(
+        &self,
+        py: Python<'py>,
+        options: &str,
+        queries: Option<&Table>,
+        scores: Option<&Table>,
+    ) -> PyResult<(Responded<'py>, Option<SavedPolicy>)> {
+        let request = request::read(Command::Policy, options)?;
+        let table = &self.table.get().0;
+        let queries = queries.map(|queries| queries.0.clone());
+        let scores = scores.map(|scores| &scores.0);
+        let policy =
+            self.ask_once(py, |units| request.policy_for(Subject { units, table, queries, scores }))?;
+        let saved = policy.saved().ok().map(SavedPolicy);
+        Ok((responded(py, Response::of_a_policy(policy).map_err(raised)?)?, saved))
     }
 
     fn explain<'py>(&self, py: Python<'py>) -> PyResult<(Named<'py>, Bound<'py, PyAny>)> {

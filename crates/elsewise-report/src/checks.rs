@@ -35,5 +35,9 @@ pub fn assert_is_sound(html: &str) {
     for forbidden in ["<script", "<img", "://", "url(", "@import", "width=\"-", "height=\"-"] {
         assert!(!html.contains(forbidden), "the page has {forbidden}");
     }
-    assert_has_only_numbers(html);
+    let outside_links = html.split("base64,").map(|part| part.split_once('"').map_or(part, |(_, rest)| rest));
+    outside_links.for_each(assert_has_only_numbers);
+    let charts = crate::chart::ChartFile::of_a_page(html);
+    assert_eq!(charts.len(), html.matches("class=\"chart\"").count());
+    charts.iter().for_each(|chart| assert_has_only_numbers(&chart.svg));
 }

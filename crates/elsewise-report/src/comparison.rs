@@ -4,7 +4,7 @@ use elsewise::internal::level_in_words;
 use elsewise::{Comparison, Finding, Lead, Roles, Standing};
 use maud::{Markup, html};
 
-use crate::chart::{Axis, Mark, Strip, Strips, Tone, legend};
+use crate::chart::{Axis, Mark, Strip, Strips, Tone};
 use crate::number::{Digits, count, counted, fine_percent};
 use crate::page::{bullets, document, key_figures, section, table};
 
@@ -83,8 +83,8 @@ fn ranking(models: &[Standing], level: f64) -> Markup {
             "The negative log-likelihood (NLL) judges a whole predicted distribution. Each gap is paired by row, "
             "and a model whose " (interval) " reaches zero cannot be told from the best."
         }
-        (legend(&[(Tone::Unit, "the best, or tied with it"), (Tone::Muted, "clearly behind")]))
-        (Strips::new("NLL behind the best, in nats a row", &["Model", "Behind", &interval], Some(0.0), rows))
+        (Strips::new("NLL behind the best, in nats a row", &["Model", "Behind", &interval], Some(0.0), rows)
+            .keyed(&[(Tone::Unit, "the best, or tied with it"), (Tone::Muted, "clearly behind")]))
     }
 }
 
@@ -117,7 +117,7 @@ fn coverage(models: &[Standing]) -> Markup {
             "A 90% interval should hold 90% of held-out outcomes. Left of the line, a model is too sure; "
             "right of it, its intervals are wider than they need be."
         }
-        (Strips { axis, ..strips }.in_hundredths(Some("%")))
+        (strips.along(axis).in_hundredths(Some("%")))
     }
 }
 

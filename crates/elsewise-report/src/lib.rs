@@ -10,9 +10,11 @@
 #![allow(missing_docs)]
 
 mod analysis;
+mod brief;
 pub mod chart;
 pub mod checks;
 mod comparison;
+mod labels;
 pub mod number;
 pub mod page;
 mod study;

@@ -8,11 +8,11 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src dat
 
 /// A whole page, with the finding as its heading. `subject` says what it is about.
 pub fn document(subject: &str, finding: &str, body: &Markup) -> String {
-    headed(subject, &html! { h1 { (finding) } }, body)
+    headed(subject, None, &html! { h1 { (finding) } }, body)
 }
 
-/// The same under any heading.
-pub fn headed(subject: &str, heading: &Markup, body: &Markup) -> String {
+/// The same under any heading, and any title of the user's.
+pub fn headed(subject: &str, title: Option<&str>, heading: &Markup, body: &Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -21,12 +21,12 @@ pub fn headed(subject: &str, heading: &Markup, body: &Markup) -> String {
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content=(POLICY);
                 link rel="icon" href="data:,";
-                title { (subject) " · elsewise" }
+                title { (title.unwrap_or(subject)) " · elsewise" }
                 style { (PreEscaped(include_str!("style.css"))) }
             }
             body {
                 main {
-                    header { p.subject { b { "elsewise" } " " (subject) } (heading) }
+                    header { p.subject { b { "elsewise" } " " (subject) } @if let Some(title) = title { p.title { (title) } } (heading) }
                     (body)
                 }
                 footer { "Made by elsewise " (env!("CARGO_PKG_VERSION")) "." }

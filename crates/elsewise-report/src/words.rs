@@ -52,3 +52,8 @@ pub(crate) fn p_value_cell(p_value: Option<f64>) -> String {
     p_value
         .map_or("–".into(), |p_value| AverageEffect::p_words(p_value).replace("p = ", "").replace("p ", ""))
 }
+
+/// What a legend says of a dot on a line.
+pub(crate) fn estimate_entry(interval_name: &str) -> String {
+    format!("the estimate, with its {interval_name}")
+}

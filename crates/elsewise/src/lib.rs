@@ -120,14 +120,14 @@ pub use study::{
 };
 pub use table::{Column, Labels, Table};
 pub use targeting::{
-    Allotment, Budget, BudgetPoint, Condition, Direction, Driver, Heterogeneity, Leaf, Policy, Targeting,
-    Warrant,
+    Allotment, Assignment, Budget, BudgetPoint, Condition, Direction, Driver, Heterogeneity, Leaf, Policy,
+    SavedPolicy, Targeting, Warrant,
 };
 
 /// For the other crates of this project. Like every hidden method, these may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::api::{Averages, Command, OverParts, Request, Response, Subject};
+    pub use crate::api::{Averages, Command, OverParts, Request, Response, Subject, Wording, WordingOptions};
     pub use crate::arms::{Sampling, Survey};
     pub use crate::bridge::AverageEffects;
     pub use crate::counterfactual::{Purpose, check_quantiles};

@@ -3,10 +3,18 @@
 use crate::{Comparison, Control, Region, Report, Row, Sight};
 use maud::{Markup, html};
 
-use elsewise_report::chart::{Axis, Mark, Strip, Strips, Tone, legend};
+use elsewise_report::chart::{Axis, Mark, Strip, Strips, Tone};
 use elsewise_report::number::{count, fine_percent, percent};
 use elsewise_report::page::table;
 
+const SCORES: [(Tone, &str); 4] = [
+    (Tone::Muted, "blind"),
+    (Tone::Seen, "informed"),
+    (Tone::Unit, "the candidate, informed"),
+    (Tone::Average, "from the ex-post to the ex-ante oracle"),
+];
+const DELTAS: [(Tone, &str); 3] =
+    [(Tone::Unit, "passes"), (Tone::Warning, "fails"), (Tone::Seen, "the practical threshold")];
 const REGIONS: [(Region, &str); 3] = [
     (Region::Inside, "Inside the support"),
     (Region::Outside, "Outside the support"),
@@ -27,12 +35,6 @@ pub(super) fn between_oracles(report: &Report) -> Markup {
             "The oracles know the world's true law. The ex-ante one sees a unit's evidence, and the ex-post one its "
             "record too: no learner can do better than that. Each learner is shown blind to the record, and informed of it."
         }
-        (legend(&[
-            (Tone::Muted, "blind"),
-            (Tone::Seen, "informed"),
-            (Tone::Unit, "the candidate, informed"),
-            (Tone::Average, "from the ex-post to the ex-ante oracle"),
-        ]))
         @for (region, title) in &REGIONS[..2] { h3 { (title) } (region_chart(&charted, *region, &axis)) }
         details {
             summary { "Every score" }
@@ -65,13 +67,8 @@ fn region_chart(rows: &[&Row], region: Region, axis: &Axis) -> Markup {
         Strip::new(&row.model, marks, figures).detailed(row.role)
     };
     html! {
-        (Strips {
-            title: "CRPS; lower is better",
-            headings: &["Model", "Blind", "Informed", "90% covers"],
-            axis: axis.clone(),
-            reference: None,
-            rows: informed.iter().map(strip).collect(),
-        })
+        (Strips::new("CRPS; lower is better", &["Model", "Blind", "Informed", "90% covers"], None,
+            informed.iter().map(strip).collect()).along(axis.clone()).keyed(&SCORES))
     }
 }
 
@@ -147,16 +144,10 @@ pub(super) fn deltas(report: &Report) -> Markup {
                 " of the worlds won, and (4) a mean above its threshold. Headroom is the ex-post oracle's lead over the ex-ante one."
             }
         }
-        (legend(&[(Tone::Unit, "passes"), (Tone::Warning, "fails"), (Tone::Seen, "the practical threshold")]))
         @for against in comparisons.chunk_by(|a, b| a.rival == b.rival) {
             h3 { "Against " (against[0].rival) }
-            (Strips {
-                title: "Δ; above 0 favours the candidate",
-                headings: &["Score and region", "Mean Δ", "Lower bound", "Won", "Missed"],
-                axis: axis.clone(),
-                reference: Some(0.0),
-                rows: against.iter().map(|one| delta_strip(report, one)).collect(),
-            })
+            (Strips::new("Δ; above 0 favours the candidate", &["Score and region", "Mean Δ", "Lower bound", "Won", "Missed"], Some(0.0),
+                against.iter().map(|one| delta_strip(report, one)).collect()).along(axis.clone()).keyed(&DELTAS))
         }
     }
 }

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 use elsewise::internal::findings::{Brief, Findings};
-use elsewise::internal::{Command, check_quantiles};
+use elsewise::internal::{Command, Wording, check_quantiles};
 use elsewise::{Error, Model, Questions, Result, Roles, Settings, StudyModel, Table};
 use elsewise_report::{Analysis, StudyReport};
 
 use super::fit::fit_aloud;
+use crate::charts;
 use crate::console::Console;
 use crate::files::{about, print, rendered, start_file};
 use crate::flags::{AnswerFlags, Options, ReadFlags, TrainingTable, of};
@@ -50,18 +51,21 @@ impl Analyze {
         let Self { out, training, console, .. } = &self;
         let brief = self.request.brief()?;
         check_quantiles(&self.quantiles)?;
-        let (table, roles) = training.read(&brief.estimation.by, &self.reading, console)?;
+        let (mut selection, roles) = training.select_whole(&brief.estimation.by, &self.reading, console)?;
+        let wording = self.request.wording.wording(&selection.names(), selection.labels())?;
+        let table = console.reading(|| selection.read())?;
+        drop(selection);
         fs::create_dir_all(out)
             .map_err(|cause| Error::Input(format!("cannot make the folder {}: {cause}", out.display())))?;
-        let [model_path, answers_path, report_path] =
-            ["model", "answers.csv", "report.html"].map(|name| out.join(name));
+        let [model_path, answers_path, report_path, charts_path] =
+            ["model", "answers.csv", "report.html", "charts"].map(|name| out.join(name));
         let mut model_file = start_file(&model_path, [&training.table])?;
         let mut answers = Answers::create(&answers_path, [&training.table])?;
         let mut report_file = start_file(&report_path, [&training.table])?;
 
         let products = match roles.needs_a_study() || brief.estimation.needs_a_study() {
-            true => self.of_a_study(&table, &roles, &mut answers)?,
-            false => self.of_units(&table, &roles, &brief, &mut answers)?,
+            true => self.of_a_study(&table, &roles, wording, &mut answers)?,
+            false => self.of_units(&table, &roles, &brief, wording, &mut answers)?,
         };
 
         // All three are written before any takes its place, so a full disk leaves no mix of old and new.
@@ -70,14 +74,23 @@ impl Analyze {
         model_file.commit()?;
         report_file.commit()?;
         answers.finish(console)?;
+        charts::write_all(&charts_path, &products.page)?;
         console.tell(
             "wrote",
-            [model_path, answers_path, report_path].map(|path| path.display().to_string()).join(", "),
+            [model_path, answers_path, report_path, charts_path]
+                .map(|path| path.display().to_string())
+                .join(", "),
         );
         print(products.summary)
     }
 
-    fn of_a_study(&self, table: &Table, roles: &Roles, answers: &mut Answers) -> Result<Products> {
+    fn of_a_study(
+        &self,
+        table: &Table,
+        roles: &Roles,
+        wording: Wording,
+        answers: &mut Answers,
+    ) -> Result<Products> {
         self.request.check_for_a_study(Command::Analyze)?;
         let (estimation, levels) = (&self.request.estimation, &self.quantiles);
         let analysed = self.console.learning(|runtime| {
@@ -86,7 +99,7 @@ impl Analyze {
         let (model, study, rows) = analysed.map_err(about(self.training.name()))?;
         self.console.notes(&study.notes());
         answers.write(&rows)?;
-        let report = StudyReport::from(study);
+        let report = StudyReport::new(study, wording);
         Ok(Products {
             model: model.with_blank_words(&self.reading.blank).to_bytes()?,
             page: report.html(),
@@ -99,6 +112,7 @@ impl Analyze {
         table: &Table,
         roles: &Roles,
         brief: &Brief,
+        wording: Wording,
         answers: &mut Answers,
     ) -> Result<Products> {
         let console = &self.console;
@@ -107,7 +121,7 @@ impl Analyze {
         })?;
         console.tell("coupling", model.coupling(&brief.coupling)?);
         self.answer(&model, table, &brief.questions(&model, table)?, answers)?;
-        let analysis = Analysis::from(Findings::new(&model, table, brief, &console.estimating()?)?);
+        let analysis = Analysis::new(Findings::new(&model, table, brief, &console.estimating()?)?, wording);
         // The text has them under its headline.
         if self.json {
             console.notes(&analysis.warnings);

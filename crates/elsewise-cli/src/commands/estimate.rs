@@ -6,7 +6,9 @@ use clap::Args;
 use elsewise::internal::{Response, Sampling, estimate_in_parts};
 use elsewise::{Result, Roles, Runtime, Study, Table};
 use elsewise_io::Selection;
+use elsewise_report::StudyReport;
 
+use crate::charts::Picture;
 use crate::console::Console;
 use crate::files::about;
 use crate::flags::{Options, ReadFlags, TrainingTable, WithoutNetworks, of};
@@ -29,6 +31,9 @@ pub struct Estimate {
     /// Also write each arm's size, and its means and shares of the evidence
     #[arg(long, value_name = "FILE")]
     table_one: Option<PathBuf>,
+    /// Also draw the design's usual picture: SVG or PNG, by its ending
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
     #[command(flatten)]
     settings: Options<WithoutNetworks>,
     #[command(flatten)]
@@ -44,11 +49,20 @@ impl Estimate {
         let output = self.output.start([&training.table])?;
         let inputs = || [&training.table].into_iter().chain(self.output.file());
         let table_one = self.table_one.as_ref().map(|path| Answers::create(path, inputs())).transpose()?;
+        let picture = self
+            .plot
+            .as_ref()
+            .map(|path| Picture::start(path, inputs().chain(&self.table_one)))
+            .transpose()?;
         let (mut selection, roles) = training.select(&request.estimation.by, &self.reading, console)?;
+        let wording = request.wording.wording(&selection.names(), selection.labels())?;
         let study = self.study(&mut selection, &roles)?;
         if let Some(mut file) = table_one {
             file.write(&study.table_one()?)?;
             file.finish(console)?;
+        }
+        if let Some(picture) = picture {
+            picture.write(&StudyReport::new(study.clone(), wording).picture())?;
         }
         output.write(&Response::of_a_study(&study)?, console)
     }

@@ -2,6 +2,7 @@
 
 mod analyze;
 mod answer;
+mod assign;
 mod best;
 mod calibrate;
 mod compare;
@@ -77,6 +78,11 @@ enum Command {
     #[command(after_help = "Example:\n  \
         elsewise policy shops.model shops.csv --set price=10,25,50 --revenue price --budget 20%")]
     Policy(policy::Policy),
+    /// Give new units their actions by a saved policy
+    #[command(after_help = "Example:\n  \
+        elsewise policy shops.model shops.csv --set price=10,25 --depth 2 --save prices.policy\n  \
+        elsewise assign prices.policy shops.csv --out prices.csv")]
+    Assign(assign::Assign),
     /// Each unit's best action among the candidates, in hindsight if the table has its outcome
     #[command(after_help = "Example:\n  \
         elsewise best shops.model shops.csv --set price=10:50:5 --revenue price")]
@@ -133,6 +139,7 @@ impl Program {
             Command::Effect(command) => command.run(),
             Command::Heterogeneity(command) => command.run(),
             Command::Policy(command) => command.run(),
+            Command::Assign(command) => command.run(),
             Command::Best(command) => command.run(),
             Command::Curve(command) => command.run(),
             Command::Balance(command) => command.run(),

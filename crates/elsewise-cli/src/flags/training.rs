@@ -39,11 +39,21 @@ pub struct TrainingTable {
 impl TrainingTable {
     /// Reads the columns that have a role, and those that `by` groups the units by. Others are not even parsed.
     pub fn read(&self, by: &[String], reading: &ReadFlags, console: &Console) -> Result<(Table, Roles)> {
-        let (mut selection, roles) = self.select_if(by, reading, console, TableFile::check_room)?;
+        let (mut selection, roles) = self.select_whole(by, reading, console)?;
         Ok((console.reading(|| selection.read())?, roles))
     }
 
-    /// The same columns, checked and not yet read. They need not fit in memory.
+    /// The same columns, checked and not yet read.
+    pub fn select_whole(
+        &self,
+        by: &[String],
+        reading: &ReadFlags,
+        console: &Console,
+    ) -> Result<(Selection, Roles)> {
+        self.select_if(by, reading, console, TableFile::check_room)
+    }
+
+    /// The same, if they need not fit in memory.
     pub fn select(
         &self,
         by: &[String],

@@ -4,7 +4,6 @@ use elsewise::internal::findings::settings;
 use elsewise::{Allotment, Heterogeneity, Measured, NoteKind, Policy};
 
 use super::Analysis;
-use super::wording::SweepWording;
 use crate::number::{Digits, count, percent};
 use crate::words::capitalised;
 
@@ -13,7 +12,9 @@ pub(super) const FIFTHS: [&str; 5] = ["Lowest fifth", "Second", "Middle", "Fourt
 impl Analysis {
     /// Each test of whether units differ, after the change that it is about.
     pub(super) fn tested(&self) -> impl Iterator<Item = (String, &Heterogeneity)> {
-        self.effects().map(|(sweep, contrast)| capitalised(&sweep.change(contrast))).zip(&self.heterogeneity)
+        self.effects()
+            .map(|(sweep, contrast)| capitalised(&self.change(sweep, contrast)))
+            .zip(&self.heterogeneity)
     }
 
     pub(super) fn fifths_digits(&self, found: &Heterogeneity) -> Digits {
@@ -49,6 +50,13 @@ impl Analysis {
         format!("The aim is a {direction} {chance}{}.{other}", policy.payoff.trim_start_matches("the "))
     }
 
+    /// Whether a policy's gain would be a second figure for an average effect: it has no costs and no budget, and its choice
+    /// among the units is not shown to help.
+    pub(super) fn repeats_the_average(&self, policy: &Policy) -> bool {
+        let helps = policy.gain_over_random.is_some_and(|gain| gain.interval.0 > 0.0);
+        policy.budget.is_none() && policy.payoff == self.outcome && !helps
+    }
+
     /// What to do, which never goes beyond what the rows have shown.
     pub(super) fn recommendation(&self, policy: &Policy) -> String {
         let is_clear = |gain: Option<Measured>| gain.is_some_and(|gain| gain.interval.0 > 0.0);
@@ -68,10 +76,17 @@ impl Analysis {
             _ if !is_limited && matches && is_clear(policy.gain_over_best_single) => {
                 format!("Choose unit by unit: give {shares}.")
             }
-            _ if !is_limited && is_clear(policy.best_single_over_baseline) => format!(
-                "Give {} to {whom}. That gains {figure} a unit ({interval}), and choosing unit by unit is not shown to do better.",
-                policy.best_single
-            ),
+            _ if !is_limited && is_clear(policy.best_single_over_baseline) => {
+                // With no costs, its gain is an average effect, which has its figure already.
+                let sequel = match policy.payoff == self.outcome {
+                    true => "Choosing".into(),
+                    false => format!("That gains {figure} a unit ({interval}), and choosing"),
+                };
+                format!(
+                    "Give {} to {whom}. {sequel} unit by unit is not shown to do better.",
+                    policy.best_single
+                )
+            }
             _ if !is_clear(policy.gain_over_baseline) => self
                 .advice_of_the_averages()
                 .unwrap_or_else(|| format!("No policy is shown to do better than {baseline} for all.")),

@@ -9,8 +9,11 @@ mod wording;
 use std::ops::Deref;
 
 use elsewise::Check;
+use elsewise::internal::Wording;
 use elsewise::internal::findings::Findings;
 use serde::Serialize;
+
+use crate::labels::Labels;
 
 /// Findings with their headline. `Display` gives a summary for the terminal, and [`Self::html`] a page.
 #[derive(Debug, Clone, Serialize)]
@@ -18,12 +21,18 @@ pub struct Analysis {
     /// The finding in one sentence.
     finding: String,
     #[serde(flatten)]
+    named: Findings,
+    /// The same, under their labels.
+    #[serde(skip)]
     findings: Findings,
+    #[serde(skip)]
+    wording: Wording,
 }
 
-impl From<Findings> for Analysis {
-    fn from(findings: Findings) -> Self {
-        let unworded = Self { finding: String::new(), findings };
+impl Analysis {
+    pub fn new(named: Findings, wording: Wording) -> Self {
+        let findings = Labels(&wording).findings(named.clone());
+        let unworded = Self { finding: String::new(), named, findings, wording };
         let found = unworded.headline_sentence();
         let finding = Check::doubt_of_the_split(&unworded.checks)
             .map_or(found.clone(), |doubt| format!("{doubt} {found}"));

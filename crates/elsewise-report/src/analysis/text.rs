@@ -72,7 +72,7 @@ impl Analysis {
             method => ("Estimate", format!("{} ({method})", self.confidence(contrast))),
         };
         let heading =
-            format!("Average effect of {}, for {}", sweep.change(contrast), average.among.in_words());
+            format!("Average effect of {}, for {}", self.change(sweep, contrast), average.among.in_words());
         let mut lines = vec![paragraph(&heading)];
         lines
             .extend((!self.arms.is_empty()).then(|| labelled("Units", LONG_LABEL, &arms::sizes(&self.arms))));
@@ -104,7 +104,7 @@ impl Analysis {
         let heading = contrast
             .groups
             .first()
-            .map(|_| paragraph(&format!("{}, in groups", capitalised(&sweep.change(contrast)))));
+            .map(|_| paragraph(&format!("{}, in groups", capitalised(&self.change(sweep, contrast)))));
         heading.into_iter().chain(contrast.groups.iter().map(line)).collect()
     }
 
@@ -130,6 +130,9 @@ impl Analysis {
         let mut lines =
             vec!["What to do".into(), item(&format!("{} {}", self.recommendation(policy), self.aim(policy)))];
         lines.extend(alerts(&self.further_warnings(&policy.notes())));
+        if self.repeats_the_average(policy) {
+            return lines;
+        }
         lines.extend(self.earnings("the model's policy", policy).map(|sentence| item(&sentence)));
         if let Some(leaves) = &by_rule.rule {
             let leaves = leaves.iter();
@@ -158,7 +161,7 @@ impl Analysis {
 
     fn other_effect_lines(&self) -> Vec<String> {
         let line = |(sweep, contrast): (&Sweep, _)| {
-            let change = capitalised(&sweep.change(contrast));
+            let change = capitalised(&self.change(sweep, contrast));
             item(&format!("{change}: {}, {}", self.effect_figure(contrast), self.confidence(contrast)))
         };
         let mut lines: Vec<String> = self.effects().skip(1).map(line).collect();
@@ -211,7 +214,12 @@ impl Analysis {
             "Assumptions".into(),
             fact("Confounding", &format!("No hidden confounding is assumed. {}", self.confounding())),
         ];
-        lines.extend(self.sensitivity.iter().map(|found| fact("Sensitivity", &found.sentence())));
+        lines.extend(
+            self.sensitivity
+                .iter()
+                .filter(|_| !self.is_randomised)
+                .map(|found| fact("Sensitivity", &found.sentence())),
+        );
         lines
     }
 }

@@ -1,6 +1,7 @@
 //! The findings in plain words. The terminal and the page say the same sentences.
 
 use super::Analysis;
+use crate::labels::Labels;
 use crate::number::{Digits, counted, percent};
 use crate::words::{capitalised, interval_cell};
 use elsewise::internal::findings::{Contrast, Headline, OWN, Point, Sweep, UnitEffects, settings};
@@ -18,9 +19,6 @@ fn move_from_own(column: &str, value: &str) -> String {
 
 /// Words for a sweep and its parts.
 pub(super) trait SweepWording {
-    /// Such as `changing qsmk from 0 to 1`.
-    fn change(&self, contrast: &Contrast) -> String;
-
     /// Such as `qsmk = 1`.
     fn title(&self, point: &Point) -> String;
 
@@ -28,21 +26,6 @@ pub(super) trait SweepWording {
 }
 
 impl SweepWording for Sweep {
-    fn change(&self, contrast: &Contrast) -> String {
-        let [from, to] = self.ends(contrast).map(|point| point.label.as_str());
-        let Some(column) = &self.action else {
-            let moves: Vec<String> =
-                self.held.iter().map(|(column, value)| move_from_own(column, value)).collect();
-            return moves.join(" and ");
-        };
-        let change = if from == OWN {
-            move_from_own(column, to)
-        } else {
-            format!("changing {column} from {from} to {to}")
-        };
-        if self.held.is_empty() { change } else { format!("{change} (at {})", settings(&self.held)) }
-    }
-
     fn title(&self, point: &Point) -> String {
         self.action.as_ref().map_or(point.label.clone(), |column| format!("{column} = {}", point.label))
     }
@@ -53,6 +36,22 @@ impl SweepWording for Sweep {
 }
 
 impl Analysis {
+    /// Such as `changing qsmk from 0 to 1`.
+    pub(super) fn change(&self, sweep: &Sweep, contrast: &Contrast) -> String {
+        let [from, to] = sweep.ends(contrast).map(|point| point.label.as_str());
+        let Some(column) = &sweep.action else {
+            let moves: Vec<String> =
+                sweep.held.iter().map(|(column, value)| move_from_own(column, value)).collect();
+            return moves.join(" and ");
+        };
+        let change = if from == OWN {
+            move_from_own(column, to)
+        } else {
+            Labels(&self.wording).change(column, from, to)
+        };
+        if sweep.held.is_empty() { change } else { format!("{change} (at {})", settings(&sweep.held)) }
+    }
+
     /// The outcome, or the chance of it if it is 0 or 1.
     pub(super) fn quantity(&self) -> String {
         match self.horizon {
@@ -159,7 +158,7 @@ impl Analysis {
 
     fn finding_of(&self, sweep: &Sweep, contrast: &Contrast) -> String {
         let (change, quantity, average) =
-            (capitalised(&sweep.change(contrast)), self.quantity(), &contrast.asked);
+            (capitalised(&self.change(sweep, contrast)), self.quantity(), &contrast.asked);
         let whom = if average.among == Among::All {
             String::new()
         } else {
@@ -169,7 +168,7 @@ impl Analysis {
             let whom = average.among.in_words();
             return format!(
                 "This table cannot tell what {} does to {quantity} for {whom}.",
-                sweep.change(contrast)
+                self.change(sweep, contrast)
             );
         }
         if !contrast.is_clear() {

@@ -3,6 +3,7 @@
 use elsewise::internal::round_values;
 use maud::{Markup, html};
 
+use super::shape::Canvas;
 use crate::number::Digits;
 
 const PADDING: f64 = 0.04;
@@ -83,28 +84,26 @@ impl Axis {
         if along.is_nan() { 0.0 } else { along.clamp(0.0, 100.0) }
     }
 
-    pub(super) fn across(&self, value: f64) -> String {
-        format!("{:.2}%", self.at(value))
-    }
-
-    pub(super) fn up(&self, value: f64) -> String {
-        format!("{:.2}%", 100.0 - self.at(value))
+    /// The same from the top of an upright axis.
+    pub(super) fn down(&self, value: f64) -> f64 {
+        100.0 - self.at(value)
     }
 
     pub(super) fn longest_label(&self) -> usize {
         longest(&self.ticks)
     }
 
-    /// The labels of a horizontal axis, below the height `y`. Those near an end lean inwards.
-    pub(super) fn labels(&self, y: &str) -> Markup {
+    /// The labels of a horizontal axis, below the height `y`. On a page, those near an end lean inwards.
+    pub(super) fn labels(&self, canvas: Canvas, y: f64) -> Markup {
         let anchor = |value: f64, label: &str| match (self.at(value), label.chars().count() as f64) {
+            _ if matches!(canvas, Canvas::Fixed(..)) => "middle",
             (at, length) if at < length => "start",
             (at, length) if at > 100.0 - length => "end",
             _ => "middle",
         };
         html! {
             @for (value, label) in &self.ticks {
-                text x=(self.across(*value)) y=(y) dy="1.3em" text-anchor=(anchor(*value, label)) { (label) }
+                text x=(canvas.x(self.at(*value))) y=(canvas.y(y)) dy="16" text-anchor=(anchor(*value, label)) { (label) }
             }
         }
     }

@@ -2,7 +2,15 @@
 
 use maud::{Markup, Render, html};
 
-use super::{Axis, Tone};
+use super::file::{LINE, text_width};
+use super::legend::Legend;
+use super::shape::{Canvas, Length, Outline, Pen, Shape};
+use super::{Axis, ChartFile, Tone};
+
+/// In a file: the pixels of the axis and between columns, and the characters of a label's line.
+const FILE_WIDTH: f64 = 320.0;
+const GAP: f64 = 20.0;
+const LABEL_LINE: usize = 36;
 
 #[derive(Debug, Clone)]
 pub enum Mark {
@@ -27,13 +35,14 @@ pub struct Strip {
 
 pub struct Strips<'a> {
     /// What the axis measures.
-    pub title: &'a str,
+    title: &'a str,
     /// The heading of the labels, and then of each figure.
-    pub headings: &'a [&'a str],
+    headings: &'a [&'a str],
     pub axis: Axis,
     /// A value to draw through all rows, such as no effect.
-    pub reference: Option<f64>,
-    pub rows: Vec<Strip>,
+    reference: Option<f64>,
+    rows: Vec<Strip>,
+    legend: Legend,
 }
 
 impl Mark {
@@ -49,24 +58,27 @@ impl Mark {
         }
     }
 
-    fn draw(&self, axis: &Axis) -> Markup {
-        let width = |(low, high): (f64, f64)| format!("{:.2}%", (axis.at(high) - axis.at(low)).max(0.0));
-        html! {
-            @match self {
-                Self::Dot(tone, at) => { circle class={ (tone) " dot" } cx=(axis.across(*at)) cy="50%" r="5.5" {} }
-                Self::Interval(tone, (low, high)) => {
-                    line class={ (tone) " interval" } x1=(axis.across(*low)) x2=(axis.across(*high)) y1="50%" y2="50%" {}
-                }
-                Self::Bar(tone, ends) => {
-                    rect class={ (tone) " range" } x=(axis.across(ends.0)) width=(width(*ends)) y="50%" height="14"
-                        rx="2" transform="translate(0 -7)" {}
-                }
-                Self::Zone(tone, ends) => {
-                    rect class={ (tone) " band" } x=(axis.across(ends.0)) width=(width(*ends)) height="100%" {}
-                }
-                Self::Rule(tone, at) => {
-                    line class={ (tone) " rule" } x1=(axis.across(*at)) x2=(axis.across(*at)) y1="18%" y2="82%" {}
-                }
+    fn shape(&self, axis: &Axis) -> Shape {
+        let width = |(low, high): (f64, f64)| Length::Share(axis.at(high) - axis.at(low));
+        let middle = |value: f64| (axis.at(value), 50.0);
+        match *self {
+            Self::Dot(tone, at) => Shape::new(tone, Pen::Dot, Outline::Disc(middle(at), 5.5)),
+            Self::Interval(tone, (low, high)) => {
+                Shape::new(tone, Pen::Interval, Outline::Segment(middle(low), middle(high)))
+            }
+            Self::Bar(tone, ends) => Shape::new(
+                tone,
+                Pen::Range,
+                Outline::Block(middle(ends.0), width(ends), Length::Pixels(14.0)),
+            )
+            .shifted((0.0, -7.0)),
+            Self::Zone(tone, ends) => Shape::new(
+                tone,
+                Pen::Band,
+                Outline::Block((axis.at(ends.0), 0.0), width(ends), Length::Share(100.0)),
+            ),
+            Self::Rule(tone, at) => {
+                Shape::new(tone, Pen::Rule, Outline::Segment((axis.at(at), 18.0), (axis.at(at), 82.0)))
             }
         }
     }
@@ -91,48 +103,131 @@ impl<'a> Strips<'a> {
     /// With an axis that holds every mark and the reference.
     pub fn new(title: &'a str, headings: &'a [&'a str], reference: Option<f64>, rows: Vec<Strip>) -> Self {
         let ends = rows.iter().flat_map(|row| &row.marks).flat_map(Mark::ends);
-        Self { title, headings, axis: Axis::covering(ends.chain(reference)), reference, rows }
+        Self {
+            title,
+            headings,
+            axis: Axis::covering(ends.chain(reference)),
+            reference,
+            rows,
+            legend: Legend::default(),
+        }
+    }
+
+    pub fn along(self, axis: Axis) -> Self {
+        Self { axis, ..self }
+    }
+
+    /// Says what the colours mean. Those that no mark has are left out.
+    pub fn keyed(self, entries: &[(Tone, &str)]) -> Self {
+        Self { legend: Legend::new(entries), ..self }
     }
 
     pub fn in_hundredths(self, suffix: Option<&'static str>) -> Self {
         Self { axis: self.axis.in_hundredths(suffix), ..self }
     }
 
+    fn shapes(&self) -> Vec<Shape> {
+        self.rows.iter().flat_map(|row| &row.marks).map(|mark| mark.shape(&self.axis)).collect()
+    }
+
+    fn draw(&self, row: &Strip, canvas: Canvas) -> Markup {
+        html! {
+            @for (value, _) in &self.axis.ticks { (Shape::upright(Pen::Grid, self.axis.at(*value)).draw(canvas)) }
+            @if let Some(value) = self.reference { (Shape::upright(Pen::Base, self.axis.at(value)).draw(canvas)) }
+            @for mark in &row.marks { (mark.shape(&self.axis).draw(canvas)) }
+        }
+    }
+
     fn row(&self, row: &Strip) -> Markup {
-        let upright = |kind: &str, value: f64| {
-            let x = self.axis.across(value);
-            html! { line class=(kind) x1=(x) x2=(x) y1="0" y2="100%" {} }
-        };
         html! {
             tr {
                 th scope="row" { (row.label) @if !row.detail.is_empty() { " " small { (row.detail) } } }
-                td.strip {
-                    svg aria-hidden="true" {
-                        @for (value, _) in &self.axis.ticks { (upright("grid", *value)) }
-                        @if let Some(value) = self.reference { (upright("base", value)) }
-                        @for mark in &row.marks { (mark.draw(&self.axis)) }
-                    }
-                }
+                td.strip { svg aria-hidden="true" { (self.draw(row, Canvas::Page)) } }
                 @for (figure, heading) in row.figures.iter().zip(&self.headings[1..]) {
                     td.figure data-heading=(heading) { (figure) }
                 }
             }
         }
     }
+
+    /// Where each column of figures ends, if they begin at `start`.
+    fn column_ends(&self, start: f64) -> Vec<f64> {
+        let widths = self.headings[1..].iter().enumerate().map(|(column, heading)| {
+            let figures = self.rows.iter().filter_map(|row| row.figures.get(column));
+            figures.map(|figure| text_width(figure)).fold(text_width(heading), f64::max)
+        });
+        let ends = widths.scan(start, |end, width| {
+            *end += GAP + width;
+            Some(*end)
+        });
+        ends.collect()
+    }
+
+    fn file(&self) -> ChartFile {
+        let lines = |row: &Strip| {
+            let texts = [&row.label, &row.detail].into_iter().filter(|text| !text.is_empty());
+            Vec::from_iter(texts.flat_map(|text| textwrap::wrap(text, LABEL_LINE)).map(String::from))
+        };
+        let labels = Vec::from_iter(self.rows.iter().map(lines));
+        let left = GAP
+            + labels
+                .iter()
+                .flatten()
+                .map(|line| text_width(line))
+                .fold(text_width(self.headings[0]), f64::max);
+        let ends = self.column_ends(left + FILE_WIDTH);
+        let centre = (left + 0.5 * FILE_WIDTH).max(0.5 * text_width(self.title));
+        let width = ends
+            .last()
+            .copied()
+            .unwrap_or(left + FILE_WIDTH + GAP)
+            .max(centre + 0.5 * text_width(self.title));
+        let (legend, below_the_legend) = self.legend.in_a_file(&self.shapes(), width);
+
+        let mut top = below_the_legend + LINE;
+        let mut rows = Vec::new();
+        for (row, label) in self.rows.iter().zip(&labels) {
+            let height = LINE * (label.len().max(1) as f64 + 0.7);
+            rows.push(html! {
+                g transform={ "translate(0 " (top) ")" } {
+                    @for (line, text) in (1..).zip(label) { text y=(LINE * f64::from(line) + 2.0) { (text) } }
+                    g transform={ "translate(" (left) ")" } { (self.draw(row, Canvas::Fixed(FILE_WIDTH, height))) }
+                    @for (figure, end) in row.figures.iter().zip(&ends) { text x=(end) y=(0.5 * height + 4.5) text-anchor="end" { (figure) } }
+                }
+            });
+            top += height;
+        }
+        let bottom = top + 2.2 * LINE;
+        let body = html! {
+            (legend)
+            g font-weight="bold" transform={ "translate(0 " (below_the_legend + 12.0) ")" } {
+                text { (self.headings[0]) }
+                @for (heading, end) in self.headings[1..].iter().zip(&ends) { text x=(end) text-anchor="end" { (heading) } }
+            }
+            @for row in &rows { (row) }
+            g transform={ "translate(" (left) " " (top) ")" } { (self.axis.labels(Canvas::Fixed(FILE_WIDTH, 0.0), 0.0)) }
+            text x=(centre) y=(bottom) text-anchor="middle" { (self.title) }
+        };
+        ChartFile::new(self.title, (width, bottom), &body)
+    }
 }
 
 impl Render for Strips<'_> {
     fn render(&self) -> Markup {
         html! {
-            table.strips {
-                thead { tr { th { (self.headings[0]) } td {} @for heading in &self.headings[1..] { th.figure { (heading) } } } }
-                tbody { @for row in &self.rows { (self.row(row)) } }
-                tfoot {
-                    tr {
-                        td {}
-                        td.scale { svg width="100%" height="22" { (self.axis.labels("0")) } .axis-title.level { (self.title) } }
+            .chart {
+                (self.legend.on_a_page(&self.shapes()))
+                table.strips {
+                    thead { tr { th { (self.headings[0]) } td {} @for heading in &self.headings[1..] { th.figure { (heading) } } } }
+                    tbody { @for row in &self.rows { (self.row(row)) } }
+                    tfoot {
+                        tr {
+                            td {}
+                            td.scale { svg width="100%" height="22" { (self.axis.labels(Canvas::Page, 0.0)) } .axis-title.level { (self.title) } }
+                        }
                     }
                 }
+                (self.file().link())
             }
         }
     }

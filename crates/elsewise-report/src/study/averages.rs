@@ -8,7 +8,7 @@ use super::{StudyReport, digits_for, figure, nothing};
 use crate::chart::{Mark, Strip, Strips, Tone, measured};
 use crate::number::{Digits, count};
 use crate::page::{part, section};
-use crate::words::{capitalised, estimator_name, interval_cell, p_cell, p_value_cell};
+use crate::words::{capitalised, estimate_entry, estimator_name, interval_cell, p_cell, p_value_cell};
 
 /// Such as `1,204 vs 1,187 units`.
 fn sizes(average: &AverageEffect) -> String {
@@ -60,6 +60,9 @@ impl StudyReport {
         headings.extend(has_lifts.then_some("Lift"));
         headings.push(if in_a_family { "Adjusted p" } else { "p" });
         let strips = Strips::new(&title, &headings, Some(nothing(first)), averages.iter().map(row).collect());
+        let entry = estimate_entry(&interval);
+        let strips =
+            strips.keyed(&[(Tone::Average, &entry), (Tone::Warning, "the same, where it is for the worse")]);
         html! { (strips.in_hundredths(super::is_in_points(first).then_some(""))) }
     }
 
@@ -76,10 +79,11 @@ impl StudyReport {
             Strip::new(name, measured(estimate, effect.interval), vec![digits.signed(estimate), interval])
         };
         let headings = [heading, "Effect", &self.interval_name()];
-        html! { (Strips::new(&self.effect_title(), &headings, Some(0.0), effects.map(row).collect())) }
+        let entry = estimate_entry(headings[2]);
+        html! { (Strips::new(&self.effect_title(), &headings, Some(0.0), effects.map(row).collect()).keyed(&[(Tone::Average, &entry)])) }
     }
 
-    fn overall(&self) -> Vec<&AverageEffect> {
+    pub(super) fn overall(&self) -> Vec<&AverageEffect> {
         self.study.averages.iter().filter(|average| average.group.is_none()).collect()
     }
 
@@ -92,18 +96,22 @@ impl StudyReport {
         }
     }
 
-    /// Every outcome by every arm. Nothing, if there is only one effect.
-    pub(super) fn scorecard(&self) -> Markup {
+    /// Every outcome by every arm.
+    pub(super) fn effects(&self) -> Markup {
         let overall = self.overall();
         let has_several = self.study.outcomes().len() > 1;
-        let body = html! {
+        html! {
             @for of_outcome in overall.chunk_by(|a, b| a.outcome == b.outcome) {
                 @if has_several { h3 { (of_outcome[0].outcome) } }
-                (self.average_strips(&Vec::from_iter(of_outcome.iter().map(|&one| (one.term(), one))), true))
+                (self.average_strips(&Vec::from_iter(of_outcome.iter().map(|&one| (one.term(), one))), self.study.averages.len() > 1))
             }
-            (self.family_caption())
-        };
-        html! { @if overall.len() > 1 { (section("scorecard", "Every effect", &body)) } }
+        }
+    }
+
+    /// Nothing, if there is only one effect.
+    pub(super) fn scorecard(&self) -> Markup {
+        let body = html! { (self.effects()) (self.family_caption()) };
+        html! { @if self.overall().len() > 1 { (section("scorecard", "Every effect", &body)) } }
     }
 
     /// A forest plot for each effect. Nothing, if there are no groups.

@@ -5,9 +5,11 @@ use maud::{Markup, html};
 
 use super::instrument::tile;
 use super::{StudyReport, Tile};
-use crate::chart::{Axis, Plot, Tone, legend};
+use crate::chart::{Axis, Plot, Tone};
 use crate::number::Digits;
 use crate::page::{part, section};
+
+const BINS: (Tone, &str) = (Tone::Muted, "the mean of some rows");
 
 pub(super) fn tiles(details: &CutoffDetails) -> Vec<Tile> {
     let kind = if details.fuzzy { "fuzzy" } else { "sharp" };
@@ -23,21 +25,19 @@ fn dots(details: &CutoffDetails, height: fn(&Bin) -> f64, more: impl Iterator<It
     let mut plot = Plot::new(along, Axis::covering(bins.iter().map(height).chain(more)));
     plot.upright(details.cutoff);
     bins.iter().for_each(|bin| plot.dot(Tone::Muted, (bin.at, height(bin)), 0.0));
-    plot
+    plot.keyed(&[BINS])
 }
 
 impl StudyReport {
-    fn jump(&self, details: &CutoffDetails) -> Markup {
+    pub(super) fn jump(&self, details: &CutoffDetails) -> Markup {
         let curves = || details.bins.iter().filter_map(|bin| bin.curve);
         let mut plot = dots(details, |bin| bin.outcome, curves());
         for side in details.bins.chunk_by(|a, b| (a.at < details.cutoff) == (b.at < details.cutoff)) {
             plot.line(Tone::Average, side.iter().filter_map(|bin| Some((bin.at, bin.curve?))));
         }
-        let entries =
-            [(Tone::Muted, "the mean of some rows"), (Tone::Average, "the smooth curve on each side")];
+        let entries = [BINS, (Tone::Average, "the smooth curve on each side")];
         html! {
-            (legend(&entries[..1 + usize::from(curves().next().is_some())]))
-            (plot.render(260, [&format!("Mean {}", self.study.outcome), &details.running]))
+            (plot.keyed(&entries).render(260, [&format!("Mean {}", self.study.outcome), &details.running]))
             p.caption { "The upright line marks the cutoff." }
         }
     }

@@ -3,26 +3,27 @@
 use elsewise::{AverageEffect, EffectMeasure, Study, Verdict};
 
 use super::{digits_for, nothing};
+use crate::labels::Labels;
 use crate::words::capitalised;
 
 /// More clear effects are only counted.
 const MOST_NAMED: usize = 3;
 
 /// Such as `changing law from 0 to 1` or `one unit more of price`.
-fn change(average: &AverageEffect) -> String {
+fn change(average: &AverageEffect, labels: Labels) -> String {
     let term = average.term();
     let of_treatments = || {
         let (column, treatments) = term.rsplit_once(": ")?;
         let (to, from) = treatments.split_once(" vs ")?;
-        Some(format!("changing {column} from {from} to {to}"))
+        Some(labels.change(column, from, to))
     };
     let of_a_dose = term.strip_suffix(": one unit more").map(|column| format!("one unit more of {column}"));
     of_a_dose.or_else(of_treatments).unwrap_or(term)
 }
 
-fn of_one_effect(study: &Study) -> String {
+fn of_one_effect(study: &Study, labels: Labels) -> String {
     let headline = &study.averages[0];
-    let change = change(headline);
+    let change = change(headline, labels);
     let quantity = match headline.measure {
         EffectMeasure::OddsRatio => {
             format!("the odds of {}", study.quantity.trim_start_matches("the chance of "))
@@ -52,7 +53,7 @@ fn of_one_effect(study: &Study) -> String {
 }
 
 /// The first effect of many would be a pick among them, so this says which stand once all are allowed for.
-fn of_a_scorecard(overall: &[&AverageEffect]) -> String {
+fn of_a_scorecard(study: &Study, overall: &[&AverageEffect], labels: Labels) -> String {
     let count = overall.len();
     let withheld = overall.iter().filter(|one| one.withheld.is_some()).count();
     if withheld == count {
@@ -63,16 +64,18 @@ fn of_a_scorecard(overall: &[&AverageEffect]) -> String {
     clear.sort_by_key(|one| one.verdict != Some(Verdict::Worse));
     let claim = |one: &&&AverageEffect| {
         let term = one.term();
-        let arm = term
+        // A name such as `gold` speaks for itself, and a number or `yes` does not.
+        let is_a_name =
+            |to: &&str| to.parse::<f64>().is_err() && !["true", "yes"].contains(&&*to.to_lowercase());
+        let named = term
             .rsplit_once(": ")
             .and_then(|(_, arms)| arms.split_once(" vs "))
-            .map_or(change(one), |(to, _)| to.into());
+            .map(|(to, _)| to)
+            .filter(is_a_name);
+        let arm = named.map_or(change(one, labels), String::from);
+        let quantity = if one.outcome == study.outcome { &study.quantity } else { &one.outcome };
         let verdict = one.verdict.map_or(String::new(), |verdict| format!(" ({verdict})"));
-        format!(
-            "{arm} {} {}{verdict}",
-            if one.estimate > nothing(one) { "raises" } else { "lowers" },
-            one.outcome
-        )
+        format!("{arm} {} {quantity}{verdict}", if one.estimate > nothing(one) { "raises" } else { "lowers" },)
     };
     let named = Vec::from_iter(clear.iter().take(MOST_NAMED).map(claim)).join("; ");
     let found = match clear.len() {
@@ -89,9 +92,10 @@ fn of_a_scorecard(overall: &[&AverageEffect]) -> String {
     found + &String::from_iter(sequels.into_iter().flatten())
 }
 
-pub(super) fn finding(study: &Study) -> String {
+pub(super) fn finding(study: &Study, labels: Labels) -> String {
     let overall = Vec::from_iter(study.averages.iter().filter(|average| average.group.is_none()));
     let is_a_scorecard = overall.len() > 1 && (study.details.is_none() || study.outcomes().len() > 1);
-    let found = if is_a_scorecard { of_a_scorecard(&overall) } else { of_one_effect(study) };
+    let found =
+        if is_a_scorecard { of_a_scorecard(study, &overall, labels) } else { of_one_effect(study, labels) };
     study.doubt_of_the_split().map_or(found.clone(), |doubt| format!("{doubt} {found}"))
 }

@@ -32,9 +32,9 @@ fn along_the_instrument(bins: &[Bin], height: fn(&Bin) -> f64, [caption, title]:
     let points = || bins.iter().map(|bin| (bin.at, height(bin)));
     let mut plot =
         Plot::new(Axis::covering(bins.iter().map(|bin| bin.at)), Axis::covering(bins.iter().map(height)));
-    plot.line(Tone::Muted, points());
+    plot.line(Tone::Average, points());
     points().for_each(|point| plot.dot(Tone::Average, point, 0.0));
-    html! { figure { figcaption { (caption) } (plot.render(180, [title, "The instrument"])) } }
+    html! { figure { figcaption { (caption) } (plot.keyed(&[(Tone::Average, "the mean at each value")]).render(180, [title, "The instrument"])) } }
 }
 
 fn compliers(compliers: &Compliers) -> Markup {

@@ -5,15 +5,18 @@ mod averages;
 mod cutoff;
 mod finding;
 mod instrument;
+mod opening;
 mod panel;
 pub(crate) mod survival;
 
 use std::fmt;
 
+use elsewise::internal::Wording;
 use elsewise::{AverageEffect, Details, EffectMeasure, Measured, Note, Severity, Study};
 use maud::{Markup, html};
 use serde::Serialize;
 
+use crate::labels::Labels;
 use crate::number::{Digits, count};
 use crate::page::{alerts, bullets, check_list, facts, headed, part, section, tiles};
 use crate::words::{capitalised, estimator_name};
@@ -27,7 +30,12 @@ pub struct StudyReport {
     /// The finding in one sentence.
     finding: String,
     #[serde(flatten)]
+    named: Study,
+    /// The same, under its labels.
+    #[serde(skip)]
     study: Study,
+    #[serde(skip)]
+    wording: Wording,
 }
 
 /// As many digits as an interval supports.
@@ -55,19 +63,18 @@ fn figure(average: &AverageEffect, digits: Digits) -> String {
     if average.ratio { digits.show(average.estimate) } else { digits.signed(average.estimate) }
 }
 
-impl From<Study> for StudyReport {
-    fn from(study: Study) -> Self {
-        Self { finding: finding::finding(&study), study }
-    }
-}
-
 impl fmt::Display for StudyReport {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}\n\n{}", self.finding, self.study)
+        write!(f, "{}\n\n{}", self.finding, self.named)
     }
 }
 
 impl StudyReport {
+    pub fn new(named: Study, wording: Wording) -> Self {
+        let study = Labels(&wording).study(named.clone());
+        Self { finding: finding::finding(&study, Labels(&wording)), named, study, wording }
+    }
+
     fn headline(&self) -> &AverageEffect {
         &self.study.averages[0]
     }
@@ -183,6 +190,7 @@ impl StudyReport {
             ("Rows", count(headline.units)),
             ("Estimator", estimator_name(headline.estimator).into()),
         ];
+        let known = Vec::from_iter(known.into_iter().chain(Labels(&self.wording).fact()));
         html! { (facts(&known)) .caption { (bullets(&Vec::from_iter(notes.iter().map(ToString::to_string)))) } }
     }
 
@@ -201,11 +209,10 @@ impl StudyReport {
             self.study.details.is_some() || self.study.averages[1..].iter().all(|one| one.group.is_some());
         let Study { arms, table_one, .. } = &self.study;
         let body = html! {
-            (alerts(warnings))
-            p.lead { (self.study.estimand) }
-            @if let Some(first) = self.study.assumptions.first() { p { b { "Assumed: " } (first) } }
-            @if !arms.is_empty() { p { b { "Units: " } (arms::sizes(arms)) "." } }
+            (self.brief(has_one_effect, warnings.len()))
             @if has_one_effect { (tiles(&figures, is_in_doubt)) }
+            p { (self.study.estimand) @if !arms.is_empty() { " " b { "Units: " } (arms::sizes(arms)) "." } }
+            (alerts(warnings))
             (self.scorecard())
             (of_the_design)
             (self.forests())
@@ -218,6 +225,11 @@ impl StudyReport {
             self.study.outcomes().join(", "),
             if has_one_effect { headline.term() } else { self.action() }
         );
-        headed(&subject, &html! { h1.doubtful[is_in_doubt] { (self.finding) } }, &body)
+        headed(
+            &subject,
+            self.wording.title.as_deref(),
+            &html! { h1.doubtful[is_in_doubt] { (self.finding) } },
+            &body,
+        )
     }
 }

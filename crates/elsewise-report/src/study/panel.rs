@@ -4,7 +4,7 @@ use elsewise::{Donor, EventEffect, PanelDetails, PathPoint};
 use maud::{Markup, html};
 
 use super::{StudyReport, Tile};
-use crate::chart::{Axis, Mark, Plot, Strip, Strips, Tone, legend};
+use crate::chart::{Axis, Mark, Plot, Strip, Strips, Tone};
 use crate::number::{count, counted};
 use crate::page::{part, section, table};
 
@@ -43,7 +43,7 @@ impl StudyReport {
         of_the_treated.into_iter().chain(of_placebos).collect()
     }
 
-    fn path(&self, path: &[PathPoint]) -> Markup {
+    pub(super) fn path(&self, path: &[PathPoint]) -> Markup {
         let times: Option<Vec<&str>> = path.iter().map(|point| point.time.as_deref()).collect();
         let place = |at: usize| if times.is_some() { at as f64 } else { f64::from(path[at].period) };
         let points = || path.iter().enumerate().map(|(at, point)| (place(at), point));
@@ -67,10 +67,8 @@ impl StudyReport {
         plot.line(Tone::Seen, points().map(|(x, point)| (x, point.observed)));
         let untreated = format!("had they stayed untreated, with its {}", self.interval_name());
         let entries = [(Tone::Seen, "what happened to the treated"), (Tone::Unit, &untreated)];
-        let has_a_path = path.iter().any(|point| point.untreated.is_some());
         html! {
-            (legend(&entries[..1 + usize::from(has_a_path)]))
-            (plot.render(260, [&format!("Mean {}", self.study.outcome), if times.is_some() { "Time" } else { SINCE_THE_START }]))
+            (plot.keyed(&entries).render(260, [&format!("Mean {}", self.study.outcome), if times.is_some() { "Time" } else { SINCE_THE_START }]))
             p.caption {
                 "The upright line marks the start."
                 @if times.is_none() { " Units start at different times, so not all of them are in each point." }
@@ -78,7 +76,7 @@ impl StudyReport {
         }
     }
 
-    fn event_study(&self, events: &[EventEffect]) -> Markup {
+    pub(super) fn event_study(&self, events: &[EventEffect]) -> Markup {
         let given = || events.iter().filter_map(|event| Some((event, event.effect.measured()?, event.band?)));
         let heights = given().flat_map(|(_, _, (low, high))| [low, high]).chain([0.0]);
         let periods = given().map(|(event, ..)| f64::from(event.period));
@@ -101,8 +99,8 @@ impl StudyReport {
         });
         html! {
             p { "Before the start there can be no effect, so those points should lie near zero. The bars hold for all periods at once." }
-            (legend(&[(Tone::Muted, "before the start"), (Tone::Average, "from the start on")]))
-            (plot.render(240, [&self.effect_title(), SINCE_THE_START]))
+            (plot.keyed(&[(Tone::Muted, "before the start, with its band"), (Tone::Average, "from the start on, with its band")])
+                .render(240, [&self.effect_title(), SINCE_THE_START]))
             details { summary { "The figures" } (table(&["Period", "Effect", &self.interval_name(), "For all periods"], rows)) }
         }
     }

@@ -3,7 +3,7 @@
 use elsewise::SurvivalCurve;
 use maud::{Markup, html};
 
-use crate::chart::{Axis, Plot, Tone, legend};
+use crate::chart::{Axis, Plot, Tone};
 use crate::number::{count, fine_percent};
 use crate::page::table;
 
@@ -22,15 +22,14 @@ fn chart(curves: &[SurvivalCurve], along: Axis, [action, time]: [&str; 2]) -> Ma
         let corners = curve.steps.windows(2).flat_map(|pair| [pair[0], (pair[1].0, pair[0].1)]);
         plot.line(tone, corners.chain(curve.steps.last().copied()));
     }
-    let names = Vec::from_iter(curves.iter().map(|curve| format!("{action} = {}", curve.label)));
+    let names =
+        Vec::from_iter(curves.iter().map(|curve| format!("{action} = {}, with its band", curve.label)));
     let title = curves[0]
         .cause
         .as_ref()
         .map_or("Share with no event yet".into(), |cause| format!("Share with the cause {cause} so far"));
-    html! {
-        (legend(&Vec::from_iter(TONES.into_iter().zip(names.iter().map(String::as_str)))))
-        (plot.render(260, [&title, time]))
-    }
+    plot.keyed(&Vec::from_iter(TONES.into_iter().zip(names.iter().map(String::as_str))))
+        .render(260, [&title, time])
 }
 
 /// `names` are those of the action and of the time.

@@ -83,7 +83,8 @@ fn the_same_input_gives_the_same_bytes_on_any_number_of_threads() {
     let model = fit(&table, &["a"], &quick());
     let page = |threads: usize| {
         let runtime = Runtime::new(Some(threads)).unwrap();
-        Analysis::from(Findings::new(&model, &table, &Brief::default(), &runtime).unwrap()).html()
+        Analysis::new(Findings::new(&model, &table, &Brief::default(), &runtime).unwrap(), Default::default())
+            .html()
     };
     assert!(page(1) == page(3));
 }

@@ -97,7 +97,8 @@ impl Told {
     fn briefed(model: &Model, table: &Table, settings: &[&str], brief: &Brief) -> Self {
         let brief =
             Brief { set: settings.iter().map(|setting| setting.parse().unwrap()).collect(), ..brief.clone() };
-        let analysis = Analysis::from(Findings::new(model, table, &brief, &runtime()).unwrap());
+        let analysis =
+            Analysis::new(Findings::new(model, table, &brief, &runtime()).unwrap(), Default::default());
         let (text, html) = (one_line(&analysis.to_string()), analysis.html());
         assert_is_sound(&html);
         assert_has_only_numbers(&text);

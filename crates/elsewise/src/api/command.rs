@@ -9,7 +9,8 @@ const MEASURES: &[&str] =
 const BASIS: &[&str] = &["horizon", "level", "despite"];
 const GOAL: &[&str] =
     &["minimize", "by_quantile", "chance_above", "revenue", "unit_cost", "cost", "allow_unsupported"];
-const TARGETING: &[&str] = &["budget", "depth"];
+const TARGETING: &[&str] = &["budget", "depth", "min_leaf"];
+const WORDING: &[&str] = &["label", "title"];
 const SHARES: &[&str] = &["shared", "noise", "reach"];
 const EVENT: &[&str] = &["repeat", "noise_free"];
 const RECORDS: &[&str] = &["all_records", "any_coupling"];
@@ -34,7 +35,7 @@ pub enum Command {
 impl Command {
     fn groups(self) -> &'static [&'static [&'static str]] {
         match self {
-            Self::Estimate => &[ENDS, &["control"], EFFECT, MEASURES, BASIS],
+            Self::Estimate => &[ENDS, &["control"], EFFECT, MEASURES, BASIS, WORDING],
             Self::Analyze => &[
                 &["set", "show_units"],
                 ENDS,
@@ -44,6 +45,7 @@ impl Command {
                 BASIS,
                 GOAL,
                 TARGETING,
+                WORDING,
                 SHARES,
                 EVENT,
             ],

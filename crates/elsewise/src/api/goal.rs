@@ -65,6 +65,9 @@ pub struct PolicyOptions {
     /// Chooses by a tree that a person can read, with at most so many questions a unit.
     #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
     depth: Option<usize>,
+    /// The fewest rows in a leaf of that tree.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    min_leaf: Option<usize>,
     /// Judges a ranking made elsewhere: a column whose highest values are treated first.
     #[cfg_attr(feature = "clap", arg(long, value_name = "COL"))]
     pub score: Option<String>,
@@ -75,7 +78,10 @@ impl PolicyOptions {
         if self.score.is_some() && self.depth.is_some() {
             refuse!("rank by a `score` or choose by a tree of some `depth`, not both");
         }
+        if self.score.is_some() && self.min_leaf.is_some() {
+            refuse!("a ranking by a `score` has no leaves: leave out `min_leaf`");
+        }
         let budget = self.budget.as_deref().map(str::parse).transpose()?;
-        Targeting { budget, depth: self.depth }.checked(goal)
+        Targeting { budget, depth: self.depth, min_leaf: self.min_leaf }.checked(goal)
     }
 }

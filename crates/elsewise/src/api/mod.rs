@@ -14,6 +14,7 @@ mod request;
 mod respond;
 mod response;
 mod studies;
+mod wording;
 
 pub use averages::Averages;
 pub use command::Command;
@@ -21,3 +22,4 @@ pub use parts::OverParts;
 pub use request::Request;
 pub use respond::Subject;
 pub use response::Response;
+pub use wording::{Wording, WordingOptions};

@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 
 use super::command::Command;
 use super::goal::{GoalOptions, PolicyOptions};
+use super::wording::WordingOptions;
 use crate::counterfactual::Questions;
 use crate::error::{Error, Result, refuse};
 use crate::findings::Brief;
@@ -36,6 +37,9 @@ pub struct Request {
     /// Shows so many single units, each with its id, its action and its outcome. By default a report shows none.
     #[cfg_attr(feature = "clap", arg(long, value_name = "N", help_heading = "The report"))]
     show_units: Option<usize>,
+    #[cfg_attr(feature = "clap", command(flatten))]
+    #[serde(flatten)]
+    pub wording: WordingOptions,
     #[cfg_attr(feature = "clap", command(flatten))]
     #[serde(flatten)]
     pub goal: GoalOptions,

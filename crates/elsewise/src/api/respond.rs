@@ -78,15 +78,15 @@ impl Request {
                 let found = units.heterogeneity(from, to)?;
                 Ok(Response::new(&found, found.notes())?.with_table(found.units))
             }
-            Command::Policy => {
-                let policy = self.policy(subject)?;
-                Ok(Response::new(&policy, policy.notes())?.with_table(policy.units))
-            }
+            Command::Policy => Response::of_a_policy(self.policy_for(subject)?),
             other => refuse!("{other:?} gives no one result for a model's units"),
         }
     }
 
-    fn policy(&self, Subject { units, table, queries, scores }: Subject) -> Result<Policy> {
+    /// The policy behind the response, which can be saved.
+    pub fn policy_for(&self, Subject { units, table, queries, scores }: Subject) -> Result<Policy> {
+        let model = self.checked(Command::Policy, &units.model)?;
+        let units = units.under(&model);
         let candidates = match queries {
             Some(_) if self.estimation.control.is_some() => {
                 refuse!("the baseline of a table of queries is its first action: leave out `control`")

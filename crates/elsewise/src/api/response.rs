@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::notes::Notes;
 use crate::study::{Curve, Study};
 use crate::table::{Column, Table};
+use crate::targeting::{Assignment, Policy};
 
 #[derive(Debug, Clone)]
 pub struct Response {
@@ -32,6 +33,16 @@ impl Response {
     /// With a row for each average.
     pub fn of_a_study(study: &Study) -> Result<Self> {
         Ok(Self::new(study, study.notes())?.with_table(study.table()?))
+    }
+
+    /// With a row for each unit.
+    pub fn of_a_policy(policy: Policy) -> Result<Self> {
+        Ok(Self::new(&policy, policy.notes())?.with_table(policy.units))
+    }
+
+    /// The same.
+    pub fn of_an_assignment(assignment: Assignment) -> Result<Self> {
+        Ok(Self::new(&assignment, assignment.notes())?.with_table(assignment.units))
     }
 
     pub(super) fn of_a_table(table: Table) -> Self {

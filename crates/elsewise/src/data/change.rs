@@ -1,5 +1,7 @@
 //! What a question does to a unit's own action.
 
+use serde::{Deserialize, Serialize};
+
 use super::encoding::Encoding;
 
 /// The digits that a sum of two f64 numbers keeps for sure.
@@ -8,7 +10,8 @@ const SURE_DIGITS: f64 = 14.0;
 const MOST_DECIMALS: f64 = 320.0;
 
 /// What is done to one column.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Step {
     To(f64),
     By(f64),
@@ -16,7 +19,7 @@ pub(crate) enum Step {
 }
 
 /// One point of a grid: what is done to some columns of a unit's own action.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Change(Vec<(usize, Step)>);
 
 impl Change {

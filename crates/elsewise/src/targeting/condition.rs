@@ -2,10 +2,12 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+
+use crate::data::{Coding, Variable};
 
 /// Some values of one evidence column.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Condition {
     /// The column.
@@ -18,6 +20,28 @@ pub struct Condition {
     pub categories: Vec<String>,
     /// Whether it is met by all categories but those.
     pub except: bool,
+}
+
+impl Condition {
+    /// `cell` is an encoded value of its column, which is this variable.
+    pub(super) fn holds(&self, variable: &Variable, cell: f32) -> bool {
+        match &variable.coding {
+            Coding::Numbers(_) if cell.is_nan() => self.or_blank,
+            Coding::Numbers(scale) => {
+                let is_within = |&(low, high): &(Option<f64>, Option<f64>)| {
+                    low.is_none_or(|low| cell > scale.standardise(low))
+                        && high.is_none_or(|high| cell <= scale.standardise(high))
+                };
+                let is_equal =
+                    |value: &String| value.parse().is_ok_and(|value| scale.standardise(value) == cell);
+                self.ranges.iter().any(is_within) || self.categories.iter().any(is_equal)
+            }
+            Coding::Categories(all) => {
+                let name = all.names.get(cell as usize).filter(|_| cell >= 0.0);
+                name.is_some_and(|name| self.categories.contains(name)) != self.except
+            }
+        }
+    }
 }
 
 impl fmt::Display for Condition {

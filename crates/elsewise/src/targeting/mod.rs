@@ -10,5 +10,5 @@ mod strata;
 
 pub use condition::Condition;
 pub use heterogeneity::{Direction, Driver, Heterogeneity};
-pub use policy::{Allotment, Budget, BudgetPoint, Leaf, Policy, Targeting, Warrant};
+pub use policy::{Allotment, Assignment, Budget, BudgetPoint, Leaf, Policy, SavedPolicy, Targeting, Warrant};
 pub(crate) use policy::{Chooser, Valuation};

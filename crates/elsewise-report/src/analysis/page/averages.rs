@@ -5,25 +5,19 @@ use maud::{Markup, html};
 use super::Layout;
 use crate::analysis::Analysis;
 use crate::analysis::wording::SweepWording;
-use crate::chart::{Axis, Mark, Plot, Strip, Strips, Tone, legend, measured};
+use crate::chart::{Axis, Mark, Plot, Strip, Strips, Tone, measured};
 use crate::number::percent;
 use crate::page::table;
-use crate::words::{capitalised, estimator_name, interval_cell, p_cell};
+use crate::words::{capitalised, estimate_entry, estimator_name, interval_cell, p_cell};
 use elsewise::AverageEffect;
 use elsewise::internal::findings::{Contrast, Point, Sweep, is_supported, settings};
 
 /// More effects than this are folded away.
 const MOST_OPEN: usize = 8;
-const UNSUPPORTED: (Tone, &str) = (Tone::Warning, "no interval: the table cannot tell");
+const UNSUPPORTED: (Tone, &str) = (Tone::Warning, "few units are in support, or the table cannot tell");
 
 pub(super) fn tone(supported: f64) -> Tone {
     if is_supported(supported) { Tone::Average } else { Tone::Warning }
-}
-
-/// The given entries, and the warning colour if any point has it.
-fn legend_of(points: &[Point], entries: &[(Tone, &str)]) -> Markup {
-    let warning = points.iter().any(|point| point.interval.is_none()).then_some(UNSUPPORTED);
-    legend(&entries.iter().copied().chain(warning).collect::<Vec<_>>())
 }
 
 impl Analysis {
@@ -45,7 +39,7 @@ impl Analysis {
                 _ => { details { summary { "Every average effect" } (self.all_effects()) } }
             }
             @for (sweep, contrast) in self.effects().filter(|(_, contrast)| !contrast.groups.is_empty()) {
-                h3 { (capitalised(&sweep.change(contrast))) ", in groups" }
+                h3 { (capitalised(&self.change(sweep, contrast))) ", in groups" }
                 (self.effect_strips(contrast.groups.iter().map(|group| (self.group_name(group), contrast, group))))
             }
             @if let Some((_, main)) = self.main_effect().filter(|_| self.others.iter().any(|other| other.withheld.is_none())) {
@@ -72,14 +66,11 @@ impl Analysis {
             marks.extend(measured(point.mean, point.interval));
             Strip::new(title(point), marks, self.point_figures(point, digits).split_off(1))
         };
-        let mut entries = vec![(Tone::Average, "if all of them got it")];
-        if points.iter().any(|point| point.observed.is_some()) {
-            entries.push((Tone::Muted, "the plain mean of those that did"));
-        }
+        let entry = format!("if all of them got it, with its {}", self.interval_name());
+        let entries = [(Tone::Average, &*entry), (Tone::Muted, "the plain mean of those that did")];
         let headings = ["", "Average", &self.interval_name(), "In support"];
         html! {
-            (legend(&entries))
-            (Strips::new(&self.average_title(), &headings, None, points.iter().map(row).collect()).in_hundredths(self.chance_suffix("%")))
+            (Strips::new(&self.average_title(), &headings, None, points.iter().map(row).collect()).keyed(&entries).in_hundredths(self.chance_suffix("%")))
         }
     }
 
@@ -108,8 +99,8 @@ impl Analysis {
         let rows = sweep.points.iter().map(|point| self.point_figures(point, digits));
         html! {
             @if given().next().is_some() {
-                (legend_of(&sweep.points, &[(Tone::Average, "the average dose-response curve"), (Tone::Muted, "the model alone")]))
-                (plot.render(250, [&self.average_title(), sweep.name()]))
+                @let entry = format!("the average dose-response curve, with its {}s", self.interval_name());
+                (plot.keyed(&[(Tone::Average, &entry), (Tone::Muted, "the model alone"), UNSUPPORTED]).render(250, [&self.average_title(), sweep.name()]))
             } @else {
                 p { "The table cannot tell the average at any dose, so there is no curve." }
             }
@@ -119,8 +110,9 @@ impl Analysis {
 
     fn all_effects(&self) -> Markup {
         self.effect_strips(
-            self.effects()
-                .map(|(sweep, contrast)| (capitalised(&sweep.change(contrast)), contrast, &contrast.asked)),
+            self.effects().map(|(sweep, contrast)| {
+                (capitalised(&self.change(sweep, contrast)), contrast, &contrast.asked)
+            }),
         )
     }
 
@@ -142,10 +134,12 @@ impl Analysis {
         };
         let headings = ["", "Effect", &self.interval_name(), "p", "In support"];
         let rows = averages.map(row).collect();
+        let entry = estimate_entry(headings[2]);
+        let entries = [(Tone::Average, &*entry)];
         if self.effects().any(|(_, contrast)| contrast.asked.ratio) {
-            return html! { (Strips::new(&format!("Ratio of {}", self.quantity()), &headings, Some(1.0), rows)) };
+            return html! { (Strips::new(&format!("Ratio of {}", self.quantity()), &headings, Some(1.0), rows).keyed(&entries)) };
         }
-        html! { (Strips::new(&self.effect_title(), &headings, Some(0.0), rows).in_hundredths(self.chance_suffix(""))) }
+        html! { (Strips::new(&self.effect_title(), &headings, Some(0.0), rows).keyed(&entries).in_hundredths(self.chance_suffix(""))) }
     }
 
     pub(super) fn effect_title(&self) -> String {

@@ -11,6 +11,8 @@ use crate::number::{count, percent};
 use crate::page::alerts;
 use elsewise::internal::findings::{Contrast, Point, Sweep};
 
+const SUPPORT: [(Tone, &str); 2] = [(Tone::Average, "enough units"), (Tone::Warning, "too few units")];
+
 impl Analysis {
     pub(super) fn calibration(&self) -> Markup {
         html! {
@@ -37,7 +39,7 @@ impl Analysis {
         html! {
             figure {
                 figcaption { "Where outcomes fall in their predictions " small { "Flat is right. Tall ends mean too sure; a hump, too wide." } }
-                (plot.render(180, ["Share of rows", "Predicted percentile of the outcome"]))
+                (plot.keyed(&[(Tone::Unit, "the rows"), (Tone::Seen, "honest predictions")]).render(180, ["Share of rows", "Predicted percentile of the outcome"]))
             }
         }
     }
@@ -59,7 +61,7 @@ impl Analysis {
         html! {
             figure {
                 figcaption { "Predicted against observed " small { "Rows are grouped by their prediction. On the line is right." } }
-                (plot.render(180, [&titles[0], &titles[1]]))
+                (plot.keyed(&[(Tone::Unit, "a group of rows"), (Tone::Seen, "honest predictions")]).render(180, [&titles[0], &titles[1]]))
             }
         }
     }
@@ -81,7 +83,7 @@ fn support_of_doses(sweep: &Sweep) -> Markup {
     for (slot, point) in sweep.points.iter().enumerate() {
         plot.bar(tone(point.supported), (slot as f64 - 0.35, slot as f64 + 0.35), point.supported);
     }
-    plot.render(110, ["Units in support", sweep.name()])
+    plot.keyed(&SUPPORT).render(110, ["Units in support", sweep.name()])
 }
 
 fn support(sweep: &Sweep) -> Markup {
@@ -96,13 +98,11 @@ fn support(sweep: &Sweep) -> Markup {
         )
     };
     let headings = ["", "In support", "Rows"];
-    html! {
-        (Strips {
-            title: "Units in support",
-            headings: &headings[..2 + usize::from(counts_rows)],
-            axis: Axis::between(0.0, 1.0).in_hundredths(Some("%")),
-            reference: None,
-            rows: sweep.points.iter().map(row).collect(),
-        })
-    }
+    let strips = Strips::new(
+        "Units in support",
+        &headings[..2 + usize::from(counts_rows)],
+        None,
+        sweep.points.iter().map(row).collect(),
+    );
+    html! { (strips.along(Axis::between(0.0, 1.0).in_hundredths(Some("%"))).keyed(&SUPPORT)) }
 }

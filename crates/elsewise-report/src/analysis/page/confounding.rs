@@ -5,7 +5,7 @@ use elsewise::{Balance, ColumnBalance, Sensitivity};
 use maud::{Markup, html};
 
 use crate::analysis::Analysis;
-use crate::chart::{Axis, Mark, Plot, Strip, Strips, Tone, legend};
+use crate::chart::{Axis, Mark, Plot, Strip, Strips, Tone};
 use crate::number::count;
 
 const MOST_COLUMNS: usize = 15;
@@ -17,7 +17,7 @@ pub(super) fn balance(balance: &Balance) -> Markup {
     columns.sort_by(|a, b| size(b).total_cmp(&size(a)));
     let row = |column: &&ColumnBalance| {
         let marks = vec![
-            Mark::Zone(Tone::Muted, (-0.1, 0.1)),
+            Mark::Zone(Tone::Unit, (-0.1, 0.1)),
             Mark::Dot(Tone::Muted, column.before),
             Mark::Dot(Tone::Average, column.after),
         ];
@@ -31,8 +31,8 @@ pub(super) fn balance(balance: &Balance) -> Markup {
     html! {
         p { (balance.sentence()) }
         @if !columns.is_empty() {
-            (legend(&[(Tone::Muted, "as they are"), (Tone::Average, "under the average's weights")]))
-            (Strips::new("Standardised mean difference", &["", "Before", "After"], Some(0.0), columns.iter().take(MOST_COLUMNS).map(row).collect()))
+            (Strips::new("Standardised mean difference", &["", "Before", "After"], Some(0.0), columns.iter().take(MOST_COLUMNS).map(row).collect())
+                .keyed(&[(Tone::Muted, "as they are"), (Tone::Average, "under the average's weights"), (Tone::Unit, "a gap that is too small to matter")]))
         }
         p.caption {
             @if columns.len() > MOST_COLUMNS { "These are the " (MOST_COLUMNS) " largest of " (count(columns.len())) ". " }
@@ -70,9 +70,8 @@ impl Analysis {
         }
         let digits = self.effect_digits(contrast);
         html! {
-            p { (found.sentence()) @if self.is_randomised { " A randomised action has none." } }
-            (legend(&entries))
-            (plot.render(220, ["Its share of the outcome's unexplained variance", "Its share of the action's"]))
+            p { (found.sentence()) }
+            (plot.keyed(&entries).render(220, ["Its share of the outcome's unexplained variance", "Its share of the action's"]))
             p.caption {
                 "With " (format!("{:.0}%", 100.0 * found.strength)) " of each, the difference could be " (digits.range(found.bounds)) ". "
                 code { "elsewise sensitivity" } " compares such a confounder with columns of the evidence."

@@ -11,14 +11,15 @@ use maud::{Markup, html};
 
 use super::Analysis;
 use super::cautions::Place;
-use super::wording::SweepWording;
+use crate::brief::{self, Brief};
 use crate::chart::Axis;
-use crate::number::{Digits, fine_percent, percent};
+use crate::labels::Labels;
+use crate::number::{Digits, fine_percent};
 use crate::page::{alerts, bullets, check_list, facts, headed, key_figures, part, section, tiles};
 use crate::study::arms;
 use crate::words::capitalised;
 use elsewise::CouplingSource;
-use elsewise::internal::findings::{Contrast, Sweep, UnitEffects};
+use elsewise::internal::findings::{Advice, Contrast, Sweep, UnitEffects};
 
 /// With more evidence columns than this, the rest are only counted.
 const MOST_NAMED: usize = 40;
@@ -41,7 +42,12 @@ impl Analysis {
             }
             (section("method", "Data and model", &self.method()))
         };
-        headed(&self.subject(), &html! { h1.doubtful[self.is_in_doubt()] { (self.finding) } }, &body)
+        headed(
+            &self.subject(),
+            self.wording.title.as_deref(),
+            &html! { h1.doubtful[self.is_in_doubt()] { (self.finding) } },
+            &body,
+        )
     }
 
     fn coverage_tile(&self) -> (&'static str, String, String) {
@@ -68,19 +74,20 @@ impl Analysis {
         let mut figures = vec![("Average effect", self.effect_figure(contrast), self.confidence(contrast))];
         figures.push(targeting::tile(&self.heterogeneity));
         figures.extend(self.policy.iter().filter_map(|advice| self.gain_tile(advice)));
-        figures.push((
-            "Overlap",
-            percent(contrast.average.supported),
-            "of units are in support of both actions".into(),
-        ));
+        let advice =
+            |advice: &Advice| format!("{} {}", self.recommendation(&advice.policy), self.aim(&advice.policy));
+        let brief = Brief {
+            certainty: brief::certainty(&contrast.asked, self.asked_digits(contrast)),
+            assumption: if self.is_randomised { brief::AT_RANDOM } else { brief::NOTHING_HIDDEN },
+            advice: self.policy.as_ref().map(advice),
+            warnings: self.warnings_beside(Place::Headline).count(),
+        };
         html! {
-            (alerts(self.warnings_beside(Place::Headline)))
-            p.lead {
-                @if !self.finding.ends_with(&sentence) { (sentence) " " }
-                @if self.is_randomised { "The action was given at random, as declared." } @else { "This assumes no hidden confounding." }
-            }
-            @if !self.arms.is_empty() { p { b { "Units: " } (arms::sizes(&self.arms)) "." } }
+            @if !self.finding.ends_with(&sentence) { p.lead { (sentence) } }
+            (brief)
             (tiles(&figures, self.is_in_doubt()))
+            @if !self.arms.is_empty() { p { b { "Units: " } (arms::sizes(&self.arms)) "." } }
+            (alerts(self.warnings_beside(Place::Headline)))
         }
     }
 
@@ -89,7 +96,7 @@ impl Analysis {
         html! {
             (self.averages())
             p.caption {
-                "For " (sweep.change(contrast)) ". "
+                "For " (self.change(sweep, contrast)) ". "
                 @if average.interval.is_some() { "Method of the average: " (average.method) ". " }
                 @if let Some(modelled) = contrast.asked.modelled_to_show().and(average.modelled_to_show()) {
                     "The model's own " (self.modelled_name()) " is " (digits.signed(modelled)) "."
@@ -105,11 +112,11 @@ impl Analysis {
     fn trust(&self, contrast: &Contrast) -> Markup {
         html! {
             p { "Every effect here assumes no hidden confounding. " (self.confounding()) " If that fails, no interval allows for it." }
-            @if let Some(found) = &self.sensitivity { (part("confounding", "What if a confounder is hidden?", &self.contours(found, contrast))) }
+            @if let Some(found) = self.sensitivity.as_ref().filter(|_| !self.is_randomised) { (part("confounding", "What if a confounder is hidden?", &self.contours(found, contrast))) }
             (part("checks", "What was checked?", &check_list(&self.checks)))
             @if !self.arms.is_empty() { (part("arms", "Who was in each arm?", &arms::table_one(&self.arms, &self.table_one))) }
-            (part("overlap", "Did similar units get each action?", &self.overlap_charts(contrast)))
-            @if let Some(balance) = &self.balance { (part("balance", "Are the groups alike?", &confounding::balance(balance))) }
+            @if !self.is_randomised || self.is_in_doubt() { (part("overlap", "Did similar units get each action?", &self.overlap_charts(contrast))) }
+            @if let Some(balance) = self.balance.as_ref().filter(|_| !self.is_randomised || self.arms.is_empty()) { (part("balance", "Are the groups alike?", &confounding::balance(balance))) }
             (part("calibration", "Are the predictions honest?", &self.calibration()))
         }
     }
@@ -153,6 +160,7 @@ impl Analysis {
             .collect();
         known.extend((!stages.is_empty()).then(|| ("Learners", stages.join(" "))));
         known.extend(self.design.iter().map(|design| ("Design", design.clone())));
+        known.extend(Labels(&self.wording).fact());
         known.extend(self.sampling().map(|sentence| ("Sample", sentence)));
         html! { (facts(&known)) .caption { (bullets(&self.notes)) } }
     }

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use crate::analysis::Analysis;
 use crate::analysis::wording::SweepWording;
-use crate::chart::{Axis, Plot, Tone, legend};
+use crate::chart::{Axis, Plot, Tone};
 use crate::study::survival::curves;
 
 const TONES: [Tone; 4] = [Tone::Muted, Tone::Average, Tone::Unit, Tone::Seen];
@@ -30,8 +30,7 @@ impl Analysis {
                     " A dashed line is the Kaplan–Meier curve of those that did get it, with no adjustment: in a trial the two should agree."
                 }
             }
-            (legend(&Vec::from_iter(TONES.into_iter().zip(names.iter().map(String::as_str)))))
-            (plot.render(240, ["Share with no event yet", &self.outcome]))
+            (plot.keyed(&Vec::from_iter(TONES.into_iter().zip(names.iter().map(String::as_str)))).render(240, ["Share with no event yet", &self.outcome]))
         }
     }
 }

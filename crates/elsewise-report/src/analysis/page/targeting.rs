@@ -8,10 +8,10 @@ use super::alerts;
 use crate::analysis::Analysis;
 use crate::analysis::advice::FIFTHS;
 use crate::chart::measured;
-use crate::chart::{Axis, Mark, Plot, Strip, Strips, Tone, legend};
+use crate::chart::{Axis, Mark, Plot, Strip, Strips, Tone};
 use crate::number::percent;
 use crate::page::part;
-use crate::words::{capitalised, interval_cell};
+use crate::words::{capitalised, estimate_entry, interval_cell};
 
 const MOST_DRIVERS: usize = 8;
 
@@ -33,7 +33,8 @@ pub(super) fn tile(tests: &[Heterogeneity]) -> (&'static str, String, String) {
 
 impl Analysis {
     pub(super) fn gain_tile(&self, Advice { policy, .. }: &Advice) -> Option<(&'static str, String, String)> {
-        let [figure, interval] = self.gain_figures(policy, Some(policy.gain_over_baseline?));
+        let gain = policy.gain_over_baseline.filter(|_| !self.repeats_the_average(policy))?;
+        let [figure, interval] = self.gain_figures(policy, Some(gain));
         Some((
             "The policy's gain",
             figure,
@@ -69,14 +70,11 @@ impl Analysis {
             Strip::new(&driver.name, vec![Mark::Bar(Tone::Average, (0.0, driver.importance))], figures)
                 .detailed(driver.in_words(|difference| digits.show(difference)))
         };
+        let rows =
+            found.drivers.iter().filter(|driver| driver.is_clear).take(MOST_DRIVERS).map(row).collect();
+        let axis = Axis::between(0.0, 1.0).in_hundredths(Some("%"));
         html! {
-            (Strips {
-                title: "Share of the differences",
-                headings: &["", "The effect", "Share"],
-                axis: Axis::between(0.0, 1.0).in_hundredths(Some("%")),
-                reference: None,
-                rows: found.drivers.iter().filter(|driver| driver.is_clear).take(MOST_DRIVERS).map(row).collect(),
-            })
+            (Strips::new("Share of the differences", &["", "The effect", "Share"], None, rows).along(axis))
             p.caption { "A column tells who responds, and not why. Of columns that are alike, one may stand for the others." }
         }
     }
@@ -91,8 +89,9 @@ impl Analysis {
         };
         let rows = FIFTHS.into_iter().zip(&found.groups).map(row).collect();
         html! {
-            (legend(&[(Tone::Average, "measured on their outcomes"), (Tone::Muted, "predicted")]))
-            (Strips::new(&self.effect_title(), &["", "Effect", &self.interval_name()], Some(0.0), rows).in_hundredths(self.chance_suffix("")))
+            @let entry = format!("measured on their outcomes, with its {}", self.interval_name());
+            (Strips::new(&self.effect_title(), &["", "Effect", &self.interval_name()], Some(0.0), rows)
+                .keyed(&[(Tone::Average, &entry), (Tone::Muted, "predicted")]).in_hundredths(self.chance_suffix("")))
             p.caption { "Units are ranked by their predicted effect, in which no unit's own outcome had a part. If the predictions tell units apart, the measured effects climb." }
         }
     }
@@ -102,7 +101,7 @@ impl Analysis {
         html! {
             p.answer { (self.recommendation(policy)) " " small { (self.aim(policy)) } }
             (alerts(&self.further_warnings(&policy.notes())))
-            @if policy.value.is_some() {
+            @if policy.value.is_some() && !self.repeats_the_average(policy) {
                 p {
                     "The model's policy chooses each unit's action from its evidence alone, and " code { "elsewise policy" } " lists them. "
                     (self.earnings("it", policy).unwrap_or_default())
@@ -132,7 +131,10 @@ impl Analysis {
             Strip::new(capitalised(&format!("over {other}")), marks, self.gain_figures(policy, gain).into())
         };
         let (title, rows) = (self.gain_title(policy), policy.gains().into_iter().map(row).collect());
-        html! { (Strips::new(&title, &["", "Gain", &self.interval_name()], Some(0.0), rows).in_hundredths(self.is_in_points(policy).then_some(""))) }
+        let headings = ["", "Gain", &self.interval_name()];
+        let strips = Strips::new(&title, &headings, Some(0.0), rows)
+            .keyed(&[(Tone::Average, &estimate_entry(headings[2]))]);
+        html! { (strips.in_hundredths(self.is_in_points(policy).then_some(""))) }
     }
 
     fn qini(&self, policy: &Policy) -> Markup {
@@ -155,8 +157,8 @@ impl Analysis {
                 "This is the Qini curve. Units are ranked by what the model expects them to gain, and those at the top are moved from "
                 (policy.actions[0].action) " to their best action. A ranking is worth having if its curve lies above the dashed line."
             }
-            (legend(&[(Tone::Average, &format!("by the ranking, with {}s", self.interval_name())), (Tone::Muted, "in random order")]))
-            (plot.render(220, [&self.gain_title(policy), "Share of the units that are moved"]))
+            @let entry = format!("by the ranking, with {}s", self.interval_name());
+            (plot.keyed(&[(Tone::Average, &entry), (Tone::Muted, "in random order"), (Tone::Warning, "the table cannot tell")]).render(220, [&self.gain_title(policy), "Share of the units that are moved"]))
             @if policy.qini.is_some() { p.caption { "The area between the two is " (area) ", with a " (self.interval_name()) " of " (interval) "." } }
         }
     }

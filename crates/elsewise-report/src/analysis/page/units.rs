@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::Layout;
 use crate::analysis::Analysis;
 use crate::analysis::wording::SweepWording;
-use crate::chart::{Axis, Mark, Plot, Strip, Strips, Tone, legend};
+use crate::chart::{Axis, Mark, Plot, Strip, Strips, Tone};
 use crate::number::{Digits, percent};
 use elsewise::internal::findings::{Band, Fan, Spread, Sweep, UnitEffects};
 
@@ -54,7 +54,8 @@ impl Analysis {
                 "They differ in how much of a unit's unexplained outcome follows it to another action. " (self.flips(effects))
                 " " (self.unit_doubt(effects).unwrap_or_default())
             }
-            (Strips::new(&title, &headings, Some(0.0), rows).in_hundredths(self.chance_suffix("")))
+            (Strips::new(&title, &headings, Some(0.0), rows)
+                .keyed(&[(Tone::Unit, "the median unit and the middle 90%"), (Tone::Muted, "the same under another coupling")]).in_hundredths(self.chance_suffix("")))
             p.caption {
                 "Each bar holds the middle 90% of units. "
                 @if self.is_binary() { "The last figures are the shares of units whose outcome would turn." } @else {
@@ -77,7 +78,6 @@ impl Analysis {
                 "difference under other actions, which gives the blue one. These units run from a record far below its "
                 "prediction to one far above."
             }
-            (legend(&[(Tone::Muted, "before the record"), (Tone::Unit, "after it"), (Tone::Seen, "the record")]))
             .columns.fans { @for fan in &self.fans { (self.fan_chart(fan, sweep, heights.clone())) } }
             p.caption {
                 @if self.is_binary() { "Each mark is the chance of a 1." } @else { "The median, with the middle 50% and 90% shaded." }
@@ -121,7 +121,8 @@ impl Analysis {
                         (self.outcome) (if fan.is_censored { " > " } else { " = " }) (self.seen(fan.outcome))
                     }
                 }
-                (plot.render(150, ["", sweep.name()]))
+                (plot.keyed(&[(Tone::Muted, "before the record"), (Tone::Unit, "after it"), (Tone::Seen, "the record")])
+                    .render(150, [&format!("{} of {}", self.outcome, fan.unit), sweep.name()]))
             }
         }
     }
@@ -158,8 +159,8 @@ impl Analysis {
         };
         html! {
             p { "These units run from an outcome far below its prediction to one far above." }
-            (legend(&[(Tone::Unit, law), (Tone::Seen, "the outcome seen")]))
-            (Strips::new(&self.outcome, &["Unit", "Predicted", "Seen"], None, self.fans.iter().map(row).collect()))
+            (Strips::new(&self.outcome, &["Unit", "Predicted", "Seen"], None, self.fans.iter().map(row).collect())
+                .keyed(&[(Tone::Unit, law), (Tone::Seen, "the outcome seen")]))
         }
     }
 }

@@ -19,11 +19,12 @@ const KEY: &str = "elsewise";
 const HASH_BYTES: usize = 32;
 const LARGEST_HEADER: usize = 64 << 20;
 
-/// What every format's header has, and what marks the model of a study.
+/// What every format's header has, and what marks the model of a study or a saved policy.
 #[derive(Deserialize)]
 struct Version {
     format: u32,
     study: Option<IgnoredAny>,
+    policy: Option<IgnoredAny>,
 }
 
 fn header_length(bytes: &[u8]) -> Option<usize> {
@@ -67,6 +68,23 @@ pub(crate) struct Opened {
 
 impl Opened {
     pub(crate) fn new(bytes: &[u8]) -> Result<Self> {
+        let (json, version) = Self::read(bytes)?;
+        if version.policy.is_some() {
+            refuse!("this is a saved policy, and no model: apply it with `elsewise assign`");
+        }
+        Ok(Self { json, is_of_a_study: version.study.is_some() })
+    }
+
+    /// The header of a saved policy.
+    pub(crate) fn policy(bytes: &[u8]) -> Result<String> {
+        let is_sealed = bytes.get(8) == Some(&b'{');
+        match is_sealed.then(|| Self::read(bytes)).transpose()? {
+            Some((json, version)) if version.policy.is_some() => Ok(json),
+            _ => refuse!("this is no saved policy: give a file written by `elsewise policy --save`"),
+        }
+    }
+
+    fn read(bytes: &[u8]) -> Result<(String, Version)> {
         let Some(header_length) = header_length(bytes).filter(|_| bytes.get(8) == Some(&b'{')) else {
             refuse!(
                 "this is not an elsewise model file, or its start is damaged: give a file written by `elsewise fit`"
@@ -90,12 +108,12 @@ impl Opened {
             .as_ref()
             .and_then(|keys| keys.get(KEY))
             .ok_or_else(|| damaged("no description"))?;
-        let Version { format, study } = serde_json::from_str(json).map_err(damaged)?;
+        let version @ Version { format, .. } = serde_json::from_str(json).map_err(damaged)?;
         if format > FORMAT {
             refuse!(
                 "the model file has format {format}, newer than the {FORMAT} that this version reads: upgrade elsewise"
             );
         }
-        Ok(Self { json: json.clone(), is_of_a_study: study.is_some() })
+        Ok((json.clone(), version))
     }
 }

@@ -41,7 +41,7 @@ impl Units {
         (scores, name): (&Table, &str),
     ) -> Result<Policy> {
         let scores = Ranges::values(scores, name)?;
-        let targeting = Targeting { budget, depth: None }.checked(goal)?;
+        let targeting = Targeting { budget, ..Targeting::default() }.checked(goal)?;
         if scores.len() != self.len() {
             refuse!("the score '{name}' has {} rows, but there are {} units", scores.len(), self.len());
         }
@@ -54,7 +54,7 @@ impl Units {
         if let Some(judge) = &mut chooser.judge {
             judge.gauge.reading.checks.extend(objection);
         }
-        let mut policy = chooser.policy(targeting, Some(&scores))?;
+        let mut policy = chooser.policy(targeting, Some((name, &scores)))?;
         let blanks = scores.iter().filter(|score| score.is_nan()).count();
         policy.warnings.add(Note::on_rows(
             NoteKind::Cells,

@@ -1,20 +1,20 @@
 //! Making a policy from a model and its units.
 
 use super::judge::Judge;
+use super::listing::Listing;
 use super::menu::Menu;
 use super::obstacle::obstacle;
 use super::plan::{Chosen, Plan};
-use super::result::{Allotment, Leaf, Policy, action_in_words};
-use super::spending::Ranked;
+use super::result::{Leaf, Policy, action_in_words};
 use super::targeting::{Budget, Targeting};
+use super::terms::{Line, Making, Terms};
 use super::tree::{Route, Tree};
 use super::trial::Trial;
 use super::warrant::Warrant;
-use crate::counterfactual::{Criterion, Goal, Payoff, Questions, Units, support_column};
+use crate::counterfactual::{Criterion, Goal, Payoff, Questions, Units};
 use crate::data::Change;
 use crate::error::{Result, refuse};
 use crate::notes::{Note, NoteKind, Notes};
-use crate::table::{Column, Table};
 use crate::targeting::bins::Bins;
 
 /// All that is costly to work out for policies over some candidates.
@@ -23,6 +23,8 @@ pub(crate) struct Chooser<'a> {
     goal: &'a Goal,
     pub(super) changes: Vec<Change>,
     menu: Menu,
+    /// Whether each unit has candidates of its own.
+    is_for_listed_units: bool,
     pub(super) judge: Option<Judge>,
     /// For each of the judge's strata, the menu of the member that never read it. New rows have none of their own.
     held_out: Vec<Option<Menu>>,
@@ -67,9 +69,19 @@ impl<'a> Chooser<'a> {
             Menu::new(&units, &changes, is_asked.as_deref(), goal, &payoff)
         };
         let menu = menu_of(None)?;
+        let is_for_listed_units = is_asked.is_some();
         if let Some(obstacle) = obstacle(units, goal) {
             let notes = Notes::from_iter([obstacle]);
-            return Ok(Self { units, goal, changes, menu, judge: None, held_out: Vec::new(), notes });
+            return Ok(Self {
+                units,
+                goal,
+                changes,
+                menu,
+                is_for_listed_units,
+                judge: None,
+                held_out: Vec::new(),
+                notes,
+            });
         }
 
         let judge = Judge::new(units, &changes, &payoff, is_learned)?;
@@ -85,28 +97,21 @@ impl<'a> Chooser<'a> {
                 "actions are chosen by a quantile of the payoff, but the value and the gains are of its mean";
             notes.add(Note::new(NoteKind::Explanation, text));
         }
-        Ok(Self { units, goal, changes, menu, judge: Some(judge), held_out, notes })
+        Ok(Self { units, goal, changes, menu, is_for_listed_units, judge: Some(judge), held_out, notes })
     }
 
-    fn allotment(&self, arm: usize, is_in: impl Fn(usize) -> bool) -> Allotment {
-        let units = Vec::from_iter((0..self.units.len()).filter(|&unit| is_in(unit)));
-        let population: f64 = self.menu.weights.iter().sum();
-        let share = self.menu.weight_of(&units) / population.max(f64::MIN_POSITIVE);
-        Allotment {
-            action: action_in_words(self.units.model.encoding(), &self.changes[arm]),
-            units: units.len(),
-            share: share + 0.0,
-        }
+    fn listing(&self) -> Listing<'_> {
+        Listing { units: self.units, changes: &self.changes, menu: &self.menu }
     }
 
     fn rule(&self, tree: &Tree, bins: &[Bins], chosen: &[usize]) -> Vec<Leaf> {
         tree.routes(Vec::new()).into_iter().map(|route| self.leaf(route, bins, chosen)).collect()
     }
 
-    fn leaf(&self, Route { arm, tests }: Route, bins: &[Bins], chosen: &[usize]) -> Leaf {
+    fn leaf(&self, Route { arm, beyond, tests }: Route, bins: &[Bins], chosen: &[usize]) -> Leaf {
         let is_in = |unit: usize| tests.iter().all(|test| bins[test.column].holds(test.mask, unit));
-        let allotment = self.allotment(arm, |unit| is_in(unit) && chosen[unit] == arm);
-        let all = self.allotment(arm, is_in);
+        let allotment = self.listing().allotment(arm, |unit| is_in(unit) && chosen[unit] == arm);
+        let all = self.listing().allotment(arm, is_in);
         let part = if allotment.units < all.units { allotment.share / all.share } else { 1.0 };
         let conditions = Vec::from_iter(tests.iter().map(|test| bins[test.column].condition(test.mask)));
         let mut clauses = Vec::from_iter(conditions.iter().map(ToString::to_string));
@@ -114,66 +119,43 @@ impl<'a> Chooser<'a> {
             clauses.push(format!("drawn by lot, with a chance of {:.1}%", 100.0 * part));
         }
         let when = if clauses.is_empty() { "always".into() } else { clauses.join(", and ") };
-        Leaf { when, conditions, part, allotment }
+        Leaf { when, conditions, part, allotment, arm, beyond }
     }
 
-    fn table(&self, chosen: &[usize], ranking: &[Ranked], notes: &mut Notes) -> Result<Table> {
-        let units = self.units;
-        let offers = || chosen.iter().enumerate().map(|(unit, &arm)| self.menu.of(unit)[arm]);
-        let action = |(unit, &arm): (usize, &usize)| {
-            let mut action = units.own_action(unit).to_vec();
-            self.changes[arm].apply(&mut action);
-            action
-        };
-        let actions: Vec<f64> = chosen.iter().enumerate().flat_map(action).collect();
-        let priorities =
-            ranking.iter().map(|one| if one.priority.is_finite() { one.priority } else { f64::NAN });
-        let (in_support, outside) = support_column(offers().map(|offer| offer.in_support).collect());
-        let columns = units.model.encoding().action_table(&actions, "").into_iter().chain([
-            (
-                "expected_gain".into(),
-                Column::Numbers(offers().map(|offer| offer.gain - offer.optimism).collect()),
-            ),
-            ("priority".into(), Column::Numbers(priorities.collect())),
-            in_support,
-        ]);
-        notes.extend([outside, self.note_on_stranded_units()]);
-        units.identified(&Vec::from_iter(0..units.len()), columns)
-    }
-
-    fn note_on_stranded_units(&self) -> Note {
-        let is_stranded = |&unit: &usize| {
-            let possible = self.menu.of(unit).iter().filter(|offer| offer.is_possible).count();
-            possible > 1 && !self.menu.has_a_choice(unit)
-        };
-        let stranded = self.menu.units().filter(is_stranded).count();
-        let text = "have no choice, since at most one of their actions is in support (`allow_unsupported` considers the others)";
-        Note::new(NoteKind::Support, text).counting(stranded, "unit", Some(self.units.len()))
-    }
-
-    /// `scores` rank the units in the model's place.
-    pub(crate) fn policy(&self, targeting: Targeting, scores: Option<&[f64]>) -> Result<Policy> {
+    /// `scores`, after their name, rank the units in the model's place.
+    pub(crate) fn policy(&self, targeting: Targeting, scores: Option<(&str, &[f64])>) -> Result<Policy> {
         let menu = &self.menu;
         let bins = targeting
             .depth
             .map_or(Vec::new(), |_| Bins::of_evidence(self.units.model.encoding(), &self.units.rows));
-        let plan = Plan { targeting: targeting.checked(self.goal)?, scores, bins };
+        let plan =
+            Plan { targeting: targeting.checked(self.goal)?, scores: scores.map(|(_, values)| values), bins };
         let ranking = plan.ranking(menu);
-        let Chosen { arms: chosen, tree } = plan.choose(menu, &ranking);
+        let Chosen { arms: chosen, tree, threshold } = plan.choose(menu, &ranking);
         let single = menu.best_single();
         let mut warnings = self.notes.clone();
         warnings.extend(note_on_a_small_amount(plan.targeting.budget));
-        let cost: f64 = menu.units().map(|unit| menu.weights[unit] * menu.of(unit)[chosen[unit]].cost).sum();
+        let listing = self.listing();
+        let rule = tree.map(|tree| self.rule(&tree, &plan.bins, &chosen));
+        let terms = Terms {
+            goal: self.goal.clone(),
+            changes: self.changes.clone(),
+            budget: plan.targeting.budget,
+            threshold,
+            score: scores.map(|(name, _)| name.into()),
+            rule: rule.as_ref().map(|leaves| leaves.iter().map(Line::of).collect()),
+        };
         let mut policy = Policy {
             budget: plan.targeting.budget,
             population: menu.weights.iter().sum(),
             payoff: self.goal.payoff_in_words(&self.units.model.roles().outcome),
             minimize: self.goal.minimize,
-            actions: (0..menu.arms).map(|arm| self.allotment(arm, |unit| chosen[unit] == arm)).collect(),
-            cost: cost + 0.0,
-            rule: tree.map(|tree| self.rule(&tree, &plan.bins, &chosen)),
+            actions: listing.allotments(&chosen),
+            cost: listing.cost(&chosen),
+            rule,
+            making: Making((!self.is_for_listed_units).then(|| (self.units.model.clone(), terms))),
             best_single: action_in_words(self.units.model.encoding(), &self.changes[single]),
-            units: self.table(&chosen, &ranking, &mut warnings)?,
+            units: listing.table(&chosen, &ranking, &mut warnings)?,
             warrant: Warrant::new(self.units.model.confidence()),
             warnings,
             ..Policy::default()
@@ -193,6 +175,9 @@ impl Units {
     /// nothing of a budget. The records of abducted units serve only to judge the choice.
     pub fn policy(&self, questions: &Questions, goal: &Goal, targeting: &Targeting) -> Result<Policy> {
         targeting.checked(goal)?;
+        if targeting.min_leaf.is_some() && targeting.depth.is_none() {
+            refuse!("`min_leaf` is the size of a tree's leaves: ask for a tree, with `depth`");
+        }
         let (units, doubt) = self.in_training_folds();
         let mut policy = Chooser::new(&units, questions, goal)?.policy(*targeting, None)?;
         policy.warnings.extend(doubt);

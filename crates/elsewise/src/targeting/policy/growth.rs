@@ -19,6 +19,8 @@ struct Growth<'a> {
     menu: &'a Menu,
     bins: &'a [Bins],
     depth: usize,
+    /// The fewest units of a leaf.
+    least: usize,
     limit: Option<Limit>,
     sample: Vec<usize>,
     axes: Vec<Axis>,
@@ -26,7 +28,13 @@ struct Growth<'a> {
     usual_gain: f64,
 }
 
-pub(super) fn best_tree(menu: &Menu, bins: &[Bins], depth: usize, limit: Option<Limit>) -> Tree {
+pub(super) fn best_tree(
+    menu: &Menu,
+    bins: &[Bins],
+    depth: usize,
+    least: usize,
+    limit: Option<Limit>,
+) -> Tree {
     let mut sample = Vec::from_iter(menu.units());
     sample.sort_by_key(|&unit| lot(unit));
     sample.truncate(MOST_UNITS);
@@ -34,7 +42,7 @@ pub(super) fn best_tree(menu: &Menu, bins: &[Bins], depth: usize, limit: Option<
     let offers = sample.iter().flat_map(|&unit| &menu.of(unit)[BASELINE + 1..]);
     let sizes = Vec::from_iter(offers.filter(|offer| offer.is_allowed).map(|offer| offer.gain.abs()));
     let usual_gain = sizes.iter().sum::<f64>() / sizes.len().max(1) as f64;
-    let growth = Growth { menu, bins, depth, limit, sample, axes, usual_gain };
+    let growth = Growth { menu, bins, depth, least, limit, sample, axes, usual_gain };
     match limit {
         Some(limit) => growth.within(limit),
         None => growth.grow(0.0),
@@ -64,7 +72,11 @@ impl Growth<'_> {
             let net = self.gain(unit, arm) - charge * self.price(unit, arm);
             self.menu.weights[unit] * net
         };
-        Grower::tree(&self.axes, self.menu.arms, self.of_offers(reward), self.depth)
+        let units = Vec::from_iter(self.menu.units());
+        let least_of_the_sample = self.least as f64 * self.sample.len() as f64 / units.len().max(1) as f64;
+        let tree =
+            Grower::tree(&self.axes, self.menu.arms, self.of_offers(reward), self.depth, least_of_the_sample);
+        if self.sample.len() < units.len() { tree.pruned(self.bins, units, self.least) } else { tree }
     }
 
     /// Those at which some action stops paying, sorted.
@@ -76,7 +88,8 @@ impl Growth<'_> {
     }
 
     fn total_gain(&self, tree: &Tree) -> f64 {
-        let of_unit = |unit: usize| self.menu.weights[unit] * self.gain(unit, tree.action(self.bins, unit));
+        let of_unit =
+            |unit: usize| self.menu.weights[unit] * self.gain(unit, tree.action(self.menu, self.bins, unit));
         self.menu.units().map(of_unit).sum()
     }
 

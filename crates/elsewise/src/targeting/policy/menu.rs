@@ -1,8 +1,10 @@
 //! What the model expects of each action for each unit.
 
 use crate::counterfactual::{Criterion, Goal, Payoff, Posterior, Reads, Units};
-use crate::data::Change;
+use crate::data::{Change, unit_keys};
 use crate::error::Result;
+use crate::numeric::Key;
+use crate::targeting::strata::lot;
 
 /// The first action asked.
 pub(super) const BASELINE: usize = 0;
@@ -29,6 +31,15 @@ pub(super) struct Menu {
     offers: Vec<Offer>,
     /// How many units of the population each stands for.
     pub weights: Vec<f64>,
+    /// What orders the units that tie, and draws a lottery.
+    pub lots: Vec<Key>,
+}
+
+/// A unit that has an id draws the same lot in every table.
+fn lots(units: &Units) -> Vec<Key> {
+    let is_named = units.model.roles().id.as_ref() == Some(&units.id_name);
+    let ids = unit_keys(is_named.then_some(&units.ids), &Vec::from_iter(0..units.len()));
+    (0..units.len()).map(|unit| ids.get(unit).copied().flatten().map_or(lot(unit), |id| id.with(0))).collect()
 }
 
 impl Menu {
@@ -82,6 +93,7 @@ impl Menu {
             offers: units.map_jointly(&units.resolve_changes(changes)?, Reads::Support, of_unit)?,
             // A blank weight is none.
             weights: (0..units.len()).map(|unit| design.weight(unit).max(0.0)).collect(),
+            lots: lots(units),
         })
     }
 

@@ -2,7 +2,7 @@
 
 use super::growth::best_tree;
 use super::menu::{BASELINE, Menu, Offer};
-use super::spending::Ranked;
+use super::spending::{Limit, Ranked, Spent, Threshold};
 use super::targeting::Targeting;
 use super::tree::Tree;
 use crate::targeting::bins::Bins;
@@ -18,6 +18,8 @@ pub(super) struct Chosen {
     /// An action for each unit.
     pub arms: Vec<usize>,
     pub tree: Option<Tree>,
+    /// Where a budget ran out on a ranking.
+    pub threshold: Option<Threshold>,
 }
 
 impl Plan<'_> {
@@ -43,16 +45,19 @@ impl Plan<'_> {
         menu.units().map(of_unit).collect()
     }
 
+    /// Unit by unit, with no tree.
+    pub(super) fn spend(&self, menu: &Menu, ranking: &[Ranked], limit: Option<Limit>) -> Spent {
+        if self.scores.is_some() { menu.by_rank(ranking, limit) } else { menu.by_gain(limit) }
+    }
+
     pub(super) fn choose(&self, menu: &Menu, ranking: &[Ranked]) -> Chosen {
         let limit = self.targeting.budget.map(|budget| menu.limit(budget));
-        match self.targeting.depth {
-            Some(depth) => {
-                let tree = best_tree(menu, &self.bins, depth, limit);
-                let arms = menu.units().map(|unit| tree.action(&self.bins, unit)).collect();
-                Chosen { arms, tree: Some(tree) }
-            }
-            None if self.scores.is_some() => Chosen { arms: menu.by_rank(ranking, limit), tree: None },
-            None => Chosen { arms: menu.by_gain(limit), tree: None },
-        }
+        let Some(depth) = self.targeting.depth else {
+            let Spent { arms, threshold } = self.spend(menu, ranking, limit);
+            return Chosen { arms, tree: None, threshold };
+        };
+        let tree = best_tree(menu, &self.bins, depth, self.targeting.min_leaf.unwrap_or(0), limit);
+        let arms = menu.units().map(|unit| tree.action(menu, &self.bins, unit)).collect();
+        Chosen { arms, tree: Some(tree), threshold: None }
     }
 }

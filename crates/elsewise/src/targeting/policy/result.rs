@@ -5,11 +5,12 @@ use std::fmt;
 use serde::Serialize;
 
 use super::targeting::Budget;
+use super::terms::Making;
 use super::warrant::Warrant;
 use crate::data::{Change, Encoding};
 use crate::inference::Measured;
 use crate::notes::{NoteKind, Notes};
-use crate::numeric::rounded;
+use crate::numeric::{Key, rounded};
 use crate::table::Table;
 use crate::targeting::condition::Condition;
 
@@ -45,6 +46,11 @@ pub struct Leaf {
     /// The action, and how many get it.
     #[serde(flatten)]
     pub allotment: Allotment,
+    /// Its place among the candidates, and under a lottery the least lot that loses.
+    #[serde(skip)]
+    pub(super) arm: usize,
+    #[serde(skip)]
+    pub(super) beyond: Option<Key>,
 }
 
 /// One point of the Qini curve: the units at the top of the ranking get their best action, and the others the baseline.
@@ -108,6 +114,8 @@ pub struct Policy {
     #[serde(skip)]
     pub units: Table,
     pub(super) warnings: Notes,
+    #[serde(skip)]
+    pub(super) making: Making,
 }
 
 impl Policy {

@@ -19,6 +19,8 @@ pub(super) struct Grower<'a> {
     /// For each sampled unit and action.
     rewards: Vec<f64>,
     penalty: f64,
+    /// The fewest sampled units of a leaf.
+    least: f64,
 }
 
 /// The most that each side of a cut can earn.
@@ -33,41 +35,51 @@ fn add(sums: &mut [f64], more: &[f64]) {
 }
 
 impl<'a> Grower<'a> {
-    pub(super) fn tree(axes: &'a [Axis], arms: usize, rewards: Vec<f64>, depth: usize) -> Tree {
+    pub(super) fn tree(axes: &'a [Axis], arms: usize, rewards: Vec<f64>, depth: usize, least: f64) -> Tree {
         let all = Vec::from_iter(0..rewards.len() / arms);
         let unit_by_unit: f64 = rewards.chunks(arms).map(|own| greatest(own.iter().copied()).value).sum();
         let rounding = ROUNDING * rewards.iter().map(|reward| reward.abs()).sum::<f64>();
-        let mut grower = Self { axes, arms, rewards, penalty: 0.0 };
+        let mut grower = Self { axes, arms, rewards, penalty: 0.0, least };
         let alone = grower.best_leaf(&all).value;
         grower.penalty = WORTH_A_SPLIT * (unit_by_unit - alone) + rounding;
         grower.grow(&all, depth)
     }
 
-    /// The rewards of each action, summed in each of so many cells.
+    /// Of a cell's sums: one for each action's rewards, and last the count of its units.
+    fn width(&self) -> usize {
+        self.arms + 1
+    }
+
+    /// The sums of each of so many cells.
     fn sums(&self, units: &[usize], cells: usize, cell: impl Fn(usize) -> usize) -> Vec<f64> {
-        let mut sums = vec![0.0; cells * self.arms];
+        let mut sums = vec![0.0; cells * self.width()];
         for &at in units {
-            let own = &self.rewards[at * self.arms..][..self.arms];
-            add(&mut sums[cell(at) * self.arms..], own);
+            let own = &mut sums[cell(at) * self.width()..][..self.width()];
+            add(own, &self.rewards[at * self.arms..][..self.arms]);
+            own[self.arms] += 1.0;
         }
         sums
     }
 
     /// The action that earns most if all these units get it.
     fn best_leaf(&self, units: &[usize]) -> Greatest {
-        greatest(self.sums(units, 1, |_| 0))
+        greatest(self.sums(units, 1, |_| 0).into_iter().take(self.arms))
+    }
+
+    /// What a leaf earns, from its sums. Nothing makes up for too few units.
+    fn earned(&self, sum: impl Fn(usize) -> f64) -> f64 {
+        if sum(self.arms) < self.least { f64::NEG_INFINITY } else { greatest((0..self.arms).map(sum)).value }
     }
 
     /// The most that one leaf or two can earn, from the sums of one axis's bins.
     fn best_of_a_stump(&self, sums: &[f64]) -> f64 {
-        let mut all = vec![0.0; self.arms];
-        sums.chunks(self.arms).for_each(|bin| add(&mut all, bin));
-        let mut best = greatest(all.iter().copied()).value;
-        let mut left = vec![0.0; self.arms];
-        for bin in sums.chunks(self.arms) {
+        let mut all = vec![0.0; self.width()];
+        sums.chunks(self.width()).for_each(|bin| add(&mut all, bin));
+        let mut best = self.earned(|at| all[at]);
+        let mut left = vec![0.0; self.width()];
+        for bin in sums.chunks(self.width()) {
             add(&mut left, bin);
-            let right = all.iter().zip(&left).map(|(all, left)| all - left);
-            let earned = greatest(left.iter().copied()).value + greatest(right).value;
+            let earned = self.earned(|at| left[at]) + self.earned(|at| all[at] - left[at]);
             best = best.max(earned - self.penalty);
         }
         best
@@ -85,7 +97,7 @@ impl<'a> Grower<'a> {
                 usize::from(axis.places[at]) * bins + place_below
             };
             let sums = self.sums(units, axis.order.len() * bins, cell);
-            let width = bins * self.arms;
+            let width = bins * self.width();
             let mut left = vec![0.0; width];
             let mut right = vec![0.0; width];
             sums.chunks(width).for_each(|slice| add(&mut right, slice));

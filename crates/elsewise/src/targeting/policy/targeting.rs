@@ -45,6 +45,8 @@ pub struct Targeting {
     pub budget: Option<Budget>,
     /// The policy is a tree that asks each unit at most so many questions.
     pub depth: Option<usize>,
+    /// Each leaf of that tree has at least so many rows.
+    pub min_leaf: Option<usize>,
 }
 
 impl Targeting {

@@ -4,7 +4,6 @@ use super::menu::{BASELINE, Menu};
 use super::spending::Limit;
 use crate::numeric::Key;
 use crate::targeting::bins::{Bins, Mask};
-use crate::targeting::strata::lot;
 
 #[derive(Debug, Clone)]
 pub(super) enum Tree {
@@ -29,6 +28,8 @@ pub(super) struct Test {
 /// The way to a leaf, and its action.
 pub(super) struct Route {
     pub arm: usize,
+    /// Under a lottery, the least lot that loses.
+    pub beyond: Option<Key>,
     /// One for each column that is asked on the way.
     pub tests: Vec<Test>,
 }
@@ -44,7 +45,7 @@ impl Tree {
     /// Keeps the leaves that gain most for their price, and of the last a part by lot. True if all were kept whole.
     pub(super) fn trim(&mut self, menu: &Menu, bins: &[Bins], limit: Limit) -> bool {
         let mut units = Vec::from_iter(menu.units());
-        units.sort_by_key(|&unit| lot(unit));
+        units.sort_by_key(|&unit| menu.lots[unit]);
         let mut leaves = self.leaves_of(bins, units);
         let price = |unit: usize, arm: usize| menu.weights[unit] * limit.price(arm, &menu.of(unit)[arm]);
         let rate = |Reached { arm, units, .. }: &Reached| {
@@ -62,10 +63,23 @@ impl Tree {
             match units.iter().position(is_beyond) {
                 None => {}
                 Some(0) => *leaf = Self::Leaf(BASELINE),
-                Some(first) => *leaf = Self::Lottery(arm, lot(units[first])),
+                Some(first) => *leaf = Self::Lottery(arm, menu.lots[units[first]]),
             }
         }
         left >= 0.0
+    }
+
+    /// Undoes the splits that leave fewer than `least` of these units on one side, which a sample may not have shown.
+    pub(super) fn pruned(self, bins: &[Bins], units: Vec<usize>, least: usize) -> Self {
+        let Self::Split { column, mask, branches } = self else { return self };
+        let (inside, outside): (Vec<usize>, Vec<usize>) =
+            units.iter().partition(|&&unit| bins[column].holds(mask, unit));
+        let [first, second] = *branches;
+        if inside.len().min(outside.len()) < least {
+            return if inside.len() > outside.len() { first } else { second }.pruned(bins, units, least);
+        }
+        let branches = [first.pruned(bins, inside, least), second.pruned(bins, outside, least)].into();
+        Self::Split { column, mask, branches }
     }
 
     fn leaves_of(&mut self, bins: &[Bins], units: Vec<usize>) -> Vec<Reached<'_>> {
@@ -81,11 +95,11 @@ impl Tree {
         }
     }
 
-    pub(super) fn action(&self, bins: &[Bins], unit: usize) -> usize {
+    pub(super) fn action(&self, menu: &Menu, bins: &[Bins], unit: usize) -> usize {
         match self {
             Self::Leaf(arm) => *arm,
             Self::Lottery(arm, beyond) => {
-                if lot(unit) < *beyond {
+                if menu.lots[unit] < *beyond {
                     *arm
                 } else {
                     BASELINE
@@ -94,7 +108,7 @@ impl Tree {
             Self::Split { column, mask, branches } => {
                 let [first, second] = &**branches;
                 let branch = if bins[*column].holds(*mask, unit) { first } else { second };
-                branch.action(bins, unit)
+                branch.action(menu, bins, unit)
             }
         }
     }
@@ -102,7 +116,8 @@ impl Tree {
     /// One for each leaf. `tests` are those that led to this tree.
     pub(super) fn routes(&self, tests: Vec<Test>) -> Vec<Route> {
         match self {
-            Self::Leaf(arm) | Self::Lottery(arm, _) => vec![Route { arm: *arm, tests }],
+            Self::Leaf(arm) => vec![Route { arm: *arm, beyond: None, tests }],
+            Self::Lottery(arm, beyond) => vec![Route { arm: *arm, beyond: Some(*beyond), tests }],
             Self::Split { column, mask, branches } => {
                 let narrowed = |mask: Mask| {
                     let mut tests = tests.clone();

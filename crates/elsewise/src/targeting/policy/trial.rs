@@ -120,7 +120,7 @@ impl Trial<'_> {
     fn point(&self, budget: f64, rankings: &[Vec<Ranked>], baseline: &Scores) -> BudgetPoint {
         let chosen = self.choice(|stratum, menu| {
             let limit = menu.limit(Budget::Share(budget));
-            menu.by_rank(&rankings[stratum], Some(limit))
+            menu.by_rank(&rankings[stratum], Some(limit)).arms
         });
         let scores = self.judge.of_choice(&chosen.actions);
         let matching = self.judge.gain([self.judge.at_random(&chosen), scores.clone()]).found;

@@ -95,7 +95,7 @@ impl Valuation {
             return Ok(sums);
         }
         let menu = Menu::new(&units, changes, None, goal, payoff)?;
-        let chosen = menu.by_gain(None);
+        let chosen = menu.by_gain(None).arms;
         let trained = sums.rows.iter().filter(|row| units.folds[row.unit].is_some()).count();
         sums.numbers.push(trained as f64);
         sums.numbers.extend(allotted(&menu, &chosen).as_flattened());
