@@ -11,6 +11,7 @@ import subprocess
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 RESULTS = Path(__file__).resolve().parent
@@ -19,6 +20,18 @@ Rows = Iterator[list[object]]
 SEALED = ["confirmatory", "many-terms/sealed", "few-terms/sealed"]
 STUDIES = ["study", "all-models"]
 MEASURES = {"location_error": "Location error", "nll": "NLL", "crps": "CRPS"}
+# A joint score with less power takes no part in the test of equivalence, as in `bench report`.
+LEAST_POWER = 0.8
+# The gate and the manual's name for a figure, by the end of its name in a protocol.
+GATE_FIGURES = {
+    "its 95% lower bound": ("The record helps", "the oracle's relative gain in CRPS, 95% lower bound"),
+    "median rank": ("High rank", "rank"),
+    "median rank on squared singular values": ("High rank", "rank on squares"),
+    "median energy of the top four directions": ("High rank", "share of the four largest squares"),
+    "share of what U drives that is nonlinear in U": ("Nonlinear", "nonlinear share of what U drives"),
+    "that Δ in practical thresholds": ("Can be won", "the oracle's Δ over the plain rivals, in thresholds"),
+    "its Δ over the covariance of other units' means": ("Can be won", "its Δ over `towers+covariance`"),
+}
 
 
 def bench(*words: object) -> Json:
@@ -26,8 +39,8 @@ def bench(*words: object) -> Json:
 
 
 def reports() -> dict[str, Json]:
-    """Of each sealed run and each study, by its folder."""
-    runs = {name: bench("report", RESULTS / name) for name in SEALED}
+    """Of each sealed run, the first run's development and each study, by its folder."""
+    runs = {name: bench("report", RESULTS / name) for name in [*SEALED, "development"]}
     return runs | {name: bench("study", RESULTS / name, "--report-only") for name in STUDIES}
 
 
@@ -46,7 +59,39 @@ def sights(report: Json) -> dict[str, dict[str, Json]]:
     }
 
 
-def scores(report: Json) -> Rows:
+def missed_criteria(report: Json) -> set[int]:
+    """CRPS is judged by the first four. The fifth is for the joint scores and the checks."""
+    missed = {
+        number if one["endpoint"]["score"] == "crps" else 5
+        for one in report["comparisons"]
+        for number in one["missed"]
+    }
+    is_sound = all(check["passed"] for check in report["controls"] + report["soundness"])
+    return missed if is_sound else missed | {5}
+
+
+def verdicts(runs: dict[str, Json]) -> Rows:
+    """By the five criteria, even where a run's protocol tests equivalence instead."""
+
+    def listed(names: Iterable[str]) -> str:
+        return ", ".join(f"`{name}`" for name in names) or "none"
+
+    yield ["Worlds", "Verdict", "Criteria missed", "`unit` beats", "It does not beat", "Controls passed"]
+    for name, report in runs.items():
+        missed, controls = sorted(missed_criteria(report)), report["controls"]
+        rivals = dict.fromkeys(one["rival"] for one in report["comparisons"])
+        unbeaten = dict.fromkeys(one["rival"] for one in report["comparisons"] if one["missed"])
+        yield [
+            name,
+            "`not_confirmed`" if missed else "`confirmed`",
+            ", ".join(map(str, missed)) or "none",
+            listed(rival for rival in rivals if rival not in unbeaten),
+            listed(unbeaten),
+            f"{sum(check['passed'] for check in controls)} of {len(controls)}",
+        ]
+
+
+def scores(report: Json, only: list[str] | None = None) -> Rows:
     yield ["Model", "Role", "CRPS inside", "CRPS outside", "Energy", "Variogram", "90% covers"]
     columns = [("inside", "crps", ".3f"), ("outside", "crps", ".3f"), ("all", "energy", ".2f")]
     columns += [("all", "variogram", ".1f"), ("all", "coverage_90", ".1%")]
@@ -56,12 +101,17 @@ def scores(report: Json) -> Rows:
             " → ".join(format(row["scores"][region][score], form) for row in shown)
             for region, score, form in columns
         )
-        yield [f"`{model}`", rows["informed"]["role"], *cells]
+        if only is None or model in only:
+            yield [f"`{model}`", rows["informed"]["role"], *cells]
+
+
+def endpoint(at: Json) -> str:
+    return f"{at['score'].replace('crps', 'CRPS')}, {at['region']}"
 
 
 def deltas(report: Json) -> Rows:
     def cell(one: Json) -> str:
-        return f"{one['mean']:+.4f} ± {one['mean'] - one['lower_bound']:.4f}"
+        return f"{one['mean']:+.4f} ± {one['mean'] - one['lower_bound']:.4f} ({one['wins']})"
 
     test = "equivalence" if report["verdict"]["result"].endswith("equivalent") else "superiority"
     rivals = dict.fromkeys(one["rival"].removeprefix("towers") for one in report["comparisons"])
@@ -69,9 +119,32 @@ def deltas(report: Json) -> Rows:
     for threshold in report["choices"]["thresholds"]:
         at = threshold["endpoint"]
         if at["score"] == "crps" or at["region"] == "all":
-            name = f"{at['score'].replace('crps', 'CRPS')}, {at['region']}"
             cells = (cell(one) for one in report["comparisons"] if one["endpoint"] == at)
-            yield [name, f"{threshold['least']:.4f}", f"{threshold['power'][test]:.0%}", *cells]
+            yield [endpoint(at), f"{threshold['least']:.4f}", f"{threshold['power'][test]:.0%}", *cells]
+
+
+def equivalence(report: Json) -> Rows:
+    """Each score against the rival that may be furthest ahead, whether or not the test counts it."""
+    yield ["Score", "Power", "Counted", "Lowest bound of Δ", "Against", "Must be above", "Holds"]
+    for threshold in report["choices"]["thresholds"]:
+        at, least, power = threshold["endpoint"], threshold["least"], threshold["power"]["equivalence"]
+        here = [one for one in report["comparisons"] if one["endpoint"] == at]
+        worst = min(here, key=lambda one: one["lower_bound"])
+        yield [
+            endpoint(at),
+            f"{power:.0%}",
+            "yes" if at["score"] == "crps" or power >= LEAST_POWER else "**no**",
+            f"{worst['lower_bound']:+.4f}",
+            f"`{worst['rival']}`",
+            f"{-least:+.4f}",
+            "yes" if worst["lower_bound"] > -least else "**no**",
+        ]
+
+
+def state_sizes(report: Json) -> Rows:
+    sweep = report["sweep"]
+    yield ["Coordinates of the state", *(one["latent_dim"] for one in sweep)]
+    yield ["CRPS inside, with the record", *(f"{one['scores']['inside']['crps']:.3f}" for one in sweep)]
 
 
 def limit(figure: Json) -> str:
@@ -79,41 +152,26 @@ def limit(figure: Json) -> str:
     return ", ".join(f"{sign} {end:g}" for sign, end in ends.items() if end is not None)
 
 
-def limited(checks: list[Json]) -> Iterator[tuple[str, str, Json]]:
-    """Each figure that has a limit, with the name of its check and its own."""
-    for check in checks:
-        name = ""
-        for figure in check["figures"]:
-            is_bound = figure["name"].endswith("its 95% lower bound")
-            name = f"{name}, 95% lower bound" if is_bound else figure["name"]
-            if limit(figure):
-                yield check["name"], name, figure
-
-
-def side_by_side(first: str, columns: dict[str, Iterable[tuple[str, str, Json]]]) -> Rows:
-    """A row for each figure, with the range of its values in each column."""
-    rows: dict[tuple[str, str, str], dict[str, list[float]]] = {}
-    for column, figures in columns.items():
-        for check, name, figure in figures:
-            rows.setdefault((check, name, limit(figure)), {}).setdefault(column, []).append(figure["value"])
-    yield [first, "Figure", "Passes at", *columns]
-    last = ""
-    for (check, name, rule), values in rows.items():
-        ranges = (
-            dict.fromkeys(f"{end(values[one]):.3g}" for end in (min, max) if one in values) for one in columns
-        )
-        yield ["" if check == last else check, name, rule, *(" to ".join(ends) for ends in ranges)]
-        last = check
-
-
 def gates(runs: dict[str, Json]) -> Rows:
-    def figures(report: Json) -> Iterator[tuple[str, str, Json]]:
-        for world in report["protocol"]["frozen"]["preflights"]:
-            for check, name, figure in limited([*world["gates"][1:3], world["winnability"]]):
-                gate = check.partition(":")[0].partition(", ")[2].capitalize()
-                yield gate, name.rpartition(": ")[2].removeprefix("that "), figure
+    """The range of each figure over the public seeds, and over the ways in which a gate takes it."""
 
-    return side_by_side("Gate", {family: figures(report) for family, report in runs.items()})
+    def figures(report: Json, name: str) -> list[Json]:
+        worlds = report["protocol"]["frozen"]["preflights"]
+        checks = [check for world in worlds for check in [*world["gates"][1:3], world["winnability"]]]
+        return [one for check in checks for one in check["figures"] if one["name"].endswith(name)]
+
+    def span(found: list[Json]) -> str:
+        values = [one["value"] for one in found]
+        digits = 3 if max(values) < 1 else 1
+        return " to ".join(dict.fromkeys(f"{end(values):z.{digits}f}" for end in (min, max)))
+
+    yield ["Gate", "Figure", "Passes at", *runs]
+    last = ""
+    for name, (gate, label) in GATE_FIGURES.items():
+        columns = [figures(report, name) for report in runs.values()]
+        rule = max(limit(one) for column in columns for one in column) or "no limit"
+        yield ["" if gate == last else gate, label, rule, *map(span, columns)]
+        last = gate
 
 
 def held_out(findings: Json) -> dict[str, Json]:
@@ -133,6 +191,48 @@ def gains(findings: Json) -> Rows:
             yield ["" if position else world, name, *(cell(part[measure]) for measure in MEASURES)]
 
 
+def by_seed(study: str, world: str, model: str, noise: str) -> list[Json]:
+    """A model's measures on held-out actions, with the seeds in the same order for every model."""
+    cells = sorted((RESULTS / study / "cells").glob(f"*.{world}.{model}.{noise}.json"))
+    return [json.loads(cell.read_text(encoding="utf-8"))["content"]["outcome"]["held_out"] for cell in cells]
+
+
+def paired(before: list[Json], after: list[Json], measure: str, scale: int = 1, digits: int = 3) -> str:
+    """The mean fall in a measure, and the number of seeds in which it fell."""
+    falls = [one[measure] - other[measure] for one, other in zip(before, after, strict=True)]
+    return f"{scale * fmean(falls):+z.{digits}f} ({sum(fall > 0 for fall in falls)})"
+
+
+def likelihoods(findings: Json) -> Rows:
+    """What `gains` averages: the four models under each likelihood on its own."""
+    models = ["direct", "varying", "low-rank", "bilinear"]
+    yield ["World", "Likelihood", *(f"`{model}`" for model in models), "Gain in CRPS", "Gain in NLL"]
+    for world, result in held_out(findings).items():
+        for position, noise in enumerate(["gaussian", "cauchy"]):
+            fits = {model: by_seed("study", result["world"], model, noise) for model in models}
+            means = (f"{fmean(seed['crps'] for seed in fit):.3f}" for fit in fits.values())
+            falls = (paired(fits["low-rank"], fits["bilinear"], measure) for measure in ["crps", "nll"])
+            yield ["" if position else world, noise.capitalize(), *means, *falls]
+
+
+def noises(survey: Json) -> Rows:
+    """The gain over Gaussian noise in thousandths of the bounded score, for `bilinear` and on average."""
+    yield ["Tails", "Noise", "Gain of `bilinear`", "Mean gain of the nine"]
+    last = ""
+    for result in survey["results"]:
+        world, noise, gain = result["world"], result["noise"], result["over_gaussian"]
+        if result["region"] == "held-out" and noise != "gaussian":
+            before, after = (by_seed("all-models", world, "bilinear", one) for one in ["gaussian", noise])
+            own = paired(before, after, "bounded", scale=1000, digits=1)
+            mean = f"{1000 * gain['mean']:+z.1f} ± {1000 * gain['margin']:.1f}"
+            yield ["" if world == last else tails(world), noise, own, mean]
+            last = world
+
+
+def tails(world: str) -> str:
+    return world.split("-")[2].replace("cauchy", "Cauchy")
+
+
 def nine_models(survey: Json) -> Rows:
     """The bounded score in thousandths, in bold where it is clearly below that of `direct`."""
 
@@ -143,13 +243,14 @@ def nine_models(survey: Json) -> Rows:
     results = [result for result in survey["results"] if result["region"] == "held-out"]
     yield ["Tails", "Noise", *(f"`{arm['model']}`" for arm in results[0]["arms"])]
     for result in results:
-        tails = result["world"].split("-")[2].replace("cauchy", "Cauchy")
-        yield [tails if result["noise"] == "gaussian" else "", result["noise"], *map(cell, result["arms"])]
+        first = tails(result["world"]) if result["noise"] == "gaussian" else ""
+        yield [first, result["noise"], *map(cell, result["arms"])]
 
 
 def markdown(rows: Iterable[list[object]]) -> str:
     header, *body = rows
-    return "".join(f"| {' | '.join(map(str, row))} |\n" for row in [header, ["---"] * len(header), *body])
+    rule: list[object] = ["---"] * len(header)
+    return "".join(f"| {' | '.join(map(str, row))} |\n" for row in [header, rule, *body])
 
 
 def of_trials() -> dict[str, Json]:
@@ -177,6 +278,10 @@ def trial_rates() -> Rows:
 def tables(found: dict[str, Json]) -> dict[str, Rows]:
     first, many, few = (found[name] for name in SEALED)
     return {
+        "verdicts": verdicts({"`few-terms`": few, "`many-terms`": many, "The first run": first}),
+        "equivalence": equivalence(many),
+        "decoders": scores(found["development"], only=["unit", "unit-neural", "latent"]),
+        "state_sizes": state_sizes(found["development"]),
         "first_scores": scores(first),
         "many_scores": scores(many),
         "few_scores": scores(few),
@@ -186,7 +291,9 @@ def tables(found: dict[str, Json]) -> dict[str, Rows]:
         "trial_rates": trial_rates(),
         "gates": gates(families(found)),
         "gains": gains(found["study"]),
+        "likelihoods": likelihoods(found["study"]),
         "nine_models": nine_models(found["all-models"]),
+        "noises": noises(found["all-models"]),
     }
 
 
