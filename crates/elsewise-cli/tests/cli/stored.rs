@@ -38,12 +38,12 @@ fn kinds(release: &str) -> Vec<String> {
 fn every_stored_model_gives_its_stored_answers() {
     let folder = Folder::new();
     folder.write("units.csv", read("units.csv"));
-    for kind in [".", "format-2"].into_iter().flat_map(kinds) {
+    for kind in [".", "format-2", "format-3"].into_iter().flat_map(kinds) {
         println!("{kind}");
         folder.write("m", read(&format!("{kind}.model")));
-        // The stored quantiles are those of the coupling in force, which must be declared if it is the default.
+        // Before format 3, quantiles were those of the coupling in force, which must now be declared if it is the default.
         let is_default = folder.run("inspect m --json").json()["coupling"]["source"] == "default";
-        let declared = if is_default { "--shared 0.3" } else { "" };
+        let declared = if is_default && !kind.starts_with("format-3") { "--shared 0.3" } else { "" };
         let run = folder.run(&format!("whatif m units.csv --set price=10,30 {declared}"));
         let expected = read(&format!("{kind}.csv"));
         for name in ["price", "mean", "median", "q0.05", "q0.95", "in_support", "median_low", "median_high"] {
@@ -91,4 +91,19 @@ fn what_a_model_of_format_2_warned_of_now_withholds() {
         assert_same(&averages, &["/modelled"]);
     }
     assert_same(&stored_average("uneven-split", "--despite split"), FIGURES);
+}
+
+#[test]
+fn every_saved_policy_gives_its_stored_actions() {
+    let folder = Folder::new();
+    folder.write("t.csv", read("study.csv"));
+    for kind in ["ranked", "rule", "scored"] {
+        folder.write("p", read(&format!("format-3/{kind}.policy")));
+        let found = folder.run("assign p t.csv").numbers("price");
+        let expected = numbers(&read(&format!("format-3/{kind}.actions.csv")), "price");
+        // The unit at a threshold may fall on its other side, on another kind of processor.
+        let moved = found.iter().zip(&expected).filter(|(found, expected)| found != expected).count();
+        assert!(found.len() == expected.len() && moved <= 1, "{kind}: {moved} units");
+        assert!(expected.iter().any(|&price| price != expected[0]), "{kind} makes no choice");
+    }
 }

@@ -81,3 +81,16 @@ store_trial observational --weight price
 store_trial no-overlap --evidence size
 store_trial trial --randomised --cluster price
 store_trial uneven-split --propensity 0.95
+
+# A saved policy holds its model. These are asked for the actions of the units that they were made from.
+store_policy() {
+    kind=$1
+    shift
+    [ -e "$kind.policy" ] && return
+    "$program" policy stages.model ../study.csv --set price=10,20,30 --revenue price --quiet --save "$kind.policy" "$@" >/dev/null
+    "$program" assign "$kind.policy" ../study.csv --quiet --out "$kind.actions.csv" >/dev/null
+}
+
+store_policy ranked --budget 30% --cost-column stock
+store_policy rule --budget 30% --depth 2
+store_policy scored --budget 30% --score size
