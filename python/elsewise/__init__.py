@@ -16,22 +16,38 @@ from elsewise._native import VERSION as _VERSION
 
 if TYPE_CHECKING:
     from elsewise import bench
+    from elsewise._averages import Average, Curve, GroupEffects
     from elsewise._compare import compare
+    from elsewise._diagnostics import Balance, Calibration, Comparison, Evaluation, Sensitivity
     from elsewise._distribution import Distribution
     from elsewise._estimate import estimate, power
     from elsewise._estimators import UnitClassifier, UnitRegressor, load
     from elsewise._notes import DataWarning, HindsightWarning, SupportWarning
-    from elsewise._results import Report, Result, Study, UnitsResult
+    from elsewise._paper import PaperTable, table
+    from elsewise._results import Analysis, Report, Result, Study, UnitsResult
+    from elsewise._targeting import Heterogeneity, Policy
     from elsewise._units import Explanation, Units
 else:
     # Importing scikit-learn takes a second, which the `elsewise` command should not pay.
     _MODULES = {
+        "Analysis": "_results",
+        "Average": "_averages",
+        "Balance": "_diagnostics",
+        "Calibration": "_diagnostics",
+        "Comparison": "_diagnostics",
+        "Curve": "_averages",
         "DataWarning": "_notes",
         "Distribution": "_distribution",
+        "Evaluation": "_diagnostics",
         "Explanation": "_units",
+        "GroupEffects": "_averages",
+        "Heterogeneity": "_targeting",
         "HindsightWarning": "_notes",
+        "PaperTable": "_paper",
+        "Policy": "_targeting",
         "Report": "_results",
         "Result": "_results",
+        "Sensitivity": "_diagnostics",
         "Study": "_results",
         "SupportWarning": "_notes",
         "UnitClassifier": "_estimators",
@@ -42,6 +58,7 @@ else:
         "estimate": "_estimate",
         "load": "_estimators",
         "power": "_estimate",
+        "table": "_paper",
     }
 
     def __getattr__(name: str) -> object:
@@ -57,12 +74,24 @@ else:
 
 __version__ = _VERSION
 __all__ = [
+    "Analysis",
+    "Average",
+    "Balance",
+    "Calibration",
+    "Comparison",
+    "Curve",
     "DataWarning",
     "Distribution",
+    "Evaluation",
     "Explanation",
+    "GroupEffects",
+    "Heterogeneity",
     "HindsightWarning",
+    "PaperTable",
+    "Policy",
     "Report",
     "Result",
+    "Sensitivity",
     "Study",
     "SupportWarning",
     "UnitClassifier",
@@ -74,4 +103,5 @@ __all__ = [
     "estimate",
     "load",
     "power",
+    "table",
 ]

@@ -7,10 +7,10 @@ from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 
 from elsewise import _native, _notes
+from elsewise._diagnostics import Comparison
 from elsewise._frames import Frame, Table
 from elsewise._options import listed
 from elsewise._parameters import Parameters, outcome_column
-from elsewise._results import Report
 
 
 def compare(
@@ -22,7 +22,7 @@ def compare(
     level: float = 0.95,
     n_jobs: int | None = None,
     **parameters: Any,
-) -> Report:
+) -> Comparison:
     """Score models on the same six folds, and say which differences are beyond chance.
 
     Parameters
@@ -45,7 +45,8 @@ def compare(
     names = _native.contenders(None if models is None else listed(models), settings, level)
     training = common._training(frame, outcome_column(frame, y), sample_weight)
     tasks = (delayed(_contend)(training.table, training.roles, settings, name) for name in names)
-    comparison = Report(*_native.comparison(Parallel(n_jobs=n_jobs)(tasks), training.roles, level))
+    scores = Parallel(n_jobs=n_jobs)(tasks)
+    comparison = Comparison(*_native.comparison(scores, training.roles, level), frame.origin.backend)
     _notes.tell(training.notes + _notes.typed(comparison.typed_notes))
     return comparison
 

@@ -1,13 +1,22 @@
 """The whole law of each answer."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from elsewise import _native, _options
+from elsewise._frames import Origin, Table
+from elsewise._plots import models
+from elsewise._show import markup, sheet
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 Floats = NDArray[np.float64]
+
+_PREVIEW_ROWS = 10
 
 
 class Distribution:
@@ -70,6 +79,25 @@ class Distribution:
         """A row of draws for each law. In one column, a unit's rows are one draw of its whole response."""
         drawn = self._units.sample(self._questions, _options.count(draws), _options.seed(random_state))
         return drawn.reshape(len(self), draws)
+
+    def to_frame(self, confidence: float = 0.9) -> Table:
+        """A pandas frame with each law's `mean` and `median`, and its `interval` from `low` to `high`."""
+        return Origin(nw.Implementation.PANDAS).table(self._summaries(confidence))
+
+    def plot(self, ax: "Axes | None" = None, *, confidence: float = 0.9) -> "Axes":
+        """Draw each law's median and `interval` on these matplotlib axes, or on new ones, and return them."""
+        return models.answers(ax, self.median(), self.interval(confidence), confidence)
+
+    def _repr_html_(self) -> str:
+        first = sheet.of_first_rows(self._summaries(0.9), _PREVIEW_ROWS)
+        shown = min(len(self), _PREVIEW_ROWS)
+        return markup.display(
+            first, lead=f"{shown} of {len(self):,} answers, with their central 90% intervals."
+        )
+
+    def _summaries(self, confidence: float) -> dict[str, Floats]:
+        low, high = self.interval(confidence)
+        return {"mean": self.mean(), "median": self.median(), "low": low, "high": high}
 
     def _at(self, function: str, points: ArrayLike) -> Floats:
         given = np.asarray(points, dtype=np.float64)

@@ -12,8 +12,13 @@ from elsewise._options import Name, Names, listed
 from elsewise._parameters import Parameters, Training
 from elsewise._results import Result, Study
 
-# The command line's names, and scikit-learn's for the same.
-_SYNONYMS = {"weight": "sample_weight", "seed": "random_state", "threads": "n_jobs"}
+# Other names for the estimators' parameters.
+_SYNONYMS = {
+    "weight": "sample_weight",
+    "seed": "random_state",
+    "threads": "n_jobs",
+    "randomized": "randomised",
+}
 
 
 @dataclass(frozen=True)
@@ -141,14 +146,15 @@ def power(
     if asked := options.keys() & _request.meanings("estimate").keys():
         raise TypeError(f"power has no option '{min(asked)}'")
     action = options.pop("action", None)
-    call = Call.read(Frame.of(table), outcome, action, options)
+    frame = Frame.of(table)
+    call = Call.read(frame, outcome, action, options)
     planning = _options.to_json(
         effect=_options.label(effect, "effect"), rows=rows, power=power, level=level, sequential=sequential
     )
     training = call.training
     document, notes = _native.power(training.table, training.roles, call.settings, planning, call.threads)
     _notes.tell(training.notes + notes)
-    return Result(*document)
+    return Result(*document, frame.origin.backend)
 
 
 def _documentation(name: str, meaning: str) -> str:

@@ -12,7 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from elsewise import _grouping, _native, _notes, _options
+from elsewise._averages import Average, Curve, GroupEffects
 from elsewise._cells import Column, as_column, cells
+from elsewise._diagnostics import Calibration, Evaluation
 from elsewise._distribution import Distribution
 from elsewise._frames import Frame, Table
 from elsewise._notes import Note
@@ -20,7 +22,7 @@ from elsewise._options import Name, to_json
 from elsewise._parameters import Parameters, Training, outcome_column
 from elsewise._questions import Costs, Grid, Questions
 from elsewise._request import Budget, Confidence, request
-from elsewise._results import Report, Result
+from elsewise._results import Analysis, Result
 from elsewise._study_units import StudyUnits
 from elsewise._units import Units
 
@@ -211,6 +213,20 @@ class UnitModel(Parameters):
         )
         return self._units(self._frame(X), coupling, particles, with_records=False)
 
+    def average_effect(self, X: Table, y: Any = None, *, from_: Grid, to: Grid, **options: Any) -> Average:
+        """The average effect in these records: `abduct(X, y).average_effect(from_, to, ...)`."""
+        return self.abduct(X, y).average_effect(from_, to, **options)
+
+    def group_effects(
+        self, X: Table, y: Any = None, *, from_: Grid, to: Grid, by: Any, **options: Any
+    ) -> GroupEffects:
+        """The average effect in each group: `abduct(X, y).group_effects(from_, to, by, ...)`."""
+        return self.abduct(X, y).group_effects(from_, to, by, **options)
+
+    def curve(self, X: Table, y: Any = None, *, questions: Grid, **options: Any) -> Curve:
+        """The average outcome under each action of a grid: `abduct(X, y).curve(questions, ...)`."""
+        return self.abduct(X, y).curve(questions, **options)
+
     def evaluate(
         self,
         X: Table,
@@ -223,17 +239,19 @@ class UnitModel(Parameters):
         ranges: int | None = None,
         horizon: float | None = None,
         **confidence: Unpack[Confidence],
-    ) -> Result:
+    ) -> Evaluation:
         """Proper scores (`nll`, `crps`) and `coverage`. The shares matter only where ids repeat.
 
         `by` adds the same in `groups`, such as the arms of a holdout. It is as in `Units.group_effects`.
         """
-        table = self._read(self._records(X, y))
+        records = self._records(X, y)
+        table = self._read(records)
         groups = None if by is None else _grouping.groups(by, ranges, table)[0]
         options = request(
             "evaluate", [], 0, shared=shared, noise=noise, reach=reach, horizon=horizon, **confidence
         )
-        evaluation = Result(*self._unit_model.evaluate(table, groups, options, _options.threads(self.n_jobs)))
+        document = self._unit_model.evaluate(table, groups, options, _options.threads(self.n_jobs))
+        evaluation = Evaluation(*document, records.origin.backend)
         _notes.tell(_notes.typed(evaluation.typed_notes))
         return evaluation
 
@@ -262,7 +280,7 @@ class UnitModel(Parameters):
         budget: Budget = None,
         depth: int | None = None,
         **options: Any,
-    ) -> Report:
+    ) -> Analysis:
         """The findings and the page of `elsewise analyze`, under a coupling as in `abduct`.
 
         With no questions, it asks about every treatment, or about a grid over the range of a dose. `among`
@@ -287,7 +305,8 @@ class UnitModel(Parameters):
         }
         asked = request("analyze", records.names, records.rows, budget=budget, depth=depth, **options)
         table = self._read(records, json.loads(asked).get("by", []))
-        report = Report(*self._model.report(table, asked, _options.threads(self.n_jobs)))
+        document = self._model.report(table, asked, _options.threads(self.n_jobs))
+        report = Analysis(*document, records.origin.backend)
         _notes.tell(_notes.typed(report.warnings))
         return report
 
@@ -296,9 +315,10 @@ class UnitModel(Parameters):
 
         The intervals in `calibration_` have the confidence `level`, which is 0.9 by default.
         """
-        table = self._read(self._records(X, y))
+        records = self._records(X, y)
+        table = self._read(records)
         self._model, calibration = self._unit_model.calibrate(table, level, _options.threads(self.n_jobs))
-        self.calibration_ = Result(*calibration)
+        self.calibration_ = Calibration(*calibration, records.origin.backend)
         _notes.tell(_notes.typed(self.calibration_.typed_notes))
         return self
 

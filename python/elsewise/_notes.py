@@ -4,7 +4,7 @@ import inspect
 import json
 import logging
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -61,7 +61,7 @@ def lines(notes: Iterable[Note]) -> list[str]:
     return [line for _, line, _ in notes]
 
 
-def typed(notes: list[object]) -> list[Note]:
+def typed(notes: Sequence[object]) -> list[Note]:
     """From the typed notes in a result."""
     return _native.notes(json.dumps(notes))
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from typing import Any, Self
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -40,7 +40,7 @@ DOCUMENTATION = """
     within : columns
         Fixed effects: each level has a baseline of its own. Errors are clustered by the first column.
     randomised : bool
-        Every unit had the same chances of each action.
+        Every unit had the same chances of each action. It may also be spelled `randomized`.
     split : "equal", or mapping of treatment to share
         The split that was intended. It is checked, and implies `randomised`.
     propensity : float or column
@@ -156,6 +156,7 @@ class Parameters(BaseEstimator):
         cluster: Names = None,
         within: Names = None,
         randomised: bool = False,
+        randomized: bool | None = None,
         split: str | Mapping[Any, float] | None = None,
         propensity: float | Name | None = None,
         observed: Name | None = None,
@@ -205,7 +206,7 @@ class Parameters(BaseEstimator):
         self.context = context
         self.cluster = cluster
         self.within = within
-        self.randomised = randomised
+        self.randomised = randomised if randomized is None else randomized
         self.split = split
         self.propensity = propensity
         self.observed = observed
@@ -246,6 +247,28 @@ class Parameters(BaseEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+
+    @property
+    def randomized(self) -> bool:
+        """Another spelling of `randomised`."""
+        return self.randomised
+
+    @randomized.setter
+    def randomized(self, value: bool) -> None:
+        self.randomised = value
+
+    @classmethod
+    def _get_param_names(cls) -> list[str]:
+        # As two parameters, the spellings could disagree in a clone. A subclass may have either.
+        names: list[str] = super()._get_param_names()
+        return [name for name in names if name != "randomized" or "randomised" not in names]
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters, as in scikit-learn."""
+        if (randomized := params.pop("randomized", None)) is not None:
+            params["randomised" if "randomised" in self._get_param_names() else "randomized"] = randomized
+        super().set_params(**params)
+        return self
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

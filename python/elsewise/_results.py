@@ -4,14 +4,20 @@ import html
 import json
 import os
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import narwhals.stable.v2 as nw
 
-from elsewise import _native
+from elsewise import _native, _notes
 from elsewise._cells import Named
 from elsewise._frames import Origin, Table
 from elsewise._notes import Note
+from elsewise._plots import studies
+from elsewise._show import markup, rows, sheet
+from elsewise._show.rows import Fields, Row
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 # As the library gives it: the JSON and text with the averages and notes, the report, and the first table.
 Studied = tuple[tuple[tuple[str, str], Named, list[Note]], tuple[str, str, str], Named | None]
@@ -20,9 +26,21 @@ Studied = tuple[tuple[tuple[str, str], Named, list[Note]], tuple[str, str, str],
 class Result(Mapping[str, Any]):
     """What a command gives with `--json`, by key or as attributes. It prints as that command's text."""
 
-    def __init__(self, fields: str, text: str) -> None:
+    # The narwhals implementation of the caller's table, if it had one.
+    _backend: Any = None
+
+    def __init__(self, fields: str, text: str, backend: Any = None) -> None:
         self._fields: dict[str, Any] = json.loads(fields)
         self._text = text
+        self._backend = backend
+
+    def to_frame(self) -> Table:
+        """Its figures as a tidy table, of the kind that the caller's was, or else of pandas."""
+        return rows.frame(self._rows(), self._backend)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw its usual picture on these matplotlib axes, or on new ones, and return them."""
+        raise ValueError("this result has no picture to draw: print it, or see its to_frame()")
 
     def __getitem__(self, key: str) -> Any:
         return self._fields[key]
@@ -39,10 +57,35 @@ class Result(Mapping[str, Any]):
         return self._fields[name]
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self._fields]
+        return sorted({*super().__dir__(), *self._fields})
 
     def __repr__(self) -> str:
         return self._text
+
+    def _repr_html_(self) -> str:
+        return markup.display([], cautions=self._cautions(), text=self._text)
+
+    def _averages(self) -> list[Fields]:
+        """The average effects that it holds."""
+        return []
+
+    def _rows(self) -> list[Row]:
+        return [rows.of_average(average) for average in self._averages()] or [rows.scalars(self)]
+
+    def _cautions(self) -> list[str]:
+        """The warnings of its call, which a saved notebook may no longer show."""
+        about = self.get("average", self)
+        notes = self.get("typed_notes") or self.get("warnings") or about.get("warnings", [])
+        return [sentence for sentence, _, category in _notes.typed(notes) if category is not None]
+
+    def _first_line(self) -> str:
+        return self._text.partition("\n")[0]
+
+    def _display(self, lead: str) -> str:
+        """Its rows under a sentence."""
+        return markup.display(
+            sheet.of_rows(self._rows()), lead=lead, cautions=self._cautions(), text=self._text
+        )
 
 
 class UnitsResult(Result):
@@ -54,8 +97,8 @@ class UnitsResult(Result):
         What the command writes with `--out`.
     """
 
-    def __init__(self, fields: str, text: str, units: Any) -> None:
-        super().__init__(fields, text)
+    def __init__(self, fields: str, text: str, units: Any, backend: Any = None) -> None:
+        super().__init__(fields, text, backend)
         self.units = units
 
 
@@ -68,8 +111,8 @@ class Report(Result):
         The page, complete in itself.
     """
 
-    def __init__(self, fields: str, text: str, page: str) -> None:
-        super().__init__(fields, text)
+    def __init__(self, fields: str, text: str, page: str, backend: Any = None) -> None:
+        super().__init__(fields, text, backend)
         self.html = page
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -84,16 +127,75 @@ class Report(Result):
         )
 
 
-class Study(Result):
+class Findings(Result):
+    """The average effects of a whole table, with the pictures of its design."""
+
+    estimand: str
+    warnings: list[dict[str, Any]]
+
+    def plot(
+        self, ax: "Axes | None" = None, *, kind: studies.Kind | None = None, outcome: str | None = None
+    ) -> "Axes":
+        """Draw the design's usual picture on these matplotlib axes, or on new ones, and return them.
+
+        Parameters
+        ----------
+        kind : str
+            Another picture: "averages" for any design, "events" or "path" for a panel, and "first_stage" for
+            an instrument or a cutoff.
+        outcome : str
+            The averages of this outcome alone, in its own units. Several are otherwise drawn as lifts.
+        """
+        return studies.draw(ax, self, self._averages(), kind, outcome)
+
+    def _averages(self) -> list[Fields]:
+        if "sweeps" in self:
+            return [average for sweep in self["sweeps"] for average in _of_sweep(sweep, self["by"])]
+        return [self._in_its_words(average) for average in self["averages"]]
+
+    def _in_its_words(self, average: Fields) -> Fields:
+        """Only the study knows how its intervals were made, and what stands for a censored time."""
+        known = {"sequential": self["sequential"]}
+        if average["outcome"] == self["outcome"]:
+            known["quantity"] = self["quantity"]
+        return {**average, **known}
+
+
+def _of_sweep(sweep: Fields, by: str | None) -> Iterator[Fields]:
+    """A unit model's report gives the ends of an effect as positions among its points."""
+    held = [f"{column}={value}" for column, value in sweep["held"]]
+    settings = [[f"{sweep['action']}={point['label']}", *held] for point in sweep["points"]]
+    if sweep["action"] is None:
+        # One setting is compared with the actions that were taken.
+        settings = [["as taken"], held]
+    for effect in sweep["effects"]:
+        ends = {end: settings[effect[end]] for end in ("from", "to")}
+        yield effect | ends
+        for group in effect.get("groups", []):
+            yield {"by": by} | group | ends
+
+
+class Analysis(Findings, Report):
+    """The `Report` of `elsewise analyze`, whose `finding` is one sentence."""
+
+    finding: str
+
+
+class Study(Findings):
     """What `estimate` finds: `averages`, `others`, `checks`, and the `estimand` with its `assumptions`.
 
     Treatments also have `arms`, `interactions` and, for censored times, `survival`.
     """
 
+    design: str
+    assumptions: list[str]
+    averages: list[dict[str, Any]]
+    others: list[dict[str, Any]]
+    checks: list[dict[str, Any]]
+
     def __init__(self, studied: Studied, backend: Any) -> None:
         (document, self._columns, _), self._report, self._table_one = studied
-        super().__init__(*document)
-        self._backend = backend or nw.Implementation.PANDAS
+        super().__init__(*document, backend or nw.Implementation.PANDAS)
 
     def to_frame(self) -> Table:
         """A row for each average, in a frame of the kind that the table was, or else of pandas.
@@ -112,6 +214,10 @@ class Study(Result):
             )
         return Origin(self._backend).table(dict(self._table_one))
 
-    def report(self) -> Report:
+    def report(self) -> Analysis:
         """The page that `elsewise analyze` writes of such a study."""
-        return Report(*self._report)
+        return Analysis(*self._report, self._backend)
+
+    def _repr_html_(self) -> str:
+        table = sheet.of_averages(self._averages())
+        return markup.display(table, lead=self.estimand, cautions=self._cautions(), text=self._text)

@@ -7,13 +7,14 @@ from typing import Any, NoReturn
 import numpy as np
 
 from elsewise import _grouping, _native, _notes
+from elsewise._averages import Average, GroupEffects
 from elsewise._cells import Cells, Column, Named
 from elsewise._frames import Frame, Table
 from elsewise._notes import Note
 from elsewise._options import listed
 from elsewise._questions import Grid, Questions
-from elsewise._results import Result, UnitsResult
-from elsewise._units import LEVELS, Levels, Units
+from elsewise._results import Result
+from elsewise._units import LEVELS, Levels, Units, WithUnits
 
 
 class StudyUnits(Units):
@@ -60,7 +61,7 @@ class StudyUnits(Units):
 
     def group_effects(
         self, from_: Grid, to: Grid, by: Any, *, ranges: int | None = None, **options: Any
-    ) -> dict[str, Result]:
+    ) -> GroupEffects:
         """`average_effect` in each group, with the options of `Units.group_effects`."""
         frame = self._frame
         if not isinstance(by, str):
@@ -73,19 +74,20 @@ class StudyUnits(Units):
         table, _ = _native.Reader(self._spelling).study(frame, self._study, [by])
         asked = json.loads(self._request("effect", from_=from_, to=to, **options)) | {"by": [by]}
         effects = self._effects(table, json.dumps(asked))
-        return {effect.group: effect for effect in effects if effect.group is not None}
+        return GroupEffects(effects, by, self._origin.backend)
 
     def _averages(
         self, options: str, grouping: tuple[Cells | None, str | None], propensity: Any, outcome: Any
-    ) -> list[Result]:
+    ) -> list[Average]:
         if propensity is not None or outcome is not None:
             _native.StudyModel.refuse()
         return self._effects(self._table, options)
 
-    def _effects(self, table: _native.Table, options: str) -> list[Result]:
+    def _effects(self, table: _native.Table, options: str) -> list[Average]:
         document, _, notes = self._study.respond("effect", table, options, None, self._threads)
         _notes.tell(notes)
-        return [Result(json.dumps(average), document[1]) for average in Result(*document).averages]
+        averages = Result(*document).averages
+        return [Average(json.dumps(average), document[1], self._origin.backend) for average in averages]
 
     def _ask(
         self, command: str, options: str, levels: list[float] | None
@@ -106,11 +108,13 @@ class StudyUnits(Units):
     def _queries(self, questions: Questions) -> NoReturn:
         _native.StudyModel.refuse()
 
-    def _with_units(self, document: tuple[str, str], columns: Named, notes: list[Note]) -> UnitsResult:
+    def _with_units(
+        self, kind: type[WithUnits], document: tuple[str, str], columns: Named, notes: list[Note]
+    ) -> WithUnits:
         if len(columns[0][1]) == self._rows:
-            return UnitsResult(*document, self._of_rows(columns, notes))
+            return kind(*document, self._of_rows(columns, notes), self._origin.backend)
         _notes.tell(notes)
-        return UnitsResult(*document, self._origin.table(dict(columns)))
+        return kind(*document, self._origin.table(dict(columns)), self._origin.backend)
 
     def _of_rows(self, named: Named, notes: list[Note]) -> Table:
         """A table with a row for each of the caller's. Its id and its time keep their types."""

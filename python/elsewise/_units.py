@@ -3,25 +3,35 @@
 import copy
 import json
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, Unpack
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
 from elsewise import _grouping, _native, _notes, _options, _questions
+from elsewise._averages import Average, Curve, GroupEffects
 from elsewise._cells import Cells, Column, Named
+from elsewise._diagnostics import Sensitivity, UnitsBalance
 from elsewise._distribution import Distribution
 from elsewise._frames import Frame, Table
 from elsewise._notes import Note
 from elsewise._nuisances import Nuisances
 from elsewise._options import Name, Names, Seed, listed
+from elsewise._plots import models
 from elsewise._questions import Costs, Grid, Questions
 from elsewise._request import Budget, Confidence, request
 from elsewise._results import Result, UnitsResult
+from elsewise._show import markup, sheet
+from elsewise._targeting import Heterogeneity, Policy
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 Levels = float | Iterable[float]
 LEVELS = (0.05, 0.95)
+_PREVIEW_ROWS = 10
+WithUnits = TypeVar("WithUnits", bound=UnitsResult)
 
 
 class Explanation(NamedTuple):
@@ -31,6 +41,21 @@ class Explanation(NamedTuple):
     """Each unit's location and scale, and under an affine mechanism its intercept and slopes."""
     spectrum: NDArray[np.float64]
     """How much the slopes vary among the units along each principal direction, largest first."""
+
+    def to_frame(self) -> Table:
+        """The table in `units`."""
+        return self.units
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the spectrum on these matplotlib axes, or on new ones, and return them."""
+        return models.spectrum(ax, self.spectrum)
+
+    def _repr_html_(self) -> str:
+        frame = Frame.of(self.units)
+        first = sheet.of_first_rows(frame.columns, _PREVIEW_ROWS)
+        lead = f"What the model makes of {min(frame.rows, _PREVIEW_ROWS)} of {frame.rows:,} units."
+        sizes = ", ".join(f"{size:.3g}" for size in self.spectrum)
+        return markup.display(first, lead=f"{lead} The spectrum is {sizes}." if sizes else lead)
 
 
 class Units:
@@ -84,7 +109,7 @@ class Units:
     @property
     def coupling(self) -> Result:
         """What the answers rest on: `shared`, `noise`, `reach`, and the `source` of those numbers."""
-        return Result(*self._native.coupling())
+        return Result(*self._native.coupling(), self._origin.backend)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -131,7 +156,7 @@ class Units:
         outcome: Any = None,
         estimator: str | None = None,
         **confidence: Unpack[Confidence],
-    ) -> Result:
+    ) -> Average:
         """The doubly robust `estimate` of the average effect, with its confidence `interval` and `p_value`.
 
         It does not depend on the coupling, but assumes that the evidence holds all that drove both the
@@ -183,7 +208,7 @@ class Units:
         outcome: Any = None,
         estimator: str | None = None,
         **confidence: Unpack[Confidence],
-    ) -> dict[str, Result]:
+    ) -> GroupEffects:
         """`average_effect` in each group. `by` is a column, or the name of one that the model reads.
 
         `ranges=4`, or a name such as "age:4", cuts a numeric column into ranges with equally many rows.
@@ -202,7 +227,7 @@ class Units:
             **confidence,
         )
         effects = self._averages(options, (groups, name), propensity, outcome)
-        return {effect.group: effect for effect in effects if effect.group is not None}
+        return GroupEffects(effects, name, self._origin.backend)
 
     def dose_response(
         self,
@@ -215,7 +240,8 @@ class Units:
     ) -> Table:
         """The average outcome if all units got each action of a grid, with a confidence interval.
 
-        `elasticity` adds the percent change of that average for 1% of the action.
+        `elasticity` adds the percent change of that average for 1% of the action. `curve` gives the same
+        figures as a result that draws itself.
         """
         options = self._request(
             "curve", set=questions, among=among, elasticity=elasticity, horizon=horizon, **confidence
@@ -223,6 +249,23 @@ class Units:
         _, columns, notes = self._respond("curve", options)
         _notes.tell(notes)
         return self._origin.table(dict(columns))
+
+    def curve(
+        self,
+        questions: Grid,
+        *,
+        among: str = "all",
+        elasticity: bool = False,
+        horizon: float | None = None,
+        **confidence: Unpack[Confidence],
+    ) -> Curve:
+        """The averages of `dose_response`, as a result with `plot()` and `to_frame()`."""
+        options = self._request(
+            "curve", set=questions, among=among, elasticity=elasticity, horizon=horizon, **confidence
+        )
+        (fields, _), _, notes = self._respond("curve", options)
+        _notes.tell(notes)
+        return Curve(fields, among, self._origin.backend)
 
     def balance(
         self,
@@ -232,24 +275,24 @@ class Units:
         among: str = "all",
         horizon: float | None = None,
         **confidence: Unpack[Confidence],
-    ) -> UnitsResult:
+    ) -> UnitsBalance:
         """Standardised mean differences in `columns`, before the average's weights and after.
 
         `units` has each row's `propensity` of the second action, its `weight`, and its `score`.
         """
         options = self._request("balance", from_=from_, to=to, among=among, horizon=horizon, **confidence)
-        return self._with_units(*self._respond("balance", options))
+        return self._with_units(UnitsBalance, *self._respond("balance", options))
 
     def heterogeneity(
         self, from_: Grid, to: Grid, *, horizon: float | None = None, **confidence: Unpack[Confidence]
-    ) -> UnitsResult:
+    ) -> Heterogeneity:
         """Whether the effect differs between units: a `p_value`, the `drivers`, and fifths in `groups`.
 
         `units` has each unit's conditional average effect, `cate`, from its evidence alone, with a
         confidence interval from `ci_low` to `ci_high`.
         """
         options = self._request("heterogeneity", from_=from_, to=to, horizon=horizon, **confidence)
-        return self._with_units(*self._respond("heterogeneity", options))
+        return self._with_units(Heterogeneity, *self._respond("heterogeneity", options))
 
     def policy(
         self,
@@ -268,7 +311,7 @@ class Units:
         chance_above: float | None = None,
         allow_unsupported: bool = False,
         **confidence: Unpack[Confidence],
-    ) -> UnitsResult:
+    ) -> Policy:
         """An action for each unit in `units`, from its evidence alone, and what that earns.
 
         After `abduct` the records judge it: see `value`, `gain_over_random`, `gain_over_current`,
@@ -312,7 +355,7 @@ class Units:
             **confidence,
         )
         queries = None if is_a_grid else self._queries(questions)
-        return self._with_units(*self._respond("policy", options, queries, scores))
+        return self._with_units(Policy, *self._respond("policy", options, queries, scores))
 
     def sensitivity(
         self,
@@ -324,7 +367,7 @@ class Units:
         benchmark: Names = None,
         horizon: float | None = None,
         **confidence: Unpack[Confidence],
-    ) -> Result:
+    ) -> Sensitivity:
         """How strong a hidden confounder must be to explain the average away: the `robustness_value`.
 
         `bounds` hold the effect if it explains the share `strength` (0.03 by default) of what the evidence
@@ -342,7 +385,7 @@ class Units:
         )
         document, _, notes = self._respond("sensitivity", options)
         _notes.tell(notes)
-        return Result(*document)
+        return Sensitivity(*document, self._origin.backend)
 
     def best(
         self,
@@ -414,7 +457,7 @@ class Units:
         grouping: tuple[Cells | None, str | None],
         propensity: Any,
         outcome: Any,
-    ) -> list[Result]:
+    ) -> list[Average]:
         self._check_settings("averages")
         means = propensities = None
         if propensity is not None or outcome is not None:
@@ -425,7 +468,7 @@ class Units:
             propensities = None if propensity is None else rows.propensities(propensity).tolist()
         averages, notes = self._native.average_effects(options, grouping, (means, propensities))
         _notes.tell(notes)
-        return [Result(*average) for average in averages]
+        return [Average(*average, self._origin.backend) for average in averages]
 
     def _request(self, command: str, /, **options: Any) -> str:
         return request(command, self._columns, self._rows, **options)
@@ -440,8 +483,10 @@ class Units:
         self._check_settings("averages")
         return self._native.respond(command, options, queries, scores)
 
-    def _with_units(self, document: tuple[str, str], columns: Named, notes: list[Note]) -> UnitsResult:
-        return UnitsResult(*document, self._answers(columns, np.arange(len(self)), notes))
+    def _with_units(
+        self, kind: type[WithUnits], document: tuple[str, str], columns: Named, notes: list[Note]
+    ) -> WithUnits:
+        return kind(*document, self._answers(columns, np.arange(len(self)), notes), self._origin.backend)
 
     def _ends(self, from_: Grid, to: Grid) -> tuple[_native.Questions, _native.Questions]:
         return self._grid(from_), self._grid(to)

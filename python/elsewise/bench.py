@@ -17,6 +17,8 @@ from numpy.typing import ArrayLike, NDArray
 from elsewise import _native, _options
 from elsewise._cells import Named
 from elsewise._results import Report, Result
+from elsewise._show import rows
+from elsewise._show.rows import Row
 
 __all__ = ["Contract", "Entrant", "Records", "Rerun", "Run", "preflight"]
 
@@ -61,12 +63,26 @@ class Rerun(NamedTuple):
     largest_change: float
 
 
+class _Gates(Result):
+    def _rows(self) -> list[Row]:
+        return [
+            {"gate": gate["name"], "gate_passed": gate["passed"]} | rows.scalars(figure)
+            for gate in self["gates"]
+            for figure in gate["figures"]
+        ]
+
+
+class _Scores(Report):
+    def _rows(self) -> list[Row]:
+        return [rows.scalars(row) | rows.flattened(row["scores"]) for row in self["rows"]]
+
+
 def preflight(seed: int = 1, *, size: str = "full", family: str | None = None) -> Result:
     """Run the four gates on the world of a seed. `passed` tells whether all of them hold.
 
     Naming a `family` ("first", "many-terms" or "few-terms") adds the fifth gate, `winnability`.
     """
-    return Result(*_native.preflight(_options.seed(seed), size, family))
+    return _Gates(*_native.preflight(_options.seed(seed), size, family))
 
 
 class Run:
@@ -156,7 +172,7 @@ class Run:
 
     def report(self) -> Report:
         """The scores of every row, the comparisons, the controls and, after a freeze, the verdict."""
-        return Report(*self._native.report())
+        return _Scores(*self._native.report())
 
 
 def _merged(plan: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -15,13 +15,15 @@ from dask.delayed import delayed
 from sklearn.utils.validation import check_is_fitted
 
 from elsewise import _native, _notes, _options
+from elsewise._averages import Average, Curve
+from elsewise._diagnostics import Balance
 from elsewise._frames import Origin
 from elsewise._notes import Note
 from elsewise._options import Name
 from elsewise._partitions import merged
 from elsewise._questions import Costs, Grid
 from elsewise._request import Confidence, request
-from elsewise._results import Result
+from elsewise._targeting import Earnings
 
 if TYPE_CHECKING:
     from elsewise._model import UnitModel
@@ -65,12 +67,12 @@ class PartitionedUnits:
         ratio: bool = False,
         horizon: float | None = None,
         **confidence: Unpack[Confidence],
-    ) -> Result:
+    ) -> Average:
         """As `Units.average_effect`."""
         document, _ = self._summed(
             "effect", confidence, from_=from_, to=to, among=among, ratio=ratio, horizon=horizon
         )
-        return Result(*document)
+        return Average(*document)
 
     def dose_response(
         self,
@@ -84,6 +86,18 @@ class PartitionedUnits:
         _, columns = self._summed("curve", confidence, set=questions, among=among, horizon=horizon)
         return Origin(nw.Implementation.PANDAS).table(dict(columns))
 
+    def curve(
+        self,
+        questions: Grid,
+        *,
+        among: str = "all",
+        horizon: float | None = None,
+        **confidence: Unpack[Confidence],
+    ) -> Curve:
+        """As `Units.curve`."""
+        (fields, _), _ = self._summed("curve", confidence, set=questions, among=among, horizon=horizon)
+        return Curve(fields, among)
+
     def balance(
         self,
         from_: Grid,
@@ -92,10 +106,10 @@ class PartitionedUnits:
         among: str = "all",
         horizon: float | None = None,
         **confidence: Unpack[Confidence],
-    ) -> Result:
+    ) -> Balance:
         """As `Units.balance`, without its row for each unit."""
         document, _ = self._summed("balance", confidence, from_=from_, to=to, among=among, horizon=horizon)
-        return Result(*document)
+        return Balance(*document)
 
     def policy_value(
         self,
@@ -111,7 +125,7 @@ class PartitionedUnits:
         chance_above: float | None = None,
         allow_unsupported: bool = False,
         **confidence: Unpack[Confidence],
-    ) -> Result:
+    ) -> Earnings:
         """What it earns to give each unit its best action, with no budget.
 
         `value`, `gain_over_baseline` and `gain_over_current` are as in `Units.policy`. Under learned
@@ -131,7 +145,7 @@ class PartitionedUnits:
             chance_above=chance_above,
             allow_unsupported=allow_unsupported,
         )
-        return Result(*document)
+        return Earnings(*document)
 
     def whatif(self, questions: Grid, **coupling: Any) -> Any:
         """A lazy Dask DataFrame of `Units.whatif`, under a coupling as in `abduct`.

@@ -1,0 +1,1 @@
+"""Each result's usual picture. matplotlib is imported only when one is drawn."""
