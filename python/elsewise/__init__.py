@@ -25,12 +25,14 @@ if TYPE_CHECKING:
     from elsewise._notes import DataWarning, HindsightWarning, SupportWarning
     from elsewise._paper import PaperTable, table
     from elsewise._results import Analysis, Report, Result, Study, UnitsResult
+    from elsewise._saved_policy import Assignment, SavedPolicy, load_policy
     from elsewise._targeting import Heterogeneity, Policy
     from elsewise._units import Explanation, Units
 else:
     # Importing scikit-learn takes a second, which the `elsewise` command should not pay.
     _MODULES = {
         "Analysis": "_results",
+        "Assignment": "_saved_policy",
         "Average": "_averages",
         "Balance": "_diagnostics",
         "Calibration": "_diagnostics",
@@ -47,6 +49,7 @@ else:
         "Policy": "_targeting",
         "Report": "_results",
         "Result": "_results",
+        "SavedPolicy": "_saved_policy",
         "Sensitivity": "_diagnostics",
         "Study": "_results",
         "SupportWarning": "_notes",
@@ -57,6 +60,7 @@ else:
         "compare": "_compare",
         "estimate": "_estimate",
         "load": "_estimators",
+        "load_policy": "_saved_policy",
         "power": "_estimate",
         "table": "_paper",
     }
@@ -75,6 +79,7 @@ else:
 __version__ = _VERSION
 __all__ = [
     "Analysis",
+    "Assignment",
     "Average",
     "Balance",
     "Calibration",
@@ -91,6 +96,7 @@ __all__ = [
     "Policy",
     "Report",
     "Result",
+    "SavedPolicy",
     "Sensitivity",
     "Study",
     "SupportWarning",
@@ -102,6 +108,7 @@ __all__ = [
     "compare",
     "estimate",
     "load",
+    "load_policy",
     "power",
     "table",
 ]

@@ -1,6 +1,6 @@
 """The options of a question, on their way to the library, which defines and checks them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypedDict
 
 from elsewise import _native, _options, _questions
@@ -35,6 +35,11 @@ def request(command: str, columns: list[str], rows: int, /, **options: Any) -> s
     def names(chosen: Any) -> object:
         return [_questions.action_name(name, columns) for name in listed(chosen)]
 
+    def labels(words: Any) -> object:
+        if not isinstance(words, Mapping):
+            raise TypeError("`label` maps columns to their words, as in {'qsmk': 'quitting smoking'}")
+        return [f"{_questions.action_name(name, columns)}={text}" for name, text in words.items()]
+
     spellings: dict[str, Callable[[Any], object]] = {
         "set": grid,
         "from_": grid,
@@ -48,6 +53,7 @@ def request(command: str, columns: list[str], rows: int, /, **options: Any) -> s
         "revenue": lambda name: _questions.action_name(name, columns),
         "cost": lambda cost: _questions.costs(cost, columns),
         "budget": str,
+        "label": labels,
     }
     given = {name: value for name, value in options.items() if value is not None}
     spelled = {name: spellings[name](value) if name in spellings else value for name, value in given.items()}

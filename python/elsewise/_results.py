@@ -119,6 +119,11 @@ class Report(Result):
         """Write the page to a file, whole or not at all."""
         _native.write_file(path, self.html.encode())
 
+    @property
+    def charts(self) -> dict[str, str]:
+        """Each chart of the page as the text of an SVG file, by that file's name."""
+        return dict(_native.charts(self.html))
+
     def _repr_html_(self) -> str:
         # A frame keeps the page's styles and the notebook's apart.
         return (

@@ -1,7 +1,9 @@
 """Results about whom to treat."""
 
+import os
 from typing import TYPE_CHECKING, Any
 
+from elsewise import _native
 from elsewise._plots import targeting
 from elsewise._results import Result, UnitsResult
 from elsewise._show import markup, rows, sheet
@@ -65,6 +67,15 @@ class Policy(Earnings, UnitsResult):
     qini: dict[str, Any] | None
     curve: list[dict[str, Any]]
     withheld: str | None
+    _saved: _native.SavedPolicy | None = None
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write this very policy with its verdict, for `load_policy` or `elsewise assign`."""
+        if self._saved is None:
+            raise ValueError(
+                "only a unit model's policy over a grid of actions can be saved, and this is none"
+            )
+        self._saved.save(path)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """The Qini curve. Where what it earns is not known, the share of units that get each action."""

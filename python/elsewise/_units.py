@@ -301,7 +301,9 @@ class Units:
         control: object = None,
         budget: Budget = None,
         depth: int | None = None,
+        min_leaf: int | None = None,
         score: Any = None,
+        cost_column: Any = None,
         horizon: float | None = None,
         minimize: bool = False,
         revenue: Name | None = None,
@@ -328,22 +330,27 @@ class Units:
             A share of the units, such as "20%", or an amount of `cost` for all units together.
         depth : int
             Choose by a tree with at most so many questions a unit, which is given as `rule`.
+        min_leaf : int
+            The fewest rows in a leaf of that tree.
+        cost_column : column
+            What it costs to move each unit from the baseline. It is given as `score` is.
         score : column
             A ranking made elsewhere, or the name of a column that the model reads. The highest come first.
         """
         is_a_grid = questions is None or isinstance(questions, Mapping)
-        scores, name = None, None
-        if score is not None:
-            values, name = _grouping.named_cells(score, self._table, "score")
-            name = name or "score"
-            scores = _native.Table([(name, values)])
+        names, more = {}, {}
+        for role, column in (("score", score), ("cost_column", cost_column)):
+            if column is not None:
+                values, name = _grouping.named_cells(column, self._table, role)
+                names[role] = name or role
+                more[names[role]] = values
         options = self._request(
             "policy",
             set=questions if is_a_grid else None,
             control=control,
             budget=budget,
             depth=depth,
-            score=name,
+            min_leaf=min_leaf,
             horizon=horizon,
             minimize=minimize,
             revenue=revenue,
@@ -352,10 +359,15 @@ class Units:
             by_quantile=by_quantile,
             chance_above=chance_above,
             allow_unsupported=allow_unsupported,
+            **names,
             **confidence,
         )
         queries = None if is_a_grid else self._queries(questions)
-        return self._with_units(Policy, *self._respond("policy", options, queries, scores))
+        self._check_settings("averages")
+        response, saved = self._native.policy(options, queries, _native.Table([*more.items()]))
+        policy = self._with_units(Policy, *response)
+        policy._saved = saved
+        return policy
 
     def sensitivity(
         self,
@@ -473,15 +485,9 @@ class Units:
     def _request(self, command: str, /, **options: Any) -> str:
         return request(command, self._columns, self._rows, **options)
 
-    def _respond(
-        self,
-        command: str,
-        options: str,
-        queries: _native.Table | None = None,
-        scores: _native.Table | None = None,
-    ) -> tuple[tuple[str, str], Named, list[Note]]:
+    def _respond(self, command: str, options: str) -> tuple[tuple[str, str], Named, list[Note]]:
         self._check_settings("averages")
-        return self._native.respond(command, options, queries, scores)
+        return self._native.respond(command, options)
 
     def _with_units(
         self, kind: type[WithUnits], document: tuple[str, str], columns: Named, notes: list[Note]

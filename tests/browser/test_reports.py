@@ -35,6 +35,17 @@ COLLIDING_LABELS = """() => [...document.querySelectorAll('svg')].flatMap(chart 
         .map(label => label.textContent);
 })"""
 
+CUT_OFF_TEXT = """() => {
+    const whole = document.documentElement.getBoundingClientRect();
+    const isCut = box => box.left < whole.left || box.right > whole.right || box.bottom > whole.bottom;
+    return [...document.querySelectorAll('text')]
+        .filter(text => text.textContent && isCut(text.getBoundingClientRect()))
+        .map(text => text.textContent);
+}"""
+
+BLACK_MARKS = """() => [...document.querySelectorAll('polyline, rect, circle')]
+    .filter(mark => getComputedStyle(mark).fill == 'rgb(0, 0, 0)').length"""
+
 
 def elsewise(*arguments):
     done = subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, text=True, check=False)
@@ -106,3 +117,44 @@ def test_a_report_stands_alone_and_fits_the_window(browser, reports, name, width
         widths = [chart.bounding_box()["width"] for chart in page.locator(".strip > svg, .plot > svg").all()]
         assert widths
         assert min(widths) > 200
+
+
+def test_a_chart_is_saved_from_the_page_and_stands_alone(browser, reports, tmp_path):
+    file, _ = reports["dose"]
+    with browser.new_context(offline=True) as context:
+        page = context.new_page()
+        page.goto(file.as_uri())
+        with page.expect_download() as saving:
+            page.get_by_text("Save this chart").first.click()
+        saving.value.save_as(tmp_path / "chart.svg")
+        written = sorted((file.parent / "charts").iterdir())
+        assert (tmp_path / "chart.svg").read_bytes() == written[0].read_bytes()
+
+        for chart in written:
+            page.goto(chart.as_uri())
+            assert page.evaluate(CUT_OFF_TEXT) == [], chart.name
+            assert page.evaluate(BLACK_MARKS) == 0, chart.name
+
+
+def test_a_copied_chart_needs_no_style_sheet(browser, reports):
+    with browser.new_context(offline=True) as context:
+        page = context.new_page()
+        page.goto(reports["dose"][0].as_uri())
+        page.evaluate("document.querySelector('style').remove()")
+        assert page.evaluate(BLACK_MARKS) == 0
+
+
+def test_a_page_prints_whole(browser, reports):
+    with browser.new_context(viewport={"width": 700, "height": 900}, offline=True) as context:
+        page = context.new_page()
+        page.goto(reports["dose"][0].as_uri())
+        folded = page.locator("details:not([open]) table").first
+        assert not folded.evaluate("table => table.checkVisibility()")
+        page.emulate_media(media="print")
+        assert folded.evaluate("table => table.checkVisibility()")
+        assert page.evaluate(OUTSIDE) == []
+        assert page.locator(".save:visible").count() == 0
+        breaks = page.locator(".legend").evaluate_all(
+            "all => all.map(one => getComputedStyle(one.parentElement).breakInside)"
+        )
+        assert set(breaks) == {"avoid"}

@@ -33,8 +33,8 @@ impl SavedPolicy {
         Model(self.0.model().clone())
     }
 
-    fn score(&self) -> Option<&str> {
-        self.0.score()
+    fn columns(&self) -> Vec<&str> {
+        self.0.columns()
     }
 
     fn verdict(&self) -> &str {
@@ -45,14 +45,13 @@ impl SavedPolicy {
         &self,
         py: Python<'py>,
         table: &Table,
-        scores: Option<&Table>,
+        more: &Table,
         threads: Option<usize>,
     ) -> PyResult<Responded<'py>> {
-        let scores = scores.map(|scores| &scores.0);
         responded(
             py,
             run(py, threads, |runtime| {
-                Response::of_an_assignment(self.0.assign(&table.0, scores, runtime)?)
+                Response::of_an_assignment(self.0.assign_with(&table.0, &more.0, runtime)?)
             })?,
         )
     }

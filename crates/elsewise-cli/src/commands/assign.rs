@@ -34,11 +34,11 @@ impl Assign {
         let Self { console, reading, .. } = &self;
         let output = self.output.start([&self.policy, &self.table])?;
         let policy = read_policy(&self.policy)?;
-        let score = policy.score().map(|name| (name, Kind::Number));
+        let more = Vec::from_iter(policy.columns().into_iter().map(|name| (name, Kind::Number)));
         let selection =
-            console.reading(|| reading.with_design(&self.table, policy.model(), Records::Unused, score))?;
+            console.reading(|| reading.with_design(&self.table, policy.model(), Records::Unused, &more))?;
         let (name, table) = whole(selection, console)?;
-        let assignment = policy.assign(&table, None, &console.estimating()?).map_err(about(name))?;
+        let assignment = policy.assign(&table, &console.estimating()?).map_err(about(name))?;
         output.write(&Response::of_an_assignment(assignment)?, console)
     }
 }

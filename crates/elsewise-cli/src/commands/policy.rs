@@ -42,9 +42,10 @@ impl Policy {
             return output.write(&inputs.ask_a_study(study, request, None, reading, console)?, console);
         }
         let model = inputs.model_for(request, console)?;
-        let score = request.policy.score.as_deref().map(|name| (name, Kind::Number));
+        let names = request.policy.score.iter().chain(&request.goal.cost_column);
+        let more = Vec::from_iter(names.map(|name| (name.as_str(), Kind::Number)));
         let (name, table) = whole(
-            console.reading(|| reading.with_design(&inputs.table, &model, Records::IfThere, score))?,
+            console.reading(|| reading.with_design(&inputs.table, &model, Records::IfThere, &more))?,
             console,
         )?;
         let believe = if missing_from_a_record(&model, table.names()).is_none() {

@@ -87,13 +87,13 @@ fn select_population(
     file: TableFile,
     model: &Model,
     records: Records,
-    more: Option<(&str, Kind)>,
+    more: &[(&str, Kind)],
 ) -> Result<Selection> {
     let mut columns = of_units(&file, model, records);
     if records != Records::Unused {
         wanted::add_design(&mut columns, file.names(), model);
     }
-    columns.extend(more.map(|(name, kind)| (name.to_owned(), kind)));
+    columns.extend(more.iter().map(|&(name, kind)| (name.to_owned(), kind)));
     file.select(columns)
 }
 
@@ -137,13 +137,13 @@ impl ReadFlags {
         file.select(columns)
     }
 
-    /// The same with the columns of the design, and with one more.
+    /// The same with the columns of the design, and with some more.
     pub fn with_design(
         &self,
         path: &Path,
         model: &Model,
         records: Records,
-        more: Option<(&str, Kind)>,
+        more: &[(&str, Kind)],
     ) -> Result<Selection> {
         select_population(self.open(path, Some(model))?, model, records, more)
     }
@@ -159,7 +159,7 @@ impl ReadFlags {
         let file = self.open(path, Some(model))?;
         let by = by.map(|by| Ranges::parse(by, |name| file.find(name).is_ok()));
         let column = by.map(|(name, count)| (name, if count.is_some() { Kind::Number } else { Kind::Text }));
-        let mut selection = select_population(file, model, records, column)?;
+        let mut selection = select_population(file, model, records, column.as_slice())?;
         let grouping = by.map(|(name, count)| Grouping::new(&mut selection, name, count)).transpose()?;
         Ok((selection, grouping))
     }

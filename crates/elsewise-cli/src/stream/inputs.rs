@@ -93,7 +93,7 @@ impl ModelAndTable {
         reading: &ReadFlags,
         console: &Console,
     ) -> Result<(String, Table)> {
-        whole(console.reading(|| reading.with_design(&self.table, model, Records::Used, None))?, console)
+        whole(console.reading(|| reading.with_design(&self.table, model, Records::Used, &[]))?, console)
     }
 
     pub fn paths(&self) -> [&PathBuf; 2] {

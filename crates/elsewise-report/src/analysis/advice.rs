@@ -39,15 +39,17 @@ impl Analysis {
         })
     }
 
-    pub(super) fn aim(&self, policy: &Policy) -> String {
+    /// Such as `a higher profit`.
+    pub(super) fn aim_in_words(&self, policy: &Policy) -> String {
         let direction = if policy.minimize { "lower" } else { "higher" };
-        let other = if policy.minimize || policy.payoff != self.outcome {
-            ""
-        } else {
-            " If lower is better, ask to minimize."
-        };
         let chance = if self.is_binary() && policy.payoff == self.outcome { "chance of " } else { "" };
-        format!("The aim is a {direction} {chance}{}.{other}", policy.payoff.trim_start_matches("the "))
+        format!("a {direction} {chance}{}", policy.payoff.trim_start_matches("the "))
+    }
+
+    pub(super) fn aim(&self, policy: &Policy) -> String {
+        let is_assumed = !policy.minimize && policy.payoff == self.outcome;
+        let other = if is_assumed { " If lower is better, ask to minimize." } else { "" };
+        format!("The aim is {}.{other}", self.aim_in_words(policy))
     }
 
     /// Whether a policy's gain would be a second figure for an average effect: it has no costs and no budget, and its choice

@@ -56,7 +56,10 @@ impl StudyReport {
             ),
         };
         let interval = self.interval_name();
-        let mut headings = vec!["", &measure, &interval];
+        // A saved forest plot must say which effect it is of.
+        let is_a_forest = averages.iter().any(|(_, one)| one.group.is_some());
+        let effect = if is_a_forest { first.term() } else { String::new() };
+        let mut headings = vec![&*effect, &measure, &interval];
         headings.extend(has_lifts.then_some("Lift"));
         headings.push(if in_a_family { "Adjusted p" } else { "p" });
         let strips = Strips::new(&title, &headings, Some(nothing(first)), averages.iter().map(row).collect());

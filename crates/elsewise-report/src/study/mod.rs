@@ -211,7 +211,7 @@ impl StudyReport {
         let body = html! {
             (self.brief(has_one_effect, warnings.len()))
             @if has_one_effect { (tiles(&figures, is_in_doubt)) }
-            p { (self.study.estimand) @if !arms.is_empty() { " " b { "Units: " } (arms::sizes(arms)) "." } }
+            p { (self.study.estimand) @if !arms.is_empty() { " " b { "Units by " (self.action()) ": " } (arms::sizes(arms)) "." } }
             (alerts(warnings))
             (self.scorecard())
             (of_the_design)

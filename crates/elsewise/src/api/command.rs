@@ -55,7 +55,7 @@ impl Command {
             Self::Balance => &[ENDS, &["among"], BASIS],
             Self::Sensitivity => &[ENDS, &["among", "strength", "benchmark"], BASIS],
             Self::Heterogeneity => &[ENDS, BASIS],
-            Self::Policy => &[&["set", "control", "score"], BASIS, GOAL, TARGETING],
+            Self::Policy => &[&["set", "control", "score", "cost_column"], BASIS, GOAL, TARGETING],
             Self::Best => &[&["set"], GOAL, SHARES, EVENT, RECORDS],
             Self::Evaluate => &[&["by"], BASIS, SHARES],
         }

@@ -29,6 +29,9 @@ pub struct GoalOptions {
     /// A cost in the payoff's units: dose=0.2 for each unit of dose, or ad:tv=50 for one value. There may be several.
     #[cfg_attr(feature = "clap", arg(long, value_name = "COL[:V]=COST"))]
     cost: Vec<String>,
+    /// A column of what it costs to move each unit from the baseline, in the payoff's units. It adds to any other cost.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COL"))]
+    pub cost_column: Option<String>,
     /// Also considers actions outside the support.
     #[cfg_attr(feature = "clap", arg(long))]
     allow_unsupported: bool,
@@ -50,6 +53,7 @@ impl GoalOptions {
             revenue: self.revenue.clone(),
             unit_cost: self.unit_cost,
             costs: self.cost.clone(),
+            cost_column: self.cost_column.clone(),
             allow_unsupported: self.allow_unsupported,
         })
     }

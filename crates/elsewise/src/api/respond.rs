@@ -18,7 +18,7 @@ pub struct Subject<'a> {
     pub table: &'a Table,
     /// For a policy: each unit's own candidates, in the place of a grid.
     pub queries: Option<Table>,
-    /// For a policy: the table that has its score, if that is another.
+    /// For a policy: the table that has its score and its costs, if that is another.
     pub scores: Option<&'a Table>,
 }
 
@@ -34,7 +34,7 @@ impl Request {
         model.coupling(&self.coupling)?;
         self.questions().changes(&model)?;
         let goal = self.goal.goal()?;
-        Payoff::new(&goal, model.encoding())?;
+        Payoff::of_a_policy(&goal, model.encoding())?;
         self.policy.targeting(&goal)?;
         self.confounding(&model).check()?;
         if command.needs_ends() {
@@ -96,6 +96,7 @@ impl Request {
         };
         let goal = self.goal.goal()?;
         let targeting = self.policy.targeting(&goal)?;
+        let units = units.with_costs(&goal, scores.unwrap_or(table))?;
         match &self.policy.score {
             Some(name) => {
                 units.policy_by_score(&candidates, &goal, targeting.budget, (scores.unwrap_or(table), name))

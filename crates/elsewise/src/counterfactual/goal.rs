@@ -40,11 +40,18 @@ pub struct Goal {
     pub unit_cost: Option<f64>,
     /// Each is `COLUMN=COST` for one unit of a numeric action, or `COLUMN:VALUE=COST` for one value.
     pub costs: Vec<String>,
+    /// For a policy: the column of what it costs to move each unit from the baseline. See [`Units::with_costs`](crate::Units::with_costs).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost_column: Option<String>,
     /// Also considers actions outside the support.
     pub allow_unsupported: bool,
 }
 
 impl Goal {
+    pub(crate) fn has_costs(&self) -> bool {
+        !self.costs.is_empty() || self.cost_column.is_some()
+    }
+
     /// Such as `revenue less costs`.
     pub(crate) fn payoff_in_words(&self, outcome: &str) -> String {
         let earned = match (&self.revenue, self.unit_cost) {
@@ -52,7 +59,7 @@ impl Goal {
             (Some(_), None) => "revenue",
             (None, _) => outcome,
         };
-        let payoff = match (self.costs.is_empty(), self.minimize) {
+        let payoff = match (!self.has_costs(), self.minimize) {
             (true, _) => earned.to_owned(),
             (false, true) => format!("{earned} plus costs"),
             (false, false) => format!("{earned} less costs"),
@@ -79,11 +86,25 @@ pub(crate) struct Payoff {
     revenue: Option<usize>,
     unit_cost: f64,
     costs: Vec<Cost>,
+    /// Whether each unit has a cost of its own too, which only a policy reads.
+    has_own_costs: bool,
 }
 
 impl Payoff {
     pub(crate) fn new(goal: &Goal, encoding: &Encoding) -> Result<Self> {
+        if goal.cost_column.is_some() {
+            refuse!("only a policy of a whole table takes a `cost_column`: give one `cost` for all units");
+        }
+        Self::of_a_policy(goal, encoding)
+    }
+
+    pub(crate) fn of_a_policy(goal: &Goal, encoding: &Encoding) -> Result<Self> {
         match goal.criterion {
+            Criterion::ChanceAbove(_) if goal.cost_column.is_some() => {
+                refuse!(
+                    "a `cost_column` comes off a mean or a quantile, and not off the chance of `chance_above`"
+                )
+            }
             Criterion::Quantile(level) if !(level > 0.0 && level < 1.0) => {
                 refuse!("a quantile level must lie strictly between 0 and 1, not {level}")
             }
@@ -107,6 +128,7 @@ impl Payoff {
             revenue: revenue.transpose()?,
             unit_cost: goal.unit_cost.unwrap_or(0.0),
             costs: goal.costs.iter().map(|text| parse_cost(encoding, text)).collect::<Result<_>>()?,
+            has_own_costs: goal.cost_column.is_some(),
         })
     }
 
@@ -137,7 +159,7 @@ impl Payoff {
     }
 
     pub(crate) fn is_the_outcome(&self) -> bool {
-        self.revenue.is_none() && self.costs.is_empty()
+        self.revenue.is_none() && self.costs.is_empty() && !self.has_own_costs
     }
 
     pub(crate) fn cost(&self, action: &[f64]) -> f64 {

@@ -63,6 +63,8 @@ pub struct Units {
     pub(crate) records: Option<Records>,
     /// Only averages need it, so only they fail if it could not be read.
     pub(crate) design: Result<DesignColumns>,
+    /// What it costs to move each unit from a policy's baseline, if that was given.
+    pub(crate) costs: Option<Vec<f64>>,
     /// The number that the user knows the first row by.
     pub(crate) first_row: usize,
     /// If rows were joined by their ids, each unit's last row. Otherwise empty.
@@ -129,6 +131,7 @@ impl Model {
             folds,
             records: None,
             design: DesignColumns::read_weights(table, self.roles()),
+            costs: None,
             first_row: table.row_number(0),
             id_name: named.map_or("row", |(name, _)| name).to_owned(),
             ids: named.map_or_else(numbered, |(_, ids)| ids.clone()),

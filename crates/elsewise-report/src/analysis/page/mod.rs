@@ -11,10 +11,11 @@ use maud::{Markup, html};
 
 use super::Analysis;
 use super::cautions::Place;
+use super::wording::SweepWording;
 use crate::brief::{self, Brief};
 use crate::chart::Axis;
 use crate::labels::Labels;
-use crate::number::{Digits, fine_percent};
+use crate::number::{Digits, count, fine_percent};
 use crate::page::{alerts, bullets, check_list, facts, headed, key_figures, part, section, tiles};
 use crate::study::arms;
 use crate::words::capitalised;
@@ -74,8 +75,13 @@ impl Analysis {
         let mut figures = vec![("Average effect", self.effect_figure(contrast), self.confidence(contrast))];
         figures.push(targeting::tile(&self.heterogeneity));
         figures.extend(self.policy.iter().filter_map(|advice| self.gain_tile(advice)));
-        let advice =
-            |advice: &Advice| format!("{} {}", self.recommendation(&advice.policy), self.aim(&advice.policy));
+        let advice = |Advice { policy, .. }: &Advice| match policy.value {
+            Some(_) => {
+                format!("If the aim is {}: {}", self.aim_in_words(policy), self.recommendation(policy))
+            }
+            None => self.recommendation(policy),
+        };
+        let has_losses = self.arms.iter().map(|arm| arm.units).sum::<u64>() > self.rows as u64;
         let brief = Brief {
             certainty: brief::certainty(&contrast.asked, self.asked_digits(contrast)),
             assumption: if self.is_randomised { brief::AT_RANDOM } else { brief::NOTHING_HIDDEN },
@@ -86,7 +92,12 @@ impl Analysis {
             @if !self.finding.ends_with(&sentence) { p.lead { (sentence) } }
             (brief)
             (tiles(&figures, self.is_in_doubt()))
-            @if !self.arms.is_empty() { p { b { "Units: " } (arms::sizes(&self.arms)) "." } }
+            @if !self.arms.is_empty() {
+                p {
+                    b { "Units by " (sweep.name()) ": " } (arms::sizes(&self.arms)) "."
+                    @if has_losses { " Of these, " (count(self.rows)) " have an outcome." }
+                }
+            }
             (alerts(self.warnings_beside(Place::Headline)))
         }
     }

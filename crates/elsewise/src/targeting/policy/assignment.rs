@@ -81,15 +81,22 @@ impl Assignment {
 }
 
 impl SavedPolicy {
-    /// Each unit's action, from its evidence alone. `scores` has the policy's score, if it ranks by one and `table` lacks it.
-    pub fn assign(&self, table: &Table, scores: Option<&Table>, runtime: &Runtime) -> Result<Assignment> {
+    /// Each unit's action, from its evidence alone. `table` also has the [columns](Self::columns) that the policy reads.
+    pub fn assign(&self, table: &Table, runtime: &Runtime) -> Result<Assignment> {
+        self.assign_with(table, table, runtime)
+    }
+
+    /// The same, if those columns are in another table.
+    #[doc(hidden)]
+    pub fn assign_with(&self, table: &Table, more: &Table, runtime: &Runtime) -> Result<Assignment> {
         let (terms, judgement) = (&self.frozen.terms, &self.frozen.judgement);
-        let mut units = self.model.predict(table, &Coupling::default(), runtime)?;
+        let mut units =
+            self.model.predict(table, &Coupling::default(), runtime)?.with_costs(&terms.goal, more)?;
         units.design = Ok(DesignColumns::default());
         let units = &units.in_folds(vec![None; units.len()]);
-        let payoff = Payoff::new(&terms.goal, self.model.encoding())?;
+        let payoff = Payoff::of_a_policy(&terms.goal, self.model.encoding())?;
         let menu = &Menu::new(units, &terms.changes, None, &terms.goal, &payoff)?;
-        let scores = self.score().map(|name| Ranges::values(scores.unwrap_or(table), name)).transpose()?;
+        let scores = terms.score.as_ref().map(|name| Ranges::values(more, name)).transpose()?;
         if let Some(scores) = scores.as_ref().filter(|scores| scores.len() != units.len()) {
             refuse!("the score has {} rows, but there are {} units", scores.len(), units.len());
         }

@@ -2,7 +2,7 @@
 
 use super::judge::Judge;
 use super::listing::Listing;
-use super::menu::Menu;
+use super::menu::{BASELINE, Menu};
 use super::obstacle::obstacle;
 use super::plan::{Chosen, Plan};
 use super::result::{Leaf, Policy, action_in_words};
@@ -58,7 +58,7 @@ impl<'a> Chooser<'a> {
         if units.model.encoding().actions.is_empty() {
             refuse!("this model has no action to choose: fit it with `action`");
         }
-        let payoff = Payoff::new(goal, units.model.encoding())?;
+        let payoff = Payoff::of_a_policy(goal, units.model.encoding())?;
         let (changes, is_asked) = units.candidates(questions)?;
         if changes.len() < 2 {
             refuse!("a policy needs at least two actions to choose from, of which the first is the baseline");
@@ -84,7 +84,10 @@ impl<'a> Chooser<'a> {
             });
         }
 
-        let judge = Judge::new(units, &changes, &payoff, is_learned)?;
+        let mut judge = Judge::new(units, &changes, &payoff, is_learned)?;
+        if let Some(costs) = units.own_costs(goal)? {
+            judge.charge(costs, &payoff, &changes[BASELINE]);
+        }
         let of_stratum = |members: &Vec<usize>| {
             let fold = units.folds[judge.rows[members[0]].unit];
             fold.map(|_| menu_of(fold)).transpose()

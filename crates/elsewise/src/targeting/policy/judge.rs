@@ -18,6 +18,7 @@ use crate::error::Result;
 use crate::estimator::{Scores, Weighting};
 use crate::notes::Notes;
 use crate::nuisance::{Row, Support};
+use crate::numeric::summary::weighted_mean;
 use crate::settings::Averaging;
 use crate::study::Inquiry;
 use crate::targeting::additive::correct_baselines;
@@ -111,6 +112,22 @@ impl Judge {
         let arms = weighted.into_iter().enumerate().map(arm).collect();
         let taken = scorer.taken();
         Self { strata: Strata::default(), taken, rows, arms, gauge, notes }
+    }
+
+    /// Takes each unit's own cost off every action but the baseline. The costs are known, so they correct nothing.
+    pub(super) fn charge(&mut self, costs: &[f64], payoff: &Payoff, baseline: &Change) {
+        let unit = self.gauge.size * self.gauge.reading.measure.scale.spread;
+        let charges = Vec::from_iter(self.rows.iter().map(|row| payoff.sign * costs[row.unit] / unit));
+        let mean = weighted_mean(charges.iter().zip(&self.rows).map(|(&charge, row)| (charge, row.weight)));
+        for arm in &mut self.arms[BASELINE + 1..] {
+            arm.entries.iter_mut().zip(&charges).for_each(|(entry, charge)| entry.term.predicted -= charge);
+            arm.mean -= mean;
+        }
+        for ((term, row), charge) in self.taken.iter_mut().zip(&self.rows).zip(&charges) {
+            if row.changed(baseline)[..] != row.action[..] {
+                term.predicted -= charge;
+            }
+        }
     }
 
     /// Adds what the regression knows better of doses that are given in the shares of `chosen`.

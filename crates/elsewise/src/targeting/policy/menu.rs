@@ -52,6 +52,7 @@ impl Menu {
         payoff: &Payoff,
     ) -> Result<Self> {
         let exaggeration = units.model.description.own_error.exaggeration;
+        let own_costs = units.own_costs(goal)?;
         let of_unit = |posterior: &Posterior| -> Vec<Offer> {
             let merit = |arm: usize| {
                 let law = posterior.ex_ante(arm)?;
@@ -76,10 +77,12 @@ impl Menu {
                 let is_possible =
                     gain.is_some() && is_asked.is_none_or(|all| all[posterior.unit * changes.len() + arm]);
                 let in_support = posterior.in_support(arm);
+                let own_cost =
+                    own_costs.filter(|_| arm != BASELINE).map_or(0.0, |costs| costs[posterior.unit]);
                 Offer {
-                    gain: gain.unwrap_or(0.0),
+                    gain: gain.map_or(0.0, |gain| gain - own_cost),
                     optimism: gain.map_or(0.0, |gain| exaggeration * uncertain(arm, gain).max(0.0)),
-                    cost: gain.map_or(0.0, |_| cost(arm) - cost(BASELINE)),
+                    cost: gain.map_or(0.0, |_| cost(arm) - cost(BASELINE) + own_cost),
                     in_support,
                     is_possible,
                     is_allowed: is_possible && (in_support || goal.allow_unsupported),

@@ -8,6 +8,7 @@ mod assignment;
 mod axes;
 mod by_score;
 mod chooser;
+mod costs;
 mod gauge;
 mod greatest;
 mod growth;

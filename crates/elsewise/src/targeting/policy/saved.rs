@@ -77,9 +77,10 @@ impl SavedPolicy {
         &self.model
     }
 
-    /// The column that it ranks the units by, if it does.
-    pub fn score(&self) -> Option<&str> {
-        self.frozen.terms.score.as_deref()
+    /// The columns that it reads beside the model's: any score, and any costs.
+    pub fn columns(&self) -> Vec<&str> {
+        let Terms { score, goal, .. } = &self.frozen.terms;
+        score.iter().chain(&goal.cost_column).map(String::as_str).collect()
     }
 
     /// What it was found to earn, in a few sentences.

@@ -57,12 +57,12 @@ impl Targeting {
             refuse!("`depth` must be from 1 to {DEEPEST}, not {depth}");
         }
         let budget = match self.budget {
-            Some(Budget::Amount(amount)) if goal.costs.is_empty() && amount > 1.0 => {
+            Some(Budget::Amount(amount)) if !goal.has_costs() && amount > 1.0 => {
                 refuse!(
                     "a `budget` of {amount} is an amount, which needs a `cost`: for a share of the units, write it as 20%"
                 )
             }
-            Some(Budget::Amount(share)) if goal.costs.is_empty() => Some(Budget::Share(share)),
+            Some(Budget::Amount(share)) if !goal.has_costs() => Some(Budget::Share(share)),
             other => other,
         };
         match budget {
