@@ -93,7 +93,7 @@ fn select_population(
     if records != Records::Unused {
         wanted::add_design(&mut columns, file.names(), model);
     }
-    columns.extend(more.iter().map(|&(name, kind)| (name.to_owned(), kind)));
+    columns.extend(more.iter().map(|(name, kind)| ((*name).to_owned(), kind.clone())));
     file.select(columns)
 }
 
