@@ -19,6 +19,7 @@ WIDTH = 1000
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         roles = ["--outcome", "wt82_71", "--action", "qsmk", "--id", "seqn"]
+        roles += ["--label", "qsmk=quitting smoking", "--label", "wt82_71=weight gain in kg"]
         analyze = ["target/release/elsewise", "analyze", "examples/nhefs.csv", *roles, "--out", folder]
         subprocess.run(analyze, cwd=ROOT, check=True)
 
