@@ -14,6 +14,7 @@ from elsewise._notes import Note
 from elsewise._options import listed
 from elsewise._questions import Grid, Questions
 from elsewise._results import Result
+from elsewise._targeting import Policy
 from elsewise._units import LEVELS, Levels, Units, WithUnits
 
 
@@ -94,16 +95,13 @@ class StudyUnits(Units):
     ) -> tuple[tuple[str, str], Named, list[Note]]:
         return self._study.respond(command, self._table, options, levels, self._threads)
 
-    def _respond(
-        self,
-        command: str,
-        options: str,
-        queries: _native.Table | None = None,
-        scores: _native.Table | None = None,
-    ) -> tuple[tuple[str, str], Named, list[Note]]:
-        if scores is not None:
-            _native.StudyModel.refuse()
+    def _respond(self, command: str, options: str) -> tuple[tuple[str, str], Named, list[Note]]:
         return self._ask(command, options, None)
+
+    def _policy(self, options: str, queries: _native.Table | None, more: dict[str, Cells]) -> Policy:
+        if more:
+            _native.StudyModel.refuse()
+        return self._with_units(Policy, *self._respond("policy", options))
 
     def _queries(self, questions: Questions) -> NoReturn:
         _native.StudyModel.refuse()

@@ -363,11 +363,7 @@ class Units:
             **confidence,
         )
         queries = None if is_a_grid else self._queries(questions)
-        self._check_settings("averages")
-        response, saved = self._native.policy(options, queries, _native.Table([*more.items()]))
-        policy = self._with_units(Policy, *response)
-        policy._saved = saved
-        return policy
+        return self._policy(options, queries, more)
 
     def sensitivity(
         self,
@@ -488,6 +484,14 @@ class Units:
     def _respond(self, command: str, options: str) -> tuple[tuple[str, str], Named, list[Note]]:
         self._check_settings("averages")
         return self._native.respond(command, options)
+
+    def _policy(self, options: str, queries: _native.Table | None, more: dict[str, Cells]) -> Policy:
+        """`more` has any score and any costs."""
+        self._check_settings("averages")
+        response, saved = self._native.policy(options, queries, _native.Table([*more.items()]))
+        policy = self._with_units(Policy, *response)
+        policy._saved = saved
+        return policy
 
     def _with_units(
         self, kind: type[WithUnits], document: tuple[str, str], columns: Named, notes: list[Note]

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -84,6 +85,8 @@ def test_the_command_line_reads_pythons_file_and_writes_the_same(trial, fitted, 
     assert "is no saved policy" in command("assign", tmp_path / "model", tmp_path / "t.csv", status=2).stderr
     assert "is a saved policy" in command("predict", tmp_path / "ours", tmp_path / "t.csv", status=2).stderr
     command("policy", tmp_path / "model", tmp_path / "t.csv", "--save", tmp_path / "model", status=2)
+    twice = ["--save", tmp_path / "new.csv", "--out", tmp_path / "new.csv"]
+    assert "two files" in command("policy", tmp_path / "model", tmp_path / "t.csv", *twice, status=2).stderr
 
 
 def test_a_units_own_cost_comes_off_its_gain(trial, fitted):
@@ -126,3 +129,15 @@ def test_a_damaged_file_is_refused(trial, fitted, tmp_path):
     (tmp_path / "cut").write_bytes((tmp_path / "policy").read_bytes()[:-9])
     with pytest.raises(ValueError, match="damaged or cut short"):
         elsewise.load_policy(tmp_path / "cut")
+
+
+def test_with_no_id_a_lottery_follows_the_evidence_and_a_rule_speaks_of_dates(trial, tmp_path):
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta((100 * trial.x).round(), "D")
+    table = trial[["a", "y"]].assign(day=days, noise=np.random.default_rng(1).normal(size=2000))
+    model = elsewise.UnitRegressor("a", randomised=True, members=3).fit(table, "y")
+    policy = model.abduct(table).policy(BOTH, depth=1, budget="0.5%")
+    assert any(
+        re.match(r"day is after 2024-\d\d-\d\d, and drawn by lot", leaf["when"]) for leaf in policy.rule
+    )
+    shuffled = table.sample(frac=1, random_state=0)
+    assert saved(policy, tmp_path).assign(shuffled).units.a.equals(policy.units.a[shuffled.index])

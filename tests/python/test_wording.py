@@ -79,3 +79,27 @@ def test_a_png_has_its_marks_and_its_text(tmp_path):
     assert (
         "SVG or a PNG" in command("estimate", SMOKERS, *ROLES, "--plot", tmp_path / "p.pdf", status=2).stderr
     )
+
+
+def test_value_labels_keep_the_signs_of_their_codes_and_say_what_they_mean(tmp_path):
+    rng = np.random.default_rng(0)
+    exposed = rng.integers(2, size=600)
+    table = pd.DataFrame(
+        {"t": exposed, "status": 1 * (rng.random(600) < 0.3 + 0.3 * exposed), "sex": exposed}
+    )
+    codes = {"t": {0: "Unexposed", 1: "Exposed"}, "status": {0: "Dead", 1: "Alive"}}
+    table.to_stata(
+        tmp_path / "t.dta",
+        write_index=False,
+        value_labels=codes,
+        variable_labels={"status": "Mortality", "sex": "Sex"},
+    )
+
+    def finding(action, other):
+        roles = ["--outcome", "status", "--action", action, "--ignore", other, *QUICK_FLAGS]
+        return " ".join(command("analyze", tmp_path / "t.dta", *roles, "--out", tmp_path).stdout.split())
+
+    assert finding("t", "sex").startswith(
+        "Changing t from Unexposed to Exposed raises the chance of Mortality = Alive"
+    )
+    assert finding("sex", "t").startswith("Changing Sex from 0 to 1 raises")

@@ -71,6 +71,14 @@ pub fn keep_inputs<'a>(out: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>
             "{out} would become a part of the table in {folder}: write it outside that folder"
         )));
     }
+    // Another output of the same command may not exist yet.
+    let is_named_alike = |other: &&PathBuf| std::path::absolute(other).ok() == std::path::absolute(out).ok();
+    if out != Path::new("-") && !out.exists() && inputs.iter().any(is_named_alike) {
+        return Err(Error::Input(format!(
+            "{} is named for two files: choose another name for one",
+            out.display()
+        )));
+    }
     let Some(target) = fs::canonicalize(out).ok().filter(|target| target.is_file()) else { return Ok(()) };
     let resolved = |input: &Path| {
         fs::canonicalize(if input == Path::new("-") { Path::new("/dev/stdin") } else { input })

@@ -213,7 +213,10 @@ impl TableFile {
         let hints = self.hints();
         let names = positions.iter().map(|&position| self.layout.names[position].as_str());
         let columns = names.zip(kinds).zip(&surveys).map(|((name, kind), survey)| (name, kind, survey));
-        let (readings, spellings) = decide(columns.collect(), &self.options, &hints, &mut self.notes)?;
+        let (readings, mut spellings) = decide(columns.collect(), &self.options, &hints, &mut self.notes)?;
+        if let Source::Dataset(dataset) = &self.source {
+            dataset.tell(positions, &self.layout.names, &mut spellings);
+        }
         Ok(Checked { readings, spellings, blanks: self.options.blanks.clone(), rows, are_plain })
     }
 

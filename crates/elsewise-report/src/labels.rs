@@ -13,11 +13,11 @@ const FLAGS: [[&str; 2]; 3] = [["0", "1"], ["false", "true"], ["no", "yes"]];
 pub(crate) struct Labels<'a>(pub &'a Wording);
 
 impl Labels<'_> {
-    /// Such as `changing law from 0 to 1`. To turn on a flag that has a label is to do what the label says.
+    /// Such as `changing law from 0 to 1`. To turn on a flag that was given a label is to do what the label says.
     pub(crate) fn change(self, column: &str, from: &str, to: &str) -> String {
         let is_turned_on =
             FLAGS.iter().any(|[off, on]| off.eq_ignore_ascii_case(from) && on.eq_ignore_ascii_case(to));
-        match is_turned_on && self.0.labels.values().any(|label| label == column) {
+        match is_turned_on && self.0.chosen.iter().any(|label| label == column) {
             true => column.into(),
             false => format!("changing {column} from {from} to {to}"),
         }

@@ -23,6 +23,12 @@ pub struct Spelling {
     /// Set where a duration may have been a count of its file's unit of time, and not of days.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ticks: Option<Ticks>,
+    /// Where codes are read as their labels: the label of the lowest, which is the control unless a name marks another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_label: Option<String>,
+    /// Where the codes 0 and 1 are read as numbers: their labels.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub meanings: Option<[String; 2]>,
 }
 
 /// How likely it is that a model's durations were counts of a file's unit of time.
@@ -67,10 +73,11 @@ pub enum Notation {
 
 /// What a reader needs of them. Any other notation shows in the cells themselves.
 pub(crate) fn for_later_tables(spellings: &Spellings) -> Spellings {
-    let needed = |(name, Spelling { convention, notation, .. }): (&String, &Spelling)| {
+    let needed = |(name, Spelling { convention, notation, meanings, .. }): (&String, &Spelling)| {
         let notation =
             if matches!(notation, Notation::Labels(..)) { notation.clone() } else { Notation::Plain };
-        let spelling = Spelling { convention: *convention, notation, ticks: None };
+        let spelling =
+            Spelling { convention: *convention, notation, meanings: meanings.clone(), ..Spelling::default() };
         (spelling != Spelling::default()).then(|| (name.clone(), spelling))
     };
     spellings.iter().filter_map(needed).collect()

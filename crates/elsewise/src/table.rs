@@ -237,6 +237,11 @@ impl Table {
         Ok(&self.columns[find_name(&self.names, name)?])
     }
 
+    /// Whether a column's numbers were written as dates.
+    pub(crate) fn has_dates(&self, name: &str) -> bool {
+        self.spellings.get(name).is_some_and(|spelling| spelling.notation == Notation::Date)
+    }
+
     /// A column, with its dates as dates again.
     pub(crate) fn as_written(&self, name: &str) -> Result<Column> {
         Ok(match (self.column(name)?, self.spellings.get(name).map(|spelling| &spelling.notation)) {

@@ -76,12 +76,10 @@ enum Command {
     Heterogeneity(Finding<of::Heterogeneity, FindingFlags>),
     /// Choose each unit's next action from its evidence alone, and measure what that earns
     #[command(after_help = "Example:\n  \
-        elsewise policy shops.model shops.csv --set price=10,25,50 --revenue price --budget 20%")]
+        elsewise policy shops.model shops.csv --set price=10,25,50 --revenue price --budget 20% --save prices.policy")]
     Policy(policy::Policy),
     /// Give new units their actions by a saved policy
-    #[command(after_help = "Example:\n  \
-        elsewise policy shops.model shops.csv --set price=10,25 --depth 2 --save prices.policy\n  \
-        elsewise assign prices.policy shops.csv --out prices.csv")]
+    #[command(after_help = "Example:\n  elsewise assign prices.policy shops.csv --out prices.csv")]
     Assign(assign::Assign),
     /// Each unit's best action among the candidates, in hindsight if the table has its outcome
     #[command(after_help = "Example:\n  \

@@ -3,6 +3,7 @@
 mod columnar;
 mod dataset;
 mod delimited;
+mod encodings;
 mod features;
 mod foreign;
 mod row;

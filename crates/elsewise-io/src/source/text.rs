@@ -4,19 +4,17 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use elsewise::{Note, Notes, Result};
+use elsewise::{Notes, Result};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
+use super::encodings::{DETECTOR_BYTES, guessed_encoding, named_encoding};
 use super::{foreign, rewound, unreadable};
 use crate::limits;
-use crate::message::guess;
-use crate::message::{quoted, refuse};
+use crate::message::refuse;
 
 const BLOCK: usize = 1 << 16;
-/// The detector is slow, and sure of itself long before this many bytes.
-pub(super) const DETECTOR_BYTES: usize = 4 * BLOCK;
 
 /// A text file, perhaps gzipped, in a known encoding.
 pub(super) struct Text {
@@ -82,21 +80,6 @@ impl Text {
         Ok(unicode
             .unwrap_or_else(|| if detected == 0 { UTF_8 } else { detector.guess(None, Utf8Detection::Deny) }))
     }
-}
-
-pub(super) fn named_encoding(label: &str) -> Result<&'static Encoding> {
-    match Encoding::for_label_no_replacement(label.as_bytes()) {
-        Some(encoding) => Ok(encoding),
-        None => refuse!(
-            "there is no encoding {}: give --encoding a name that web browsers know, spelled as in \
-             utf-8, utf-16le, utf-16be, latin1, windows-1252, gbk or shift_jis",
-            quoted(label)
-        ),
-    }
-}
-
-pub(super) fn guessed_encoding(found: &'static Encoding) -> Note {
-    guess(format!("read as {} text (--encoding says otherwise)", found.name()))
 }
 
 /// Reads a block that ends on an ASCII byte, so that no letter is cut in two. False at the end.

@@ -24,6 +24,8 @@ pub struct Wording {
     pub title: Option<String>,
     /// By the column.
     pub labels: BTreeMap<String, String>,
+    /// The labels that were asked for. A file's own were not written to stand in a sentence.
+    pub chosen: Vec<String>,
 }
 
 /// A column as the table spells it, or a ratio of two.
@@ -56,12 +58,13 @@ impl WordingOptions {
             }
             labels.insert(column, text.into());
         }
+        let chosen = labels.values().cloned().collect();
         let is_distinct = |text: &String| known.iter().filter(|(_, label)| label == text).count() == 1;
         for (column, text) in
             known.iter().filter(|(column, text)| columns.contains(column) && is_distinct(text))
         {
             labels.entry(column.clone()).or_insert_with(|| text.clone());
         }
-        Ok(Wording { title: self.title.clone().filter(|title| !title.trim().is_empty()), labels })
+        Ok(Wording { title: self.title.clone().filter(|title| !title.trim().is_empty()), labels, chosen })
     }
 }

@@ -1,7 +1,7 @@
 //! The arms of a table, and which of them are compared.
 
 use crate::data::ActionVariable;
-use crate::error::Result;
+use crate::error::{Result, refuse};
 use crate::settings::{ColumnValues, Roles};
 use crate::study::Estimation;
 use crate::table::{Table, find_name};
@@ -24,6 +24,9 @@ impl Treatments {
         let name = &table.names()[find_name(table.names(), name)?];
         let column = table.column(name)?;
         let rows = Vec::from_iter((0..table.rows()).filter(|&row| !column.is_blank(row)));
+        if rows.is_empty() {
+            refuse!("the action '{name}' is blank in every row");
+        }
         let Some(action) = ActionVariable::learn(table, name, &rows).ok().filter(|action| action.discrete)
         else {
             return Ok(None);

@@ -7,7 +7,7 @@ use super::variable::knots;
 use super::{Coding, Variable, cells, dose};
 use crate::error::{Result, refuse};
 use crate::numeric::summary::{mean, robust_centre_and_spread, sorted};
-use crate::spelling::Notation;
+use crate::spelling::{Notation, Spelling};
 use crate::table::{Column, Table, listing, nearest};
 
 /// Also a limit of the file format.
@@ -34,6 +34,9 @@ pub(crate) struct ActionVariable {
     /// How the table wrote its numbers.
     #[serde(default, skip_serializing_if = "Notation::is_plain")]
     pub notation: Notation,
+    /// The label of the lowest code, if its file has codes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_label: Option<String>,
 }
 
 impl ActionVariable {
@@ -79,8 +82,7 @@ impl ActionVariable {
         let (first, last) = (middle_rank(kept[0]), middle_rank(kept[kept.len() - 1]));
         let rank = |value: f64| (value, (middle_rank(value) - first) / (last - first));
         let ranks = if numeric { knots(&kept, RANK_KNOTS).into_iter().map(rank).collect() } else { vec![] };
-        let notation =
-            table.spellings.get(name).map(|spelling| spelling.notation.clone()).unwrap_or_default();
+        let Spelling { notation, first_label, .. } = table.spellings.get(name).cloned().unwrap_or_default();
         Ok(Self {
             variable,
             ranks,
@@ -90,6 +92,7 @@ impl ActionVariable {
             supported_ranges,
             discrete,
             notation,
+            first_label,
         })
     }
 

@@ -9,9 +9,13 @@ const CONTROLS: &[&str] =
     &["control", "placebo", "untreated", "none", "baseline", "standard", "no", "off", "false", "0"];
 
 impl ActionVariable {
-    /// The control among its treatments: the one that is named, or else the obvious one, or else the first.
+    /// The control among its treatments: the one that is named, or else the obvious one, or else the first by code or by name.
     pub(crate) fn control(&self, named: Option<&str>) -> Result<f64> {
-        let Some(label) = named else { return Ok(self.obvious_control().unwrap_or(self.classes[0])) };
+        let Some(label) = named else {
+            let by_code =
+                || self.parse(self.first_label.as_ref()?).ok().filter(|value| self.classes.contains(value));
+            return Ok(self.obvious_control().or_else(by_code).unwrap_or(self.classes[0]));
+        };
         let name = self.name();
         if !self.discrete {
             refuse!(

@@ -68,9 +68,10 @@ impl Schema {
 
 /// The labels of an outcome's 0 and 1, if it had any.
 pub(crate) fn labels_of<'a>(outcome: &str, spellings: &'a Spellings) -> Option<[&'a str; 2]> {
-    match &spellings.get(outcome)?.notation {
+    let spelling = spellings.get(outcome)?;
+    match &spelling.notation {
         Notation::Labels(Some(negative), positive) => Some([negative, positive]),
-        _ => None,
+        _ => spelling.meanings.as_ref().map(|labels| labels.each_ref().map(String::as_str)),
     }
 }
 

@@ -27,6 +27,9 @@ const FURTHEST: f64 = 1e4;
 pub(crate) struct Variable {
     pub name: String,
     pub coding: Coding,
+    /// Whether its numbers are the days of dates.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_of_dates: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -83,7 +86,7 @@ impl Variable {
                 Coding::Categories(Categories::learn(&labels, rows, true).concealed(&labels, rows, units))
             }
         };
-        Ok(Self { name: name.to_owned(), coding })
+        Ok(Self { name: name.to_owned(), coding, is_of_dates: table.has_dates(name) })
     }
 
     /// Of a column that is taken as it is, with all its categories.
@@ -95,7 +98,7 @@ impl Variable {
             }
             _ => Coding::Categories(Categories::learn(&*cells::labels(table, name)?, rows, false)),
         };
-        Ok(Self { name: name.to_owned(), coding })
+        Ok(Self { name: name.to_owned(), coding, is_of_dates: table.has_dates(name) })
     }
 
     /// Each row's number, or its category's position; NaN where it is blank or unknown.

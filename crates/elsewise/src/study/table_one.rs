@@ -8,7 +8,6 @@ use crate::design::{Allocated, Allocation};
 use crate::error::Result;
 use crate::numeric::summary::extremes;
 use crate::settings::Roles;
-use crate::spelling::Notation;
 use crate::table::{Column, Table};
 
 /// So many of a column's commonest categories get a line.
@@ -158,9 +157,7 @@ pub(crate) struct TableOne {
 impl TableOne {
     /// The encoding was learned from `table`. The mean of a date says little, and is left out.
     pub(crate) fn new(table: &Table, encoding: &Encoding, action: &ActionVariable) -> Self {
-        let is_a_date =
-            |name: &str| table.spellings.get(name).is_some_and(|one| one.notation == Notation::Date);
-        let evidence = encoding.own_evidence().iter().filter(|variable| !is_a_date(&variable.name));
+        let evidence = encoding.own_evidence().iter().filter(|variable| !table.has_dates(&variable.name));
         let columns =
             evidence.map(|variable| (variable.clone(), Line::all(variable, table.rows()))).collect();
         Self { action: action.clone(), columns }

@@ -16,6 +16,8 @@ const MOST_TIMES: usize = 30;
 const MOST_STEPS: usize = 200;
 /// A curve ends where one arm has fewer units left, which also keeps single units' times out of it.
 const FEWEST_LEFT: usize = 5;
+/// A band reaches far into the tails, where the few events of the first times are not normal without this correction.
+const CONTINUITY: f64 = 0.5;
 
 /// Where follow-up starts.
 fn origin(stays: &[Stay]) -> f64 {
@@ -48,15 +50,19 @@ pub(super) fn times(
     times
 }
 
-/// Wilson's, for as many rows as the variance implies, or as are at risk if it is none.
-fn score_interval(chance: f64, variance: f64, at_risk: f64, reach: f64) -> (f64, f64) {
+/// Wilson's, for as many rows as the variance implies, or as are at risk if it is none. Each end is that of a count that
+/// is `correction` rows further out.
+fn score_interval(chance: f64, variance: f64, at_risk: f64, reach: f64, correction: f64) -> (f64, f64) {
     let rows = Some(chance * (1.0 - chance) / variance)
         .filter(|rows| rows.is_finite() && *rows > 1.0)
         .unwrap_or(at_risk.max(1.0));
     let pull = reach * reach / rows;
-    let centre = (chance + 0.5 * pull) / (1.0 + pull);
-    let margin = (pull * chance * (1.0 - chance) + 0.25 * pull * pull).sqrt() / (1.0 + pull);
-    ((centre - margin).clamp(0.0, chance), (centre + margin).clamp(chance, 1.0))
+    let end = |side: f64| {
+        let share = (chance + side * correction / rows).clamp(0.0, 1.0);
+        let margin = (pull * share * (1.0 - share) + 0.25 * pull * pull).sqrt();
+        (share + 0.5 * pull + side * margin) / (1.0 + pull)
+    };
+    (end(-1.0).clamp(0.0, chance), end(1.0).clamp(chance, 1.0))
 }
 
 pub(super) struct Curves<'a> {
@@ -107,10 +113,10 @@ impl Curves<'_> {
         let freedom = places.first().map_or(1.0, |&place| {
             self.terms.at(place).masses.freedom().min(self.terms.free_clusters[0]).max(1.0)
         });
-        let ranges = |level: f64| {
+        let ranges = |level: f64, correction: f64| {
             let reach = student_quantile(0.5 + 0.5 * level, freedom);
             let of_time = |(at, &time): (usize, &f64)| {
-                score_interval(chance(time), covariance[(at, at)], at_risk(time) as f64, reach)
+                score_interval(chance(time), covariance[(at, at)], at_risk(time) as f64, reach, correction)
             };
             [(path[0], path[0])].into_iter().chain(self.times.iter().enumerate().map(of_time)).collect()
         };
@@ -125,8 +131,8 @@ impl Curves<'_> {
             label,
             cause: self.cause.cloned(),
             estimate: [path[0]].into_iter().chain(self.times.iter().map(|&time| chance(time))).collect(),
-            interval: ranges(self.level),
-            band: ranges(of_band),
+            interval: ranges(self.level, 0.0),
+            band: ranges(of_band, CONTINUITY),
             at_risk: times.iter().map(|&time| at_risk(time) as u64).collect(),
             times,
             steps,

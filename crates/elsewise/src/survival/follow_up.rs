@@ -7,7 +7,6 @@ use crate::data::{cells, read_censored, resolve_roles};
 use crate::error::{Result, refuse};
 use crate::notes::{Note, NoteKind, Notes};
 use crate::settings::Roles;
-use crate::spelling::Notation;
 use crate::table::{Column, Table, listing};
 
 /// Besides 0, these mark a censored time among the causes.
@@ -127,9 +126,7 @@ fn causes(
 }
 
 fn stays(table: &Table, roles: &Roles, flag: &str, notes: &mut Notes) -> Result<Vec<Stay>> {
-    let is_of_dates =
-        |name: &&String| table.spellings.get(*name).is_some_and(|one| one.notation == Notation::Date);
-    if let Some(name) = [&roles.outcome].into_iter().chain(&roles.entry).find(is_of_dates) {
+    if let Some(name) = [&roles.outcome].into_iter().chain(&roles.entry).find(|name| table.has_dates(name)) {
         refuse!(
             "'{name}' holds dates, and a censored time is a duration: give the time since each unit's start, such as the days from \
              its randomisation to its event"

@@ -50,6 +50,7 @@ pub(super) struct Bins {
     kind: Kind,
     /// The values of a numeric column that had only two in training.
     two_values: Option<[f64; 2]>,
+    is_of_dates: bool,
     /// Each unit's bin.
     pub of_units: Vec<u8>,
 }
@@ -125,6 +126,7 @@ impl Bins {
             of_units: cells().map(|cell| bin(cell) as u8).collect(),
             kind,
             two_values,
+            is_of_dates: variable.is_of_dates,
         }
     }
 
@@ -166,7 +168,13 @@ impl Bins {
                 let cut = |at: usize| cuts.get(at).map(|cut| cut.written);
                 let runs = bins.chunk_by(|&a, &b| holds(a) == holds(b)).filter(|run| holds(run[0]));
                 let ranges = runs.map(|run| (cut(run[0].wrapping_sub(1)), cut(run[run.len() - 1]))).collect();
-                Condition { column, ranges, or_blank: has_rest, ..Condition::default() }
+                Condition {
+                    column,
+                    ranges,
+                    or_blank: has_rest,
+                    is_of_dates: self.is_of_dates,
+                    ..Condition::default()
+                }
             }
             Kind::Categories(all) => {
                 let named = (0..all.len()).filter(|&bin| holds(bin) != has_rest);

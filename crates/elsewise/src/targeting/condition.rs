@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Coding, Variable};
+use crate::spelling::Notation;
 
 /// Some values of one evidence column.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -20,6 +21,9 @@ pub struct Condition {
     pub categories: Vec<String>,
     /// Whether it is met by all categories but those.
     pub except: bool,
+    /// Whether the ends of its ranges are dates, in days since 1970.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_of_dates: bool,
 }
 
 impl Condition {
@@ -46,10 +50,18 @@ impl Condition {
 
 impl fmt::Display for Condition {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let range = |range: &(Option<f64>, Option<f64>)| match *range {
-            (Some(low), Some(high)) => format!("above {low} and at most {high}"),
-            (Some(low), None) => format!("above {low}"),
-            (None, Some(high)) => format!("at most {high}"),
+        let [above, at_most] =
+            if self.is_of_dates { ["after", "no later than"] } else { ["above", "at most"] };
+        let end = |value: f64| {
+            self.is_of_dates
+                .then(|| Notation::Date.spell(value))
+                .flatten()
+                .unwrap_or_else(|| value.to_string())
+        };
+        let range = |&(low, high): &(Option<f64>, Option<f64>)| match (low.map(end), high.map(end)) {
+            (Some(low), Some(high)) => format!("{above} {low} and {at_most} {high}"),
+            (Some(low), None) => format!("{above} {low}"),
+            (None, Some(high)) => format!("{at_most} {high}"),
             (None, None) => "not blank".into(),
         };
         let category = |name: &String| match name.parse::<f64>() {

@@ -7,8 +7,8 @@ use elsewise::{Notes, Result};
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
 use crate::message::refuse;
+use crate::source::encodings::{DETECTOR_BYTES, guessed_encoding};
 use crate::source::guarded;
-use crate::source::text::{DETECTOR_BYTES, guessed_encoding};
 
 /// Gives each byte a letter of its own, so that the bytes can be had back from the text.
 pub(super) const BYTE_FOR_BYTE: &Encoding = WINDOWS_1252;

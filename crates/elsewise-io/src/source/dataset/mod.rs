@@ -128,6 +128,11 @@ impl Dataset {
         Ok(())
     }
 
+    /// Adds what the value labels say of these columns, once they are settled.
+    pub fn tell(&self, positions: &[usize], names: &[String], spellings: &mut elsewise::internal::Spellings) {
+        positions.iter().for_each(|&position| self.shown[position].tell(&names[position], spellings));
+    }
+
     fn codes_in_use<'a>(&self, positions: &[usize], blanks: &'a [String]) -> Result<Vec<CodesInUse<'a>>> {
         let variables = Vec::from_iter(positions.iter().map(|&position| &self.contents.variables[position]));
         let start = |variable: &&Variable| CodesInUse::new(variable.value_labels.clone(), blanks);

@@ -14,7 +14,7 @@ use super::{Contents, Records};
 use crate::cell::Cell;
 use crate::limits;
 use crate::message::{damaged, refuse};
-use crate::source::text::named_encoding;
+use crate::source::encodings::named_encoding;
 use crate::source::{Row, Visitor, guarded, rewound};
 
 pub(super) const FORMAT: &str = "SAS transport";

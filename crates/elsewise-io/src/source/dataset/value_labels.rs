@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::{HashMap, HashSet};
 
 use elsewise::Notes;
-use elsewise::internal::Notation;
+use elsewise::internal::{Notation, Spellings};
 
 use crate::cell::{Cell, word};
 use crate::message::{guess, quoted};
@@ -67,12 +67,25 @@ fn order(one: Cell, other: Cell) -> Ordering {
 
 /// The codes of a column that are read as something else: as their labels, or as blanks if those are empty.
 #[derive(Default)]
-pub(super) struct Shown(ValueLabels);
+pub(super) struct Shown {
+    labels: ValueLabels,
+    /// What the cells then no longer tell: the order of the codes, or their labels.
+    first_label: Option<String>,
+    meanings: Option<[String; 2]>,
+}
 
 impl Shown {
     pub fn cell<'a>(&'a self, code: Cell<'a>) -> Cell<'a> {
-        let Self(labels) = self;
-        labels.find(code).map_or(code, |at| Cell::Text(&labels.0[at].1))
+        self.labels.find(code).map_or(code, |at| Cell::Text(&self.labels.0[at].1))
+    }
+
+    /// Adds that to how the column was spelt.
+    pub fn tell(&self, name: &str, spellings: &mut Spellings) {
+        if self.first_label.is_some() || self.meanings.is_some() {
+            let spelling = spellings.entry(name.into()).or_default();
+            spelling.first_label.clone_from(&self.first_label);
+            spelling.meanings.clone_from(&self.meanings);
+        }
     }
 }
 
@@ -155,7 +168,25 @@ impl<'a> CodesInUse<'a> {
             true => Some((entry.0.clone(), String::new())),
             false => by_label.then(|| entry.clone()),
         };
-        Shown(ValueLabels(self.labels.0.iter().filter_map(shown).collect()))
+        Shown {
+            labels: ValueLabels(self.labels.0.iter().filter_map(shown).collect()),
+            first_label: self
+                .used()
+                .next()
+                .filter(|_| by_label && !are_truths)
+                .map(|(_, label)| label.clone()),
+            meanings: self.meanings().filter(|_| !by_label && !are_truths),
+        }
+    }
+
+    /// The labels of 0 and 1, if the column holds nothing else.
+    fn meanings(&self) -> Option<[String; 2]> {
+        match Vec::from_iter(self.used())[..] {
+            [(Code::Number(0.0), zero), (Code::Number(1.0), one)] if self.bare.is_empty() => {
+                Some([zero.clone(), one.clone()])
+            }
+            _ => None,
+        }
     }
 
     fn told_of_codes(&self, name: &str) -> Option<String> {

@@ -43,7 +43,7 @@ impl Input {
     /// One column as named numbers, with indicators for at most so many of its commonest categories.
     pub(crate) fn of_variable(
         column: usize,
-        Variable { name, coding }: &Variable,
+        Variable { name, coding, .. }: &Variable,
         most_categories: usize,
     ) -> Vec<(String, Self)> {
         let blank = || format!("{name} is blank");

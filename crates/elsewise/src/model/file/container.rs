@@ -80,7 +80,7 @@ impl Opened {
         let is_sealed = bytes.get(8) == Some(&b'{');
         match is_sealed.then(|| Self::read(bytes)).transpose()? {
             Some((json, version)) if version.policy.is_some() => Ok(json),
-            _ => refuse!("this is no saved policy: give a file written by `elsewise policy --save`"),
+            _ => refuse!("this is no saved policy: give a file that `elsewise policy` has saved"),
         }
     }
 

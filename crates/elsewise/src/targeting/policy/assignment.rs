@@ -126,7 +126,9 @@ impl SavedPolicy {
             units: listing.table(&chosen, &ranking, &mut warnings)?,
             warnings,
         };
-        let of_the_budget = terms.budget.and_then(|budget| assignment.note_on_the_budget(budget));
+        // A budget of weighted units says nothing of so many rows.
+        let budget = terms.budget.filter(|_| self.model.roles().weight.is_none());
+        let of_the_budget = budget.and_then(|budget| assignment.note_on_the_budget(budget));
         assignment.warnings.extend(of_the_budget);
         Ok(assignment)
     }

@@ -7,7 +7,7 @@ use super::obstacle::obstacle;
 use super::plan::{Chosen, Plan};
 use super::result::{Leaf, Policy, action_in_words};
 use super::targeting::{Budget, Targeting};
-use super::terms::{Line, Making, Terms};
+use super::terms::{Making, Terms};
 use super::tree::{Route, Tree};
 use super::trial::Trial;
 use super::warrant::Warrant;
@@ -146,7 +146,7 @@ impl<'a> Chooser<'a> {
             budget: plan.targeting.budget,
             threshold,
             score: scores.map(|(name, _)| name.into()),
-            rule: rule.as_ref().map(|leaves| leaves.iter().map(Line::of).collect()),
+            rule: rule.as_ref().map(|leaves| leaves.iter().map(Leaf::line).collect()),
         };
         let mut policy = Policy {
             budget: plan.targeting.budget,

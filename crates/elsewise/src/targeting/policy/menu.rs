@@ -1,10 +1,9 @@
 //! What the model expects of each action for each unit.
 
 use crate::counterfactual::{Criterion, Goal, Payoff, Posterior, Reads, Units};
-use crate::data::{Change, unit_keys};
+use crate::data::{Change, LookAlikes, evidence_print, unit_keys};
 use crate::error::Result;
 use crate::numeric::Key;
-use crate::targeting::strata::lot;
 
 /// The first action asked.
 pub(super) const BASELINE: usize = 0;
@@ -35,11 +34,16 @@ pub(super) struct Menu {
     pub lots: Vec<Key>,
 }
 
-/// A unit that has an id draws the same lot in every table.
+/// A unit draws the same lot in every table: by its id, or else by its evidence and its turn among those that look alike.
 fn lots(units: &Units) -> Vec<Key> {
     let is_named = units.model.roles().id.as_ref() == Some(&units.id_name);
     let ids = unit_keys(is_named.then_some(&units.ids), &Vec::from_iter(0..units.len()));
-    (0..units.len()).map(|unit| ids.get(unit).copied().flatten().map_or(lot(unit), |id| id.with(0))).collect()
+    let mut alike = LookAlikes::default();
+    let of_unit = |unit: usize| match ids.get(unit).copied().flatten() {
+        Some(id) => id.with(0),
+        None => alike.key(evidence_print(units.model.encoding(), units.rows.row(unit)), 0.0),
+    };
+    (0..units.len()).map(of_unit).collect()
 }
 
 impl Menu {

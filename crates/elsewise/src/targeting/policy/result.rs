@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::targeting::Budget;
-use super::terms::Making;
+use super::terms::{Line, Making};
 use super::warrant::Warrant;
 use crate::data::{Change, Encoding};
 use crate::inference::Measured;
@@ -51,6 +51,12 @@ pub struct Leaf {
     pub(super) arm: usize,
     #[serde(skip)]
     pub(super) beyond: Option<Key>,
+}
+
+impl Leaf {
+    pub(super) fn line(&self) -> Line {
+        Line { conditions: self.conditions.clone(), arm: self.arm, beyond: self.beyond.map(|lot| lot.0) }
+    }
 }
 
 /// One point of the Qini curve: the units at the top of the ranking get their best action, and the others the baseline.

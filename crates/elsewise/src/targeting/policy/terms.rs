@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use super::menu::{BASELINE, Menu};
-use super::result::Leaf;
 use super::spending::Threshold;
 use super::targeting::Budget;
 use crate::counterfactual::{Goal, Units};
@@ -26,17 +25,13 @@ pub(super) struct Terms {
 /// One line of a rule, as it is printed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Line {
-    conditions: Vec<Condition>,
+    pub conditions: Vec<Condition>,
     pub arm: usize,
     /// Under a lottery, the least lot that loses.
-    beyond: Option<u64>,
+    pub beyond: Option<u64>,
 }
 
 impl Line {
-    pub(super) fn of(leaf: &Leaf) -> Self {
-        Self { conditions: leaf.conditions.clone(), arm: leaf.arm, beyond: leaf.beyond.map(|lot| lot.0) }
-    }
-
     /// None unless the unit meets its conditions.
     pub(super) fn action(&self, units: &Units, menu: &Menu, unit: usize) -> Option<usize> {
         let cells = || units.model.encoding().own_evidence().iter().zip(units.rows.row(unit));

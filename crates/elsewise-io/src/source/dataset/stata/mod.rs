@@ -25,7 +25,7 @@ use super::variable::{Scale, Variable};
 use super::{Contents, Records};
 use crate::cell::Cell;
 use crate::limits;
-use crate::source::text::named_encoding;
+use crate::source::encodings::named_encoding;
 use crate::source::{Row, Visitor, guarded, rewound};
 
 pub(super) const FORMAT: &str = "Stata";
