@@ -275,6 +275,17 @@ def trial_rates() -> Rows:
             yield [name, found["tables"], ", ".join(figures)]
 
 
+def scorecard_speed() -> Rows:
+    trial, long = (of_trials()["speed"][part] for part in ("hillstrom", "long_file"))
+    ours, theirs = trial["seconds"], trial["seconds_of_least_squares"]
+    yield ["Measure", "Measured"]
+    yield ["CPU seconds, beside least squares", f"{ours:.2f} and {theirs:.2f}, or {ours / theirs:.1f} times"]
+    for name, key in (("Standard errors", "errors"), ("Widths", "widths")):
+        ratios = trial[f"{key}_over_least_squares"]
+        yield [f"{name} over those of least squares", f"{min(ratios):.3f} to {max(ratios):.3f}"]
+    yield [f"A file of {long['rows']:,} rows", f"{long['seconds']:.0f} seconds, in {long['megabytes']} MB"]
+
+
 def tables(found: dict[str, Json]) -> dict[str, Rows]:
     first, many, few = (found[name] for name in SEALED)
     return {
@@ -289,6 +300,7 @@ def tables(found: dict[str, Json]) -> dict[str, Rows]:
         "few_deltas": deltas(few),
         "trial_coverage": trial_coverage(),
         "trial_rates": trial_rates(),
+        "scorecard_speed": scorecard_speed(),
         "gates": gates(families(found)),
         "gains": gains(found["study"]),
         "likelihoods": likelihoods(found["study"]),

@@ -76,7 +76,7 @@ enum Command {
     Heterogeneity(Finding<of::Heterogeneity, FindingFlags>),
     /// Choose each unit's next action from its evidence alone, and measure what that earns
     #[command(after_help = "Example:\n  \
-        elsewise policy shops.model shops.csv --set price=10,25,50 --revenue price --budget 20% --save prices.policy")]
+        elsewise policy shops.model shops.csv --set price=10,25 --revenue price --save prices.policy")]
     Policy(policy::Policy),
     /// Give new units their actions by a saved policy
     #[command(after_help = "Example:\n  elsewise assign prices.policy shops.csv --out prices.csv")]
