@@ -351,6 +351,7 @@ class UnitModel(Parameters):
             **_role_parameters(summary.roles),
             random_state=training["seed"],
             **{axis: summary[axis] for axis in axes if was_named},
+            state_variance=summary.get("state_variance") if was_named else None,
         )
         estimator._model, estimator._columns = model, None
         if (count := model.unnamed_columns()) is not None:

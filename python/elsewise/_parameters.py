@@ -72,6 +72,8 @@ DOCUMENTATION = """
         How the action is read: "prediction", "heads", "dose" or "transport".
     decoder : str
         For "unit": "exact" or "neural".
+    state_variance : str
+        For "unit": "each" gives every coordinate of its state a variance of its own, and "one" gives all the same.
     inputs : str
         What the networks see of each column: "plain" or "rich".
     latent_dim, components, event_components, width : int
@@ -170,6 +172,7 @@ class Parameters(BaseEstimator):
         event_scale: str | None = None,
         query: str | None = None,
         decoder: str | None = None,
+        state_variance: str | None = None,
         inputs: str | None = None,
         latent_dim: int | None = None,
         components: int | None = None,
@@ -220,6 +223,7 @@ class Parameters(BaseEstimator):
         self.event_scale = event_scale
         self.query = query
         self.decoder = decoder
+        self.state_variance = state_variance
         self.inputs = inputs
         self.latent_dim = latent_dim
         self.components = components

@@ -20,6 +20,7 @@
 
 #![doc(hidden)]
 
+mod ceiling;
 mod command;
 mod digest;
 mod moments;
@@ -36,7 +37,9 @@ pub use command::{Command, run};
 pub use elsewise_learners::{Budget, Learner, Trial};
 pub use page::bench_html;
 pub use preflight::{Check, Figure, Preflight, preflight};
-pub use report::{Comparison, Criterion, LearnerFit, Report, Row, SweepPoint, Verdict};
+pub use report::{
+    Comparison, Criterion, Equivalence, LearnerFit, LeftOut, OtherDecoder, Report, Row, SweepPoint, Verdict,
+};
 pub use run::{
     Cell, Choices, DEVELOPMENT_SEEDS, Frozen, Plan, Power, Protocol, PublicTables, RelativeRules, Rerun,
     Rules, Run, Shard, Sight, Submission, Terms, Threshold,

@@ -51,19 +51,21 @@ impl Budget {
             parameters: 24_000,
             members: 2,
             epochs: 20,
-            samples: 4,
-            particles: 16,
+            samples: 16,
+            particles: 64,
             latent_dim: 64,
             whiten: 64,
             bends: 0,
-            trials: [12.0, 24.0, 48.0].map(|penalty| Trial { penalty, learning_rate: 1e-2 }).into(),
+            trials: [(6.0, 5e-3), (12.0, 5e-3), (24.0, 1e-2), (48.0, 1e-2)]
+                .map(|(penalty, learning_rate)| Trial { penalty, learning_rate })
+                .into(),
         }
     }
 
     /// For trying the machinery out.
     pub fn small() -> Self {
         let trials = vec![Trial { penalty: 3.0, learning_rate: 1e-2 }];
-        Self { members: 1, epochs: 8, trials, ..Self::full() }
+        Self { members: 1, epochs: 8, samples: 4, particles: 16, trials, ..Self::full() }
     }
 
     /// The trial with the highest of these validation log-likelihoods, or the first if there are none.

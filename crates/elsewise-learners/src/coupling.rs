@@ -20,7 +20,7 @@ pub struct Population {
     /// A square root of the covariance of their states, transposed.
     state_root: DMatrix<f64>,
     /// The variance that the contract does not name, over the variance between units' means.
-    pub(crate) unexplained_share: f64,
+    unexplained_share: f64,
 }
 
 impl Population {
@@ -48,8 +48,13 @@ impl Population {
         Self { contract, typical_variance, typical_distances, state_root, unexplained_share }
     }
 
+    /// The standard deviation of what the evidence leaves unknown of a state, over that of what it tells.
+    pub(crate) fn relative_doubt(&self) -> f64 {
+        self.unexplained_share.sqrt()
+    }
+
     /// The loading of the shared state, and the standard deviation of the rest.
-    pub(crate) fn split(&self, rival: Learner, point: &TowerPoint) -> (f64, f64) {
+    fn split(&self, rival: Learner, point: &TowerPoint) -> (f64, f64) {
         let variance = point.variance;
         let Contract { loading: (low, high), obs_noise } = self.contract;
         let (usual, noise) = (middle(self.contract).powi(2), obs_noise.powi(2));
@@ -58,11 +63,7 @@ impl Population {
             Learner::TowersVariance => {
                 (usual + variance - self.typical_variance).clamp(low * low, high * high)
             }
-            // These two have a variance of their own for the rest, and the loading takes what that leaves.
-            Learner::TowersCovariance | Learner::TowersLatent => {
-                let between = (&self.state_root * bases(std::slice::from_ref(point))).norm_squared();
-                (variance - self.unexplained_share * between).clamp(low * low, high * high)
-            }
+            Learner::TowersCovariance => f64::from(point.loadings[0]).powi(2),
             _ => usual,
         };
         (shared.min(variance).sqrt(), (variance - shared).max(0.0).sqrt())

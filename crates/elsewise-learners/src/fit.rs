@@ -32,15 +32,20 @@ pub struct FitSummary {
     pub likelihood_error: Option<f64>,
 }
 
-/// The hidden width that brings a member of `unit` nearest to the budget of parameters, found on a few records.
-pub fn candidate_width(sample: &Training, budget: &Budget, runtime: &Runtime) -> Result<usize> {
+/// The hidden width that brings a member of a learner nearest to the budget of parameters, found on a few records.
+pub fn width_within_budget(
+    learner: Learner,
+    sample: &Training,
+    budget: &Budget,
+    runtime: &Runtime,
+) -> Result<usize> {
     // Whitening leaves as many columns as this does, and takes far longer on all of them.
     let mut records = sample.train.clone();
     records.iter_mut().for_each(|record| record.evidence.truncate(budget.whiten));
     let (table, trial) = (record_table(&records, 1)?, budget.best_trial(&[])?);
     let least = Budget { members: 1, epochs: 1, samples: 2, particles: 2, ..budget.clone() };
     let parameters = |width| {
-        let settings = Learner::Unit.settings(&least, trial, width, sample.contract);
+        let settings = learner.settings(&least, trial, width, sample.contract);
         Ok(fit_with_validation(&table, &table, &roles(), &settings, runtime)?.summary().parameters)
     };
 

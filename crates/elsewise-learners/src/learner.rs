@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use elsewise::{Contract, Decoder, Event, Inputs, Mechanism, OutcomeType, Query, Settings};
+use elsewise::{Contract, Decoder, Event, Inputs, Mechanism, OutcomeType, Query, Settings, StateVariance};
 use serde::{Deserialize, Serialize};
 
 use crate::{Budget, Trial};
@@ -26,7 +26,9 @@ pub enum Learner {
     Unit,
     /// The candidate with its neural decoder.
     UnitNeural,
-    /// The candidate's fit, with the contract as shares of each variance.
+    /// The exact decoder, with one variance for all coordinates of its state.
+    UnitOneVariance,
+    /// The fit of `unit`, with the contract as shares of each variance.
     #[serde(rename = "towers+shares")]
     TowersShares,
     /// The same fit, with a loading read from its own variance.
@@ -45,12 +47,25 @@ pub enum Learner {
 
 impl Learner {
     /// Every learner that has a fit of its own.
-    pub const ALL: [Self; 7] =
-        [Self::Plain, Self::Direct, Self::Varying, Self::Gp, Self::Latent, Self::Unit, Self::UnitNeural];
+    pub const ALL: [Self; 8] = [
+        Self::Plain,
+        Self::Direct,
+        Self::Varying,
+        Self::Gp,
+        Self::Latent,
+        Self::Unit,
+        Self::UnitNeural,
+        Self::UnitOneVariance,
+    ];
     /// The better of these by validation likelihood is the candidate.
     pub const CANDIDATES: [Self; 2] = [Self::Unit, Self::UnitNeural];
     /// The better of these by validation likelihood is a rival.
     pub const MARGINALS: [Self; 2] = [Self::Direct, Self::Varying];
+
+    /// They are trained apart from the candidate, and are its rivals.
+    pub const TRAINED_APART: [Self; 2] = [Self::Gp, Self::Latent];
+    /// In a family of worlds they are scored beside the others, and have no part in the verdict.
+    pub const BASELINES: [Self; 3] = [Self::Direct, Self::Varying, Self::UnitOneVariance];
 
     /// The rivals that answer from the fit of `unit`. No entered model can have a name with a plus sign.
     pub const ON_ONE_FIT: [Self; 5] = [
@@ -66,9 +81,18 @@ impl Learner {
         if Self::ON_ONE_FIT.contains(&self) { Self::Unit } else { self }
     }
 
+    /// The learner with the same mean network, whose trial a baseline takes over.
+    pub fn tuned_as(self) -> Self {
+        match self {
+            Self::Direct => Self::Gp,
+            Self::Varying | Self::UnitOneVariance => Self::Unit,
+            _ => self,
+        }
+    }
+
     /// Its name in cells and reports.
     pub fn name(self) -> &'static str {
-        let own = ["plain", "direct", "varying", "gp", "latent", "unit", "unit-neural"];
+        let own = ["plain", "direct", "varying", "gp", "latent", "unit", "unit-neural", "unit-one-variance"];
         let on_one_fit =
             ["towers+shares", "towers+variance", "towers+gp", "towers+latent", "towers+covariance"];
         [&own[..], &on_one_fit].concat()[self as usize]
@@ -94,6 +118,7 @@ impl Learner {
             _ => Mechanism::Unit,
         });
         settings.decoder = (self == Self::UnitNeural).then_some(Decoder::Neural);
+        settings.state_variance = (self == Self::UnitOneVariance).then_some(StateVariance::One);
         settings.event = Some(Event::Gaussian);
         settings.outcome_type = Some(OutcomeType::Continuous);
         settings.contract = Some(contract);

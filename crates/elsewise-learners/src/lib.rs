@@ -17,6 +17,7 @@ mod coupling;
 mod fit;
 mod ineligible;
 mod learner;
+mod particles;
 mod posterior;
 mod public;
 mod rival;
@@ -24,9 +25,10 @@ mod rival;
 pub use answer::{Answers, Fitted};
 pub use budget::{Budget, Trial};
 pub use coupling::{Population, means};
-pub use fit::{FitSummary, candidate_width};
+pub use fit::{FitSummary, width_within_budget};
 pub use ineligible::{Shortcut, identity_shortcut, refuse_ineligible};
 pub use learner::Learner;
+pub use particles::{particle_prior, particle_shifts};
 pub use posterior::{Prior, draw_given_record};
 pub use public::{
     ACTIONS, Action, QUERIES, Questions, REGION_QUERIES, Record, Training, query_table, record_table,

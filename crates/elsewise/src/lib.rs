@@ -111,7 +111,7 @@ pub use runtime::{Progress, Runtime};
 pub use settings::{
     Abduction, ActionBasis as Query, Among, Averaging, ColumnValues, Confidence, Contract, Cut, Decoder,
     EffectMeasure, Ends, Estimator, EventLaw as Event, EventScale, Inputs, Measures, Mechanism, Metric,
-    OutcomeType, Propensity, Roles, Settings,
+    OutcomeType, Propensity, Roles, Settings, StateVariance,
 };
 pub use study::{
     Arm, AtBandwidth, Balance, Benchmark, Bin, Characteristic, Cohort, ColumnBalance, Compliers, Confounding,

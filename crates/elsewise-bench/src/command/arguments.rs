@@ -51,6 +51,8 @@ pub enum Command {
     /// Show why a model that takes the outcome as an input is ineligible
     #[command(after_help = "Example:\n  elsewise bench shortcut")]
     Shortcut,
+    /// Find how much the best possible coupling could gain over the rivals, in worlds of each rank
+    Ceiling(super::ceiling::Arguments),
     /// Find how much of the bilinear model's gain is due to latent units, low rank and the Cauchy law
     Study(super::study::Arguments),
 }

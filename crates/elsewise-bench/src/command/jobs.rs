@@ -31,22 +31,18 @@ impl Work {
         pool.map_err(|cause| Error::Failed(format!("could not start {threads} threads: {cause}")))
     }
 
-    /// Takes `step` on each cell, in about their order. One that fails does not stop the others.
-    pub fn each_cell(&self, cells: Vec<Cell>, step: impl Fn(&Cell) -> Result<bool> + Sync) -> Result<()> {
-        self.each_in_groups(&Cell::sharing_fits(cells), step)
-    }
-
-    /// The same for cells of any kind. Each group stays on one thread.
-    pub fn each_in_groups<C: Display + Sync>(
+    /// Takes `step` on each cell, in about their order. One that fails does not stop the others. Each group stays on
+    /// one thread, and its cells pass a state from one to the next.
+    pub fn each_in_groups<C: Display + Sync, S: Default>(
         &self,
         groups: &[Vec<C>],
-        step: impl Fn(&C) -> Result<bool> + Sync,
+        step: impl Fn(&mut S, &C) -> Result<bool> + Sync,
     ) -> Result<()> {
         let total: usize = groups.iter().map(Vec::len).sum();
         let (seen, done_before) = (AtomicUsize::new(0), AtomicUsize::new(0));
-        let one = |cell: &C| {
+        let one = |state: &mut S, cell: &C| {
             let start = Instant::now();
-            let result = step(cell);
+            let result = step(state, cell);
             let (count, seconds) = (seen.fetch_add(1, Ordering::Relaxed) + 1, start.elapsed().as_secs_f64());
             match &result {
                 Ok(true) => self.say(format_args!("{count}/{total}  {cell}  {seconds:.1} s")),
@@ -55,9 +51,12 @@ impl Work {
             }
             result.err().map(|error| (cell.to_string(), error))
         };
-        let failures: Vec<(String, Error)> = (self.pool()?).install(|| {
-            groups.iter().par_bridge().flat_map_iter(|group| group.iter().filter_map(one)).collect()
-        });
+        let whole = |group: &Vec<C>| {
+            let mut state = S::default();
+            Vec::from_iter(group.iter().filter_map(|cell| one(&mut state, cell)))
+        };
+        let failures: Vec<(String, Error)> =
+            self.pool()?.install(|| groups.iter().par_bridge().flat_map_iter(whole).collect());
         self.say(format_args!(
             "{total} cells: {} were done already, {} failed",
             done_before.into_inner(),
@@ -78,8 +77,12 @@ pub(super) fn run_cells(run: &Run, part: &Part, work: &Work) -> Result<()> {
     }
     // Threads go over cells, unless there is only one.
     let threads = if cells.len() == 1 { work.threads } else { Some(1) };
-    work.each_cell(cells, |cell| {
+    work.each_in_groups(&Cell::sharing_fits(cells), |recent, cell| {
         let runtime = Runtime::new(threads)?;
-        if part.lock_only { run.lock_cell(cell, &runtime) } else { run.run_cell(cell, &runtime) }
+        if part.lock_only {
+            run.lock_cell(cell, &runtime)
+        } else {
+            run.run_cell_after(recent, cell, &runtime)
+        }
     })
 }

@@ -1,6 +1,7 @@
 //! `elsewise bench`: each subcommand as a call on a [`Run`].
 
 mod arguments;
+mod ceiling;
 mod jobs;
 mod study;
 #[cfg(test)]
@@ -15,7 +16,7 @@ use elsewise::{Error, Result, Runtime};
 use elsewise_learners::identity_shortcut;
 
 use crate::preflight::preflight;
-use crate::run::{DEVELOPMENT_SEEDS, Plan, Run, Submission, cannot, to_json};
+use crate::run::{Cell, DEVELOPMENT_SEEDS, Plan, Run, Submission, cannot, to_json};
 use crate::world::{Control, Recipe, Size, World};
 
 /// Another processor rounds differently, and training then ends in a slightly different place.
@@ -39,7 +40,8 @@ pub fn run(command: Command, out: &mut dyn Write) -> Result<bool> {
         }
         Command::Score(asked) => {
             let run = Run::open(&asked.folder.path)?;
-            asked.work.each_cell(run.locked_cells()?, |cell| run.score_cell(cell))?;
+            let groups = Cell::sharing_fits(run.locked_cells()?);
+            asked.work.each_in_groups(&groups, |(), cell| run.score_cell(cell))?;
             (String::new(), true)
         }
         Command::Cells(folder) => (cells(&Run::open(&folder.path)?)?, true),
@@ -52,6 +54,7 @@ pub fn run(command: Command, out: &mut dyn Write) -> Result<bool> {
         }
         Command::Submit(asked) => (submit(&asked)?, true),
         Command::Shortcut => (shortcut()?, true),
+        Command::Ceiling(asked) => (asked.run()?, true),
         Command::Study(asked) => (asked.run()?, true),
     };
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {

@@ -31,6 +31,9 @@ pub struct Arguments {
     /// Study all nine models under four noises, in worlds with light, heavy and Cauchy tails
     #[arg(long)]
     all_models: bool,
+    /// Study the abduction law, the query, predictors as their own evidence, and worlds that are not bilinear
+    #[arg(long, conflicts_with = "all_models")]
+    axes: bool,
     /// Pair the models over the seeds 1 to N
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u64).range(1..=1000))]
     seeds: u64,
@@ -64,12 +67,12 @@ impl Arguments {
             Size::Tiny => Plan::tiny(),
         };
         plan.all_models = self.all_models;
-        let study = Study::start(&self.folder, plan)?;
+        let study = Study::start(&self.folder, if self.axes { plan.of_axes() } else { plan })?;
         let mut groups: Vec<Vec<Cell>> = study.cells(self.seeds).into_iter().map(|cell| vec![cell]).collect();
         if let Some(shard) = self.shard {
             groups = shard.deal(groups).collect();
         }
-        self.work.each_in_groups(&groups, |cell| study.run_cell(cell, &Runtime::new(Some(1))?))?;
+        self.work.each_in_groups(&groups, |(), cell| study.run_cell(cell, &Runtime::new(Some(1))?))?;
         Ok(study)
     }
 }

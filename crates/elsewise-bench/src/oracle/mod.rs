@@ -11,6 +11,9 @@ use crate::world::{ActionSide, Belief, Hidden, StateSide, Stream, World};
 
 /// The cloud of normal numbers is this many times what one unit takes from it.
 const CLOUD_WINDOWS: usize = 8;
+/// The nodes and weights of the three-point Gauss-Hermite rule for a standard normal number.
+const HERMITE: [(f64, f64); 3] =
+    [(-1.732_050_807_568_877, 1.0 / 6.0), (0.0, 2.0 / 3.0), (1.732_050_807_568_877, 1.0 / 6.0)];
 
 /// Joint draws of the noise-free outcomes at a unit's queries.
 pub(crate) struct Oracle<'a> {
@@ -84,20 +87,48 @@ impl<'a> Oracle<'a> {
     pub fn marginals(&mut self, unit: usize) -> (Vec<TowerPoint>, Vec<f32>) {
         self.scatter(unit, self.particles.len(), &mut Stream::new(self.world.seed, "marginals", unit));
         let (response, count) = (&self.world.response, self.particles.len() as f64);
+        let feature = |term: usize| self.particles.iter().map(|state| state.features[term]).collect();
+        let features: Vec<Moments> = (0..self.world.recipe.terms).map(feature).collect();
         let point = |action: &Action| {
             let side = response.action_side(action);
             let means: Moments = self.particles.iter().map(|state| response.mean(state, &side)).collect();
-            let shared: f64 = self.particles.iter().map(|state| response.loading(state, &side).powi(2)).sum();
-            let basis = side.weights.iter().map(|&weight| weight as f32).collect();
-            TowerPoint { mean: means.mean(), variance: means.variance() + shared / count, basis }
+            let squares: f64 =
+                self.particles.iter().map(|state| response.loading(state, &side).powi(2)).sum();
+            let shared = squares / count;
+            let of_terms =
+                side.weights.iter().zip(&features).map(|(weight, term)| weight * term.variance().sqrt());
+            TowerPoint {
+                mean: means.mean(),
+                variance: means.variance() + shared,
+                basis: side.weights.iter().map(|&weight| weight as f32).collect(),
+                loadings: [shared.sqrt()].into_iter().chain(of_terms).map(|loading| loading as f32).collect(),
+            }
         };
-        let feature = |term: usize| {
-            (self.particles.iter().map(|state| state.features[term]).sum::<f64>() / count) as f32
+        let points = self.questions.actions(unit).iter().map(point).collect();
+        (points, features.iter().map(|term| term.mean() as f32).collect())
+    }
+
+    /// What a perfectly fitted tower would give, which is the mean of φ(U), with the whitened evidence moved by each shift.
+    pub fn shifted_states(&self, unit: usize, shifts: &[Vec<f32>]) -> Vec<Vec<f32>> {
+        let Belief { mean, deviation } = self.world.views.belief(&self.questions.records[unit].evidence);
+        let between_units = (1.0 - deviation * deviation).sqrt();
+        let (mut state, mut side) = (mean.clone(), StateSide::default());
+        let mut averaged = |shift: &Vec<f32>| {
+            let mut sums = vec![0.0; self.world.recipe.terms];
+            // A term reads two neighbouring coordinates, so one rule for the even ones and one for the odd serve all.
+            for (even, odd) in HERMITE.iter().flat_map(|even| HERMITE.iter().map(move |odd| (even, odd))) {
+                for (at, value) in state.iter_mut().enumerate() {
+                    let node = [even.0, odd.0][at % 2];
+                    *value = mean[at] + between_units * f64::from(shift[at]) + deviation * node;
+                }
+                self.world.response.fill_state_side(&state, &mut side);
+                for (sum, feature) in sums.iter_mut().zip(&side.features) {
+                    *sum += (even.1 * odd.1 * feature) as f32;
+                }
+            }
+            sums
         };
-        (
-            self.questions.actions(unit).iter().map(point).collect(),
-            (0..self.world.recipe.terms).map(feature).collect(),
-        )
+        shifts.iter().map(&mut averaged).collect()
     }
 
     /// Two independent estimates of the mean at each query, given the evidence and perhaps the record.

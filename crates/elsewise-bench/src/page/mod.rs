@@ -40,12 +40,6 @@ fn headline(report: &Report) -> &'static str {
         _ if is_confirmed(report) => {
             "Confirmed: under the declared coupling, the candidate beat every rival."
         }
-        (Some(verdict), _) if verdict.result == "equivalent" => {
-            "Equivalent: no coupling could win here, and the candidate is level with the best rival."
-        }
-        (Some(verdict), _) if verdict.result == "not_equivalent" => {
-            "No coupling could win here, and equivalence was not shown in every respect."
-        }
         (Some(_), _) => "Not confirmed: the candidate did not meet all five criteria.",
         (None, Some(_)) => "No verdict: the run is not complete.",
         (None, None) => "No verdict: these are the development seeds.",
@@ -56,13 +50,7 @@ fn opening(report: &Report) -> Markup {
     let tally =
         |passed: usize, all: usize| if all == 0 { "none yet".into() } else { format!("{passed} of {all}") };
     let passed = |checks: &[Check]| tally(checks.iter().filter(|check| check.passed).count(), checks.len());
-    let met =
-        report.comparisons.iter().filter(|comparison| scores::meets_its_test(report, comparison)).count();
-    let test = if report.protocol.tests_equivalence() {
-        "rule out a loss by the threshold"
-    } else {
-        "meet the first four criteria"
-    };
+    let met = report.comparisons.iter().filter(|comparison| comparison.missed.is_empty()).count();
     let verdict = report.verdict.as_ref().map_or("none", |verdict| verdict.result);
     html! {
         p.lead {
@@ -73,17 +61,20 @@ fn opening(report: &Report) -> Markup {
         @for problem in &report.problems { p.alert { (problem) } }
         (key_figures(&[
             ("Verdict", verdict.replace('_', " "), "only a complete run on sealed seeds gives one".into()),
-            ("Comparisons", tally(met, report.comparisons.len()), test.into()),
+            ("Comparisons", tally(met, report.comparisons.len()), "meet the first four criteria".into()),
             ("Controls", passed(&report.controls), "pass their rule".into()),
             ("Learners", passed(&report.soundness), "pass the checks of soundness".into()),
         ]))
-        @if let Some(reading) = report.verdict.as_ref().and_then(|verdict| verdict.reading.as_ref()) { p { (reading) } }
+        @if let Some((verdict, choices)) = report.verdict.as_ref().zip(report.choices.as_ref()) {
+            p { "The candidate is " (choices.candidate) ". " (verdict.reading) }
+        }
         @for criterion in report.verdict.iter().flat_map(|verdict| &verdict.failed) {
             p.alert {
                 b { "Criterion " (criterion.number) " fails. " } "It asks that " (criterion.demand) ". "
                 small { "Missed by: " (criterion.failures.join("; ")) "." }
             }
         }
+        @for equivalence in report.verdict.iter().flat_map(|verdict| &verdict.equivalence) { p { (equivalence) } }
     }
 }
 

@@ -91,63 +91,54 @@ fn region_table(rows: &[Row], region: Region) -> Markup {
     table(&headings, rows.iter().map(cells))
 }
 
-pub(super) fn meets_its_test(report: &Report, comparison: &Comparison) -> bool {
-    if report.protocol.tests_equivalence() {
-        comparison.is_not_behind()
-    } else {
-        comparison.missed.is_empty()
-    }
-}
-
-fn delta_strip(report: &Report, comparison: &Comparison) -> Strip {
+fn delta_strip(comparison: &Comparison) -> Strip {
     let Comparison { threshold, deltas, mean, lower_bound, wins, missed, .. } = comparison;
-    let (is_met, equivalence) = (meets_its_test(report, comparison), report.protocol.tests_equivalence());
-    let tone = if is_met { Tone::Unit } else { Tone::Warning };
+    let tone = if missed.is_empty() { Tone::Unit } else { Tone::Warning };
     let mut marks = vec![Mark::Rule(Tone::Seen, threshold.least)];
-    marks.extend(equivalence.then(|| Mark::Rule(Tone::Seen, -threshold.least)));
     marks.extend(Mark::estimate(tone, *mean, comparison.interval()));
     let missed: Vec<String> = missed.iter().map(u8::to_string).collect();
     let figures = vec![
         format!("{mean:.4}"),
         lower_bound.map_or("–".into(), |bound| format!("{bound:.4}")),
         format!("{wins}/{}", deltas.len()),
-        if is_met {
-            "none".into()
-        } else if equivalence {
-            "equivalence".into()
-        } else {
-            missed.join(", ")
-        },
+        if missed.is_empty() { "none".into() } else { missed.join(", ") },
     ];
-    let power = threshold.power.map(|power| if equivalence { power.equivalence } else { power.superiority });
-    let detail = power
-        .map_or(format!("headroom {:.3}", threshold.headroom), |power| format!("power {}", percent(power)));
+    let detail = (threshold.power).map_or(format!("headroom {:.3}", threshold.headroom), |power| {
+        format!("power {}", percent(power.superiority))
+    });
     Strip::new(threshold.endpoint.to_string(), marks, figures)
         .detailed(format!("threshold {:.4}, {detail}", threshold.least))
 }
 
 pub(super) fn deltas(report: &Report) -> Markup {
-    let (comparisons, rules) = (&report.comparisons, &report.protocol.rules);
-    let equivalence = report.protocol.tests_equivalence();
-    let ends = |one: &Comparison| {
-        let (low, high) = one.interval().unwrap_or((one.mean, one.mean));
-        [if equivalence { -one.threshold.least } else { 0.0 }, low, high, one.threshold.least]
-    };
-    let axis = Axis::covering(comparisons.iter().flat_map(ends));
+    let rules = &report.protocol.rules;
     html! {
         p {
             "Δ is the logarithm of a rival's score over the candidate's"
             @if let Some(choices) = &report.choices { " (" (choices.candidate) ")" }
             ", so 0.01 is a lead of about 1%. The intervals hold jointly at " (percent(rules.confidence)) ". "
-            @if equivalence { "No coupling could win in this family, so the test is of equivalence to the best rival: no interval may reach below minus its threshold, and one rival's must lie within it." } @else {
-                "Each comparison needs (1) a mean above 0, (2) a lower bound above 0, (3) " (percent(rules.least_wins))
-                " of the worlds won, and (4) a mean above its threshold. Headroom is the ex-post oracle's lead over the ex-ante one."
-            }
+            "Each comparison needs (1) a mean above 0, (2) a lower bound above 0, (3) " (percent(rules.least_wins))
+            " of the worlds won, and (4) a mean above its threshold. Headroom is the ex-post oracle's lead over the ex-ante one."
         }
+        (against_each_rival(&report.comparisons))
+        @if let Some(other) = &report.other_decoder {
+            p { (other.learner) " was not chosen, and has no part in the verdict. " (other.reading) }
+            details { summary { "Every Δ of " (other.learner) } (against_each_rival(&other.comparisons)) }
+        }
+    }
+}
+
+fn against_each_rival(comparisons: &[Comparison]) -> Markup {
+    let ends = |one: &Comparison| {
+        let (low, high) = one.interval().unwrap_or((one.mean, one.mean));
+        [0.0, low, high, one.threshold.least]
+    };
+    let axis = Axis::covering(comparisons.iter().flat_map(ends));
+    html! {
         @for against in comparisons.chunk_by(|a, b| a.rival == b.rival) {
             h3 { "Against " (against[0].rival) }
             (Strips::new("Δ; above 0 favours the candidate", &["Score and region", "Mean Δ", "Lower bound", "Won", "Missed"], Some(0.0),
-                against.iter().map(|one| delta_strip(report, one)).collect()).along(axis.clone()).keyed(&DELTAS))
+                against.iter().map(delta_strip).collect()).along(axis.clone()).keyed(&DELTAS))
         }
     }
 }

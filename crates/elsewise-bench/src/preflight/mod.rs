@@ -10,6 +10,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use rank::median_ranks;
+pub(crate) use winnability::{Room, THRESHOLDS_OF_ROOM, rooms};
+
 use crate::world::{Control, Family, Size, World};
 
 /// The gates of one seed.
@@ -63,7 +66,7 @@ impl Family {
     pub fn preflight(self, seed: u64, size: &Size) -> Preflight {
         let world = World::new(seed, Control::Main.recipe(self));
         let (questions, sealed) = world.test(size.test);
-        let winnability = Some(winnability::winnability(&world, &questions, &sealed, size));
+        let winnability = Some(winnability::winnability(&rooms(&world, &questions, &sealed, size)));
         Preflight { winnability, ..self.four_gates(seed, size) }
     }
 

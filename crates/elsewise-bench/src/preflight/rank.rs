@@ -12,10 +12,11 @@ const UNITS: usize = 500;
 const POPULATION: usize = 4096;
 const STEP: f64 = 1e-5;
 
-pub(super) fn effective_rank(world: &World, questions: &Questions, sealed: &Sealed) -> Check {
+/// For each of the first units: the spectrum of its Jacobian, and that of the covariance of its responses.
+fn spectra(world: &World, questions: &Questions, sealed: &Sealed) -> (Vec<Spectrum>, Vec<Spectrum>) {
     let population = feature_covariance(world);
     let units = questions.queries.iter().zip(&sealed.hidden).take(UNITS);
-    let (jacobians, responses): (Vec<Spectrum>, Vec<Spectrum>) = units
+    units
         .map(|(queries, hidden)| {
             let asked = queries.each_ref().map(|action| world.response.action_side(action));
             let jacobian = jacobian(world, &hidden.state, &asked);
@@ -26,17 +27,27 @@ pub(super) fn effective_rank(world: &World, questions: &Questions, sealed: &Seal
                 Spectrum::of(&weights * &population * weights.transpose()),
             )
         })
-        .unzip();
+        .unzip()
+}
+
+fn median(spectra: &[Spectrum], measure: fn(&Spectrum) -> f64) -> f64 {
+    let mut values: Vec<f64> = spectra.iter().map(measure).collect();
+    values.sort_by(f64::total_cmp);
+    values.get(values.len() / 2).copied().unwrap_or(f64::NAN)
+}
+
+/// The rank of the responses' covariance, on singular values and on their squares.
+pub(crate) fn median_ranks(world: &World, questions: &Questions, sealed: &Sealed) -> (f64, f64) {
+    let (_, responses) = spectra(world, questions, sealed);
+    (median(&responses, |spectrum| spectrum.rank), median(&responses, |spectrum| spectrum.rank_of_squares))
+}
+
+pub(super) fn effective_rank(world: &World, questions: &Questions, sealed: &Sealed) -> Check {
+    let (jacobians, responses) = spectra(world, questions, sealed);
     let mut figures = Vec::new();
     for (name, spectra) in [("Jacobian", jacobians), ("response covariance", responses)] {
-        let median = |what: &str, measure: fn(&Spectrum) -> f64| {
-            let mut values: Vec<f64> = spectra.iter().map(measure).collect();
-            values.sort_by(f64::total_cmp);
-            Figure::new(
-                format!("{name}: median {what}"),
-                values.get(values.len() / 2).copied().unwrap_or(f64::NAN),
-            )
-        };
+        let median =
+            |what: &str, measure| Figure::new(format!("{name}: median {what}"), median(&spectra, measure));
         figures.extend([
             median("rank", |spectrum| spectrum.rank).at_least(24.0).at_most(32.0),
             median("rank on squared singular values", |spectrum| spectrum.rank_of_squares),

@@ -1,6 +1,7 @@
 //! What a run shows, rebuilt from its JSON files alone.
 
 mod controls;
+mod criteria;
 mod reading;
 mod relative;
 mod results;
@@ -13,8 +14,10 @@ use elsewise::{Contract, Result};
 use elsewise_learners::Learner;
 use serde::Serialize;
 
+pub use criteria::{Comparison, Criterion};
+pub use reading::{Equivalence, LeftOut};
 use results::{Results, Slice};
-pub use verdict::{Comparison, Criterion, Verdict};
+pub use verdict::Verdict;
 
 use crate::moments::mean;
 use crate::preflight::Check;
@@ -39,6 +42,8 @@ const MAY_NOT_SAY: &[&str] = &[
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Report {
+    /// Only for a confirmatory run with no problems.
+    pub verdict: Option<Verdict>,
     /// The terms of the run.
     pub protocol: Protocol,
     /// Their SHA-256 digest.
@@ -67,14 +72,27 @@ pub struct Report {
     pub soundness: Vec<Check>,
     /// The candidate against each rival at each endpoint.
     pub comparisons: Vec<Comparison>,
+    /// The same for the decoder that was not chosen. It has no part in the verdict.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other_decoder: Option<OtherDecoder>,
     /// The negative controls, after the rule that no learner beats the oracle in the main world.
     pub controls: Vec<Check>,
-    /// Only for a confirmatory run with no problems.
-    pub verdict: Option<Verdict>,
     /// What `confirmed` may be taken to say.
     pub a_win_may_say: &'static [&'static str],
     /// What it may not.
     pub a_win_may_not_say: &'static [&'static str],
+}
+
+/// `unit` under the decoder that was not chosen, against the same rivals.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct OtherDecoder {
+    /// The learner.
+    pub learner: Learner,
+    /// How it stands against each rival, in words.
+    pub reading: String,
+    /// Its comparisons, whose intervals hold together among themselves.
+    pub comparisons: Vec<Comparison>,
 }
 
 /// One learner's fit, over the worlds.
@@ -129,7 +147,7 @@ pub struct SweepPoint {
 impl Report {
     /// A learner's tuned penalty and learning rate, as text.
     pub fn trial_of(&self, learner: Learner) -> String {
-        let trial = self.choices.as_ref().and_then(|choices| choices.trials.get(&learner));
+        let trial = self.choices.as_ref().and_then(|choices| choices.trial_of(learner));
         trial.map_or("undecided".into(), |trial| format!("{}, {}", trial.penalty, trial.learning_rate))
     }
 }
@@ -146,7 +164,7 @@ impl Run {
 
         let (mut comparisons, mut controls) = (None, Vec::new());
         if let Some(choices) = &choices {
-            comparisons = compare(main, choices, protocol);
+            comparisons = compare(main, choices.candidate, choices, protocol);
             let check = if plan.family.is_first() { controls::control } else { relative::control };
             let controlled = results.slice(Control::Main, plan.control_worlds);
             controls.push(check(Control::Main, main, choices, rules));
@@ -158,7 +176,7 @@ impl Run {
         let eligible = choices.iter().flat_map(Choices::eligible);
         let mut binding = controls.clone();
         binding.extend(eligible.filter_map(|learner| controls::soundness(main, learner, rules)));
-        let contenders = protocol.widths.keys().filter(|&&learner| learner != Learner::Plain);
+        let contenders = protocol.widths.keys().filter(|&&learner| !protocol.is_baseline(learner));
         let soundness = contenders.filter_map(|&learner| controls::soundness(main, learner, rules)).collect();
         Ok(Report {
             protocol: protocol.clone(),
@@ -173,14 +191,15 @@ impl Run {
                 .iter()
                 .filter_map(|(&learner, &width)| learner_fit(main, learner, width))
                 .collect(),
-            rows: rows(&results, choices.as_ref()),
+            rows: rows(&results, protocol, choices.as_ref()),
             sweep: sweep(results.slice(Control::Main, plan.sweep_worlds), plan.budget.latent_dim),
             soundness,
             verdict: comparisons
                 .as_ref()
                 .filter(|_| complete)
-                .map(|comparisons| judge(comparisons, &binding, protocol)),
+                .map(|comparisons| Verdict::of(comparisons, &binding, protocol.tests_equivalence())),
             comparisons: comparisons.unwrap_or_default(),
+            other_decoder: choices.as_ref().and_then(|choices| other_decoder(main, choices, protocol)),
             choices,
             controls,
             a_win_may_say: MAY_SAY,
@@ -219,24 +238,28 @@ impl Run {
 fn choose(main: Slice, protocol: &Protocol) -> Option<Choices> {
     let mut choices = main.choose(protocol)?;
     if !protocol.plan.family.is_first() {
-        let comparisons = compare(main, &choices, protocol)?;
+        let comparisons = compare(main, choices.candidate, &choices, protocol)?;
         reading::add_power(&mut choices.thresholds, &comparisons, &protocol.rules);
     }
     Some(choices)
 }
 
-fn judge(comparisons: &[Comparison], checks: &[Check], protocol: &Protocol) -> Verdict {
-    let judge = if protocol.tests_equivalence() { reading::judge_equivalence } else { verdict::judge };
-    let reading = (!protocol.plan.family.is_first()).then(|| reading::in_words(comparisons));
-    Verdict { reading, ..judge(comparisons, checks) }
+fn other_decoder(main: Slice, choices: &Choices, protocol: &Protocol) -> Option<OtherDecoder> {
+    let learner = choices.other_decoder()?;
+    let comparisons = compare(main, learner, choices, protocol)?;
+    Some(OtherDecoder { learner, reading: reading::in_words(&comparisons), comparisons })
 }
 
-fn compare(main: Slice, choices: &Choices, protocol: &Protocol) -> Option<Vec<Comparison>> {
+fn compare(
+    main: Slice,
+    candidate: Learner,
+    choices: &Choices,
+    protocol: &Protocol,
+) -> Option<Vec<Comparison>> {
     let rivals =
         choices.rivals().into_iter().map(|rival| Some((rival, main.scores(rival, Sight::Informed)?)));
-    let (candidate, rivals) =
-        (main.scores(choices.candidate, Sight::Informed)?, rivals.collect::<Option<Vec<_>>>()?);
-    Some(verdict::compare(&candidate, &rivals, &choices.thresholds, &protocol.rules))
+    let (candidate, rivals) = (main.scores(candidate, Sight::Informed)?, rivals.collect::<Option<Vec<_>>>()?);
+    Some(criteria::compare(&candidate, &rivals, &choices.thresholds, &protocol.rules))
 }
 
 fn learner_fit(main: Slice, learner: Learner, width: usize) -> Option<LearnerFit> {
@@ -251,11 +274,11 @@ fn sweep(slice: Slice, usual: usize) -> Vec<SweepPoint> {
         let validation_log_likelihood = slice.validation_log_likelihood(entrant.clone())?;
         Some(SweepPoint { latent_dim, validation_log_likelihood, scores: slice.means(entrant)?[1] })
     };
-    SWEEP.into_iter().filter_map(point).collect()
+    BTreeSet::from_iter(SWEEP.into_iter().chain([usual])).into_iter().filter_map(point).collect()
 }
 
 /// Each row on whichever worlds it has, so that a run can be watched and a model entered on a few.
-fn rows(results: &Results, choices: Option<&Choices>) -> Vec<Row> {
+fn rows(results: &Results, protocol: &Protocol, choices: Option<&Choices>) -> Vec<Row> {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (cell, scored) in &results.0 {
         let shown = match cell.entrant {
@@ -274,7 +297,7 @@ fn rows(results: &Results, choices: Option<&Choices>) -> Vec<Row> {
     let rows = groups.into_iter().map(|((control, entrant, sight), cells)| Row {
         model: entrant.to_string(),
         sight,
-        role: role(entrant, sight, choices),
+        role: role(entrant, sight, protocol, choices),
         control,
         worlds: cells.iter().map(|(world, ..)| *world).collect(),
         scores: Scores::mean(&cells.iter().map(|(_, scores, _)| *scores).collect::<Vec<_>>()),
@@ -287,12 +310,13 @@ fn rows(results: &Results, choices: Option<&Choices>) -> Vec<Row> {
     rows.collect()
 }
 
-fn role(entrant: &Entrant, sight: Sight, choices: Option<&Choices>) -> &'static str {
+fn role(entrant: &Entrant, sight: Sight, protocol: &Protocol, choices: Option<&Choices>) -> &'static str {
     match (entrant, sight, choices) {
         (_, Sight::Clairvoyant, _) => "sanity check",
         (Entrant::Oracle, ..) => "ceiling",
         (Entrant::Outside(_), ..) => "entered",
-        (_, Sight::Blind, _) | (Entrant::Learner(Learner::Plain), ..) => "baseline",
+        (_, Sight::Blind, _) => "baseline",
+        (Entrant::Learner(learner), ..) if protocol.is_baseline(*learner) => "baseline",
         (Entrant::Learner(learner), _, Some(choices)) if *learner == choices.candidate => "candidate",
         (Entrant::Learner(learner), _, Some(choices)) if choices.rivals().contains(learner) => "rival",
         (.., None) => "undecided",

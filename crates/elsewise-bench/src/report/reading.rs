@@ -1,9 +1,12 @@
-//! What a run on one shared fit can tell and what it told: the power of its tests, equivalence, and a reading in words.
+//! What a run can tell and what it told: the power of its tests, equivalence, and a reading in words.
+
+use std::fmt;
 
 use elsewise_learners::Learner;
+use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
-use super::verdict::{Comparison, Criterion, Verdict};
+use super::criteria::{Comparison, Criterion};
 use crate::moments::Moments;
 use crate::preflight::Check;
 use crate::run::{CONFIRMATORY_WORLDS, Power, Rules, Threshold};
@@ -55,33 +58,68 @@ impl Comparison {
     }
 }
 
-/// The verdict of a family in which no coupling could lead by enough. The candidate is equivalent to the best rival
-/// if it is behind none, and equivalent to one.
-pub(super) fn judge_equivalence(comparisons: &[Comparison], checks: &[Check]) -> Verdict {
-    let mut failures: [Vec<String>; 3] = Default::default();
-    let can_decide = |endpoint: &Endpoint| {
-        let mut powers = comparisons
-            .iter()
-            .filter(|one| one.threshold.endpoint == *endpoint)
-            .flat_map(|one| one.threshold.power);
-        endpoint.score == Score::Crps || powers.all(|power| power.equivalence >= LEAST_POWER)
-    };
-    for endpoint in Endpoint::all().filter(can_decide) {
-        let (here, failures) = (
-            || comparisons.iter().filter(|one| one.threshold.endpoint == endpoint),
-            &mut failures[usize::from(endpoint.score != Score::Crps)],
-        );
-        let ahead: Vec<String> = here()
-            .filter(|one| !one.is_not_behind())
-            .map(|one| format!("{}, {endpoint}", one.rival))
-            .collect();
-        if ahead.is_empty() && !here().any(Comparison::is_equivalent) {
-            failures.push(format!("the best rival, {endpoint}"));
+/// Whether the candidate is level with the best rival: behind none, and equivalent to one. It is never the verdict.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Equivalence {
+    /// `equivalent` or `not_equivalent`, in the scores that count.
+    pub result: &'static str,
+    /// Its demands that failed.
+    pub failed: Vec<Criterion>,
+    /// The scores that had too little power to count.
+    pub left_out: Vec<LeftOut>,
+}
+
+/// A score that the test of equivalence does not count.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct LeftOut {
+    /// The score and the region.
+    pub endpoint: Endpoint,
+    /// Whether it would have passed.
+    pub would_pass: bool,
+}
+
+pub(super) fn judge_equivalence(comparisons: &[Comparison], checks: &[Check]) -> Equivalence {
+    let (mut failures, mut left_out): ([Vec<String>; 3], _) = (Default::default(), Vec::new());
+    for endpoint in Endpoint::all() {
+        let here = || comparisons.iter().filter(|one| one.threshold.endpoint == endpoint);
+        let ahead = here().filter(|one| !one.is_not_behind());
+        let mut missed: Vec<String> = ahead.map(|one| format!("{}, {endpoint}", one.rival)).collect();
+        if missed.is_empty() && !here().any(Comparison::is_equivalent) {
+            missed.push(format!("the best rival, {endpoint}"));
         }
-        failures.extend(ahead);
+        let is_joint = endpoint.score != Score::Crps;
+        if is_joint && here().flat_map(|one| one.threshold.power).any(|power| power.equivalence < LEAST_POWER)
+        {
+            left_out.push(LeftOut { endpoint, would_pass: missed.is_empty() });
+        } else {
+            failures[usize::from(is_joint)].extend(missed);
+        }
     }
     let failed = Criterion::failed(DEMANDS_OF_EQUIVALENCE, failures, checks);
-    Verdict { result: if failed.is_empty() { "equivalent" } else { "not_equivalent" }, failed, reading: None }
+    Equivalence { result: if failed.is_empty() { "equivalent" } else { "not_equivalent" }, failed, left_out }
+}
+
+impl fmt::Display for Equivalence {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let level = if self.failed.is_empty() { "is" } else { "is not shown to be" };
+        write!(out, "No coupling could win in this family. As a second reading, the candidate {level} ")?;
+        write!(out, "equivalent to the best rival.")?;
+        let missed: Vec<&str> =
+            self.failed.iter().flat_map(|one| &one.failures).map(String::as_str).collect();
+        if !missed.is_empty() {
+            write!(out, " That is missed by: {}.", missed.join("; "))?;
+        }
+        let named = |one: &LeftOut| {
+            format!("{} (would {})", one.endpoint, if one.would_pass { "pass" } else { "fail" })
+        };
+        let left_out: Vec<String> = self.left_out.iter().map(named).collect();
+        if !left_out.is_empty() {
+            write!(out, " This reading leaves out, for want of power: {}.", left_out.join(", "))?;
+        }
+        Ok(())
+    }
 }
 
 /// How the candidate stands against each rival in CRPS, in both regions.
@@ -112,20 +150,15 @@ pub(super) fn in_words(comparisons: &[Comparison]) -> String {
         ("loses to", &behind),
         ("is not told apart from", &undecided),
     ];
-    let is_matched = level.iter().chain(&behind).any(|&rival| rival == Learner::TowersCovariance);
-    let owed_to_low_rank = ahead.contains(&Learner::TowersShares) && is_matched;
-    format!(
-        "{}In CRPS the candidate {}.",
-        if owed_to_low_rank { "Low rank, not latent units. " } else { "" },
-        standings.into_iter().filter_map(clause).collect::<Vec<_>>().join("; ")
-    )
+    let clauses: Vec<String> = standings.into_iter().filter_map(clause).collect();
+    format!("In CRPS it {}.", clauses.join("; "))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::preflight::Figure;
-    use crate::report::verdict::compare;
+    use crate::report::criteria::compare;
     use crate::score::{RegionScores, Scores};
     use crate::world::Stream;
 
@@ -170,21 +203,20 @@ mod tests {
         found.iter_mut().for_each(|one| {
             one.threshold.power = Some(Power { spread: 0.05, superiority: 0.1, equivalence: 0.0 })
         });
-        let failed: Vec<u8> =
-            judge_equivalence(&found, &[]).failed.iter().map(|criterion| criterion.number).collect();
-        assert_eq!(failed, [1]);
+        let equivalence = judge_equivalence(&found, &[]);
+        assert_eq!(Vec::from_iter(equivalence.failed.iter().map(|criterion| criterion.number)), [1]);
+        assert_eq!(equivalence.left_out.len(), 6);
+        assert!(equivalence.to_string().contains("variogram outside (would fail)"), "{equivalence}");
     }
 
     #[test]
-    fn a_lead_that_the_covariance_of_means_takes_back_is_owed_to_low_rank() {
-        let words = |deltas| in_words(&comparisons(deltas, 0.002, &mut Stream::new(1, "test", 0)));
+    fn the_reading_says_how_each_rival_stands_and_names_no_cause() {
+        let found = comparisons([0.1, 0.1, 0.0195, -0.1, 0.0], 0.002, &mut Stream::new(1, "test", 0));
         assert_eq!(
-            words([0.1, 0.1, 0.0195, -0.1, 0.0]),
-            "Low rank, not latent units. In CRPS the candidate beats towers+shares, towers+variance; is equivalent to \
-             towers+covariance; loses to towers+latent; is not told apart from towers+gp."
+            in_words(&found),
+            "In CRPS it beats towers+shares, towers+variance; is equivalent to towers+covariance; \
+             loses to towers+latent; is not told apart from towers+gp."
         );
-        assert!(words([0.1, 0.1, 0.1, 0.1, 0.0195]).starts_with("In CRPS"));
-        assert!(words([0.1; 5]).starts_with("In CRPS") && words([0.0; 5]).starts_with("In CRPS"));
     }
 
     #[test]

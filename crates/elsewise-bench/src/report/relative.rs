@@ -1,4 +1,4 @@
-//! The controls of a run on one shared fit. Their limits are relative, so that they bind in a world of any size.
+//! The controls of a run on a family of worlds. Their limits are relative, so that they bind in a world of any size.
 
 use elsewise_learners::Learner;
 

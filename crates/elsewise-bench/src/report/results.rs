@@ -98,7 +98,8 @@ impl<'a> Slice<'a> {
         let (candidate, marginal) = if plan.family.is_first() {
             (better(Learner::CANDIDATES)?, better(Learner::MARGINALS)?)
         } else {
-            (Learner::Unit, Learner::TowersShares)
+            let has_both = widths.contains_key(&Learner::UnitNeural);
+            (if has_both { better(Learner::CANDIDATES)? } else { Learner::Unit }, Learner::TowersShares)
         };
         Some(Choices {
             candidate,

@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use elsewise_learners::Budget;
+use elsewise_learners::{Budget, Learner};
 
 use super::{Comparison, Report};
 use crate::preflight::Check;
@@ -12,6 +12,7 @@ use crate::world::{Control, Size};
 
 impl Display for Report {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {
+        self.verdict(out)?;
         self.terms(out)?;
         self.learners(out)?;
         self.scores(out)?;
@@ -19,7 +20,7 @@ impl Display for Report {
         checks(out, "Soundness of the learners", &self.soundness)?;
         self.comparisons(out)?;
         checks(out, "Controls", &self.controls)?;
-        self.conclusion(out)
+        self.claims(out)
     }
 }
 
@@ -32,12 +33,7 @@ impl Report {
         let stage = if protocol.frozen.is_some() { "Confirmatory" } else { "Development" };
         writeln!(out, "{stage} run of the one-record benchmark, world version {}", protocol.world_version)?;
         if !protocol.plan.family.is_first() {
-            let test = if protocol.tests_equivalence() {
-                ", which cannot be won and so tests equivalence"
-            } else {
-                ""
-            };
-            writeln!(out, "Family    {}{test}", protocol.plan.family)?;
+            writeln!(out, "Family    {}", protocol.plan.family)?;
         }
         writeln!(out, "Protocol  {}", self.protocol_digest)?;
         self.sealed_by.iter().try_for_each(|commit| writeln!(out, "Sealed by {commit}"))?;
@@ -65,9 +61,6 @@ impl Report {
             out,
             "          whitened components {whiten}, state {latent_dim}, samples {samples}, particles {particles}"
         )?;
-        if protocol.plan.size != Size::FULL {
-            writeln!(out, "This is not the full size, so it is no result of the benchmark.")?;
-        }
         Ok(())
     }
 
@@ -148,22 +141,14 @@ impl Report {
         let Some(choices) = self.choices.as_ref().filter(|_| !self.comparisons.is_empty()) else {
             return Ok(());
         };
-        writeln!(out, "\nΔ = log(rival's score / {}'s score)", choices.candidate)?;
-        let name = if self.protocol.plan.family.is_first() { 9 } else { self.longest_name() + 2 };
-        let last = if self.protocol.tests_equivalence() { "equivalent" } else { "criteria missed" };
-        writeln!(out, "{:<name$}{:20}mean Δ  lower bound   won  threshold  headroom  {last}", "", "")?;
-        for one @ Comparison { rival, threshold, deltas, mean, lower_bound, wins, missed } in
-            &self.comparisons
-        {
-            let bound = lower_bound.map_or("none".into(), |bound| format!("{bound:.4}"));
-            let won = format!("{wins}/{}", deltas.len());
-            let missed = match (self.protocol.tests_equivalence(), one.is_equivalent()) {
-                (true, is_equivalent) => if is_equivalent { "yes" } else { "no" }.into(),
-                _ if missed.is_empty() => "none".into(),
-                _ => list(missed),
-            };
-            write!(out, "{rival:<name$}{:<18}{mean:>8.4}{bound:>13}{won:>6}", threshold.endpoint)?;
-            writeln!(out, "{:>11.4}{:>10.4}  {missed}", threshold.least, threshold.headroom)?;
+        self.deltas(out, choices.candidate, &self.comparisons)?;
+        if let Some(other) = &self.other_decoder {
+            writeln!(
+                out,
+                "\n{} was not chosen, and has no part in the verdict. {}",
+                other.learner, other.reading
+            )?;
+            self.deltas(out, other.learner, &other.comparisons)?;
         }
         if choices.thresholds.iter().any(|threshold| threshold.power.is_some()) {
             writeln!(
@@ -178,22 +163,48 @@ impl Report {
         Ok(())
     }
 
-    fn conclusion(&self, out: &mut Formatter<'_>) -> Result {
-        match &self.verdict {
-            Some(verdict) => {
-                writeln!(out, "\nVerdict: {}", verdict.result)?;
-                verdict.reading.iter().try_for_each(|reading| writeln!(out, "  {reading}"))?;
+    fn deltas(&self, out: &mut Formatter<'_>, candidate: Learner, comparisons: &[Comparison]) -> Result {
+        writeln!(out, "\nΔ = log(rival's score / {candidate}'s score)")?;
+        let name = self.longest_name() + 2;
+        writeln!(
+            out,
+            "{:<name$}{:20}mean Δ  lower bound   won  threshold  headroom  criteria missed",
+            "", ""
+        )?;
+        for Comparison { rival, threshold, deltas, mean, lower_bound, wins, missed } in comparisons {
+            let bound = lower_bound.map_or("none".into(), |bound| format!("{bound:.4}"));
+            let won = format!("{wins}/{}", deltas.len());
+            let missed = if missed.is_empty() { "none".into() } else { list(missed) };
+            write!(out, "{rival:<name$}{:<18}{mean:>8.4}{bound:>13}{won:>6}", threshold.endpoint)?;
+            writeln!(out, "{:>11.4}{:>10.4}  {missed}", threshold.least, threshold.headroom)?;
+        }
+        Ok(())
+    }
+
+    fn verdict(&self, out: &mut Formatter<'_>) -> Result {
+        match self.verdict.as_ref().zip(self.choices.as_ref()) {
+            Some((verdict, choices)) => {
+                writeln!(out, "Verdict: {}", verdict.result)?;
+                writeln!(out, "  The candidate is {}. {}", choices.candidate, verdict.reading)?;
                 for criterion in &verdict.failed {
                     writeln!(out, "  Criterion {} fails: {}", criterion.number, criterion.demand)?;
-                    criterion.failures.iter().try_for_each(|failure| writeln!(out, "    {failure}"))?;
+                    writeln!(out, "    {}", criterion.failures.join("; "))?;
                 }
+                verdict.equivalence.iter().try_for_each(|equivalence| writeln!(out, "  {equivalence}"))?;
             }
             None if self.protocol.frozen.is_none() => {
-                writeln!(out, "\nNo verdict: these are the development seeds.")?
+                writeln!(out, "No verdict: these are the development seeds.")?
             }
-            None => writeln!(out, "\nNo verdict: the run is not complete.")?,
+            None => writeln!(out, "No verdict: the run is not complete.")?,
         }
         self.problems.iter().try_for_each(|problem| writeln!(out, "  {problem}"))?;
+        if self.protocol.plan.size != Size::FULL {
+            writeln!(out, "This is not the full size, so it is no result of the benchmark.")?;
+        }
+        writeln!(out)
+    }
+
+    fn claims(&self, out: &mut Formatter<'_>) -> Result {
         for (title, claims) in
             [("A win may say", self.a_win_may_say), ("It may not say", self.a_win_may_not_say)]
         {

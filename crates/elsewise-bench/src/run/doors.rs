@@ -1,11 +1,12 @@
 //! The three doors of a cell: train, query and, once all is locked, score.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::fs;
 use std::ops::Range;
 
 use elsewise::{Result, Runtime};
-use elsewise_learners::{Answers, Fitted, Learner, QUERIES, Questions, Rival, Training};
+use elsewise_learners::{Answers, Fitted, QUERIES, Questions, Rival, Training};
 
 use super::cell::{Cell, Entrant, Fit, Lock, Scored, Sight};
 use super::draws::{DrawWriter, score_file};
@@ -22,16 +23,24 @@ const BATCH: usize = 250;
 const PARTICLES_OF_A_SEARCH: usize = 256;
 
 /// One world under one control, as the evaluator holds it.
-pub(super) struct Task {
-    pub run: String,
-    pub world: World,
-    pub questions: Questions,
-    pub sealed: Sealed,
+pub(crate) struct Task {
+    place: (usize, Control),
+    pub(super) run: String,
+    pub(super) world: World,
+    pub(super) questions: Questions,
+    pub(super) sealed: Sealed,
+    /// These two are the same for every model, and take a third of a rival's time. The first comes with its digest.
+    training: OnceCell<(Training, String)>,
+    oracle_means: OnceCell<Vec<[[f64; QUERIES]; 2]>>,
 }
 
 impl Task {
+    pub(super) fn is_that_of(&self, cell: &Cell) -> bool {
+        self.place == (cell.world, cell.control)
+    }
+
     /// A lock on nothing yet.
-    pub fn empty_lock(&self, cell: &Cell) -> Lock {
+    pub(super) fn empty_lock(&self, cell: &Cell) -> Lock {
         Lock::new(self.run.clone(), cell.clone(), digest::of_questions(&self.questions))
     }
 }
@@ -42,13 +51,14 @@ impl Run {
         if !(1..=worlds).contains(&world) {
             refuse!("there is no world {world}: this run has worlds 1 to {worlds}");
         }
-        let seeds = self.required_seeds()?;
+        let (seeds, place) = (self.required_seeds()?, (world, control));
         let world = World::new(seeds.content.seeds[world - 1], control.recipe(self.protocol().plan.family));
         let (mut questions, sealed) = world.test(self.protocol().plan.size.test);
         if control == Control::Permuted {
             world.permute_outcomes(&mut questions.records);
         }
-        Ok(Task { run: seeds.sha256, world, questions, sealed })
+        let (training, oracle_means) = (OnceCell::new(), OnceCell::new());
+        Ok(Task { place, run: seeds.sha256, world, questions, sealed, training, oracle_means })
     }
 
     /// The first two doors: fits, answers, and writes the lock.
@@ -57,12 +67,17 @@ impl Run {
         match cell.entrant {
             Entrant::Oracle => self.answer_as_oracle(task, &mut lock)?,
             _ => {
-                let training = task.world.training(&self.protocol().plan.size, cell.control.contract());
-                let (bytes, draws) = (self.fit(&training, &mut lock, runtime)?, self.draws(Sight::Informed));
+                let (training, digest) = task.training.get_or_init(|| {
+                    let training = task.world.training(&self.protocol().plan.size, cell.control.contract());
+                    let digest = digest::of_training(&training);
+                    (training, digest)
+                });
+                let bytes = self.fit(training, digest, &mut lock, runtime)?;
+                let draws = self.draws(Sight::Informed);
                 if let Entrant::Learner(learner) = cell.entrant
                     && learner != learner.fitted_as()
                 {
-                    let rival = Rival::new(learner, &bytes, &training)?;
+                    let rival = Rival::new(learner, &bytes, training)?;
                     self.answer(task, &mut lock, |units| rival.answer(&task.questions, units, draws))?;
                 } else {
                     let fitted = Fitted::from_bytes(&bytes)?;
@@ -110,36 +125,31 @@ impl Run {
     fn search_for_leak(&self, cell: &Cell, task: &Task, means: &[[f64; QUERIES]]) -> Option<Leak> {
         let is_wanted = cell.control.is_searched_for_leaks() && cell.entrant != Entrant::Oracle;
         self.protocol().rules.relative.filter(|_| is_wanted)?;
-        let mut oracle = Oracle::new(&task.world, &task.questions, 2, PARTICLES_OF_A_SEARCH);
-        // Another's outcome tells nothing, so there the unit's own must not show either.
-        Some(Leak::of(means, &task.sealed.answers, |unit| {
-            oracle.two_means(unit, cell.control != Control::Permuted)
-        }))
+        let oracle_means = task.oracle_means.get_or_init(|| {
+            let mut oracle = Oracle::new(&task.world, &task.questions, 2, PARTICLES_OF_A_SEARCH);
+            // Another's outcome tells nothing, so there the unit's own must not show either.
+            let is_informed = cell.control != Control::Permuted;
+            (0..means.len()).map(|unit| oracle.two_means(unit, is_informed)).collect()
+        });
+        Some(Leak::of(means, &task.sealed.answers, |unit| oracle_means[unit]))
     }
 
     /// The bytes of the model file.
-    fn fit(&self, training: &Training, lock: &mut Lock, runtime: &Runtime) -> Result<Vec<u8>> {
+    fn fit(&self, training: &Training, digest: &str, lock: &mut Lock, runtime: &Runtime) -> Result<Vec<u8>> {
         let (cell, protocol) = (&lock.cell, self.protocol());
-        let (learner, latent_dim) = match cell.entrant {
-            Entrant::Learner(learner) => (learner, protocol.plan.budget.latent_dim),
-            Entrant::Sweep(size) => (Learner::Unit, size),
-            _ => refuse!("cell {cell} has no built-in learner: enter its draws with `submit`"),
+        let Some((learner, budget)) = protocol.terms_of(&cell.entrant) else {
+            refuse!("cell {cell} has no built-in learner: enter its draws with `submit`")
         };
         let Some(&width) = protocol.widths.get(&learner) else {
             refuse!("'{learner}' takes no part in this run")
         };
-        let training_digest = digest::of_training(training);
-        let (bytes, summary) = match self.earlier_fit(&cell.fitted_as(), &training_digest) {
+        let (bytes, summary) = match self.earlier_fit(&cell.fitted_as(), digest) {
             Some((bytes, fit)) => (bytes, fit.summary),
-            None => {
-                let mut budget = protocol.budget_of(learner);
-                budget.latent_dim = latent_dim;
-                // The world's number seeds the learner, because the world's seed would give the world away.
-                learner.fit(training, &budget, width, cell.world as u64, runtime)?
-            }
+            // The world's number seeds the learner, because the world's seed would give the world away.
+            None => learner.fit(training, &budget, width, cell.world as u64, runtime)?,
         };
         self.lock_model(&bytes, lock)?;
-        lock.fit = Some(Fit { training: training_digest, summary });
+        lock.fit = Some(Fit { training: digest.into(), summary });
         Ok(bytes)
     }
 

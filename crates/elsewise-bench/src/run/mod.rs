@@ -7,6 +7,7 @@ mod exchange;
 #[cfg(test)]
 mod one_fit_tests;
 mod protocol;
+mod shelf;
 mod stages;
 pub(crate) mod store;
 #[cfg(test)]
@@ -20,11 +21,13 @@ use elsewise::{Error, Result, Runtime};
 
 pub use cell::{Cell, Shard, Sight};
 pub(crate) use cell::{Entrant, Lock, Scored};
+use doors::Task;
 pub use exchange::{PublicTables, Submission, Terms};
 pub(crate) use protocol::{CONFIRMATORY_WORLDS, SWEEP};
 pub use protocol::{
     Choices, DEVELOPMENT_SEEDS, Frozen, Plan, Power, Protocol, RelativeRules, Rules, Threshold,
 };
+pub(crate) use shelf::Shelf;
 use store::Stamped;
 pub(crate) use store::{cannot, to_json};
 
@@ -92,13 +95,24 @@ impl Run {
 
     /// Locks and scores a cell, going on from wherever it stopped. False if it was done already.
     pub fn run_cell(&self, cell: &Cell, runtime: &Runtime) -> Result<bool> {
+        self.run_cell_after(&mut None, cell, runtime)
+    }
+
+    /// The same, but it keeps the world of the last cell in `recent`, so that the next need not make it again.
+    pub(crate) fn run_cell_after(
+        &self,
+        recent: &mut Option<Task>,
+        cell: &Cell,
+        runtime: &Runtime,
+    ) -> Result<bool> {
         self.require_planned(cell)?;
         if self.scored(cell)?.is_some() {
             return Ok(false);
         }
-        let task = self.task(cell.world, cell.control)?;
-        let lock = self.locked(cell)?.map_or_else(|| self.lock(cell, &task, runtime), Ok)?;
-        self.open_answers(lock, &task).map(|_| true)
+        let kept = recent.take().filter(|task| task.is_that_of(cell));
+        let task = recent.insert(kept.map_or_else(|| self.task(cell.world, cell.control), Ok)?);
+        let lock = self.locked(cell)?.map_or_else(|| self.lock(cell, task, runtime), Ok)?;
+        self.open_answers(lock, task).map(|_| true)
     }
 
     /// Does a finished cell again from nothing, in a scratch folder, and leaves the run as it is.

@@ -16,7 +16,7 @@ use crate::world::{Control, Family, Size};
 pub const DEVELOPMENT_SEEDS: [u64; 5] = [1, 2, 3, 4, 5];
 pub(crate) const CONFIRMATORY_WORLDS: usize = 10;
 const USUAL_BENDS: usize = 2;
-/// Of 4, 8, 16 and 64, this had the best validation likelihood on the first two development seeds.
+/// The sweep in development shows what other sizes would give.
 const STATE_OF_FEW_TERMS: usize = 8;
 /// The sizes of the candidate's state in the latent sweep.
 pub(crate) const SWEEP: [usize; 4] = [4, 16, 64, 128];
@@ -37,7 +37,7 @@ pub struct Plan {
     pub worlds: usize,
     /// The negative controls run on this many of the first worlds.
     pub control_worlds: usize,
-    /// In a stored run of the first protocol, the latent sweep ran on this many of the first worlds.
+    /// The sweep of the state's size runs on this many of the first worlds. Freezing ends it.
     pub sweep_worlds: usize,
 }
 
@@ -50,13 +50,13 @@ impl Plan {
             budget: Budget::full(),
             worlds: DEVELOPMENT_SEEDS.len(),
             control_worlds: 0,
-            sweep_worlds: 0,
+            sweep_worlds: 2,
         }
     }
 
     /// Development at a size that tries the machinery out and shows nothing about the learners.
     pub fn small() -> Self {
-        Self { size: Size::SMALL, budget: Budget::small(), ..Self::full() }
+        Self { size: Size::SMALL, budget: Budget::small(), sweep_worlds: 0, ..Self::full() }
     }
 
     /// One world with next to no data, for tests.
@@ -64,15 +64,15 @@ impl Plan {
         let mut budget = Budget::small();
         (budget.parameters, budget.epochs, budget.latent_dim, budget.whiten) = (1500, 2, 4, 8);
         let size = Size { train: 200, validation: 40, test: 8, draws: 8, oracle_particles: 32 };
-        Self { size, budget, worlds: 1, ..Self::full() }
+        Self { size, budget, worlds: 1, ..Self::small() }
     }
 
-    /// With what its family asks for: a state that bends, and no sweep.
+    /// With what its family asks for: a state that bends.
     pub(super) fn completed(mut self) -> Self {
         if self.family == Family::FewTerms && self.budget == Budget::full() {
             self.budget.latent_dim = STATE_OF_FEW_TERMS;
         }
-        self.sweep_worlds = 0;
+        self.sweep_worlds = self.sweep_worlds.min(self.worlds);
         self.budget.bends = if self.budget.bends == 0 { USUAL_BENDS } else { self.budget.bends };
         self
     }
@@ -212,10 +212,23 @@ pub struct Power {
 
 impl Choices {
     pub(crate) fn rivals(&self) -> Vec<Learner> {
-        if Learner::ON_ONE_FIT.contains(&self.marginal) {
-            return Learner::ON_ONE_FIT.into();
+        if !Learner::ON_ONE_FIT.contains(&self.marginal) {
+            return vec![Learner::Gp, Learner::Latent, self.marginal];
         }
-        vec![Learner::Gp, Learner::Latent, self.marginal]
+        let apart = Learner::TRAINED_APART.into_iter().filter(|rival| self.trials.contains_key(rival));
+        Learner::ON_ONE_FIT.into_iter().chain(apart).collect()
+    }
+
+    /// `unit` under the decoder that was not chosen, if it took part.
+    pub(crate) fn other_decoder(&self) -> Option<Learner> {
+        Learner::CANDIDATES
+            .into_iter()
+            .find(|other| *other != self.candidate && self.trials.contains_key(other))
+    }
+
+    /// A baseline that was not tuned takes the trial of its like.
+    pub(crate) fn trial_of(&self, learner: Learner) -> Option<Trial> {
+        self.trials.get(&learner).or(self.trials.get(&learner.tuned_as())).copied()
     }
 
     /// The candidate, then its rivals.
@@ -262,24 +275,38 @@ impl Protocol {
         self.plan.check(if self.frozen.is_some() { CONFIRMATORY_WORLDS } else { DEVELOPMENT_SEEDS.len() })
     }
 
-    /// Whether a development world failed the gate of winnability, so that the run does not test superiority.
+    /// Whether a development world failed the gate of winnability, so that the run tests equivalence as well.
     pub(crate) fn tests_equivalence(&self) -> bool {
         let preflights = self.frozen.iter().flat_map(|frozen| &frozen.preflights);
         preflights.flat_map(|world| &world.winnability).any(|gate| !gate.passed)
     }
 
-    /// What a learner may spend in a cell. Once frozen, it is tuned no further.
-    pub(super) fn budget_of(&self, learner: Learner) -> Budget {
+    /// Whether a learner is only a yardstick here.
+    pub(crate) fn is_baseline(&self, learner: Learner) -> bool {
+        learner == Learner::Plain || (!self.plan.family.is_first() && Learner::BASELINES.contains(&learner))
+    }
+
+    /// Who is fitted in a cell, and what it may spend. Once frozen, it is tuned no further.
+    pub(super) fn terms_of(&self, entrant: &Entrant) -> Option<(Learner, Budget)> {
         let mut budget = self.plan.budget.clone();
-        if let Some(&trial) = self.frozen.as_ref().and_then(|frozen| frozen.choices.trials.get(&learner)) {
+        let learner = match *entrant {
+            Entrant::Learner(learner) => learner,
+            Entrant::Sweep(size) => {
+                budget.latent_dim = size;
+                // Tuning every size would cost more than all other cells of a world, so each takes the middle trial.
+                budget.trials = vec![budget.trials[budget.trials.len() / 2]];
+                Learner::Unit
+            }
+            Entrant::Outside(_) | Entrant::Oracle => return None,
+        };
+        if let Some(trial) = self.frozen.as_ref().and_then(|frozen| frozen.choices.trial_of(learner)) {
             budget.trials = vec![trial];
         }
-        budget
+        Some((learner, budget))
     }
 
     /// Every cell that the run needs, world by world, with the main cell of each model before its controls.
     pub fn cells(&self) -> Vec<Cell> {
-        let choices = self.frozen.as_ref().map(|frozen| &frozen.choices);
         let mut cells = Vec::new();
         for world in 1..=self.plan.worlds {
             let mut add = |control, entrant| cells.push(Cell { world, control, entrant });
@@ -290,19 +317,23 @@ impl Protocol {
                 sizes.for_each(|size| add(Control::Main, Entrant::Sweep(size)));
             }
             for control in self.plan.family.controls().filter(|_| world <= self.plan.control_worlds) {
-                if control == Control::Leak {
-                    add(control, Entrant::Learner(Learner::Unit));
-                    continue;
+                let learners = self.widths.keys().copied().filter(|&learner| self.is_under(control, learner));
+                if control != Control::Leak {
+                    add(control, Entrant::Oracle);
                 }
-                add(control, Entrant::Oracle);
-                let learners = self.widths.keys().copied();
-                learners
-                    .filter(|&learner| {
-                        choices.is_none_or(|choices| choices.eligible().any(|one| one == learner))
-                    })
-                    .for_each(|learner| add(control, Entrant::Learner(learner)));
+                learners.for_each(|learner| add(control, Entrant::Learner(learner)));
             }
         }
         cells
+    }
+
+    /// Whether a learner runs under a control. Rivals on one fit need the cell of `unit` for their blind row.
+    fn is_under(&self, control: Control, learner: Learner) -> bool {
+        match (self.frozen.as_ref().map(|frozen| &frozen.choices), control) {
+            (None, Control::Leak) => Learner::CANDIDATES.contains(&learner),
+            (None, _) => true,
+            (Some(choices), Control::Leak) => learner == choices.candidate,
+            (Some(choices), _) => choices.eligible().any(|one| learner == one || learner == one.fitted_as()),
+        }
     }
 }

@@ -1,9 +1,10 @@
 //! The order of things: develop on public seeds, freeze, and only then derive the confirmatory seeds.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use elsewise::{Error, Result, Runtime};
-use elsewise_learners::{Learner, candidate_width};
+use elsewise_learners::{Learner, width_within_budget};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -33,15 +34,15 @@ impl Run {
         refuse_first_protocol(plan.family)?;
         let plan = &plan.clone().completed();
         plan.check(DEVELOPMENT_SEEDS.len())?;
-        let few = Size { train: 100.max(2 * plan.budget.whiten), validation: 0, ..plan.size };
-        let sample = World::new(DEVELOPMENT_SEEDS[0], Recipe::MAIN).training(&few, Control::Main.contract());
-        let width = candidate_width(&sample, &plan.budget, &Runtime::new(Some(1))?)?;
-        let learners = Learner::ON_ONE_FIT.into_iter().chain([Learner::Unit]);
+        let contenders = Learner::CANDIDATES.into_iter().chain(Learner::TRAINED_APART);
+        let mut widths = widths_within_budget(contenders, plan)?;
+        let shared_width = widths[&Learner::Unit];
+        widths.extend(Learner::ON_ONE_FIT.map(|rival| (rival, shared_width)));
         let protocol = Protocol {
             world_version: plan.family.world_version(),
             software: env!("CARGO_PKG_VERSION").into(),
             plan: plan.clone(),
-            widths: learners.map(|learner| (learner, width)).collect(),
+            widths,
             rules: Rules::STANDARD,
             frozen: None,
         };
@@ -99,7 +100,11 @@ impl Run {
         if let Some(failed) = preflights.iter().find(|preflight| !preflight.passed) {
             return Err(Error::Failed(format!("a gate failed, so nothing is frozen\n{failed}")));
         }
-        protocol.plan = Plan { worlds: CONFIRMATORY_WORLDS, control_worlds, ..protocol.plan };
+        protocol.plan =
+            Plan { worlds: CONFIRMATORY_WORLDS, control_worlds, sweep_worlds: 0, ..protocol.plan };
+        if !protocol.plan.family.is_first() {
+            protocol.widths.extend(widths_within_budget(Learner::BASELINES.into_iter(), &protocol.plan)?);
+        }
         protocol.frozen = Some(Frozen { development: self.protocol.sha256.clone(), choices, preflights });
         Self::create(folder, &protocol)
     }
@@ -175,6 +180,18 @@ impl Run {
         )?;
         self.seeds()?.ok_or_else(|| Error::Failed(format!("{} vanished as it was written", path.display())))
     }
+}
+
+fn widths_within_budget(
+    learners: impl Iterator<Item = Learner>,
+    plan: &Plan,
+) -> Result<BTreeMap<Learner, usize>> {
+    let few = Size { train: 100.max(2 * plan.budget.whiten), validation: 0, ..plan.size };
+    let sample = World::new(DEVELOPMENT_SEEDS[0], Recipe::MAIN).training(&few, Control::Main.contract());
+    let runtime = Runtime::new(Some(1))?;
+    learners
+        .map(|learner| Ok((learner, width_within_budget(learner, &sample, &plan.budget, &runtime)?)))
+        .collect()
 }
 
 /// A plan that names no family is of the first, as the stored ones are.

@@ -4,13 +4,14 @@ use std::f64::consts::PI;
 use std::fmt;
 
 use elsewise::{
-    Abduction, Coupling, Event, Mechanism, Model, OutcomeType, Questions, Result, Roles, Runtime, Settings,
-    Table,
+    Abduction, Coupling, Event, Mechanism, Model, OutcomeType, Query, Questions, Result, Roles, Runtime,
+    Settings, Table,
 };
 use serde::{Deserialize, Serialize};
 
 use super::Plan;
-use super::world::{Kind, Records, Region, World};
+use super::kind::Kind;
+use super::world::{CONTEXT, Records, Region, World};
 use crate::moments::mean;
 
 /// From the least structure to the most. Each adds one assumption to the one before.
@@ -37,11 +38,17 @@ pub(crate) struct Cell {
     pub(super) seed: u64,
     pub(super) model: Mechanism,
     pub(super) likelihood: Event,
+    /// Only the study of the other axes sets these two.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) abduction: Option<Abduction>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) query: Option<Query>,
 }
 
 impl fmt::Display for Cell {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}.{}.{}.{}", self.seed, self.world, self.model, self.likelihood)
+        write!(out, "{}.{}.{}.{}", self.seed, self.world, self.model, self.likelihood)?;
+        self.choice().map_or(Ok(()), |choice| write!(out, ".{choice}"))
     }
 }
 
@@ -81,15 +88,28 @@ impl Cell {
         let arms = likelihoods
             .iter()
             .flat_map(move |&likelihood| models.iter().map(move |&model| (model, likelihood)));
-        arms.map(move |(model, likelihood)| Self { world, seed, model, likelihood })
+        arms.map(move |(model, likelihood)| Self::new(world, seed, model, likelihood))
+    }
+
+    pub(super) fn new(world: Kind, seed: u64, model: Mechanism, likelihood: Event) -> Self {
+        Self { world, seed, model, likelihood, abduction: None, query: None }
+    }
+
+    /// Its abduction law or its query, if it sets one.
+    pub(super) fn choice(&self) -> Option<&'static str> {
+        self.abduction.map(Abduction::name).or(self.query.map(Query::name))
     }
 
     pub(super) fn run(&self, plan: &Plan, runtime: &Runtime) -> Result<Outcome> {
         let world = World::new(plan, self.world, self.seed);
         let training = world.records("training", Region::Seen, plan.training_units)?.table;
         let validation = world.records("validation", Region::Seen, plan.test_units)?.table;
-        let (roles, mut settings) = (world.roles(), self.settings(plan));
-        settings.width = Some(matched_width(plan, &settings, &training, &roles, runtime)?);
+        let (mut roles, mut settings) = (world.roles(), self.settings(plan));
+        if self.query == Some(Query::Transport) {
+            roles.context = vec![CONTEXT.into()];
+        }
+        let bilinear = Self::new(self.world, self.seed, Mechanism::Bilinear, self.likelihood).settings(plan);
+        settings.width = Some(matched_width(plan, [&settings, &bilinear], &training, &roles, runtime)?);
 
         let mut fit = |penalty: f64| -> Result<(f64, Model)> {
             settings.penalty = Some(penalty);
@@ -118,6 +138,7 @@ impl Cell {
         if is_affine && self.likelihood != Event::Cauchy {
             settings.abduction = Some(Abduction::Gaussian);
         }
+        (settings.abduction, settings.query) = (self.abduction.or(settings.abduction), self.query);
         (settings.latent_dim, settings.epochs) = (Some(plan.model_rank), Some(plan.epochs));
         (settings.outcome_type, settings.bounds) = (Some(OutcomeType::Continuous), Some((None, None)));
         (settings.members, settings.skip_overlap, settings.seed) = (Some(1), true, self.seed);
@@ -128,23 +149,23 @@ impl Cell {
 /// The least width at which a model has as many parameters as `bilinear` has at the plan's width.
 fn matched_width(
     plan: &Plan,
-    settings: &Settings,
+    [settings, bilinear]: [&Settings; 2],
     table: &Table,
     roles: &Roles,
     runtime: &Runtime,
 ) -> Result<usize> {
     // One pass over a few rows is enough to learn a model's size.
     let few = table.take(&(0..table.rows().min(32)).collect::<Vec<_>>());
-    let size = |model: Option<Mechanism>, width: usize| -> Result<usize> {
+    let size = |settings: &Settings, width: usize| -> Result<usize> {
         let mut probe = settings.clone();
-        (probe.model, probe.width, probe.epochs) = (model, Some(width), Some(1));
+        (probe.width, probe.epochs) = (Some(width), Some(1));
         Ok(elsewise::fit_with_validation(&few, &few, roles, &probe, runtime)?.summary().parameters)
     };
-    let budget = size(Some(Mechanism::Bilinear), plan.width)?;
+    let budget = size(bilinear, plan.width)?;
     let (mut too_narrow, mut enough) = (1, 2 * plan.width);
     while enough - too_narrow > 1 {
         let width = too_narrow.midpoint(enough);
-        *(if size(settings.model, width)? < budget { &mut too_narrow } else { &mut enough }) = width;
+        *(if size(settings, width)? < budget { &mut too_narrow } else { &mut enough }) = width;
     }
     Ok(enough)
 }

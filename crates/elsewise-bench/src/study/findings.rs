@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use super::Plan;
 use super::cell::{Cell, Measures, Outcome};
+use super::kind::Kind;
 use super::split::{Call, Gains, Part};
-use super::world::{Kind, Region};
+use super::world::Region;
 use crate::moments::mean;
 
 /// The study's design asks for this many.
@@ -96,7 +97,7 @@ fn headline(low_rank: &Gains, units: &Gains) -> &'static str {
     let low_rank_helps = low_rank.any(Call::Helps) && !low_rank.any(Call::Hurts);
     match (low_rank_helps, proper(Call::Helps) && !proper(Call::Hurts)) {
         (true, true) => "Both low rank and latent units",
-        (true, false) => "Low rank, not latent units",
+        (true, false) => "Low rank helps, and no gain from latent units was found",
         (false, true) => "Latent units beat low rank alone, but low rank is no gain",
         (false, false) => "Neither low rank nor latent units show a gain",
     }

@@ -1,8 +1,10 @@
 //! The mechanism study: how much of the Cauchy-bilinear model's gain comes from latent units, from low
 //! rank, and from the Cauchy objective.
 
+mod axes;
 mod cell;
 mod findings;
+mod kind;
 mod split;
 mod survey;
 #[cfg(test)]
@@ -10,20 +12,19 @@ mod tests;
 mod world;
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use axes::Contests;
 pub(crate) use cell::Cell;
 use cell::Outcome;
 use elsewise::{Result, Runtime};
 use findings::Findings;
+use kind::Kind;
 use serde::{Deserialize, Serialize};
 use survey::Survey;
-use world::Kind;
 
 use crate::refuse;
-use crate::run::store;
-
-const TERMS: &str = "study.json";
+use crate::run::Shelf;
 
 /// The sizes, and the budget that every model gets.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -42,6 +43,9 @@ pub(crate) struct Plan {
     /// All nine models under four noises, in the worlds of low rank, one of them with Cauchy tails.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub all_models: bool,
+    /// The other axes of the family, each in worlds that it could matter in.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    axes: bool,
 }
 
 impl Plan {
@@ -56,6 +60,7 @@ impl Plan {
             epochs: 200,
             penalties: vec![1.0, 4.0, 16.0, 64.0],
             all_models: false,
+            axes: false,
         }
     }
 
@@ -74,15 +79,26 @@ impl Plan {
         Self { training_units: 200, test_units: 50, columns: 8, width: 24, epochs: 4, ..Self::small() }
     }
 
-    fn worlds(&self) -> &'static [Kind] {
-        if self.all_models { &Kind::OF_EVERY_TAIL } else { &Kind::ALL }
+    /// The study of the other axes. It has half the columns, so that a curved response can be learned at all.
+    pub fn of_axes(self) -> Self {
+        Self { axes: true, columns: self.columns / 2, ..self }
     }
-}
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-struct Terms {
-    software: String,
-    plan: Plan,
+    fn worlds(&self) -> &'static [Kind] {
+        match (self.axes, self.all_models) {
+            (true, _) => &axes::WORLDS,
+            (_, true) => &Kind::OF_EVERY_TAIL,
+            _ => &Kind::ALL,
+        }
+    }
+
+    fn cells_of(&self, world: Kind, seed: u64) -> Vec<Cell> {
+        if self.axes {
+            axes::cells(world, seed)
+        } else {
+            Cell::paired(self.all_models, world, seed).collect()
+        }
+    }
 }
 
 /// What a study found.
@@ -91,6 +107,7 @@ struct Terms {
 pub(crate) enum Found {
     FourModels(Findings),
     AllModels(Survey),
+    Axes(Contests),
 }
 
 impl fmt::Display for Found {
@@ -98,107 +115,68 @@ impl fmt::Display for Found {
         match self {
             Self::FourModels(findings) => findings.fmt(out),
             Self::AllModels(survey) => survey.fmt(out),
+            Self::Axes(contests) => contests.fmt(out),
         }
     }
 }
 
-#[derive(Serialize, Deserialize)]
-struct Stored {
-    /// The digest of the terms.
-    study: String,
-    cell: Cell,
-    outcome: Outcome,
-}
-
-/// A folder of cells. Any number of threads, processes or machines may work on different cells of it.
-pub(crate) struct Study {
-    folder: PathBuf,
-    terms: store::Stamped<Terms>,
-}
+pub(crate) struct Study(Shelf<Plan>);
 
 impl Study {
     /// Starts a study, or goes on with the one that is there, which must then have the same plan.
     pub fn start(folder: &Path, plan: Plan) -> Result<Self> {
-        let (path, terms) = (folder.join(TERMS), Terms { software: env!("CARGO_PKG_VERSION").into(), plan });
-        store::make_parent(&path)?;
-        store::write_once(&path, &store::encode(&terms)?)?;
-        let study = Self::open(folder)?;
-        let found = &study.terms.content;
-        if found.software != terms.software {
-            refuse!(
-                "{} was started by elsewise {}: use that version, or another folder",
-                folder.display(),
-                found.software
-            );
+        let shelf = Shelf::start(folder, &plan)?;
+        let (found, name) = (shelf.plan(), folder.display());
+        for (flag, was_given, is_given) in
+            [("--all-models", found.all_models, plan.all_models), ("--axes", found.axes, plan.axes)]
+        {
+            if was_given != is_given {
+                let how = if was_given { "with" } else { "without" };
+                refuse!(
+                    "{name} holds a study that was started {how} {flag}: do the same, or name another folder"
+                );
+            }
         }
-        if found.plan.all_models != terms.plan.all_models {
-            let (name, how) = (folder.display(), if found.plan.all_models { "with" } else { "without" });
-            refuse!(
-                "{name} holds a study that was started {how} --all-models: do the same, or name another folder"
-            );
-        }
-        if found.plan != terms.plan {
-            let (name, units) = (folder.display(), found.plan.training_units);
+        if *found != plan {
+            let units = found.training_units;
             refuse!("{name} holds a study with {units} training units: give its --size, or another folder");
         }
-        Ok(study)
+        Ok(Self(shelf))
     }
 
     pub fn open(folder: &Path) -> Result<Self> {
-        let Some(terms) = store::read(&folder.join(TERMS))? else {
-            refuse!("{} holds no {TERMS}: start the study first", folder.display());
-        };
-        Ok(Self { folder: folder.to_owned(), terms })
+        Shelf::open(folder).map(Self)
     }
 
     /// In the order of the seeds, so that a study that is cut short has whole ones.
     pub fn cells(&self, seeds: u64) -> Vec<Cell> {
-        let plan = &self.terms.content.plan;
-        let of_seed =
-            |seed| plan.worlds().iter().flat_map(move |&world| Cell::paired(plan.all_models, world, seed));
+        let plan = self.0.plan();
+        let of_seed = |seed| plan.worlds().iter().flat_map(move |&world| plan.cells_of(world, seed));
         (1..=seeds).flat_map(of_seed).collect()
     }
 
     /// False if the cell was done already.
     pub fn run_cell(&self, cell: &Cell, runtime: &Runtime) -> Result<bool> {
-        if self.outcome(cell)?.is_some() {
-            return Ok(false);
-        }
-        let outcome = cell.run(&self.terms.content.plan, runtime)?;
-        store::write(&self.path(cell), &Stored { study: self.terms.sha256.clone(), cell: *cell, outcome })?;
-        Ok(true)
+        self.0.fill(cell, || cell.run(self.0.plan(), runtime))
     }
 
     /// From those of the first `seeds` seeds whose cells in a world are all done.
     pub fn findings(&self, seeds: u64) -> Result<Found> {
-        let (plan, mut worlds) = (self.terms.content.plan.clone(), Vec::new());
+        let (plan, mut worlds) = (self.0.plan().clone(), Vec::new());
         for &world in plan.worlds() {
             let mut complete: Vec<Vec<Outcome>> = Vec::new();
             for seed in 1..=seeds {
-                let outcomes = Cell::paired(plan.all_models, world, seed).map(|cell| self.outcome(&cell));
+                let outcomes = plan.cells_of(world, seed).into_iter().map(|cell| self.0.outcome(&cell));
                 complete.extend(outcomes.collect::<Result<Option<Vec<Outcome>>>>()?);
             }
             worlds.push((world, complete));
         }
-        Ok(if plan.all_models {
+        Ok(if plan.axes {
+            Found::Axes(Contests::new(plan, seeds, &worlds))
+        } else if plan.all_models {
             Found::AllModels(Survey::new(plan, seeds, &worlds))
         } else {
             Found::FourModels(Findings::new(plan, seeds, &worlds))
         })
-    }
-
-    fn outcome(&self, cell: &Cell) -> Result<Option<Outcome>> {
-        let path = self.path(cell);
-        let Some(store::Stamped { content: stored, .. }) = store::read::<Stored>(&path)? else {
-            return Ok(None);
-        };
-        if stored.study != self.terms.sha256 || stored.cell != *cell {
-            refuse!("{} belongs to another study or another cell: move it away", path.display());
-        }
-        Ok(Some(stored.outcome))
-    }
-
-    fn path(&self, cell: &Cell) -> PathBuf {
-        self.folder.join("cells").join(format!("{cell}.json"))
     }
 }

@@ -1,5 +1,7 @@
 //! The gain of Cauchy `bilinear` over Gaussian `direct`, split into four parts that add up to it.
 
+use std::fmt;
+
 use serde::Serialize;
 
 use super::cell::{Measures, Outcome};
@@ -65,6 +67,13 @@ pub(super) struct Gain {
     pub mean: f64,
     pub margin: Option<f64>,
     pub call: Call,
+}
+
+impl fmt::Display for Gain {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let margin = self.margin.map_or(String::new(), |margin| format!(" ± {margin:.4}"));
+        out.pad(&format!("{:+.4}{margin}", self.mean))
+    }
 }
 
 impl Gain {

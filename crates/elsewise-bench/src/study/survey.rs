@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use super::Plan;
 use super::cell::{ALL_MODELS, ALL_NOISES, Measures, Outcome};
+use super::kind::{Kind, Tails};
 use super::split::{Call, Gain};
-use super::world::{Kind, Region, Tails};
+use super::world::Region;
 use crate::moments::mean;
 
 /// Each step adds one assumption to the model before it.
@@ -158,11 +159,9 @@ impl fmt::Display for Survey {
                 "", "bounded score", "gain over direct", "location error", "90% covers"
             )?;
             for Arm { model, bounded, location_error, coverage, over_direct, .. } in arms {
-                let margin = over_direct.margin.map_or(String::new(), |margin| format!(" ± {margin:.4}"));
-                let gain = format!("{:+.4}{margin}", over_direct.mean);
                 writeln!(
                     out,
-                    "  {model:20}{bounded:>14.4}{gain:>20}{location_error:>16.3}{:>11.1}%",
+                    "  {model:20}{bounded:>14.4}{over_direct:>20}{location_error:>16.3}{:>11.1}%",
                     100.0 * coverage
                 )?;
             }

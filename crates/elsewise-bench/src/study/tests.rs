@@ -4,8 +4,9 @@ use elsewise::{Column, Event, Mechanism};
 use nalgebra::DMatrix;
 
 use super::cell::Measures;
+use super::kind::{Form, Tails};
 use super::split::Call;
-use super::world::{Region, Tails, World};
+use super::world::{Region, World};
 use super::*;
 use crate::command::tests::{bench, results};
 use crate::moments::{Moments, mean};
@@ -73,7 +74,7 @@ fn a_tie_between_bilinear_and_low_rank_is_called_a_tie() {
         findings_of(|cell| f64::from(matches!(cell.model, Mechanism::Direct | Mechanism::Varying)));
     assert_eq!(
         findings.results[0].finding,
-        "Low rank, not latent units. Here the unit factorisation ties in all three measures; low rank helps in \
+        "Low rank helps, and no gain from latent units was found. Here the unit factorisation ties in all three measures; low rank helps in \
          all three measures; the Cauchy objective ties in all three measures."
     );
     assert!(findings_of(|_| 0.0).results[0].finding.starts_with("Neither"));

@@ -1,11 +1,10 @@
-//! The study's worlds: Y = βᵀx + (a + Bᵀx)ᵀU + σE, with U = m(o) + γ(o) Z.
-
-use std::fmt;
+//! The studies' worlds: Y = f(x, U) + σE, with U = m(o) + γ(o) Z. In most, f = βᵀx + (a + Bᵀx)ᵀU.
 
 use elsewise::{Column, Result, Roles, Table};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::Plan;
+use super::kind::{Form, Kind};
 use crate::world::{Stream, dot};
 
 const OUTCOME: &str = "y";
@@ -14,57 +13,16 @@ const EVENT_SCALE: f64 = 0.3;
 const UNIT_SCALES: (f64, f64) = (0.1, 0.5);
 /// The standard deviation of a unit's level, against one for the effect of its own slopes.
 const LEVEL: f64 = 0.7;
-const HEAVY_FREEDOM: usize = 3;
-
-/// The law of Z and of E.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum Tails {
-    Light,
-    Heavy,
-    Cauchy,
-}
-
-impl Tails {
-    fn draw(self, stream: &mut Stream) -> f64 {
-        let normal = stream.normal();
-        match self {
-            Self::Light => normal,
-            Self::Cauchy => normal / stream.normal(),
-            Self::Heavy => {
-                let others = stream.normals(HEAVY_FREEDOM);
-                normal / (dot(&others, &others) / HEAVY_FREEDOM as f64).sqrt()
-            }
-        }
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Kind {
-    pub tails: Tails,
-    pub low_rank: bool,
-}
-
-impl Kind {
-    pub const ALL: [Self; 4] = [
-        Self { tails: Tails::Light, low_rank: true },
-        Self { tails: Tails::Heavy, low_rank: true },
-        Self { tails: Tails::Light, low_rank: false },
-        Self { tails: Tails::Heavy, low_rank: false },
-    ];
-    pub const OF_EVERY_TAIL: [Self; 3] =
-        [Self::ALL[0], Self::ALL[1], Self { tails: Tails::Cauchy, low_rank: true }];
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let tails = ["light", "heavy", "cauchy"][self.tails as usize];
-        write!(out, "{}-rank-{tails}-tails", if self.low_rank { "low" } else { "full" })
-    }
-}
+/// In a clumped world, Z is this far from zero on one side or the other, with this much scatter of its own.
+const CLUMPS: (f64, f64) = (2.5, 0.6);
+/// The draws behind a median that has no formula.
+const DRAWS_OF_A_MEDIAN: usize = 255;
+const DOSES: usize = 7;
+const DOSE: &str = "dose";
+pub(super) const CONTEXT: &str = "context";
 
 /// The first quarter of the action columns is all negative where actions were seen, and all positive where
-/// they are held out.
+/// they are held out. With one dose, it is the context that changes sides: it no longer follows the unit's evidence.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(super) enum Region {
@@ -94,7 +52,7 @@ struct Coordinate {
 
 pub(super) struct World {
     seed: u64,
-    tails: Tails,
+    kind: Kind,
     beta: Vec<f64>,
     coordinates: Vec<Coordinate>,
 }
@@ -124,53 +82,120 @@ impl World {
                 slopes: slopes.iter().map(|slope| share * slope).collect(),
             };
         let coordinates = directions.into_iter().zip(scale_directions).zip(slopes).take(rank).map(coordinate);
-        Self { seed, tails: kind.tails, beta, coordinates: coordinates.collect() }
+        Self { seed, kind, beta, coordinates: coordinates.collect() }
     }
 
     fn names(&self, prefix: char) -> impl Iterator<Item = String> {
         (1..=self.beta.len()).map(move |column| format!("{prefix}{column}"))
     }
 
+    fn action_names(&self) -> Vec<String> {
+        if self.kind.form.has_one_dose() {
+            vec![DOSE.into(), CONTEXT.into()]
+        } else {
+            self.names('x').collect()
+        }
+    }
+
+    /// A context is one more column of evidence, unless a cell gives it its role.
     pub fn roles(&self) -> Roles {
         let mut roles = Roles::new(OUTCOME, &[]);
-        roles.actions = self.names('x').collect();
+        if !self.kind.own_evidence {
+            roles.actions = self.action_names().into_iter().filter(|name| name != CONTEXT).collect();
+        }
         roles
     }
 
     /// Records for different purposes are independent.
     pub fn records(&self, purpose: &str, region: Region, count: usize) -> Result<Records> {
-        let size = self.beta.len();
-        let (mut columns, mut locations) = (vec![Vec::new(); 2 * size + 1], Vec::new());
+        let shown = if self.kind.own_evidence { 0 } else { self.beta.len() };
+        let names: Vec<String> =
+            self.names('o').take(shown).chain(self.action_names()).chain([OUTCOME.into()]).collect();
+        let (mut columns, mut locations, mut outcomes) =
+            (vec![Vec::new(); names.len()], Vec::new(), Vec::new());
         for unit in 0..count {
             let mut stream = Stream::new(self.seed, &format!("study {purpose}"), unit);
-            let (evidence, mut action) = (stream.normals(size), stream.normals(size));
-            let side = if region == Region::Seen { -1.0 } else { 1.0 };
-            action[..size / 4].iter_mut().for_each(|value| *value = side * value.abs());
-            let (location, outcome) = self.respond(&evidence, &action, &mut stream);
-            let cells = evidence.into_iter().chain(action).chain([outcome]);
+            let evidence = stream.normals(self.beta.len());
+            let action = self.action(&evidence, region, &mut stream);
+            let read = if self.kind.own_evidence { &action } else { &evidence };
+            let (location, outcome) = self.respond(read, &action, &mut stream);
+            let cells = evidence.into_iter().take(shown).chain(action).chain([outcome]);
             columns.iter_mut().zip(cells).for_each(|(column, cell)| column.push(cell));
             locations.push(location);
+            outcomes.push(outcome);
         }
-        let outcomes = columns[2 * size].clone();
-        let names = self.names('o').chain(self.names('x')).chain([OUTCOME.to_owned()]);
-        Ok(Records {
-            table: Table::new(names.zip(columns.into_iter().map(Column::Numbers)))?,
-            locations,
-            outcomes,
-        })
+        let table = Table::new(names.into_iter().zip(columns.into_iter().map(Column::Numbers)))?;
+        Ok(Records { table, locations, outcomes })
+    }
+
+    fn action(&self, evidence: &[f64], region: Region, stream: &mut Stream) -> Vec<f64> {
+        let (size, side) = (self.beta.len(), if region == Region::Seen { -1.0 } else { 1.0 });
+        if self.kind.form.has_one_dose() {
+            let dose = 0.5 * (stream.below(DOSES) as f64 - (DOSES / 2) as f64);
+            return vec![dose, side * evidence[0].signum() * stream.normal().abs()];
+        }
+        let mut action = stream.normals(size);
+        action[..size / 4].iter_mut().for_each(|value| *value = side * value.abs());
+        action
     }
 
     /// The true location, and one outcome.
     pub(super) fn respond(&self, evidence: &[f64], action: &[f64], stream: &mut Stream) -> (f64, f64) {
-        let (mut location, mut noise) = (dot(&self.beta, action), EVENT_SCALE * self.tails.draw(stream));
-        for coordinate in &self.coordinates {
-            let weight = coordinate.level + dot(&coordinate.slopes, action);
-            let centre = 2f64.sqrt() * libm::sin(dot(&coordinate.direction, evidence) + coordinate.phase);
-            let rise = 0.5 + 0.5 * libm::tanh(dot(&coordinate.scale_direction, evidence));
-            location += weight * centre;
-            noise +=
-                weight * (UNIT_SCALES.0 + rise * (UNIT_SCALES.1 - UNIT_SCALES.0)) * self.tails.draw(stream);
+        let beliefs = Vec::from_iter(self.coordinates.iter().map(|coordinate| coordinate.belief(evidence)));
+        let outcome = self.draw(&beliefs, action, stream);
+        if !matches!(self.kind.form, Form::Waves | Form::Peaks) {
+            let centres = Vec::from_iter(beliefs.iter().map(|&(centre, _)| centre));
+            return (self.response(&centres, action), outcome);
         }
-        (location, location + noise)
+        let mut others = Vec::from_iter((0..DRAWS_OF_A_MEDIAN).map(|_| self.draw(&beliefs, action, stream)));
+        (*others.select_nth_unstable_by(DRAWS_OF_A_MEDIAN / 2, f64::total_cmp).1, outcome)
+    }
+
+    fn draw(&self, beliefs: &[(f64, f64)], action: &[f64], stream: &mut Stream) -> f64 {
+        let noise = EVENT_SCALE * self.kind.tails.draw(stream);
+        let (clump, scatter) = if self.kind.form == Form::Clumped {
+            (CLUMPS.0.copysign(stream.signed()), CLUMPS.1)
+        } else {
+            (0.0, 1.0)
+        };
+        let coordinate =
+            |&(centre, scale): &(f64, f64)| centre + scale * (clump + scatter * self.kind.tails.draw(stream));
+        self.response(&Vec::from_iter(beliefs.iter().map(coordinate)), action) + noise
+    }
+
+    /// f(x, U).
+    fn response(&self, state: &[f64], action: &[f64]) -> f64 {
+        let share = 1.0 / (state.len() as f64).sqrt();
+        let over_coordinates = |term: &dyn Fn(&Coordinate, f64, f64) -> f64| -> f64 {
+            let terms = self
+                .coordinates
+                .iter()
+                .zip(state)
+                .map(|(one, &own)| term(one, dot(&one.slopes, action), own));
+            dot(&self.beta, action) + terms.sum::<f64>()
+        };
+        let of_a_dose = |shape: f64, moved_by_context: f64| {
+            let (dose, context) = (action[0], action[1]);
+            LEVEL * state[0] + (1.0 + 0.5 * state[1]) * shape + (0.5 + moved_by_context * dose) * context
+        };
+        match self.kind.form {
+            Form::Bilinear | Form::Clumped => over_coordinates(&|one, along, own| (one.level + along) * own),
+            Form::Waves => {
+                over_coordinates(&|_, along, own| 2.0 * share * libm::sin(1.5 * along / share + own))
+            }
+            Form::Peaks => over_coordinates(&|_, along, own| -1.5 * share * (along / share - own).abs()),
+            Form::StraightDose => of_a_dose(action[0], 0.0),
+            Form::PeakedDose => of_a_dose(1.0 - (action[0] - 0.3).powi(2), 0.0),
+            Form::Transported => of_a_dose(action[0], 0.7),
+        }
+    }
+}
+
+impl Coordinate {
+    /// m(o) and γ(o).
+    fn belief(&self, evidence: &[f64]) -> (f64, f64) {
+        let centre = 2f64.sqrt() * libm::sin(dot(&self.direction, evidence) + self.phase);
+        let rise = 0.5 + 0.5 * libm::tanh(dot(&self.scale_direction, evidence));
+        (centre, UNIT_SCALES.0 + rise * (UNIT_SCALES.1 - UNIT_SCALES.0))
     }
 }

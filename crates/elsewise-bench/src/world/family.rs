@@ -15,9 +15,9 @@ pub enum Family {
     /// The first run's nearly linear world, in which every learner is fitted on its own. Its runs can only be read.
     #[default]
     First,
-    /// 64 terms that are clearly nonlinear in the hidden state. All rivals share one fit.
+    /// 64 terms that are clearly nonlinear in the hidden state.
     ManyTerms,
-    /// Three terms and weak evidence, so that a record tells of the hidden state. All rivals share one fit.
+    /// Three terms and weak evidence, so that a record tells of the hidden state.
     FewTerms,
 }
 

@@ -274,7 +274,7 @@ impl Model {
         let mut predictions = self.outcome.predictions(rows, folds, with_process || spread.is_some());
         if let Some(spread) = spread {
             for (prediction, &fold) in predictions.iter_mut().zip(folds) {
-                spread.apply(prediction, fold.filter(|_| self.outcome.networks.cross_fitted));
+                spread.apply(self, prediction, fold.filter(|_| self.outcome.networks.cross_fitted));
                 prediction.process.truncate(if with_process { usize::MAX } else { 0 });
             }
         }

@@ -1,17 +1,18 @@
-//! Widening the state of `unit` until its variance is that of rows that it did not train on.
+//! Widening what a contract leaves to `unit`, `latent` or `gp`, until their variance is that of held-out rows.
 //!
 //! A network fits its scale to the residuals of its training rows, which are too small. A contract fixes the shared
 //! state and the noise, so all that is missing would be taken from the rest, and the record would be trusted too far.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Model, Prediction, ProcessPoint};
+use super::{Model, Prediction};
 use crate::crossfit::{Holdout, Plan};
 use crate::data::Part;
-use crate::distribution::Observation;
+use crate::distribution::{Observation, Term};
 use crate::numeric::dot;
 use crate::numeric::summary::{mean, standard_deviation};
-use crate::settings::{Decoder, Mechanism};
 
 const MOST_ROWS: usize = 10_000;
 const LARGEST_FACTOR: f64 = 100.0;
@@ -28,9 +29,8 @@ pub(crate) struct StateSpread {
 impl StateSpread {
     /// Nothing, unless the variance of held-out rows falls short by more than a standard error.
     pub(super) fn of(model: &Model, plan: &Plan) -> Option<Self> {
-        let spec = &model.description.spec;
-        let is_exact_unit = (spec.mechanism, spec.decoder) == (Mechanism::Unit, Decoder::Exact);
-        spec.contract.filter(|_| is_exact_unit)?;
+        model.description.spec.contract?;
+        let widened = widened_entries(model)?;
         let (data, positions, folds) = match plan.holdout {
             Holdout::Given { validation: Part { data, rows }, .. } => {
                 (data, rows.iter().take(MOST_ROWS).map(|&row| row as usize).collect(), None)
@@ -52,15 +52,18 @@ impl StateSpread {
         for ((answer, pool), &row) in alone.as_ref().unwrap_or(&pooled).iter().zip(&pooled).zip(&positions) {
             let Observation::Exactly(outcome) = data.observations[row] else { continue };
             let terms = &answer.mixture.terms;
-            let excess = terms
-                .iter()
-                .map(|term| term.weight * ((outcome - term.at.location).powi(2) - term.at.scale.powi(2)));
-            excesses.push(excess.sum());
-            let of_state = |term: usize| state_variance(ProcessPoint::of(model, answer, term).loadings);
-            of_states.push(mean(&Vec::from_iter((0..terms.len()).map(of_state))));
-            let means = Vec::from_iter(pool.mixture.terms.iter().map(|term| term.at.location));
-            let centre = mean(&means);
-            disagreements.push(mean(&Vec::from_iter(means.iter().map(|one| (one - centre).powi(2)))));
+            let excess = |term: &Term| (outcome - term.at.location).powi(2) - term.at.scale.powi(2);
+            let of_terms: f64 = terms.iter().map(|term| term.weight * excess(term)).sum();
+            // Samples of a state scatter on purpose: that adds to the variance, and is no error.
+            let members = terms.chunk_by(|one, next| one.law == next.law);
+            let scatter = mean(&Vec::from_iter(members.map(scatter_of_locations)));
+            excesses.push(of_terms - 2.0 * scatter);
+            let points = answer.process.chunks_exact(answer.process.len() / terms.len());
+            of_states
+                .push(mean(&Vec::from_iter(points.map(|point| squared_length(&point[widened.clone()])))));
+            let within =
+                pool.mixture.terms.chunk_by(|one, next| one.law == next.law).map(scatter_of_locations);
+            disagreements.push(scatter_of_locations(&pool.mixture.terms) - mean(&Vec::from_iter(within)));
         }
         let (excess, error) =
             (mean(&excesses), standard_deviation(&excesses) / (excesses.len() as f64).sqrt());
@@ -73,18 +76,35 @@ impl StateSpread {
         [self.alone, self.pooled].iter().all(|factor| (1.0..=LARGEST_FACTOR).contains(factor))
     }
 
-    /// `process` holds each term's loadings.
-    pub(super) fn apply(&self, Prediction { mixture, process }: &mut Prediction, fold: Option<u8>) {
+    pub(super) fn apply(
+        &self,
+        model: &Model,
+        Prediction { mixture, process }: &mut Prediction,
+        fold: Option<u8>,
+    ) {
+        let Some(widened) = widened_entries(model) else { return };
         let factor = if fold.is_some() { self.alone } else { self.pooled };
-        let rank = (process.len() / mixture.terms.len()).max(1);
-        for (term, loadings) in mixture.terms.iter_mut().zip(process.chunks_exact_mut(rank)) {
-            term.at.scale = (term.at.scale.powi(2) + (factor - 1.0) * state_variance(loadings)).sqrt();
-            loadings[1..].iter_mut().for_each(|loading| *loading *= factor.sqrt() as f32);
+        let stride = (process.len() / mixture.terms.len()).max(1);
+        for (term, point) in mixture.terms.iter_mut().zip(process.chunks_exact_mut(stride)) {
+            let entries = &mut point[widened.clone()];
+            term.at.scale = (term.at.scale.powi(2) + (factor - 1.0) * squared_length(entries)).sqrt();
+            entries.iter_mut().for_each(|entry| *entry *= factor.sqrt() as f32);
         }
     }
 }
 
-/// The first loading is the shared state's.
-fn state_variance(loadings: &[f32]) -> f64 {
-    dot(&loadings[1..], &loadings[1..])
+/// Within one term's process: the loadings after the shared state's, and the amplitude of a smooth part.
+fn widened_entries(model: &Model) -> Option<Range<usize>> {
+    let process = model.outcome.first().network.process?;
+    Some(1..process.loadings.width + usize::from(process.smooth.is_some()))
+}
+
+fn squared_length(entries: &[f32]) -> f64 {
+    dot(entries, entries)
+}
+
+fn scatter_of_locations(terms: &[Term]) -> f64 {
+    let locations = Vec::from_iter(terms.iter().map(|term| term.at.location));
+    let centre = mean(&locations);
+    mean(&Vec::from_iter(locations.iter().map(|location| (location - centre).powi(2))))
 }

@@ -10,6 +10,7 @@ use crate::diagnostic::Check;
 use crate::nuisance::AssignmentModel;
 use crate::settings::{
     Abduction, ActionBasis, Decoder, EventLaw, EventScale, Inputs, Mechanism, OutcomeType, Roles,
+    StateVariance,
 };
 
 /// A column that a model reads.
@@ -91,6 +92,9 @@ pub struct Summary {
     pub inputs: Inputs,
     /// The decoder, for `unit`.
     pub decoder: Option<Decoder>,
+    /// How many variances the state has, for `unit` where it has that choice.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state_variance: Option<StateVariance>,
     /// The size of the ensemble.
     pub members: usize,
     /// The number of parameters of one member.
@@ -179,6 +183,7 @@ impl Model {
             query: spec.query,
             inputs: spec.inputs,
             decoder: (spec.mechanism == Mechanism::Unit).then_some(spec.decoder),
+            state_variance: spec.has_exact_state().then_some(spec.state_variance),
             members: self.outcome.networks.members.len(),
             parameters: self.outcome.first().network.graph.parameter_count(),
             roles: self.roles().clone(),

@@ -24,6 +24,8 @@ pub struct TowerPoint {
     pub variance: f64,
     /// The action's tower. Two units' means differ by its product with the difference of their states.
     pub basis: Vec<f32>,
+    /// The loading of the shared state, and then of each coordinate of the state. Their squares sum to the variance.
+    pub loadings: Vec<f32>,
 }
 
 impl TowerReader {
@@ -60,7 +62,8 @@ impl TowerReader {
                 let point = ProcessPoint::of(&self.model, prediction, member);
                 basis.iter_mut().for_each(|entry| *entry *= scale.spread as f32);
                 let variance = scale.spread.powi(2) * point.covariance(point, 1.0);
-                TowerPoint { mean: scale.record(point.mean), variance, basis }
+                let loadings = point.loadings.iter().map(|loading| loading * scale.spread as f32).collect();
+                TowerPoint { mean: scale.record(point.mean), variance, basis, loadings }
             };
             predictions.iter().zip(self.read(member, towers.basis, &rows)).map(point).collect()
         };

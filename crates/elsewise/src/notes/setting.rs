@@ -77,6 +77,7 @@ settings! {
     Model = "model",
     Query = "query",
     Decoder = "decoder",
+    StateVariance = "state_variance",
     LatentDim = "latent_dim",
     Components = "components",
     EventComponents = "event_components",

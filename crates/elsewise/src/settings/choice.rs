@@ -175,6 +175,16 @@ choice! {
 }
 
 choice! {
+    /// How many variances the state of `unit` has.
+    StateVariance, "state variance" {
+        /// Each coordinate has its own.
+        Each = "each",
+        /// All coordinates share one.
+        One = "one",
+    }
+}
+
+choice! {
     /// What the networks see of each column.
     Inputs, "kind of inputs" {
         /// Standardised numbers and indicators.

@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::choice::{Abduction, ActionBasis, Decoder, EventLaw, EventScale, Inputs, Mechanism, OutcomeType};
+use super::choice::{
+    Abduction, ActionBasis, Decoder, EventLaw, EventScale, Inputs, Mechanism, OutcomeType, StateVariance,
+};
 #[cfg(feature = "clap")]
 use super::parse;
 
@@ -60,6 +62,10 @@ pub struct Settings {
     /// The decoder of `unit`.
     #[cfg_attr(feature = "clap", arg(long, value_name = "KIND"))]
     pub decoder: Option<Decoder>,
+    /// Whether each coordinate of the state of `unit` has a variance of its own, or all share one.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "KIND"))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state_variance: Option<StateVariance>,
     /// What the networks see of each column.
     #[cfg_attr(feature = "clap", arg(long, value_name = "KIND"))]
     pub inputs: Option<Inputs>,

@@ -13,7 +13,9 @@ mod values;
 
 pub(crate) use averaging::check_level;
 pub use averaging::{Among, Averaging, Confidence, Cut, Estimator, level_in_words};
-pub use choice::{Abduction, ActionBasis, Decoder, EventLaw, EventScale, Inputs, Mechanism, OutcomeType};
+pub use choice::{
+    Abduction, ActionBasis, Decoder, EventLaw, EventScale, Inputs, Mechanism, OutcomeType, StateVariance,
+};
 pub use fit::{Contract, Settings};
 pub use measures::{EffectMeasure, Measures};
 pub use metric::Metric;

@@ -53,6 +53,11 @@ pub(crate) fn unused_settings(
             settings.decoder.is_some() && !any(&|spec| spec.mechanism == Mechanism::Unit),
             "only the model 'unit' has one",
         ),
+        (
+            Setting::StateVariance,
+            settings.state_variance.is_some() && !any(&Spec::has_exact_state),
+            "only `unit` has the choice, with the exact decoder or with bends",
+        ),
         (Setting::Query, settings.query.is_some() && has_no_action, no_action),
         (Setting::SkipOverlap, settings.skip_overlap && has_no_action, no_action),
     ];

@@ -39,6 +39,10 @@ pub(crate) struct Architecture {
     /// How quickly a bend of the state rises, and the step of another coordinate that opens a product.
     pub bend_sharpness: f32,
     pub step_sharpness: f32,
+    /// How fast a coordinate of the state leaves the common scale, by its level and by each of so many steps.
+    pub own_scale_speed: f32,
+    pub scale_step_speed: f32,
+    pub scale_steps: usize,
     /// A flow of the noise is linear on each of this many slices of its normal source, and its slope is a smooth
     /// function with so many knots.
     pub noise_slices: usize,
@@ -81,6 +85,9 @@ impl Architecture {
             held_back_beside_ridges: 0.1,
             bend_sharpness: 2.25,
             step_sharpness: 1.5,
+            own_scale_speed: 3.0,
+            scale_step_speed: 4.0,
+            scale_steps: 3,
             noise_slices: 24,
             noise_knots: 12,
             implicit_noise_width: 16,
@@ -102,6 +109,7 @@ impl Architecture {
             self.assignment_width,
             self.response_width,
             self.product_feature_width,
+            self.scale_steps,
             self.noise_slices,
             self.noise_knots,
             self.implicit_noise_width,
@@ -122,6 +130,8 @@ impl Architecture {
             self.held_back_beside_ridges,
             self.bend_sharpness,
             self.step_sharpness,
+            self.own_scale_speed,
+            self.scale_step_speed,
             self.fading as f32,
         ];
         sizes.iter().all(|size| (1..=256).contains(size)) && factors.iter().all(|x| (1e-9..1e3).contains(x))

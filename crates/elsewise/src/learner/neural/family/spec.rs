@@ -10,6 +10,7 @@ use crate::data::Encoding;
 use crate::error::{Result, refuse};
 use crate::settings::{
     Abduction, ActionBasis, Contract, Decoder, EventLaw, EventScale, Inputs, Mechanism, Settings,
+    StateVariance,
 };
 
 /// Bounds the memory of a sampled network: its widest layer times the number of its samples.
@@ -28,6 +29,8 @@ pub(crate) struct Spec {
     pub event_scale: EventScale,
     pub query: ActionBasis,
     pub decoder: Decoder,
+    #[serde(default = "one_variance")]
+    pub state_variance: StateVariance,
     pub inputs: Inputs,
     /// Reads the evidence as it is, although the encoding has whitened it.
     pub raw_evidence: bool,
@@ -51,6 +54,11 @@ pub(crate) struct Spec {
     pub architecture: Architecture,
 }
 
+/// What a file means where it does not say, as formats 1 and 2 never do.
+fn one_variance() -> StateVariance {
+    StateVariance::One
+}
+
 impl Spec {
     /// Fills in the model's defaults. `spread` and `resolution` describe the outcome's scale.
     pub(crate) fn new(
@@ -72,6 +80,7 @@ impl Spec {
             event_scale: settings.event_scale.unwrap_or(row.event_scales[0]),
             query: settings.query.unwrap_or(query),
             decoder: settings.decoder.unwrap_or(Decoder::Exact),
+            state_variance: settings.state_variance.unwrap_or(StateVariance::Each),
             inputs: settings.inputs.unwrap_or(row.inputs),
             raw_evidence: false,
             columns: None,
@@ -91,18 +100,23 @@ impl Spec {
             architecture: Architecture::CURRENT,
         };
         if spec.can_bend(encoding) {
-            spec.latent_dim = settings.latent_dim.unwrap_or(STATE_OF_WAVES);
             spec.bends = settings.bends.unwrap_or(0);
+            if spec.decoder == Decoder::Exact || spec.bends > 0 {
+                spec.latent_dim = settings.latent_dim.unwrap_or(STATE_OF_WAVES);
+            }
         }
         spec.check(encoding)?;
         Ok(spec)
     }
 
-    /// Whether its mean is a product of towers, with a wave of the action for each coordinate of the state.
+    /// Whether its mean can be a product of towers, with a wave of the action for each coordinate of the state.
     pub(crate) fn can_bend(&self, encoding: &Encoding) -> bool {
-        matches!(self.mechanism, Mechanism::Unit | Mechanism::Varying)
-            && self.decoder == Decoder::Exact
-            && has_waves(self, encoding)
+        matches!(self.mechanism, Mechanism::Unit | Mechanism::Varying) && has_waves(self, encoding)
+    }
+
+    /// Whether it is `unit`, and integrates a part of its state's variance exactly along the action's tower.
+    pub(crate) fn has_exact_state(&self) -> bool {
+        self.mechanism == Mechanism::Unit && (self.decoder == Decoder::Exact || self.bends > 0)
     }
 
     pub(super) fn reads(&self, column: usize) -> bool {

@@ -11,6 +11,8 @@ pub(super) struct Product {
     pub mean: Node,
     /// ψ(a).
     pub basis: Node,
+    /// What each coordinate of the state reads of the evidence, before any bend.
+    pub readings: Node,
     /// A small hidden layer on the state and the action, for whatever else depends on both.
     pub features: Node,
 }
@@ -39,6 +41,7 @@ pub(super) fn product(b: &mut Builder) -> Product {
     Product {
         mean: g.add(baseline, moved),
         basis,
+        readings: state,
         features: g.hidden(both, b.spec.architecture.product_feature_width),
     }
 }
