@@ -45,6 +45,11 @@ pub(crate) trait Objective: Sync {
 
     fn outputs(&self) -> Vec<Node>;
 
+    /// Whether the rows of a step share one stratified set of particles, in place of fresh samples for each.
+    fn shares_particles(&self) -> bool {
+        false
+    }
+
     /// A function that sums the weighted losses of the rows that a workspace holds. Given a factor, it also
     /// hands the workspace their gradient times that factor.
     fn scorer(&self) -> impl FnMut(&mut Workspace, Batch, Option<f64>) -> f64;
@@ -57,6 +62,11 @@ impl Objective for Network {
 
     fn outputs(&self) -> Vec<Node> {
         self.head.outputs().into_iter().chain(self.loading_logit).collect()
+    }
+
+    /// A prior's variances decide its coupling, and a few fresh samples would bias them.
+    fn shares_particles(&self) -> bool {
+        self.process.is_some()
     }
 
     fn scorer(&self) -> impl FnMut(&mut Workspace, Batch, Option<f64>) -> f64 {

@@ -6,7 +6,7 @@ use crate::data::{Dataset, Part};
 use crate::error::{Error, Result};
 use crate::learner::neural::engine::{Adam, NoiseSource, Penalty, Workspace};
 use crate::learner::{Job, Split, error_of_a_difference};
-use crate::numeric::Stream;
+use crate::numeric::{Key, Stream};
 
 /// Validation reads at most this many rows, and follows at most this many trained ones.
 const MOST_VALIDATED: usize = 20_000;
@@ -119,7 +119,8 @@ struct Trainer<'a, S> {
     workspace: Workspace<'a>,
     scorer: S,
     adam: Adam<'a>,
-    noise: NoiseSource,
+    /// None where the rows of a step share their particles.
+    noise: Option<NoiseSource>,
     stream: Stream,
     job: Job<'a>,
 }
@@ -139,7 +140,10 @@ impl<S: FnMut(&mut Workspace, Batch, Option<f64>) -> f64> Trainer<'_, S> {
         }
         let [first, end] = [within, within + 1].map(|step| step * order.len() / steps_an_epoch);
         for batch in batches(Part { data, rows: &order[first..] }, end - first, self.workspace.rows()) {
-            self.workspace.draw_noise(&mut self.noise);
+            match &mut self.noise {
+                Some(source) => self.workspace.draw_noise(source),
+                None => self.workspace.fix_noise(Key(self.stream.below(1 << 40) as u64)),
+            }
             self.workspace.load(batch.rows.iter().map(|&row| data.rows.row(row as usize)));
             self.workspace.forward(&self.adam.parameters);
             (self.scorer)(&mut self.workspace, batch, Some(1.0 / (end - first) as f64));
@@ -249,12 +253,13 @@ pub(crate) fn train(
         (objective.graph(), objective.outputs(), batch_size(split.training.rows.len()));
     let copies = outputs.iter().map(|node| node.copies).max().unwrap_or(1);
     let tile = if graph.has_noise() { batch.min((SAMPLED_TILE / copies).max(16)) } else { batch };
+    let shares_particles = graph.has_noise() && objective.shares_particles();
     let mut stream = job.key().stream();
     let mut trainer = Trainer {
         workspace: Workspace::new(graph, &outputs, split.training.data.rows.width(), tile).with_gradients(),
         scorer: objective.scorer(),
         adam: Adam::new(graph, graph.initial_parameters(&mut stream)),
-        noise: NoiseSource::new(graph, job.key().with(1)),
+        noise: (!shares_particles).then(|| NoiseSource::new(graph, job.key().with(1))),
         stream,
         job,
     };
