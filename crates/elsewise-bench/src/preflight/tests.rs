@@ -65,12 +65,14 @@ fn a_known_spectrum_has_its_rank() {
 }
 
 #[test]
-fn only_the_family_with_few_terms_can_be_won() {
+fn few_terms_leave_room_over_a_kernel_but_the_gate_counts_every_rival() {
     let size = Size { test: 1000, ..Size::SMALL };
-    for (family, can_be_won) in [(Family::First, false), (Family::ManyTerms, false), (Family::FewTerms, true)]
-    {
+    for (family, has_room) in [(Family::First, false), (Family::ManyTerms, false), (Family::FewTerms, true)] {
         let found = family.preflight(1, &size);
-        assert!(found.passed && found.winnability.as_ref().unwrap().passed == can_be_won, "{found}");
+        let gate = found.winnability.as_ref().unwrap();
+        let over_a_kernel = gate.figures.iter().find(|figure| figure.name.ends_with("over towers+shares"));
+        assert_eq!(over_a_kernel.unwrap().value > 0.05, has_room, "{found}");
+        assert!(found.passed && !gate.passed, "{found}");
     }
 }
 

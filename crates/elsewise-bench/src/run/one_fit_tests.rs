@@ -89,12 +89,27 @@ fn a_sealed_run_has_the_seeds_of_its_commit_and_the_test_that_its_gate_allows() 
     assert_eq!(report.seeds[2], u64::from_str_radix(&third[..16], 16).unwrap() >> 11);
     assert_eq!(
         (report.sealed_by.as_deref(), report.comparisons.len(), report.controls.len()),
-        (Some(COMMIT), 40, 8)
+        (Some(COMMIT), 56, 8)
     );
     let verdict = report.verdict.as_ref().unwrap();
-    assert!(verdict.result.ends_with("equivalent") && verdict.reading.is_some(), "{report}");
-    assert!(report.to_string().contains("tests equivalence"));
+    assert!(verdict.result.ends_with("confirmed") && verdict.equivalence.is_some(), "{report}");
+    assert!(report.to_string().contains("As a second reading"));
     let page = crate::bench_html(&report);
     elsewise_report::checks::assert_is_sound(&page);
     elsewise_report::checks::assert_shows(&page, "fail winnability");
+}
+
+#[test]
+fn the_stored_run_on_many_terms_opens_with_the_five_criteria_and_names_the_score_left_out() {
+    let run = Run::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../../results/many-terms/sealed")).unwrap();
+    let report = run.report().unwrap();
+    let verdict = report.verdict.as_ref().unwrap();
+    let equivalence = verdict.equivalence.as_ref().unwrap();
+    assert_eq!(
+        (verdict.result, verdict.failed.len(), equivalence.result),
+        ("not_confirmed", 5, "equivalent")
+    );
+    let text = report.to_string();
+    assert!(text.lines().next().unwrap().contains("not_confirmed"), "{text}");
+    assert!(text.contains("variogram inside (would fail)"), "{text}");
 }

@@ -1,4 +1,4 @@
-use elsewise_learners::{Learner, QUERIES, Trial};
+use elsewise_learners::{QUERIES, Trial};
 use tempfile::{TempDir, tempdir};
 
 use super::*;
@@ -61,7 +61,7 @@ fn garbage_behind_the_scoring_door_changes_no_byte_of_a_model_or_a_draw() {
     let (task, mut spoiled) = (run.task(1, Control::Main).unwrap(), run.task(1, Control::Main).unwrap());
     spoiled.sealed.answers.fill([1e6; QUERIES]);
     spoiled.sealed.hidden.clear();
-    for learner in Learner::ALL {
+    for learner in run.protocol().widths.keys() {
         let cell = cell(&format!("1.main.{learner}"));
         let [honest, garbage] = [&task, &spoiled].map(|task| {
             let scored = run.open_answers(run.lock(&cell, task, &runtime()).unwrap(), task).unwrap();

@@ -180,3 +180,27 @@ fn all_nine_models_run_under_every_noise_and_cauchy_tails() {
         assert!((0.1..0.5).contains(&score), "{cell}: {score}");
     }
 }
+
+#[test]
+fn every_world_of_the_other_axes_puts_half_its_outcomes_above_their_locations() {
+    for kind in axes::WORLDS {
+        let records = World::new(&Plan::tiny(), kind, 2).records("test", Region::Seen, 1500).unwrap();
+        let pairs = records.outcomes.iter().zip(&records.locations);
+        let above = mean(pairs.map(|(outcome, location)| f64::from(outcome > location)));
+        assert!((above - 0.5).abs() < 0.045, "{kind}: {above}");
+        assert_eq!(records.table.column("o1").is_err(), kind.own_evidence);
+    }
+}
+
+#[test]
+fn a_query_gains_only_where_the_world_has_its_form() {
+    let (plan, runtime) = (Plan { penalties: vec![1.0], ..Plan::small() }, Runtime::new(Some(1)).unwrap());
+    let gain = |form: Form, query: usize| {
+        let cells = axes::cells(Kind::of(form), 1);
+        let crps = |at: usize| cells[at].run(&plan, &runtime).unwrap().held_out.crps;
+        (crps(0) / crps(query)).ln()
+    };
+    let (dose, transport) = (2, 3);
+    assert!(gain(Form::PeakedDose, dose) > 0.2 && gain(Form::Transported, transport) > 0.1);
+    assert!(gain(Form::StraightDose, dose) < 0.05);
+}

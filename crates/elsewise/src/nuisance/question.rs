@@ -28,6 +28,16 @@ impl Question {
         Self { schema: schema.clone(), changes, among, cells, is_of_treatments, targets }
     }
 
+    /// The same question of so many changes at a time, or the whole if one change's mean depends on the others.
+    pub(crate) fn blocks(&self, changes: usize) -> Vec<Self> {
+        let is_of_doses = self.cells.columns.iter().all(|(_, action)| !action.discrete);
+        if !is_of_doses || self.among != Among::All || self.targets.is_some() {
+            return vec![self.clone()];
+        }
+        let block = |changes: &[Change]| Self { changes: changes.into(), ..self.clone() };
+        self.changes.chunks(changes).map(block).collect()
+    }
+
     /// The cell that the population got, if it is one arm.
     pub(crate) fn arm(&self) -> Option<usize> {
         let targets = self.targets.as_ref()?;

@@ -34,13 +34,13 @@ impl Curve {
     ) -> Result<Self> {
         let arcs = averaging.elasticity.then(|| Arcs::new(&footing.schema.encoding, &changes)).transpose()?;
         let inquiry = Inquiry::new(footing, changes, Averaging::among(averaging.among))?;
-        let mut curve = Self::of_sums(&inquiry, Sums::of(&inquiry, population)?)?;
+        let mut curve = Self::of_sums(&inquiry, Sums::in_blocks(&inquiry, population, 1)?)?;
         curve.notes.extend(
             averaging.ratio.then(|| Note::no_effect(Setting::Ratio, "a curve compares no two actions")),
         );
         if let Some(arcs) = arcs {
             let of_arcs = Inquiry::new(footing, arcs.ends.clone(), Averaging { ratio: true, ..averaging })?;
-            curve.add_elasticities(&arcs, &Sums::of(&of_arcs, population)?.averages(&of_arcs, 2));
+            curve.add_elasticities(&arcs, &Sums::in_blocks(&of_arcs, population, 2)?.averages(&of_arcs, 2));
         }
         Ok(curve)
     }

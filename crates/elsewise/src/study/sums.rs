@@ -11,6 +11,10 @@ use crate::estimator::Scores;
 use crate::notes::{Note, NoteKind, Notes};
 use crate::nuisance::Row;
 
+const SCORES_AT_ONCE: usize = 1 << 19;
+/// Every block passes all cells through the models again, and fits its regression anew.
+const FEWEST_IN_A_BLOCK: usize = 128;
+
 /// Where each row is scored alone, only tallies are kept. A regression needs all its rows at once.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Sums {
@@ -33,6 +37,25 @@ impl Sums {
         let mut notes = Notes::default();
         let rows = inquiry.rows(population, &mut notes)?;
         Ok(Self { table_rows: population.size(), count: Count::of(&rows), notes, rows, ..Self::default() })
+    }
+
+    /// Of many averages, each of so many changes in turn. They are scored a block at a time, so that the memory does not
+    /// grow as the rows times the changes.
+    pub(crate) fn in_blocks(
+        inquiry: &Inquiry,
+        population: &dyn Population,
+        changes_an_average: usize,
+    ) -> Result<Self> {
+        let averages = (SCORES_AT_ONCE / population.size().max(1)).max(FEWEST_IN_A_BLOCK);
+        let mut all = Self::default();
+        for question in inquiry.question.blocks(averages * changes_an_average) {
+            let block = Inquiry { question, ..inquiry.clone() };
+            let mut sums = Self::of(&block, population)?;
+            sums.score(&block, changes_an_average);
+            all.tallies.append(&mut sums.tallies);
+            all = Self { tallies: all.tallies, ..sums };
+        }
+        Ok(all)
     }
 
     /// Adds the sums of the part that follows these.

@@ -76,3 +76,17 @@ fn a_power_law_has_its_exponent_for_an_elasticity() {
     assert!(widths.iter().all(|width| (0.01..0.5).contains(width)), "{widths:?}");
     assert_refused(units.dose_response_with(&set("a=own+1"), &with_elasticity), "not at a shift");
 }
+
+#[test]
+fn a_curve_of_more_points_than_one_block_is_the_same_as_of_a_few() {
+    let table = simulate(4500, 1, ["x", "a", "y"], |rng| {
+        let (x, a) = (rng.normal(), rng.between(0.0, 3.0));
+        [x, a, x + a.sin() + rng.normal()]
+    });
+    let (_, units) = studied(&table, |_| ());
+    let [many, few] = ["a=0.5:2.5:0.005", "a=0.5:2.5:1"].map(|grid| units.dose_response(&set(grid)).unwrap());
+    assert_eq!(many.rows(), 401);
+    for column in ["mean", "ci_low", "ci_high", "modelled", "supported"] {
+        assert_all_near(&numbers(&many.take(&[0, 200, 400]), column), &numbers(&few, column), 1e-9);
+    }
+}

@@ -271,3 +271,23 @@ fn wrong_limits_are_refused_by_name() {
     }
     assert_refused("a lot".parse::<Budget>(), "not a budget");
 }
+
+/// Villages share their evidence and a fold, so a member's top third is far from a third of its own fold.
+#[test]
+fn under_a_budget_the_gain_from_a_constant_effect_does_not_hang_on_the_seed() {
+    let mut row = 0.0;
+    let table = simulate(1200, 1, ["village", "x", "a", "y"], |rng| {
+        let (village, a) = (f64::floor(row / 40.0), rng.coin(0.5));
+        row += 1.0;
+        [village, (1.7 * village * village).sin(), a, 3.0 * a + rng.normal()]
+    });
+    let mut roles = roles(&table, &["a"]);
+    (roles.cluster, roles.randomised) = (Some("village".into()), true);
+    for seed in 0..4 {
+        let mut settings = small();
+        settings.seed = seed;
+        let model = elsewise::fit(&table, &roles, &settings, &runtime()).unwrap();
+        let found = policy(&abduct(&model, &table, &Default::default()), "a=0,1", a_fifth).unwrap();
+        assert_near(found.gain_over_baseline.unwrap().estimate, 0.6, 0.07);
+    }
+}

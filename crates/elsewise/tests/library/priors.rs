@@ -1,6 +1,6 @@
 //! `unit`, `latent` and `gp`: Bayes' rule under a contract, and what they make of wide tables.
 
-use elsewise::{Column, Contract, Coupling, Decoder, Mechanism, Model, Settings, Table};
+use elsewise::{Column, Contract, Coupling, Decoder, Mechanism, Model, Settings, StateVariance, Table};
 
 use crate::tools::*;
 use crate::worlds::{linear, linear_mean};
@@ -105,6 +105,30 @@ fn a_bent_state_learns_curves_and_products_of_the_evidence_and_wins_the_race() {
         rms_error(&found, &numbers(&test, "true_mean"))
     });
     assert!(bent < 0.25 && bent < straight && raced < straight, "{straight}, {bent} and {raced}");
+}
+
+/// The evidence tells all of one trait and half of the other, so a record should move only the second.
+#[test]
+fn a_variance_for_each_coordinate_makes_better_use_of_the_record() {
+    let world = |rows, seed| {
+        simulate(rows, seed, ["u", "v", "a", "b", "y", "true_other"], |rng| {
+            let [u, v, hidden, shared] = [(); 4].map(|()| rng.normal());
+            let [a, b] = [(); 2].map(|()| rng.between(-1.0, 1.0));
+            let at =
+                |a: f64, b: f64| (u + hidden) * (3.0 * a).sin() + 1.5 * v * (3.0 * b).sin() + 0.3 * shared;
+            [u, v, a, b, at(a, b) + 0.15 * rng.normal(), at(0.5, 0.5)]
+        })
+    };
+    let (table, test) = (world(8000, 1), world(1000, 2));
+    let [each, one] = [None, Some(StateVariance::One)].map(|state_variance| {
+        let mut settings = lone(Mechanism::Unit);
+        (settings.bends, settings.latent_dim, settings.whiten) = (Some(2), Some(4), Some(2));
+        settings.state_variance = state_variance;
+        settings.contract = Some(Contract { loading: (0.3, 0.3), obs_noise: 0.15 });
+        let units = abduct(&fit(&table, &["a", "b"], &settings), &test, &Coupling::default());
+        rms_error(&answered(&units, &set("a=0.5 b=0.5"), "mean"), &numbers(&test, "true_other"))
+    });
+    assert!(each < 0.95 * one, "{each} and {one}");
 }
 
 #[test]

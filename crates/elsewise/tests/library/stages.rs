@@ -45,13 +45,13 @@ fn a_placebo_gets_no_differences_between_units_and_a_coin_gets_its_shares() {
 }
 
 #[test]
-fn a_segments_effect_comes_from_the_trees_and_every_answer_agrees() {
+fn a_segments_effect_comes_from_the_rules_and_every_answer_agrees() {
     let (table, new) = (wide(2000, 8, 1, segment), wide(300, 8, 2, segment));
     let model = fit(&table, &["a"], &one_candidate());
     let found = effects(&model, &new, "a=0", "a=1");
     let truth: Vec<f64> = numbers(&new, "x0").iter().map(|x| 2.0 * f64::from(*x > 0.5)).collect();
     assert!(rms_error(&found, &truth) < 0.35);
-    assert!(weight(&model, Stage::Effects, "boosted trees") > 0.3);
+    assert!(weight(&model, Stage::Effects, "soft rules") > 0.5);
     assert_near(weight(&model, Stage::Propensity, "sparse logistic model"), 1.0, 0.3);
 
     let [low, high] = ["a=0", "a=1"].map(|action| answered(&predict(&model, &new), &set(action), "mean"));

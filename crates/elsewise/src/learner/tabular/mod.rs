@@ -1,4 +1,5 @@
-//! Learners of one number a row: a sparse linear or logistic model, the same with bends and products, and boosted trees.
+//! Learners of one number a row: a sparse linear or logistic model, the same with bends and products, boosted
+//! trees, and soft rules.
 
 mod curved;
 mod forest;
@@ -7,6 +8,7 @@ mod inputs;
 mod lasso;
 mod levels;
 mod linear;
+mod rules;
 mod target;
 #[cfg(test)]
 mod tests;
@@ -22,6 +24,8 @@ pub(crate) use trees::Boosting;
 use self::forest::Forest;
 use self::levels::LevelEffects;
 pub(crate) use self::linear::SparseLinear;
+use self::rules::RuleSum;
+pub(crate) use self::rules::SoftRules;
 use self::trees::BoostedTrees;
 use super::{Array, Arrays, Job, Learner, Predictor, Split};
 use crate::data::Rows;
@@ -37,6 +41,7 @@ pub(crate) enum Kind {
     Constant,
     Linear,
     Trees,
+    Rules,
 }
 
 impl Kind {
@@ -45,6 +50,7 @@ impl Kind {
             Self::Constant => "constant",
             Self::Linear => "sparse linear model",
             Self::Trees => "boosted trees",
+            Self::Rules => "soft rules",
         }
     }
 }
@@ -65,11 +71,12 @@ impl Learner for TabularLearner<'_> {
             Kind::Constant => SparseLinear(Target { columns: 0, ..target }).fit(split, job),
             Kind::Linear => SparseLinear(target).fit(split, job),
             Kind::Trees => BoostedTrees { target, boosting }.fit(split, job),
+            Kind::Rules => SoftRules(target).fit(split, job),
         }
     }
 }
 
-/// A sum of slopes, effects of levels and trees, on the scale of its target's link.
+/// A sum of slopes, effects of levels, trees and rules, on the scale of its target's link.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Tabular {
     inputs: Vec<Input>,
@@ -80,6 +87,8 @@ pub(crate) struct Tabular {
     factors: Vec<LevelEffects>,
     #[serde(skip)]
     forest: Forest,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    rules: Option<RuleSum>,
 }
 
 impl Tabular {
@@ -89,6 +98,7 @@ impl Tabular {
             && self.factors.iter().all(|factor| factor.is_sound(width))
             && self.slopes.iter().all(|slope| slope.is_finite())
             && self.forest.is_sound(self.inputs.len())
+            && self.rules.as_ref().is_none_or(|rules| rules.is_sound(self.inputs.len()))
     }
 }
 
@@ -97,18 +107,21 @@ impl Predictor for Tabular {
 
     fn predict(&self, rows: &Rows, at: &[usize], mut emit: impl FnMut(usize, &f64)) {
         let sloped = &self.inputs[..self.slopes.len().min(self.inputs.len())];
-        let tested = if self.forest.len() > 0 { &self.inputs[..] } else { &[] };
+        let tested = if self.forest.len() > 0 || self.rules.is_some() { &self.inputs[..] } else { &[] };
         let mut values = vec![0.0; sloped.len()];
         for block in at.chunks(ROWS_AT_ONCE) {
             let column = |input: &Input| block.iter().map(|&row| input.read(rows.row(row))).collect();
-            let (columns, mut of_trees) = (Vec::from_iter(tested.iter().map(column)), vec![0.0; block.len()]);
-            (0..self.forest.len()).for_each(|tree| self.forest.add_tree(tree, 1.0, &columns, &mut of_trees));
-            for (&position, of_trees) in block.iter().zip(of_trees) {
+            let (columns, mut of_columns) =
+                (Vec::from_iter(tested.iter().map(column)), vec![0.0; block.len()]);
+            (0..self.forest.len())
+                .for_each(|tree| self.forest.add_tree(tree, 1.0, &columns, &mut of_columns));
+            self.rules.iter().for_each(|rules| rules.add_to(&columns, &mut of_columns));
+            for (&position, of_columns) in block.iter().zip(of_columns) {
                 let row = rows.row(position);
                 values.iter_mut().zip(sloped).for_each(|(value, input)| *value = input.read(row));
                 let levels: f64 = self.factors.iter().map(|factor| factor.effect(row)).sum();
                 let line = self.intercept + crate::numeric::dot(&self.slopes, &values);
-                emit(position, &(line + levels + of_trees));
+                emit(position, &(line + levels + of_columns));
             }
         }
     }
@@ -119,5 +132,6 @@ impl Arrays for Tabular {
         visit(format!("{name}.slopes"), Array::Numbers(&mut self.slopes));
         self.factors.arrays(&format!("{name}.levels"), visit);
         self.forest.arrays(name, visit);
+        self.rules.arrays(&format!("{name}.rules"), visit);
     }
 }

@@ -85,6 +85,33 @@ fn trees_find_a_corner_that_no_line_can() {
     assert_eq!(with_split(&data, important_columns), [0, 1]);
 }
 
+/// Least squares on the true terms would be off by the root of their number over the rows, which is at most 0.04.
+#[test]
+fn rules_find_a_line_a_corner_a_curve_and_a_product_with_no_main_effect() {
+    let truths: [fn(&[f64]) -> f64; 4] = [
+        |x| 0.5 * x[7],
+        |x| f64::from(x[0] > 0.0 && x[1] > 0.0),
+        |x| (2.0 * x[3]).tanh(),
+        |x| 0.5 * x[11] * x[19],
+    ];
+    for (number, truth) in truths.into_iter().enumerate() {
+        let data = wide(2000, |x, _| truth(x) + x[21]);
+        let of_row = |row: &[f32]| truth(&Vec::from_iter(row.iter().map(|&cell| f64::from(cell))));
+        let found = error(&fitted(&data, Kind::Rules, Link::Identity), &data, of_row);
+        assert!(found < 0.14, "{number}: {found}");
+    }
+}
+
+#[test]
+fn rules_on_an_exact_constant_or_with_no_column_give_the_mean() {
+    let data = wide(200, |_, _| 3.0);
+    assert!(error(&fitted(&data, Kind::Rules, Link::Identity), &data, |_| 3.0) < 1e-6);
+    let cases =
+        Vec::from_iter((0..200).map(|row| Case { value: f64::from(row % 2), weight: 1.0, offset: 0.0 }));
+    let target = Target { link: Link::Identity, cases: &cases, columns: 0 };
+    assert!(error(&with_split(&data, |split, job| SoftRules(target).fit(split, job)), &data, |_| 0.5) < 1e-9);
+}
+
 /// With 32 bins the nearest edge would be 1.3% of the rows away, which alone is an error of 0.11.
 #[test]
 fn trees_place_a_step_more_finely_on_a_large_table() {
@@ -105,9 +132,9 @@ fn trees_place_a_step_more_finely_on_a_large_table() {
 }
 
 #[test]
-fn neither_learns_much_from_noise() {
+fn none_learns_much_from_noise() {
     let data = wide(500, |x, _| x[21]);
-    for kind in [Kind::Constant, Kind::Linear, Kind::Trees] {
+    for kind in [Kind::Constant, Kind::Linear, Kind::Trees, Kind::Rules] {
         assert!(error(&fitted(&data, kind, Link::Identity), &data, |_| 0.0) < 0.2, "{kind:?}");
     }
 }
@@ -132,12 +159,16 @@ fn hundreds_of_levels_are_shrunk_as_random_effects_are() {
 #[test]
 fn arrays_that_would_loop_or_point_outside_are_unsound() {
     let data = wide(300, |x, _| 3.0 * f64::from(x[0] > 0.0) + x[21]);
-    let trees = fitted(&data, Kind::Trees, Link::Identity);
-    assert!(trees.is_sound(data.rows.width()) && !trees.is_sound(0));
-    for (damaged, index) in
-        [("t.roots", u32::MAX), ("t.inputs", 999), ("t.children", 1), ("t.children", u32::MAX)]
-    {
-        let mut copy = trees.clone();
+    for (kind, damaged, index) in [
+        (Kind::Trees, "t.roots", u32::MAX),
+        (Kind::Trees, "t.inputs", 999),
+        (Kind::Trees, "t.children", 1),
+        (Kind::Trees, "t.children", u32::MAX),
+        (Kind::Rules, "t.rules.inputs", 999),
+        (Kind::Rules, "t.rules.lengths", u32::MAX),
+    ] {
+        let mut copy = fitted(&data, kind, Link::Identity);
+        assert!(copy.is_sound(data.rows.width()) && !copy.is_sound(0));
         copy.arrays("t", &mut |name, array| match array {
             Array::Indices(indices) if name == damaged => indices.fill(index),
             _ => {}

@@ -259,7 +259,7 @@ impl BoostedTrees<'_> {
         let mut gains_of_columns = vec![0.0; target.columns];
         sample.inputs.iter().zip(gains).for_each(|(input, gain)| gains_of_columns[input.column()] += gain);
         let inputs = forest.renumber_inputs().iter().map(|&at| sample.inputs[at as usize]).collect();
-        Ok((Tabular { inputs, intercept, slopes: Vec::new(), factors, forest }, gains_of_columns))
+        Ok((Tabular { inputs, intercept, factors, forest, ..Tabular::default() }, gains_of_columns))
     }
 }
 

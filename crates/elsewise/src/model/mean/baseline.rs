@@ -1,4 +1,4 @@
-//! The baseline stage: the networks' mean, blended with a constant, a sparse linear model and trees.
+//! The baseline stage: the networks' mean, blended with a constant, a sparse linear model, trees and soft rules.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,13 +7,15 @@ use super::profile::Profile;
 use crate::crossfit::{CrossFit, HeldOut, Moments, PerFold, blend};
 use crate::data::Rows;
 use crate::error::Result;
-use crate::learner::tabular::{Boosting, Kind, Residual, Tabular, TabularLearner, Target};
+use crate::learner::tabular::{Boosting, Case, Kind, Link, Residual, Tabular, TabularLearner, Target};
 use crate::learner::{Array, Arrays};
 
 const KINDS: [Kind; 3] = [Kind::Constant, Kind::Linear, Kind::Trees];
-/// The prior over the weights of the three and of the networks. Held-out rows judge one member, and the whole
-/// ensemble of networks is better than that.
-const CONCENTRATIONS: [f64; 4] = [0.1, 0.3, 0.3, 1.5];
+/// With more rows, the networks and the trees find all that a few rules can.
+const MOST_ROWS_FOR_RULES: usize = 20_000;
+/// The prior over the weights: of the constant, of each other learner, and of the networks. Held-out rows judge one
+/// member, and the whole ensemble of networks is better than that.
+const CONCENTRATIONS: (f64, f64, f64) = (0.1, 0.3, 1.5);
 const LEAST_WEIGHT: f64 = 0.04;
 const BOOSTING: Boosting = Boosting {
     depth: 4,
@@ -38,22 +40,14 @@ pub(super) struct Baseline {
 impl Baseline {
     /// The stage, unless the networks need no help, and what it adds to each record's mean.
     pub(super) fn fit(records: &Records) -> Result<(Option<Self>, Vec<f64>)> {
-        let Records { plan, held_out, profiles, .. } = records;
+        let Records { held_out, profiles, .. } = records;
         let HeldOut { rows, folds, .. } = held_out;
-        let cases = held_out.scattered(plan.data, |at| {
-            let mean = records.records[at].mean;
-            records.case(at, mean, mean - profiles[at].baseline)
-        });
-        let target = Target { link: records.link, cases: &cases, columns: records.columns };
-        let fit = |kind: Kind| {
-            Ok((kind, CrossFit::fit(&TabularLearner { kind, target, boosting: BOOSTING }, plan)?))
-        };
-        let learners: Vec<_> = KINDS.into_iter().map(fit).collect::<Result<_>>()?;
+        let learners = learners(records)?;
         let gaps: Vec<Vec<f64>> =
             learners.iter().map(|(_, model)| gaps(model, rows, folds, profiles)).collect();
 
         let residuals: Vec<Residual> = (0..records.len()).map(|at| records.residual(at, 0.0)).collect();
-        let moments = Moments::per_fold(folds, KINDS.len() + 2, |at, values| {
+        let moments = Moments::per_fold(folds, learners.len() + 2, |at, values| {
             values.extend(
                 [1.0].into_iter().chain(gaps.iter().map(|gaps| gaps[at])).chain([residuals[at].value]),
             );
@@ -61,13 +55,15 @@ impl Baseline {
         });
         let (noise, centred) =
             (noise(&residuals, |_| 1.0), moments.map(|moments| moments.regress_on_first(1)));
-        let mut concentrations = CONCENTRATIONS;
+        let (of_constant, of_learner, of_network) = CONCENTRATIONS;
+        let mut concentrations =
+            [vec![of_constant], vec![of_learner; learners.len() - 1], vec![of_network]].concat();
         let overall = blend(&centred.overall.1, noise, &concentrations);
-        let kept: Vec<usize> = (0..KINDS.len()).filter(|&one| overall[one] >= LEAST_WEIGHT).collect();
+        let kept: Vec<usize> = (0..learners.len()).filter(|&one| overall[one] >= LEAST_WEIGHT).collect();
         if kept.is_empty() {
             return Ok((None, vec![0.0; records.len()]));
         }
-        (0..KINDS.len()).filter(|one| !kept.contains(one)).for_each(|one| concentrations[one] = 0.0);
+        (0..learners.len()).filter(|one| !kept.contains(one)).for_each(|one| concentrations[one] = 0.0);
         let weights = centred.map(|(mean_gaps, moments, _)| {
             let weights = blend(moments, noise, &concentrations);
             let constant = -kept.iter().map(|&one| weights[one] * mean_gaps[one]).sum::<f64>();
@@ -104,6 +100,30 @@ impl Baseline {
     pub(super) fn is_sound(&self, width: usize, folds: usize) -> bool {
         self.learners.iter().all(|(_, model)| model.is_sound(width, folds))
     }
+}
+
+/// The constant comes first.
+fn learners(records: &Records) -> Result<Vec<(Kind, CrossFit<Tabular>)>> {
+    let Records { plan, held_out, profiles, columns, .. } = records;
+    let fit = |kind: Kind, link: Link, cases: &[Case]| {
+        let target = Target { link, cases, columns: *columns };
+        Ok((kind, CrossFit::fit(&TabularLearner { kind, target, boosting: BOOSTING }, plan)?))
+    };
+    let cases = held_out.scattered(plan.data, |at| {
+        let mean = records.records[at].mean;
+        records.case(at, mean, mean - profiles[at].baseline)
+    });
+    let mut all =
+        KINDS.into_iter().map(|kind| fit(kind, records.link, &cases)).collect::<Result<Vec<_>>>()?;
+    // The rules are there to leave less noise in the R-loss. They take one Newton step from the networks.
+    if records.over_cells && records.len() <= MOST_ROWS_FOR_RULES {
+        let cases = held_out.scattered(plan.data, |at| {
+            let Residual { value, weight } = records.residual(at, 0.0);
+            Case { value: profiles[at].baseline + value, weight, offset: 0.0 }
+        });
+        all.push(fit(Kind::Rules, Link::Identity, &cases)?);
+    }
+    Ok(all)
 }
 
 /// How far a learner's baseline lies above the networks'.

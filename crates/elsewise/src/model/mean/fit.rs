@@ -36,6 +36,8 @@ pub(super) struct Record {
 pub(super) struct Records<'a> {
     pub plan: &'a Plan<'a>,
     pub link: Link,
+    /// Whether an effect stage follows the baseline.
+    pub over_cells: bool,
     /// How many columns of a row the learners read.
     pub columns: usize,
     pub held_out: HeldOut,
@@ -167,6 +169,7 @@ fn records<'a>(model: &Model, plan: &'a Plan<'a>, basis: Option<&Basis>) -> Resu
     Ok(Records {
         plan,
         link,
+        over_cells: basis.is_some(),
         columns: read_columns(&data.encoding, basis.is_some()),
         held_out,
         records,

@@ -12,8 +12,8 @@ use crate::table::{Column, Table};
 use crate::targeting::additive::Belief;
 
 /// The weights of two parts of an effect's squared error. They were set on simulations.
-const WEIGHT_OF_THE_REGRESSION: f64 = 0.5;
-const WEIGHT_OF_DISAGREEMENT: f64 = 2.0;
+const WEIGHT_OF_THE_REGRESSION: f64 = 0.2;
+const WEIGHT_OF_DISAGREEMENT: f64 = 3.0;
 
 /// What the model says of each unit, from its evidence.
 struct ConditionalEffects {

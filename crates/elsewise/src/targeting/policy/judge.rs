@@ -70,6 +70,8 @@ pub(super) struct Choice {
     /// For each row, whether it is such a unit.
     pub is_open: Vec<bool>,
     pub shares: Vec<Vec<Share>>,
+    /// The same among all units.
+    pub planned: Vec<Vec<Share>>,
 }
 
 impl Judge {
@@ -159,15 +161,36 @@ impl Judge {
         self.scores(chosen, self.entries(chosen))
     }
 
+    /// Of what each fold's member chose for its fold.
+    pub(super) fn of_members(&self, choice: &Choice) -> Scores {
+        self.as_planned(choice, self.of_choice(&choice.actions))
+    }
+
+    /// A member keeps to a budget over the whole table, and by chance spends more or less of it in its own fold. That
+    /// would move a gain by far more than the outcomes do, so the actions' means are put back in their planned shares.
+    fn as_planned(&self, Choice { actions, planned, .. }: &Choice, mut scores: Scores) -> Scores {
+        let mut gaps = Vec::new();
+        for (members, planned) in self.strata.members.iter().zip(planned) {
+            let mean: f64 = planned.iter().map(|one| one.share * self.arms[one.arm].mean).sum();
+            gaps.extend(members.iter().map(|&at| (mean - self.arms[actions[at]].mean, self.rows[at].weight)));
+        }
+        let gap = weighted_mean(gaps);
+        if self.strata.trained > 0.0 && gap.is_finite() {
+            scores.rows.iter_mut().for_each(|score| score.predicted += gap);
+        }
+        scores
+    }
+
     /// The same actions, given to as many units at random.
-    pub(super) fn at_random(&self, Choice { actions: chosen, is_open, shares }: &Choice) -> Scores {
+    pub(super) fn at_random(&self, choice: &Choice) -> Scores {
+        let Choice { actions: chosen, is_open, shares, .. } = choice;
         let mut entries = self.entries(chosen);
         for (members, shares) in self.strata.members.iter().zip(shares) {
             for &at in members.iter().filter(|&&at| is_open[at]) {
                 entries[at] = self.mixed(at, chosen[at], shares);
             }
         }
-        self.scores(chosen, entries)
+        self.as_planned(choice, self.scores(chosen, entries))
     }
 
     /// A row's score if its action is drawn in these shares.

@@ -129,17 +129,23 @@ impl Menu {
 
     /// One action for each unit that is allowed it, and for the others the first that they are.
     pub(super) fn for_all(&self, arm: usize) -> Vec<usize> {
-        let first = |unit: usize| self.of(unit).iter().position(|offer| offer.is_allowed).unwrap_or(BASELINE);
-        self.units().map(|unit| if self.of(unit)[arm].is_allowed { arm } else { first(unit) }).collect()
+        let given = |unit: usize| if self.of(unit)[arm].is_allowed { arm } else { self.first_allowed(unit) };
+        self.units().map(given).collect()
+    }
+
+    fn first_allowed(&self, unit: usize) -> usize {
+        self.of(unit).iter().position(|offer| offer.is_allowed).unwrap_or(BASELINE)
     }
 
     /// The action that gains most in that way.
     pub(super) fn best_single(&self) -> usize {
-        let gain = |arm: usize| -> f64 {
-            let given = self.for_all(arm);
-            self.units().map(|unit| self.weights[unit] * self.of(unit)[given[unit]].gain).sum()
-        };
-        let gains = (0..self.arms).rev().map(|arm| (arm, gain(arm)));
-        gains.max_by(|(_, a), (_, b)| a.total_cmp(b)).map_or(BASELINE, |(arm, _)| arm)
+        let mut gains = vec![0.0; self.arms];
+        for (unit, weight) in self.weights.iter().enumerate() {
+            let instead = self.of(unit)[self.first_allowed(unit)].gain;
+            for (sum, offer) in gains.iter_mut().zip(self.of(unit)) {
+                *sum += weight * if offer.is_allowed { offer.gain } else { instead };
+            }
+        }
+        (0..self.arms).rev().max_by(|&a, &b| gains[a].total_cmp(&gains[b])).unwrap_or(BASELINE)
     }
 }

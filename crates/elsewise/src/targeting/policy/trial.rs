@@ -43,6 +43,7 @@ impl Trial<'_> {
             Vec::from_iter(menu.units().map(|unit| self.plan.scores.is_some() || menu.has_a_choice(unit)))
         };
         let are_open = Vec::from_iter(self.menus.iter().map(is_open));
+        let planned = |chosen: &Vec<usize>| shares(chosen, self.menus[0].weights.iter().copied());
         let shares = |(chosen, is_open): (&Vec<usize>, &Vec<bool>)| {
             let weights = self.menus[0].weights.iter().zip(is_open);
             shares(chosen, weights.map(|(weight, &is_open)| weight * f64::from(is_open)))
@@ -51,6 +52,7 @@ impl Trial<'_> {
             actions: self.of_rows(&chosen),
             is_open: self.of_rows(&are_open),
             shares: chosen.iter().zip(&are_open).map(shares).collect(),
+            planned: chosen.iter().map(planned).collect(),
         }
     }
 
@@ -89,12 +91,12 @@ impl Trial<'_> {
     /// Fills in the value and the gains.
     fn judge_the_choice(&self, chosen: &Choice, baseline: &Scores, policy: &mut Policy) {
         let judge = self.judge;
-        let scores = judge.of_choice(&chosen.actions);
+        let scores = judge.of_members(chosen);
         let value = judge.value(scores.clone());
         policy.judged_rows = value.average.units;
         let value = policy.warrant.add_value(value, &mut policy.warnings);
         let single = self.choice(|_, menu| menu.for_all(self.single));
-        let single = judge.of_choice(&single.actions);
+        let single = judge.of_members(&single);
         let of_single = judge.gain([baseline.clone(), single.clone()]).found;
         policy.best_single_over_baseline = self.widened(of_single, None, of_single);
 
@@ -122,7 +124,7 @@ impl Trial<'_> {
             let limit = menu.limit(Budget::Share(budget));
             menu.by_rank(&rankings[stratum], Some(limit)).arms
         });
-        let scores = self.judge.of_choice(&chosen.actions);
+        let scores = self.judge.of_members(&chosen);
         let matching = self.judge.gain([self.judge.at_random(&chosen), scores.clone()]).found;
         let gain = self.judge.gain([baseline.clone(), scores]).found;
         BudgetPoint {

@@ -6,32 +6,22 @@ use super::super::fit::{Records, noise};
 use super::{Effects, Source, Weights, product};
 use crate::crossfit::{CrossFit, HeldOut, Moments, PerFold, blend};
 use crate::error::Result;
-use crate::learner::tabular::{Boosting, Case, Kind, Link, Residual, TabularLearner, Target};
+use crate::learner::tabular::{Case, Kind, Link, Residual, SoftRules, SparseLinear, Target};
 use crate::numeric::summary::standard_deviation;
 use crate::numeric::{Key, LevelEffects};
 
-/// The prior over the weights: of the networks, of each other source, and of what is left to a constant effect.
-const CONCENTRATIONS: (f64, f64, f64) = (0.6, 0.25, 0.3);
-/// What the first of those grows by, at most.
+/// The prior over the weights. It leans toward the rules, which have shrunk themselves already.
+const CONCENTRATION_OF_NETWORKS: f64 = 0.6;
+const CONCENTRATIONS_OF_SOURCES: [(Kind, f64); 2] = [(Kind::Linear, 0.4), (Kind::Rules, 3.0)];
+/// Of what the weights leave.
+const CONCENTRATION_OF_A_CONSTANT: f64 = 0.15;
+/// What that of the networks grows by for new rows, at most.
 const TRUST_IN_CLEAR_NETWORKS: f64 = 8.0;
 /// Each fold is both learned from and judged, which makes a held-out gain noisier than its rows alone would.
 const NOISE_OF_A_BLEND: f64 = 1.4;
-const KINDS: [Kind; 2] = [Kind::Linear, Kind::Trees];
 const LEAST_WEIGHT: f64 = 0.04;
 /// The share of the actions' variance that the propensities must leave.
 const LEAST_VARIATION: f64 = 0.02;
-/// Effects are too noisy for a few validation rows to stop the trees, so each split must be significant instead.
-const BOOSTING: Boosting = Boosting {
-    depth: 3,
-    bins: 48,
-    share_of_inputs: 0.6,
-    rate: 0.15,
-    most_rounds: 50,
-    patience: None,
-    least_gain: 6.0,
-    least_leaf: 20.0,
-    relaxation: 0.5,
-};
 
 /// The records as the R-loss sees them.
 struct Regression<'a> {
@@ -108,10 +98,10 @@ impl Regression<'_> {
                 Case { value, weight: weight * along * along, offset: 0.0 }
             });
             let target = Target { link: Link::Identity, cases: &cases, columns: *columns };
-            // The more columns there are to split on, the more the best of them gains by chance.
-            let boosting =
-                Boosting { least_gain: BOOSTING.least_gain + 2.0 * (*columns as f64).ln_1p(), ..BOOSTING };
-            CrossFit::fit(&TabularLearner { kind, target, boosting }, plan)
+            match kind {
+                Kind::Rules => CrossFit::fit(&SoftRules(target), plan),
+                _ => CrossFit::fit(&SparseLinear(target), plan),
+            }
         };
         let directions = basis.directions();
         let models = directions.iter().map(fit).collect::<Result<_>>()?;
@@ -166,10 +156,12 @@ impl Effects {
         if !regression.has_variation(&basis) {
             return Ok(None);
         }
-        let (shared, kinds) =
-            (regression.shared(), if basis.directions().is_empty() { &[][..] } else { &KINDS });
-        let mut sources: Vec<Source> =
-            kinds.iter().map(|&kind| regression.learned(kind, &basis, &shared)).collect::<Result<_>>()?;
+        let shared = regression.shared();
+        let kinds = if basis.directions().is_empty() { &[][..] } else { &CONCENTRATIONS_OF_SOURCES };
+        let mut sources: Vec<Source> = kinds
+            .iter()
+            .map(|&(kind, _)| regression.learned(kind, &basis, &shared))
+            .collect::<Result<_>>()?;
         let feature = |source: &Source| {
             let mut values = vec![0.0; records.len()];
             source.slopes(rows, folds, |at, term, slope| values[at] += slope * regression.terms[at][term]);
@@ -180,15 +172,19 @@ impl Effects {
         let Regression { terms, residuals, .. } = &regression;
         let noise = noise(residuals, |at| product(&terms[at], &terms[at]));
 
-        let (of_network, of_source, of_constant) = CONCENTRATIONS;
-        let mut concentrations =
-            [vec![of_network], vec![of_source; sources.len()], vec![of_constant]].concat();
+        let prior = |of_sources: Vec<f64>| {
+            [vec![CONCENTRATION_OF_NETWORKS], of_sources, vec![CONCENTRATION_OF_A_CONSTANT]].concat()
+        };
+        let mut concentrations = prior(kinds.iter().map(|&(_, concentration)| concentration).collect());
         // Held-out rows judge one member, and the ensemble is better than that by more than an R-learner's is. So where
-        // the networks' differences are clearly real, another learner must gain more to replace them.
-        let alone = [vec![of_network], vec![0.0; sources.len()], vec![of_constant]].concat();
-        concentrations[0] +=
-            TRUST_IN_CLEAR_NETWORKS * regression.weights(&moments.overall, noise, &alone).0.network.powi(4);
-        let (overall, is_moved) = regression.weights(&moments.overall, noise, &concentrations);
+        // the networks' differences are clearly real, another learner must gain more to replace them for new rows.
+        let (alone, _) = regression.weights(&moments.overall, noise, &prior(vec![0.0; sources.len()]));
+        let for_new_rows = |concentrations: &[f64]| {
+            let mut trusting = concentrations.to_vec();
+            trusting[0] += TRUST_IN_CLEAR_NETWORKS * alone.network.powi(4);
+            regression.weights(&moments.overall, noise, &trusting)
+        };
+        let (overall, is_moved) = for_new_rows(&concentrations);
         if overall.network > 1.0 - LEAST_WEIGHT && !is_moved {
             return Ok(None);
         }
@@ -198,7 +194,8 @@ impl Effects {
             sources.remove(at);
             features.remove(at);
         }
-        let weights = moments.map(|moments| regression.weights(moments, noise, &concentrations).0);
+        let mut weights = moments.map(|moments| regression.weights(moments, noise, &concentrations).0);
+        weights.overall = for_new_rows(&concentrations).0;
         let change = |at: usize| {
             let Weights { shared, network, sources } = weights.get(folds[at]);
             let of_sources: f64 =

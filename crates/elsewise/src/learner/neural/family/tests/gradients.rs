@@ -194,4 +194,8 @@ fn a_bent_state() {
         assert!(data.member(&bent).network.towers.is_some());
         assert_gradient(&data, &bent);
     }
+    for axis in [r#""decoder": "neural""#, r#""state_variance": "one""#] {
+        let unit = small(settings(&format!(r#""model": "unit", "inputs": "rich", "bends": 2, {axis}"#)));
+        assert_gradient(&data, &unit);
+    }
 }
