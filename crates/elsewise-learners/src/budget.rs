@@ -18,6 +18,8 @@ pub struct Budget {
     pub samples: usize,
     /// Samples of the unit state for each member in answers.
     pub particles: usize,
+    /// The share of the state's variance that the particles of `towers+latent` carry.
+    pub particle_share: f64,
     /// The size of the unit state.
     pub latent_dim: usize,
     /// The evidence is replaced by this many whitened principal components.
@@ -53,6 +55,7 @@ impl Budget {
             epochs: 20,
             samples: 16,
             particles: 64,
+            particle_share: 0.75,
             latent_dim: 64,
             whiten: 64,
             bends: 0,

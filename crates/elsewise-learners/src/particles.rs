@@ -26,8 +26,8 @@ pub fn particle_shifts(population: &Population, components: usize, key: u64) -> 
 }
 
 /// The shifted `states` give the law its shape. The fit gives the loading, the variance of each coordinate, and each
-/// outcome's mean and variance.
-pub fn particle_prior(points: &[TowerPoint], states: &[Vec<f32>]) -> Prior {
+/// outcome's mean and variance. The particles carry a `share` of the state's variance, and the rest is Gaussian.
+pub fn particle_prior(points: &[TowerPoint], states: &[Vec<f32>], share: f64) -> Prior {
     let mut states = columns(states.iter());
     for (coordinate, mut row) in states.row_iter_mut().enumerate() {
         let centre = row.mean();
@@ -35,14 +35,17 @@ pub fn particle_prior(points: &[TowerPoint], states: &[Vec<f32>]) -> Prior {
         row.apply(|value| *value = stretch * (*value - centre));
     }
     let mut means = bases(points).transpose() * states;
-    let mut factor = DMatrix::zeros(points.len(), 1);
-    for ((mut row, loading), point) in means.row_iter_mut().zip(&mut factor).zip(points) {
-        *loading = f64::from(point.loadings[0]);
-        let rest = (point.variance - loading.powi(2)).max(0.0);
-        let stretch = (rest / row.variance().max(1e-150)).sqrt();
+    for (mut row, point) in means.row_iter_mut().zip(points) {
+        let of_state = (point.variance - f64::from(point.loadings[0]).powi(2)).max(0.0);
+        let stretch = (share * of_state / row.variance().max(1e-150)).sqrt();
         row.apply(|value| *value = point.mean + stretch * *value);
     }
-    Prior { means, factor }
+    let directions = if share < 1.0 { points[0].loadings.len() } else { 1 };
+    let loading = |row: usize, column: usize| {
+        let part = if column == 0 { 1.0 } else { (1.0 - share).sqrt() };
+        part * f64::from(points[row].loadings[column])
+    };
+    Prior { means, factor: DMatrix::from_fn(points.len(), directions, loading) }
 }
 
 /// A coordinate's loadings are its scale times its basis. The last, which is the unit's level, has none.
@@ -67,11 +70,18 @@ mod tests {
         let points = [[1.0, 0.0], [0.0, 1.0], [1.0, 1.0]].map(point);
         // The first coordinate is skewed, and the two are uncorrelated.
         let states = [[0.0, 7.0], [0.0, -7.0], [0.0, 0.0], [4.0, 0.0]].map(Vec::from);
-        let Prior { means, factor } = particle_prior(&points, &states);
+        let Prior { means, factor } = particle_prior(&points, &states, 1.0);
 
         assert_eq!(factor.as_slice(), [0.5; 3]);
         assert!((means[(0, 3)] - (3.0 + 2.0 * 3f64.sqrt())).abs() < 1e-6, "{means}");
         let both = means.row(0) + means.row(1) - means.row(2);
         assert!(both.iter().all(|value| (value - 3.0).abs() < 1e-6), "{means}");
+
+        let Prior { means, factor } = particle_prior(&points, &states, 0.4);
+        for (row, point) in points.iter().enumerate() {
+            assert!(
+                (means.row(row).variance() + factor.row(row).norm_squared() - point.variance).abs() < 1e-6
+            );
+        }
     }
 }

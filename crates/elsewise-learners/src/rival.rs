@@ -8,7 +8,7 @@ use elsewise::{Model, Result};
 use crate::coupling::{Population, means};
 use crate::particles::{particle_prior, particle_shifts};
 use crate::posterior::{Prior, draw_given_record};
-use crate::{Action, Answers, Learner, Questions, Training, record_table};
+use crate::{Action, Answers, Budget, Learner, Questions, Training, record_table};
 
 /// The training units that stand for the population.
 const OTHER_UNITS: usize = 4000;
@@ -18,13 +18,14 @@ pub struct Rival {
     model: Model,
     learner: Learner,
     obs_noise: f64,
+    particle_share: f64,
     /// For each member: the population, and the particles' shifts of the whitened evidence.
     members: Vec<(Population, Vec<Vec<f32>>)>,
 }
 
 impl Rival {
     /// Reads what [`Learner::fit`] gave for `unit` on these tables.
-    pub fn new(learner: Learner, bytes: &[u8], training: &Training) -> Result<Self> {
+    pub fn new(learner: Learner, bytes: &[u8], training: &Training, budget: &Budget) -> Result<Self> {
         let (model, others) =
             (Model::from_bytes(bytes)?, &training.train[..training.train.len().min(OTHER_UNITS)]);
         let reader = TowerReader::new(&model, &record_table(others, 1)?)?;
@@ -39,7 +40,13 @@ impl Rival {
             (population, shifts)
         };
         let members = (0..reader.members()).map(member).collect();
-        Ok(Self { model, learner, obs_noise: training.contract.obs_noise, members })
+        Ok(Self {
+            model,
+            learner,
+            obs_noise: training.contract.obs_noise,
+            particle_share: budget.particle_share,
+            members,
+        })
     }
 
     /// Informed answers for some of the test units. Without a record, its law at each query is that of `unit`.
@@ -53,7 +60,7 @@ impl Rival {
             let prior = |(member, points): (usize, &Vec<TowerPoint>)| {
                 let (population, shifts) = &self.members[member];
                 if self.learner == Learner::TowersLatent {
-                    return particle_prior(points, &reader.states(member, row, shifts));
+                    return particle_prior(points, &reader.states(member, row, shifts), self.particle_share);
                 }
                 Prior { means: means(points), factor: population.factor(self.learner, &actions, points) }
             };

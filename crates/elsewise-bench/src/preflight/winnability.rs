@@ -24,8 +24,8 @@ pub(crate) struct Room {
     pub region: Region,
     /// Over the oracle that does not see the record.
     pub headroom: f64,
-    /// Over each rival's coupling, when that is given the true means, variances and towers. `gp` and `latent` then
-    /// differ from these only in their kernel, which fades as that of `towers+gp` or `towers+shares` does.
+    /// Over each rival's coupling, when that is given the true means, variances and towers. With such towers,
+    /// `towers+gp` stands for `gp`, and `towers+latent` for `latent`.
     pub leads: BTreeMap<Learner, f64>,
 }
 
@@ -75,7 +75,7 @@ pub(crate) fn rooms(world: &World, questions: &Questions, sealed: &Sealed, size:
         let mut tally = Tally::default();
         for (unit, points) in truths.iter().enumerate() {
             let prior = if rival == Learner::TowersLatent {
-                particle_prior(points, &oracle.shifted_states(unit, &shifts))
+                particle_prior(points, &oracle.shifted_states(unit, &shifts), 1.0)
             } else {
                 Prior {
                     means: means(points),

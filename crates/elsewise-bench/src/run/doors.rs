@@ -77,7 +77,7 @@ impl Run {
                 if let Entrant::Learner(learner) = cell.entrant
                     && learner != learner.fitted_as()
                 {
-                    let rival = Rival::new(learner, &bytes, training)?;
+                    let rival = Rival::new(learner, &bytes, training, &self.protocol().plan.budget)?;
                     self.answer(task, &mut lock, |units| rival.answer(&task.questions, units, draws))?;
                 } else {
                     let fitted = Fitted::from_bytes(&bytes)?;

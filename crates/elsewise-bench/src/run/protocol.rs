@@ -101,6 +101,9 @@ impl Plan {
                 refuse!("the plan's {name} must be between {least} and {most}, not {value}");
             }
         }
+        if !(0.0..=1.0).contains(&self.budget.particle_share) {
+            refuse!("the plan's particle_share must be between 0 and 1, not {}", self.budget.particle_share);
+        }
         Ok(())
     }
 }

@@ -24,13 +24,13 @@ pub(super) const WORLDS: [Kind; 10] = [
     Kind { own_evidence: true, ..Kind::MATCHED },
     Kind { own_evidence: true, ..Kind::of(Form::Peaks) },
 ];
-const ABDUCTIONS: [Abduction; 7] = [
+/// A Cauchy mixture under Gaussian noise would cost more than all other cells together.
+const ABDUCTIONS: [Abduction; 6] = [
     Abduction::Gaussian,
     Abduction::Point,
     Abduction::Cauchy,
     Abduction::FullCovariance,
     Abduction::Mixture,
-    Abduction::CauchyMixture,
     Abduction::Flow,
 ];
 const QUERIES: [Query; 4] = [Query::Prediction, Query::Heads, Query::Dose, Query::Transport];

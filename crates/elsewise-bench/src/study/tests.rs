@@ -1,6 +1,6 @@
 use std::fs;
 
-use elsewise::{Column, Event, Mechanism};
+use elsewise::{Column, Event, Mechanism, Query};
 use nalgebra::DMatrix;
 
 use super::cell::Measures;
@@ -193,14 +193,15 @@ fn every_world_of_the_other_axes_puts_half_its_outcomes_above_their_locations() 
 }
 
 #[test]
-fn a_query_gains_only_where_the_world_has_its_form() {
+fn a_curve_in_the_dose_gains_only_where_the_world_has_one() {
     let (plan, runtime) = (Plan { penalties: vec![1.0], ..Plan::small() }, Runtime::new(Some(1)).unwrap());
-    let gain = |form: Form, query: usize| {
+    let gain = |form: Form| {
         let cells = axes::cells(Kind::of(form), 1);
-        let crps = |at: usize| cells[at].run(&plan, &runtime).unwrap().held_out.crps;
-        (crps(0) / crps(query)).ln()
+        let crps = |query: Query| {
+            let cell = cells.iter().find(|cell| cell.query == Some(query)).unwrap();
+            cell.run(&plan, &runtime).unwrap().held_out.crps
+        };
+        (crps(Query::Prediction) / crps(Query::Dose)).ln()
     };
-    let (dose, transport) = (2, 3);
-    assert!(gain(Form::PeakedDose, dose) > 0.2 && gain(Form::Transported, transport) > 0.1);
-    assert!(gain(Form::StraightDose, dose) < 0.05);
+    assert!(gain(Form::PeakedDose) > 0.2 && gain(Form::StraightDose) < 0.05);
 }

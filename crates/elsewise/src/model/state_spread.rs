@@ -11,8 +11,8 @@ use super::{Model, Prediction};
 use crate::crossfit::{Holdout, Plan};
 use crate::data::Part;
 use crate::distribution::{Observation, Term};
-use crate::numeric::dot;
 use crate::numeric::summary::{mean, standard_deviation};
+use crate::numeric::{dot, solve_increasing};
 
 const MOST_ROWS: usize = 10_000;
 const LARGEST_FACTOR: f64 = 100.0;
@@ -49,6 +49,7 @@ impl StateSpread {
         let pooled = model.predictions(&rows, &unseen, true);
         let alone = folds.map(|folds| model.predictions(&rows, &folds, true));
         let (mut excesses, mut of_states, mut disagreements) = (Vec::new(), Vec::new(), Vec::new());
+        let mut variances = Vec::new();
         for ((answer, pool), &row) in alone.as_ref().unwrap_or(&pooled).iter().zip(&pooled).zip(&positions) {
             let Observation::Exactly(outcome) = data.observations[row] else { continue };
             let terms = &answer.mixture.terms;
@@ -58,6 +59,8 @@ impl StateSpread {
             let members = terms.chunk_by(|one, next| one.law == next.law);
             let scatter = mean(&Vec::from_iter(members.map(scatter_of_locations)));
             excesses.push(of_terms - 2.0 * scatter);
+            variances
+                .push(scatter + terms.iter().map(|term| term.weight * term.at.scale.powi(2)).sum::<f64>());
             let points = answer.process.chunks_exact(answer.process.len() / terms.len());
             of_states
                 .push(mean(&Vec::from_iter(points.map(|point| squared_length(&point[widened.clone()])))));
@@ -68,7 +71,8 @@ impl StateSpread {
         let (excess, error) =
             (mean(&excesses), standard_deviation(&excesses) / (excesses.len() as f64).sqrt());
         let factor = |excess: f64| (1.0 + excess / mean(&of_states)).clamp(1.0, LARGEST_FACTOR);
-        let spread = Self { alone: factor(excess), pooled: factor(excess - 2.0 * mean(&disagreements)) };
+        let alone = factor(excess).max(standardising_factor(&excesses, &variances, &of_states));
+        let spread = Self { alone, pooled: factor(excess - 2.0 * mean(&disagreements)) };
         (excess > error && spread.is_sound()).then_some(spread)
     }
 
@@ -91,6 +95,23 @@ impl StateSpread {
             entries.iter_mut().for_each(|entry| *entry *= factor.sqrt() as f32);
         }
     }
+}
+
+/// The factor at which the errors have a mean square of one in their own scales. One member's scales are uneven, so
+/// to match their mean variance would leave its intervals too narrow.
+fn standardising_factor(excesses: &[f64], variances: &[f64], of_states: &[f64]) -> f64 {
+    let shortfall = |log_factor: f64| {
+        let (factor, share) = (log_factor.exp(), 1.0 / excesses.len() as f64);
+        let (mut value, mut slope) = (1.0, 0.0);
+        for ((excess, variance), of_state) in excesses.iter().zip(variances).zip(of_states) {
+            let widened = variance + (factor - 1.0) * of_state;
+            let square = share * (excess + variance) / widened;
+            value -= square;
+            slope += square * factor * of_state / widened;
+        }
+        (value, slope)
+    };
+    solve_increasing(shortfall, 0.0, 1.0).exp().min(LARGEST_FACTOR)
 }
 
 /// Within one term's process: the loadings after the shared state's, and the amplitude of a smooth part.

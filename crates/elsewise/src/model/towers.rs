@@ -33,6 +33,9 @@ impl TowerReader {
     pub fn new(model: &Model, table: &Table) -> Result<Self> {
         let members = model.outcome.networks.members.iter();
         let towers = members.map(|member| member.network.process.and(member.network.towers));
+        if model.outcome.terms() > model.outcome.networks.members.len() {
+            refuse!("the towers of a sampled state cannot be read");
+        }
         let (Some(towers), Some(_)) = (towers.collect(), &model.encoding().whitening) else {
             refuse!("only `unit` with bends and whitened evidence has towers to read");
         };

@@ -288,6 +288,29 @@ fn under_a_budget_the_gain_from_a_constant_effect_does_not_hang_on_the_seed() {
         settings.seed = seed;
         let model = elsewise::fit(&table, &roles, &settings, &runtime()).unwrap();
         let found = policy(&abduct(&model, &table, &Default::default()), "a=0,1", a_fifth).unwrap();
-        assert_near(found.gain_over_baseline.unwrap().estimate, 0.6, 0.07);
+        let gain = found.gain_over_baseline.unwrap();
+        assert_near(gain.estimate, 0.6, 0.07);
+        assert!(gain.standard_error < 0.08, "{gain}");
     }
+}
+
+#[test]
+fn units_that_have_no_record_change_no_figure_of_a_policy() {
+    let (table, model) = &*STEP_AND_SLOPE;
+    let with_new_units = |name: &str| {
+        let values = numbers(table, name);
+        let new = values.iter().map(|&value| match name {
+            "a" | "y" => f64::NAN,
+            _ => value - 1.0,
+        });
+        (name.to_owned(), Column::Numbers(values.iter().copied().chain(new).collect()))
+    };
+    let longer = Table::new(["x", "step", "slope", "other", "a", "y"].map(with_new_units)).unwrap();
+    let ids = numbers(table, "id").into_iter().map(|id| id as i64).chain(0..table.rows() as i64);
+    let longer = with_column(&longer, "id", Column::Integers(ids.collect()));
+    let [plain, longer] = [table, &longer].map(|table| {
+        let found = policy(&abduct(model, table, &Default::default()), "a=0,1", |_, _| ()).unwrap();
+        found.gain_over_baseline.unwrap().estimate
+    });
+    assert_near(longer, plain, 1e-9);
 }

@@ -104,12 +104,14 @@ fn rules_find_a_line_a_corner_a_curve_and_a_product_with_no_main_effect() {
 
 #[test]
 fn rules_on_an_exact_constant_or_with_no_column_give_the_mean() {
-    let data = wide(200, |_, _| 3.0);
-    assert!(error(&fitted(&data, Kind::Rules, Link::Identity), &data, |_| 3.0) < 1e-6);
-    let cases =
-        Vec::from_iter((0..200).map(|row| Case { value: f64::from(row % 2), weight: 1.0, offset: 0.0 }));
-    let target = Target { link: Link::Identity, cases: &cases, columns: 0 };
-    assert!(error(&with_split(&data, |split, job| SoftRules(target).fit(split, job)), &data, |_| 0.5) < 1e-9);
+    let data = wide(200, |x, _| x[21]);
+    for (columns, step) in [(20, 0.0), (0, 1.0)] {
+        let case = |row: u32| Case { value: 3.0 + step * f64::from(row % 2), weight: 1.0, offset: 0.0 };
+        let cases = Vec::from_iter((0..200).map(case));
+        let target = Target { link: Link::Identity, cases: &cases, columns };
+        let rules = with_split(&data, |split, job| SoftRules(target).fit(split, job));
+        assert!(error(&rules, &data, |_| 3.0 + 0.5 * step) < 1e-6);
+    }
 }
 
 /// With 32 bins the nearest edge would be 1.3% of the rows away, which alone is an error of 0.11.

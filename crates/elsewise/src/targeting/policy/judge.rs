@@ -64,14 +64,21 @@ pub(super) fn shares(chosen: &[usize], weights: impl Iterator<Item = f64>) -> Ve
     sums.into_iter().map(|(arm, sum)| Share { arm, share: sum / total.max(f64::MIN_POSITIVE) }).collect()
 }
 
+/// The share of all but the baseline.
+pub(super) fn share_moved(shares: &[Share]) -> f64 {
+    shares.iter().filter(|one| one.arm != BASELINE).map(|one| one.share).sum()
+}
+
 /// An action for each row, and for each fold the shares in which its member gives them to the units that have a choice.
 pub(super) struct Choice {
     pub actions: Vec<usize>,
     /// For each row, whether it is such a unit.
     pub is_open: Vec<bool>,
     pub shares: Vec<Vec<Share>>,
-    /// The same among all units.
+    /// For each fold, the shares in which its member would give them to all the judged rows.
     pub planned: Vec<Vec<Share>>,
+    /// Whether every member spends all of a budget of units, so that their share is no matter of chance.
+    pub is_bound: bool,
 }
 
 impl Judge {
@@ -168,15 +175,23 @@ impl Judge {
 
     /// A member keeps to a budget over the whole table, and by chance spends more or less of it in its own fold. That
     /// would move a gain by far more than the outcomes do, so the actions' means are put back in their planned shares.
-    fn as_planned(&self, Choice { actions, planned, .. }: &Choice, mut scores: Scores) -> Scores {
+    fn as_planned(&self, Choice { actions, planned, is_bound, .. }: &Choice, mut scores: Scores) -> Scores {
         let mut gaps = Vec::new();
         for (members, planned) in self.strata.members.iter().zip(planned) {
             let mean: f64 = planned.iter().map(|one| one.share * self.arms[one.arm].mean).sum();
             gaps.extend(members.iter().map(|&at| (mean - self.arms[actions[at]].mean, self.rows[at].weight)));
         }
         let gap = weighted_mean(gaps);
-        if self.strata.trained > 0.0 && gap.is_finite() {
-            scores.rows.iter_mut().for_each(|score| score.predicted += gap);
+        if self.strata.trained == 0.0 || !gap.is_finite() {
+            return scores;
+        }
+        // Under a budget that binds, the chance that a row is one of the chosen adds nothing to the error.
+        let chosen = || actions.iter().zip(&self.rows).map(|(&arm, row)| (arm, row.weight));
+        let share = weighted_mean(chosen().map(|(arm, weight)| (f64::from(arm != BASELINE), weight)));
+        let mean = weighted_mean(chosen().map(|(arm, weight)| (self.arms[arm].mean, weight)));
+        let effect = if *is_bound && share > 0.0 { (mean - self.arms[BASELINE].mean) / share } else { 0.0 };
+        for (score, &arm) in scores.rows.iter_mut().zip(actions) {
+            score.predicted += gap - effect * (f64::from(arm != BASELINE) - share);
         }
         scores
     }

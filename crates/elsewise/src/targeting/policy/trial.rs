@@ -1,6 +1,6 @@
 //! One plan before the judge: its value, its gains and its Qini curve.
 
-use super::judge::{Choice, Judge, shares};
+use super::judge::{Choice, Judge, share_moved, shares};
 use super::menu::{BASELINE, Menu};
 use super::plan::Plan;
 use super::result::{BudgetPoint, Policy};
@@ -13,6 +13,8 @@ use crate::targeting::strata::instability;
 
 /// One for each tenth of the units.
 const POINTS_OF_THE_CURVE: usize = 10;
+/// A budget is spent if no more than this share of the units is left of it.
+const LEFT_OF_A_BUDGET: f64 = 0.01;
 
 pub(super) struct Trial<'a> {
     pub judge: &'a Judge,
@@ -35,15 +37,24 @@ impl Trial<'_> {
         of_rows
     }
 
-    /// `choose` gives every unit an action, from the menu of one stratum.
-    fn choice(&self, choose: impl Fn(usize, &Menu) -> Vec<usize>) -> Choice {
+    /// `choose` gives every unit an action, from the menu of one stratum and within any `budget`.
+    fn choice(&self, budget: Option<Budget>, choose: impl Fn(usize, &Menu) -> Vec<usize>) -> Choice {
         let chosen =
             Vec::from_iter(self.menus.iter().enumerate().map(|(stratum, menu)| choose(stratum, menu)));
         let is_open = |menu: &&Menu| {
             Vec::from_iter(menu.units().map(|unit| self.plan.scores.is_some() || menu.has_a_choice(unit)))
         };
         let are_open = Vec::from_iter(self.menus.iter().map(is_open));
-        let planned = |chosen: &Vec<usize>| shares(chosen, self.menus[0].weights.iter().copied());
+        let rows = &self.judge.rows;
+        let planned = |chosen: &Vec<usize>| {
+            shares(
+                &Vec::from_iter(rows.iter().map(|row| chosen[row.unit])),
+                rows.iter().map(|row| row.weight),
+            )
+        };
+        let planned = Vec::from_iter(chosen.iter().map(planned));
+        let spends = |most: f64| planned.iter().all(|one| (share_moved(one) - most).abs() < LEFT_OF_A_BUDGET);
+        let is_bound = matches!(budget, Some(Budget::Share(most)) if spends(most));
         let shares = |(chosen, is_open): (&Vec<usize>, &Vec<bool>)| {
             let weights = self.menus[0].weights.iter().zip(is_open);
             shares(chosen, weights.map(|(weight, &is_open)| weight * f64::from(is_open)))
@@ -52,7 +63,8 @@ impl Trial<'_> {
             actions: self.of_rows(&chosen),
             is_open: self.of_rows(&are_open),
             shares: chosen.iter().zip(&are_open).map(shares).collect(),
-            planned: chosen.iter().map(planned).collect(),
+            planned,
+            is_bound,
         }
     }
 
@@ -78,7 +90,7 @@ impl Trial<'_> {
     pub(super) fn judge(&self, policy: &mut Policy) {
         let rankings = Vec::from_iter(self.menus.iter().map(|menu| self.plan.ranking(menu)));
         let baseline = self.judge.of_choice(&vec![BASELINE; self.judge.rows.len()]);
-        let chosen = self.choice(|stratum, menu| match self.for_all {
+        let chosen = self.choice(self.plan.targeting.budget, |stratum, menu| match self.for_all {
             Some(arm) => vec![arm; menu.units().len()],
             None => self.plan.choose(menu, &rankings[stratum]).arms,
         });
@@ -95,7 +107,7 @@ impl Trial<'_> {
         let value = judge.value(scores.clone());
         policy.judged_rows = value.average.units;
         let value = policy.warrant.add_value(value, &mut policy.warnings);
-        let single = self.choice(|_, menu| menu.for_all(self.single));
+        let single = self.choice(None, |_, menu| menu.for_all(self.single));
         let single = judge.of_members(&single);
         let of_single = judge.gain([baseline.clone(), single.clone()]).found;
         policy.best_single_over_baseline = self.widened(of_single, None, of_single);
@@ -120,7 +132,7 @@ impl Trial<'_> {
 
     /// The top of the ranking gets its best other action, up to this share of the units.
     fn point(&self, budget: f64, rankings: &[Vec<Ranked>], baseline: &Scores) -> BudgetPoint {
-        let chosen = self.choice(|stratum, menu| {
+        let chosen = self.choice(Some(Budget::Share(budget)), |stratum, menu| {
             let limit = menu.limit(Budget::Share(budget));
             menu.by_rank(&rankings[stratum], Some(limit)).arms
         });

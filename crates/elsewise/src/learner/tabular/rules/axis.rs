@@ -4,10 +4,16 @@ use super::ramp::Ramp;
 
 /// A step is missed by part of a bin, so the bins get finer as the rows get more.
 const ROWS_IN_A_BIN: usize = 24;
+/// The outer knots come from the means of bins, which must not give one row away.
+const FEWEST_IN_A_BIN: usize = 5;
 const BINS: (usize, usize) = (32, 1024);
 /// The outer knots lie this many gaps between bins beyond the outer bins, so that a line goes on into the tails.
 const OVERHANG: f32 = 2.0;
 const INNER_KNOTS: f64 = 9.0;
+/// In standard deviations. The sums of a steeper ramp would cancel, and a step stands for it.
+const CLOSEST_KNOTS: f32 = 1e-3;
+/// Sums in single precision are carried over after so many rows, before they drift.
+const ROWS_AT_ONCE: usize = 4096;
 /// The shapes of each kind share its weight.
 const PRIOR_OF_THE_LINE: f64 = 0.3;
 const PRIOR_OF_HINGES: f64 = 0.2;
@@ -79,7 +85,7 @@ impl Axis {
         let values = bins.iter().map(|&bin| centres[usize::from(bin)]).collect();
         let mut axis = Self { bins, centres, values, shapes: Vec::new() };
         axis.add_steps(&cuts, &shares);
-        axis.add_slopes(&shares);
+        axis.add_slopes(&cuts, &shares);
         let total: f64 = axis.shapes.iter().map(|shape| shape.prior).sum();
         axis.shapes.iter_mut().for_each(|shape| shape.prior /= total);
         axis
@@ -96,8 +102,8 @@ impl Axis {
     }
 
     /// A ramp between every two knots.
-    fn add_slopes(&mut self, shares: &[f64]) {
-        let knots = self.knots(shares);
+    fn add_slopes(&mut self, cuts: &[f32], shares: &[f64]) {
+        let knots = self.knots(cuts, shares);
         let inner = knots.len().saturating_sub(2) as f64;
         for (low, &from) in knots.iter().enumerate() {
             for (high, &to) in knots.iter().enumerate().skip(low + 1) {
@@ -106,7 +112,7 @@ impl Axis {
                     (true, false) | (false, true) => PRIOR_OF_HINGES / (2.0 * inner),
                     (false, false) => PRIOR_OF_SOFT_STEPS / (0.5 * inner * (inner - 1.0)),
                 };
-                let ramp = Ramp { from, steepness: (to - from).recip().min(Ramp::SHEER), offset: 0.0 };
+                let ramp = Ramp { from, steepness: (to - from).recip(), offset: 0.0 };
                 let first_above = |knot: f32| self.centres.partition_point(|&centre| centre <= knot);
                 let heights = || self.centres.iter().map(|&centre| f64::from(ramp.at(centre))).zip(shares);
                 let mean: f64 = heights().map(|(height, share)| share * height).sum();
@@ -119,23 +125,24 @@ impl Axis {
     }
 
     /// Two values have none, since their step is all that can be seen.
-    fn knots(&self, shares: &[f64]) -> Vec<f32> {
+    fn knots(&self, cuts: &[f32], shares: &[f64]) -> Vec<f32> {
         let centres = &self.centres;
         let last = centres.len() - 1;
         if last < 2 {
             return Vec::new();
         }
         let mut knots = vec![centres[0] - OVERHANG * (centres[1] - centres[0])];
-        let mut below = shares[0];
+        let mut below = 0.0;
         let mut level = 0.5 / INNER_KNOTS;
-        for bin in 1..last {
-            below += shares[bin];
+        for (&cut, share) in cuts.iter().zip(shares) {
+            below += share;
             if below >= level {
-                knots.push(centres[bin]);
+                knots.push(cut);
                 level = ((below * INNER_KNOTS + 0.5).floor() + 0.5) / INNER_KNOTS;
             }
         }
         knots.push(centres[last] + OVERHANG * (centres[last] - centres[last - 1]));
+        knots.dedup_by(|next, last| *next - *last < CLOSEST_KNOTS);
         knots
     }
 
@@ -146,10 +153,15 @@ impl Axis {
     }
 
     pub(super) fn histogram(&self, terms: &[Terms]) -> Histogram {
-        let mut of_bins = vec![Terms::default(); self.centres.len()];
-        for (&bin, terms) in self.bins.iter().zip(terms) {
-            let sums = &mut of_bins[usize::from(bin)];
-            *sums = std::array::from_fn(|term| sums[term] + terms[term]);
+        let mut of_bins = vec![[0.0; 4]; self.centres.len()];
+        for (bins, terms) in self.bins.chunks(ROWS_AT_ONCE).zip(terms.chunks(ROWS_AT_ONCE)) {
+            let mut of_block = vec![Terms::default(); of_bins.len()];
+            for (&bin, terms) in bins.iter().zip(terms) {
+                let sums = &mut of_block[usize::from(bin)];
+                *sums = std::array::from_fn(|term| sums[term] + terms[term]);
+            }
+            let carried = of_bins.as_flattened_mut().iter_mut().zip(of_block.as_flattened());
+            carried.for_each(|(sum, &more)| *sum += f64::from(more));
         }
         let mut below = Powers::default();
         let mut all = Vec::with_capacity(of_bins.len() + 1);
@@ -157,7 +169,6 @@ impl Axis {
         for (sums, &centre) in of_bins.iter().zip(&self.centres) {
             let value = f64::from(centre);
             for (powers, &sum) in below.0.iter_mut().zip(sums) {
-                let sum = f64::from(sum);
                 *powers = [powers[0] + sum, powers[1] + sum * value, powers[2] + sum * value * value];
             }
             all.push(below);
@@ -169,6 +180,7 @@ impl Axis {
 /// Between about equal shares of the rows. Each lies half-way between two values, so that a model keeps no row's own.
 fn cuts(values: &[f32]) -> Vec<f32> {
     let bins = (values.len() / ROWS_IN_A_BIN).clamp(BINS.0, BINS.1);
+    let bins = bins.min(values.len() / FEWEST_IN_A_BIN).max(2);
     let mut sorted = values.to_vec();
     sorted.sort_unstable_by(f32::total_cmp);
     let mut cuts = Vec::new();

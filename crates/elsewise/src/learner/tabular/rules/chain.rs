@@ -10,7 +10,7 @@ use super::prior::{MOST_FACTORS, Prior, SIZES};
 use super::ramp::Ramp;
 use crate::learner::tabular::Residual;
 use crate::learner::tabular::target::weighted_mean;
-use crate::numeric::{Stream, dot, sum_over_pairs};
+use crate::numeric::{Key, Stream, dot, sum_over_pairs};
 
 const RULES: usize = 12;
 /// A visit looks along so many inputs, and one more for every so many that there are.
@@ -63,6 +63,8 @@ pub(super) struct Chain<'a> {
     /// The sampling variance of that mean.
     noise: f64,
     pub rules: Vec<Rule>,
+    key: Key,
+    /// Each visit has its own, so that two chains on nearly the same rows fall back into step after they part.
     stream: Stream,
     sweeps: usize,
     /// Of the rule that is being visited.
@@ -76,7 +78,7 @@ fn offset(shape: &Shape, which: usize) -> f64 {
 
 impl<'a> Chain<'a> {
     /// There must be an axis.
-    pub(super) fn new(axes: &'a [Axis], target: &[Residual], stream: Stream) -> Self {
+    pub(super) fn new(axes: &'a [Axis], target: &[Residual], key: Key) -> Self {
         let total = target.iter().map(|one| one.weight).sum::<f64>().max(f64::MIN_POSITIVE);
         let mean = weighted_mean(target);
         Self {
@@ -85,7 +87,8 @@ impl<'a> Chain<'a> {
             residuals: target.iter().map(|one| (one.value - mean) as f32).collect(),
             noise: 1.0,
             rules: vec![Rule::default(); RULES],
-            stream,
+            key,
+            stream: key.stream(),
             sweeps: 0,
             products: vec![1.0; target.len()],
             terms: Vec::new(),
@@ -98,6 +101,7 @@ impl<'a> Chain<'a> {
         let scatter = sum_over_pairs(&self.weights, &self.residuals, |weight, left| (weight * left).powi(2));
         self.noise = scatter.max(LEAST_NOISE);
         for at in 0..RULES {
+            self.stream = self.key.with((self.sweeps * RULES + at) as u64).stream();
             let mut rule = std::mem::take(&mut self.rules[at]);
             let prior = Prior::given(&self.rules, at, self.axes.len());
             self.visit(&mut rule, (self.sweeps + at) % MOST_FACTORS, &prior);
@@ -144,15 +148,17 @@ impl<'a> Chain<'a> {
     }
 
     fn visit(&mut self, rule: &mut Rule, place: usize, prior: &Prior) {
+        let size = self.stream.choose(&prior.sizes);
         if rule.is_present() {
             self.add_to_residuals(rule, rule.slope);
         } else {
-            rule.size = self.stream.choose(&prior.sizes);
+            rule.size = size;
         }
-        let own = rule.places[place].take().map(|factor| factor.input);
         let looks = FEWEST_LOOKS + self.axes.len() / INPUTS_TO_A_LOOK;
-        let fresh = (usize::from(own.is_some())..looks).map(|_| prior.input(&mut self.stream));
-        let inputs = Vec::from_iter(own.into_iter().chain(fresh));
+        let mut inputs = Vec::from_iter((0..looks).map(|_| prior.input(&mut self.stream)));
+        if let Some(own) = rule.places[place].take() {
+            inputs[0] = own.input;
+        }
         self.prepare_terms(rule);
 
         let (factor, evidence) = self.draw_factor(rule, &inputs, prior);

@@ -68,7 +68,7 @@ fn posterior_mean(inputs: &[Vec<f32>], target: &[Residual], job: Job) -> Result<
     let share = 1.0 / (CHAINS * DRAWS) as f64;
     let mut drawn = Vec::new();
     for number in (0..CHAINS as u64).filter(|_| !axes.is_empty()) {
-        let mut chain = Chain::new(&axes, target, job.key().with_text("rules").with(number).stream());
+        let mut chain = Chain::new(&axes, target, job.key().with_text("rules").with(number));
         for sweep in 0..SWEEPS_TO_SETTLE {
             chain.sweep();
             if SWEEPS_BEFORE_A_PRODUCT.contains(&sweep) {

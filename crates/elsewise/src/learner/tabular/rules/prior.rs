@@ -43,6 +43,7 @@ impl Prior {
 
     pub(super) fn input(&self, stream: &mut Stream) -> usize {
         let drawn = stream.uniform() * (self.used.len() as f64 + COUNT_OF_ANY_INPUT);
-        self.used.get(drawn as usize).copied().unwrap_or_else(|| stream.below(self.inputs))
+        let any = stream.below(self.inputs);
+        self.used.get(drawn as usize).copied().unwrap_or(any)
     }
 }
