@@ -55,7 +55,7 @@ impl Budget {
             epochs: 20,
             samples: 16,
             particles: 64,
-            particle_share: 0.75,
+            particle_share: 0.5,
             latent_dim: 64,
             whiten: 64,
             bends: 0,
