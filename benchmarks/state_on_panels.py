@@ -2,10 +2,11 @@
 
     python benchmarks/state_on_panels.py target/release/elsewise FOLDER [PANEL ...]
 
-FOLDER and the panels are those of panels.py. Half of the units are new to a fit on the other half, whose ids are
-withheld so that no coupling can be learned. One record of a new unit is shown, and another is predicted. Every model
-is told the default shares, and `unit` gets them as a contract. Each panel's result goes to results/state-on-panels,
-and one that is there is kept.
+FOLDER and the panels are those of panels.py. Half of the units are new to a fit on the other half, whose
+units are only clusters, so that no coupling can be learned. One record of a new unit is shown, and another
+is predicted. `auto` is told the default shares, and `unit` gets them as a contract, with a variance for
+each coordinate or with one. "shares" is the first of those fits under the shares, which parts the coupling
+from the mean. Each panel's result goes to results/state-on-panels, and one that is there is kept.
 """
 
 import json
@@ -40,34 +41,49 @@ def contract(program: Program, training: pd.DataFrame) -> str:
     medians = program.frame("predict auto training --quantiles 0.5")["q0.5"].to_numpy()
     variance = np.mean((training.y.to_numpy() - medians) ** 2)
     loading = np.sqrt(SHARED * variance)
-    return f"--loading {loading * (1 - RANGE)},{loading * (1 + RANGE)} --obs-noise {np.sqrt(NOISE * variance)}"
+    return (
+        f"--loading {loading * (1 - RANGE)},{loading * (1 + RANGE)} --obs-noise {np.sqrt(NOISE * variance)}"
+    )
 
 
 def half(program: Program, table: pd.DataFrame, side: int) -> pd.DataFrame:
     is_new = table.unit % 2 == side
-    training = table[~is_new].drop(columns="unit").sample(frac=1, random_state=0).head(MOST_TRAINING_ROWS)
+    training = table[~is_new].sample(frac=1, random_state=0).head(MOST_TRAINING_ROWS)
     training = training.assign(pair=-1 - np.arange(len(training)))
     shown, hidden = pairs(table[is_new])
-    fit = "fit training --outcome y --action a --id pair --skip-overlap"
+    fit = "fit training --outcome y --action a --id pair --cluster unit --skip-overlap"
     program.run(f"{fit} --out auto", training=training)
     declared = contract(program, training)
     for variance in ("each", "one"):
         program.run(f"{fit} --model unit --state-variance {variance} {declared} --out {variance}")
 
     outcomes, scores = hidden.y.to_numpy(), {"unit": hidden.unit.to_numpy()}
-    for model, shares in (("auto", f"--shared {SHARED} --noise {NOISE}"), ("each", ""), ("one", "")):
-        call = f"whatif {model} shown --queries queries --repeat {shares} --quantiles {QUANTILES}"
-        quantiles = program.frame(call, shown=shown, queries=hidden[["pair", "a"]]).filter(regex="^q0").to_numpy()
-        scores |= {f"{model} crps": crps(quantiles, outcomes), f"{model} covers": coverage(quantiles, outcomes)}
+    shares = f"--shared {SHARED} --noise {NOISE}"
+    arms = {
+        "auto": f"auto shown {shares}",
+        "shares": f"each shown {shares}",
+        "each": "each shown",
+        "one": "one shown",
+    }
+    for model, words in arms.items():
+        call = f"whatif {words} --queries queries --repeat --quantiles {QUANTILES}"
+        quantiles = (
+            program.frame(call, shown=shown, queries=hidden[["pair", "a"]]).filter(regex="^q0").to_numpy()
+        )
+        scores |= {
+            f"{model} crps": crps(quantiles, outcomes),
+            f"{model} covers": coverage(quantiles, outcomes),
+        }
     return pd.DataFrame(scores)
 
 
 def summary(scores: pd.DataFrame) -> dict[str, float]:
-    """Means over units, and the standard error of each ratio's logarithm to that of a variance for each coordinate."""
+    """Means over units, and the standard error of the logarithm of each CRPS over that of `each`."""
     units = scores.groupby("unit").mean()
     relative = units / units.mean()
     errors = {
-        f"{other} error": float((relative[f"{other} crps"] - relative["each crps"]).sem()) for other in ("auto", "one")
+        f"{other} error": float((relative[f"{other} crps"] - relative["each crps"]).sem())
+        for other in ("auto", "shares", "one")
     }
     return {"units": len(units), **units.mean().to_dict(), **errors}
 

@@ -324,13 +324,13 @@ def rooms_dose(seed: int) -> Tables:
             "day": rng.integers(1, 366, n),
             "weekend": rng.binomial(1, 2 / 7, n),
             "rivals": rng.poisson(6, n),
-            "event": rng.binomial(1, 0.1, n),
+            "festival": rng.binomial(1, 0.1, n),
             "photos": rng.integers(5, 60, n),
         }
     )
-    demand = 0.2 * z(x.rating) - 0.3 * np.log1p(x.km_to_centre) + 0.4 * x.event
+    demand = 0.2 * z(x.rating) - 0.3 * np.log1p(x.km_to_centre) + 0.4 * x.festival
     demand += 0.15 * x.stars - 0.25 * np.cos(2 * np.pi * x.day / 365)
-    elasticity = 0.7 + 0.08 * x.rivals + 0.5 * x.weekend - 0.4 * x.event
+    elasticity = 0.7 + 0.08 * x.rivals + 0.5 * x.weekend - 0.4 * x.festival
     a, a0, a1 = (rng.lognormal(4.6 + 0.45 * demand, 0.22).round() for _ in range(3))
 
     def bookings(price: np.ndarray) -> Column:

@@ -2,7 +2,8 @@
 
     python benchmarks/effects/run.py target/release/elsewise [--set tuning|held-back|all] [CASE ...]
 
-Errors and CPU seconds are means over the seeds. Needs pandas, scikit-learn and causaldata.
+Errors and CPU seconds are means over the seeds. A whole set's figures go to results/effects.
+Needs pandas, scikit-learn and causaldata.
 """
 
 import argparse
@@ -18,6 +19,7 @@ import pandas as pd
 from cases import SEEDS, SETS, Case, Tables, rmse
 
 FIGURES = Path(__file__).with_name("peers.json")
+RESULTS = Path(__file__).parents[2] / "results" / "effects"
 
 
 def call(program: Path, words: str, folder: Path) -> float:
@@ -51,17 +53,22 @@ def report(program: Path, title: str, cases: list[Case]) -> None:
     if missing := [case.__name__ for case in cases if case.__name__ not in figures]:
         sys.exit(f"{FIGURES.name} has no figures for {', '.join(missing)}; run peers.py")
     print(f"{title:18} {'RMSE':>8} {'peer':>8} {'ratio':>6} {'fit, s':>7}  best peer")
-    ratios = []
+    ratios = {}
     for case in cases:
         peers = {peer: fmean(errors) for peer, errors in figures[case.__name__].items()}
         best = min(peers, key=peers.__getitem__)
         error, seconds = map(fmean, zip(*(measure(program, case(seed)) for seed in SEEDS), strict=True))
-        ratios.append(error / peers[best])
+        ratio = ratios[case.__name__] = error / peers[best]
         print(
-            f"{case.__name__:18} {error:8.4f} {peers[best]:8.4f} {ratios[-1]:6.2f} {seconds:7.1f}  {best}",
+            f"{case.__name__:18} {error:8.4f} {peers[best]:8.4f} {ratio:6.2f} {seconds:7.1f}  {best}",
             flush=True,
         )
-    print(f"{title}: geometric mean {geometric_mean(ratios):.2f}, worst {max(ratios):.2f}\n")
+    print(
+        f"{title}: geometric mean {geometric_mean(ratios.values()):.2f}, worst {max(ratios.values()):.2f}\n"
+    )
+    if cases == SETS[title]:
+        RESULTS.mkdir(exist_ok=True)
+        (RESULTS / f"{title}.json").write_text(json.dumps(ratios, indent=2) + "\n")
 
 
 def main() -> None:

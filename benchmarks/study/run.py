@@ -1,21 +1,24 @@
 """A study in elsewise, grf, DoubleML and EconML: a fit, the average, conditional effects and a policy.
 
-    python benchmarks/study/run.py target/release/elsewise [--rows 5000] [--tables 20] [--keep FILE]
+    python benchmarks/study/run.py target/release/elsewise [--rows 5000] [--tables 20] [TOOL ...]
 
-Each tool gets every core, and its time leaves out imports. Needs pandas, lightgbm, doubleml and econml, and
-`Rscript` with grf on the path.
+Times are CPU seconds without imports. Set OMP_NUM_THREADS=1, or idle threads will add to them. Each table's
+figures are kept in results/whole-study, so a run can be resumed: delete a tool's file to measure it anew.
+Needs pandas, lightgbm, doubleml and econml, and `Rscript` with grf on the path.
 """
 
 import argparse
 import json
 import os
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from tools import COST, Findings, doubleml, econml, elsewise, grf
 
+RESULTS = Path(__file__).resolve().parents[2] / "results" / "whole-study"
 COLUMNS = 18
 NEW_UNITS = 10_000
 # The mean of `effects` below.
@@ -38,7 +41,8 @@ def judged(found: Findings, effects: np.ndarray, new_effects: np.ndarray) -> dic
     gains = effects - COST
     return {
         "seconds": found.seconds,
-        "average": (found.average - AVERAGE_EFFECT) ** 2,
+        "seconds of the average": found.seconds_of_the_average,
+        "average": found.average - AVERAGE_EFFECT,
         "covers": float(found.interval[0] <= AVERAGE_EFFECT <= found.interval[1]),
         "conditional": float(np.sqrt(np.mean((found.effects - effects) ** 2))),
         "on new units": float(np.sqrt(np.mean((found.new_effects - new_effects) ** 2))),
@@ -46,35 +50,33 @@ def judged(found: Findings, effects: np.ndarray, new_effects: np.ndarray) -> dic
     }
 
 
+def measure(tool: Callable[[], Findings], rows: int, seed: int) -> dict[str, float]:
+    table, effects = simulate(rows, seed)
+    new, new_effects = simulate(NEW_UNITS, seed + 1000)
+    table.to_csv("table.csv", index=False)
+    new.to_csv("new.csv", index=False)
+    return judged(tool(), effects, new_effects)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("program", type=Path)
     parser.add_argument("--rows", type=int, default=5000)
     parser.add_argument("--tables", type=int, default=20)
-    parser.add_argument(
-        "--keep", type=Path, help="keeps each table's figures there, so that a run can be resumed"
-    )
-    asked = parser.parse_args()
-    program, keep = asked.program.resolve(), asked.keep and asked.keep.resolve()
+    parser.add_argument("tools", nargs="*", default=[], metavar="TOOL")
+    asked = parser.parse_intermixed_args()
+    program = asked.program.resolve()
     tools = {"elsewise": lambda: elsewise(program), "grf": grf, "DoubleML": doubleml, "EconML": econml}
-    done = json.loads(keep.read_text()) if keep and keep.exists() else []
+    RESULTS.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        for seed in range(len(done), asked.tables):
-            (table, effects), (new, new_effects) = (
-                simulate(asked.rows, seed),
-                simulate(NEW_UNITS, seed + 1000),
-            )
-            table.to_csv("table.csv", index=False)
-            new.to_csv("new.csv", index=False)
-            done.append(
-                [{"tool": name, **judged(tool(), effects, new_effects)} for name, tool in tools.items()]
-            )
-            if keep:
-                keep.write_text(json.dumps(done))
-    means = pd.DataFrame(one for table in done for one in table).groupby("tool", sort=False).mean()
-    print(f"Means over {len(done)} tables of {asked.rows:,} rows. The errors are root mean squared ones.")
-    print(means.assign(average=np.sqrt(means.average)).round(4).to_string())
+        for name in asked.tools or tools:
+            kept = RESULTS / f"{asked.rows}.{name}.json"
+            done = json.loads(kept.read_text()) if kept.exists() else []
+            for seed in range(len(done), asked.tables):
+                done.append(measure(tools[name], asked.rows, seed))
+                kept.write_text(json.dumps(done, indent=1) + "\n")
+            print(name, pd.DataFrame(done).abs().mean().round(4).to_dict())
 
 
 if __name__ == "__main__":

@@ -49,6 +49,7 @@ store_study() {
 }
 
 store_study stages --outcome sales
+store_study stages-rules --outcome sales
 store_study stages-binary --outcome sold_out
 store_study stages-within --outcome stock --within season
 store_study censored --outcome stock --observed sold_out
@@ -61,11 +62,18 @@ store_study censored --outcome stock --observed sold_out
 }
 
 # A state bends only where there are several numeric actions.
-[ -e bent.model ] || {
+store_bent() {
+    kind=$1
+    shift
+    [ -e "$kind.model" ] && return
     "$program" fit ../study.csv --outcome sales --action price,size --evidence stock,town --id shop --model unit --bends 2 \
-        --loading 1,2 --obs-noise 1 --width 4 --latent-dim 3 --members 2 --epochs 30 --skip-overlap --quiet --out bent.model
-    "$program" whatif bent.model ../units.csv --set price=10,30 --quiet --out bent.csv
+        --loading 1,2 --obs-noise 1 --width 4 --latent-dim 3 --members 2 --epochs 30 --skip-overlap --quiet --out "$kind.model" "$@"
+    "$program" whatif "$kind.model" ../units.csv --set price=10,30 --quiet --out "$kind.csv"
 }
+
+store_bent bent --state-variance one
+store_bent bent-each-variance
+store_bent bent-neural --decoder neural --particles 16
 
 # A model keeps its design, and what was found of it. These are asked for an average, and their answer is JSON.
 store_trial() {
