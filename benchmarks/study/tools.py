@@ -42,6 +42,7 @@ def boosting(rows: int) -> dict[str, Any]:
         "num_leaves": 8,
         "learning_rate": 0.05,
         "n_estimators": 300 if rows < 20_000 else 600,
+        "n_jobs": 1,
         "verbose": -1,
     }
 
@@ -87,7 +88,7 @@ def doubleml() -> Findings:
     model = DoubleMLIRM(DoubleMLData(table, "y", "a"), *learners).fit()
     of_the_average = cpu_seconds() - start
     x, scores = table.drop(columns=["y", "a"]), model.psi_elements["psi_b"].ravel()
-    final = LGBMRegressor(num_leaves=4, learning_rate=0.05, min_child_samples=200, verbose=-1)
+    final = LGBMRegressor(num_leaves=4, learning_rate=0.05, min_child_samples=200, n_jobs=1, verbose=-1)
     effects = final.fit(x, scores).predict(x)
     interval, seconds = tuple(model.confint().iloc[0]), cpu_seconds() - start
     new = final.predict(new_evidence())

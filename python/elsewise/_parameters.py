@@ -73,7 +73,7 @@ DOCUMENTATION = """
     decoder : str
         For "unit": "exact" or "neural".
     state_variance : str
-        For "unit": "each" gives every coordinate of its state a variance of its own, and "one" gives all the same.
+        For "unit": "each" gives every coordinate of its state its own variance, and "one" a common one.
     inputs : str
         What the networks see of each column: "plain" or "rich".
     latent_dim, components, event_components, width : int

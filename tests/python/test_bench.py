@@ -104,5 +104,6 @@ def test_a_family_on_one_fit_is_run_and_gated_as_on_the_command_line(tmp_path):
     gates = bench.preflight(1, size="small", family="few-terms")
     theirs = command("bench", "preflight", "--seed=1", "--size=small", "--family=few-terms", "--json").stdout
     assert [gates] == json.loads(theirs)["worlds"]
-    assert gates["winnability"]["passed"]
+    assert gates["passed"]
+    assert not gates["winnability"]["passed"]
     assert "winnability" not in bench.preflight(1, size="tiny")
