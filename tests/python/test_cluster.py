@@ -49,9 +49,9 @@ def test_the_benchmark(client, tmp_path):
     with joblib.parallel_config(backend="dask", n_jobs=-1):
         report, cells = finished(tmp_path / "cluster")
     assert (tasks_done(client) > before).all()
-    # Each world has six tasks: the oracle, the entrant, and four fits, of which six learners share one.
-    assert (tasks_done(client) - before).sum() >= 2 * 6
-    assert len(cells) == 2 * 11
+    # Each world has seven tasks: the oracle, the entrant, and five fits, of which six learners share one.
+    assert (tasks_done(client) - before).sum() >= 2 * 7
+    assert len(cells) == 2 * 12
     assert report.problems == []
     assert (report, cells) == finished(tmp_path / "local")
 

@@ -51,7 +51,7 @@ fn shards_threads_and_interruptions_change_no_byte_of_a_result() {
     bench(&root, "run @/resumed --quiet").unwrap();
 
     let plain = results(&root.path().join("plain"));
-    assert_eq!(plain.len(), 10);
+    assert_eq!(plain.len(), 11);
     for other in ["shards", "resumed"] {
         assert!(results(&root.path().join(other)) == plain, "{other}");
         assert_eq!(bench(&root, &format!("report @/{other} --html @/page.html")).unwrap().0, report);

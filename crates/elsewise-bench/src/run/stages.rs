@@ -35,7 +35,7 @@ impl Run {
         let plan = &plan.clone().completed();
         plan.check(DEVELOPMENT_SEEDS.len())?;
         let contenders = Learner::CANDIDATES.into_iter().chain(Learner::TRAINED_APART);
-        let mut widths = widths_within_budget(contenders, plan)?;
+        let mut widths = widths_within_budget(contenders.chain([Learner::UnitOneVariance]), plan)?;
         let shared_width = widths[&Learner::Unit];
         widths.extend(Learner::ON_ONE_FIT.map(|rival| (rival, shared_width)));
         let protocol = Protocol {
