@@ -9,7 +9,8 @@ import matplotlib.pyplot as plt
 HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parents[1] / "results"))
 
-from publish import Json, families, held_out, reports  # noqa: E402
+from tables.stored import Json, bench  # noqa: E402
+from tables.studies import held_out  # noqa: E402
 
 BLUE, GREY, RED, BAND = "#1f5fbf", "#8a8f98", "#c2410c", "#e3f1e6"
 
@@ -18,22 +19,44 @@ def panels(count: int, height: float, **options: Any) -> Any:
     return plt.subplots(1, count, figsize=(9, height), layout="constrained", **options)[1]
 
 
-def benchmark(runs: dict[str, Json]) -> None:
-    for axes, (family, report) in zip(panels(2, 2.6, sharey=True), runs.items(), strict=True):
-        in_crps = [
-            one for one in report["comparisons"] if one["endpoint"] == {"score": "crps", "region": "inside"}
-        ]
-        axes.axvspan(-in_crps[0]["least"], in_crps[0]["least"], color=BAND)
+def benchmark(report: Json) -> None:
+    endpoints = {"CRPS, inside": ("crps", "inside"), "Variogram score": ("variogram", "all")}
+    for axes, (title, (score, region)) in zip(panels(2, 2.8, sharey=True), endpoints.items(), strict=True):
+        here = [one for one in report["comparisons"] if one["endpoint"] == {"score": score, "region": region}]
+        axes.axvspan(-here[0]["least"], here[0]["least"], color=BAND)
         axes.axvline(0, color=GREY, linewidth=0.6)
-        for one in in_crps:
+        for one in sorted(here, key=lambda one: one["rival"]):
             axes.errorbar(
                 one["mean"], one["rival"], xerr=one["mean"] - one["lower_bound"], fmt="o", color=BLUE
             )
-        axes.set_title(family.strip("`"))
+        axes.set_title(title)
     axes.invert_yaxis()
-    axes.figure.supxlabel(
-        "The lead of unit in CRPS, inside the support. Green is too small to matter", size="medium"
-    )
+    axes.figure.supxlabel("The candidate's lead, Δ. Green is too small to matter", size="medium")
+
+
+def ceiling(findings: Json) -> None:
+    noises = sorted({one["view_noise"] for one in findings["families"]})
+    leads = [
+        ("over_kernels", "over kernels on the actions", GREY),
+        ("over_stateless", "over all rivals with no state", BLUE),
+        ("over_all", "over all rivals", RED),
+    ]
+    for axes, noise in zip(panels(len(noises), 3.0, sharey=True), noises, strict=True):
+        families = [one for one in findings["families"] if one["view_noise"] == noise]
+        ranks = [one["rank"] for one in families]
+        axes.fill_between(
+            ranks, [2 * one["threshold"] for one in families], color=BAND, label="too little to win"
+        )
+        for key, label, colour in leads:
+            axes.plot(
+                ranks, [one[key]["mean"] for one in families], "o-", color=colour, markersize=3, label=label
+            )
+        axes.set(xscale="log", ylim=(-0.005, 0.16), title=f"Noise of {noise:g} on the evidence")
+        axes.set_xticks([1, 2, 4, 8, 16, 24], ["1", "2", "4", "8", "16", "24"])
+        axes.minorticks_off()
+    axes.figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False)
+    axes.figure.supxlabel("The world's rank. The gate on rank asks for 24", size="medium")
+    axes.figure.supylabel("The oracle's Δ in CRPS", size="medium")
 
 
 def study(findings: Json) -> None:
@@ -52,8 +75,11 @@ def main() -> None:
     plt.rcParams.update(
         {"font.size": 9, "axes.titlesize": 9, "axes.spines.top": False, "axes.spines.right": False}
     )
-    found = reports()
-    for chart, report in [(benchmark, families(found)), (study, found["study"])]:
+    for chart, report in [
+        (benchmark, bench("report", "unit-state/sealed")),
+        (ceiling, bench("ceiling", "ceiling")),
+        (study, bench("study", "study")),
+    ]:
         chart(report)
         plt.savefig(HERE / f"{chart.__name__}.png", dpi=150)
 
