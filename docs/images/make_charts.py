@@ -7,7 +7,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 
 HERE = Path(__file__).resolve().parent
-sys.path.append(str(HERE.parents[1] / "results"))
+sys.path.insert(0, str(HERE.parents[1] / "results"))
 
 from tables.stored import Json, bench  # noqa: E402
 from tables.studies import held_out  # noqa: E402
