@@ -12,9 +12,10 @@ import subprocess
 import sys
 from importlib.metadata import version
 
-from cases import HELD_BACK, SEEDS, TUNING, rmse
+from cases import SETS
 from learners import PEERS, Problem
 from run import FIGURES
+from tables import rmse
 
 PACKAGES = ["causaldata", "econml", "lightgbm", "numpy", "pandas", "scikit-learn", "stochtree"]
 
@@ -26,7 +27,7 @@ def versions() -> dict[str, str]:
 
 
 def main() -> None:
-    cases = {case.__name__: case for case in TUNING + HELD_BACK}
+    cases = {case.__name__: (case, seeds) for of_set, seeds in SETS.values() for case in of_set}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("cases", nargs="*", metavar="CASE")
     names = parser.parse_args().cases or list(cases)
@@ -38,8 +39,9 @@ def main() -> None:
         sys.exit(f"{FIGURES.name} was made with other versions. Install those, or delete it to start again.")
     for name in names:
         errors = figures["rmse"].setdefault(name, {})
-        draws = [cases[name](seed) for seed in SEEDS]
-        problems = [(Problem(train, test), truth) for train, test, truth in draws]
+        case, seeds = cases[name]
+        draws = [case(seed) for seed in seeds]
+        problems = [(Problem(train, test), truth) for train, test, truth, _ in draws]
         for peer, learn in PEERS.items():
             if peer not in errors:
                 errors[peer] = [round(rmse(learn(problem), truth), 5) for problem, truth in problems]

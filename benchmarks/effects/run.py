@@ -1,14 +1,14 @@
 """The error of elsewise's conditional effects, beside the best peer of each case in peers.json.
 
-    python benchmarks/effects/run.py target/release/elsewise [--set tuning|held-back|all] [CASE ...]
+    python benchmarks/effects/run.py target/release/elsewise [--set SET] [CASE ...]
 
-Errors and CPU seconds are means over the seeds. A whole set's figures go to results/effects.
+Each table's figures go to results/effects, once a whole set is run. The intervals are those of
+`heterogeneity` for the training rows, in the cases with two treatments.
 Needs pandas, scikit-learn and causaldata.
 """
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -16,59 +16,73 @@ from pathlib import Path
 from statistics import fmean, geometric_mean
 
 import pandas as pd
-from cases import SEEDS, SETS, Case, Tables, rmse
+from cases import SETS
+from tables import Case, Tables, rmse
 
 FIGURES = Path(__file__).with_name("peers.json")
 RESULTS = Path(__file__).parents[2] / "results" / "effects"
 
+Figures = dict[str, float]
 
-def call(program: Path, words: str, folder: Path) -> float:
-    """Runs the program on one thread, and returns its CPU seconds."""
-    start = os.times()
+
+def call(program: Path, words: str, folder: Path) -> None:
     command = [str(program), *words.split(), "--threads", "1"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     if done.returncode:
         sys.exit(f"{words}: {done.stderr}")
-    end = os.times()
-    return end.children_user + end.children_system - start.children_user - start.children_system
 
 
-def measure(program: Path, tables: Tables) -> tuple[float, float]:
-    """The error of the effects, and the CPU seconds of the fit."""
-    train, test, truth = tables
+def intervals(program: Path, tables: Tables, folder: Path) -> Figures:
+    """Of the training rows, or nothing if the intervals are withheld."""
+    call(program, "heterogeneity model train.csv --from a=0 --to a=1 --out effects.csv", folder)
+    units, truth = pd.read_csv(folder / "effects.csv"), tables.training_truth
+    if units.ci_low.isna().any():
+        return {}
+    return {
+        "covers": float(((units.ci_low <= truth) & (truth <= units.ci_high)).mean()),
+        "width": float((units.ci_high - units.ci_low).mean()),
+        "training error": rmse(units.cate.to_numpy(), truth),
+    }
+
+
+def measure(program: Path, tables: Tables) -> Figures:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        train.to_csv(folder / "train.csv", index=False)
-        seconds = call(program, "fit train.csv --outcome y --action a --out model", folder)
+        tables.train.to_csv(folder / "train.csv", index=False)
+        call(program, "fit train.csv --outcome y --action a --out model", folder)
         means = {}
         for action in "a0", "a1":
-            test.drop(columns=["a0", "a1"]).assign(a=test[action]).to_csv(folder / "asked.csv", index=False)
+            asked = tables.test.drop(columns=["a0", "a1"]).assign(a=tables.test[action])
+            asked.to_csv(folder / "asked.csv", index=False)
             call(program, "predict model asked.csv --out means.csv", folder)
             means[action] = pd.read_csv(folder / "means.csv")["mean"].to_numpy()
-    return rmse(means["a1"] - means["a0"], truth), seconds
+        figures = {"error": rmse(means["a1"] - means["a0"], tables.truth)}
+        has_two_treatments = set(tables.train.a) == {0, 1}
+        return figures | (intervals(program, tables, folder) if has_two_treatments else {})
 
 
 def report(program: Path, title: str, cases: list[Case]) -> None:
     figures = json.loads(FIGURES.read_text())["rmse"]
     if missing := [case.__name__ for case in cases if case.__name__ not in figures]:
         sys.exit(f"{FIGURES.name} has no figures for {', '.join(missing)}; run peers.py")
-    print(f"{title:18} {'RMSE':>8} {'peer':>8} {'ratio':>6} {'fit, s':>7}  best peer")
-    ratios = {}
+    print(f"{title:18} {'ratio':>6} {'covers':>7}  best peer")
+    found, ratios = {}, []
     for case in cases:
-        peers = {peer: fmean(errors) for peer, errors in figures[case.__name__].items()}
-        best = min(peers, key=peers.__getitem__)
-        error, seconds = map(fmean, zip(*(measure(program, case(seed)) for seed in SEEDS), strict=True))
-        ratio = ratios[case.__name__] = error / peers[best]
+        best, theirs = min(figures[case.__name__].items(), key=lambda peer: fmean(peer[1]))
+        ours = [measure(program, case(seed)) for seed in SETS[title].seeds]
+        found[case.__name__] = [
+            own | {"peer's error": error} for own, error in zip(ours, theirs, strict=True)
+        ]
+        means = pd.DataFrame(ours).mean()
+        ratios.append(means["error"] / fmean(theirs))
         print(
-            f"{case.__name__:18} {error:8.4f} {peers[best]:8.4f} {ratio:6.2f} {seconds:7.1f}  {best}",
+            f"{case.__name__:18} {ratios[-1]:6.2f} {means.get('covers', float('nan')):7.2f}  {best}",
             flush=True,
         )
-    print(
-        f"{title}: geometric mean {geometric_mean(ratios.values()):.2f}, worst {max(ratios.values()):.2f}\n"
-    )
-    if cases == SETS[title]:
+    print(f"{title}: geometric mean {geometric_mean(ratios):.2f}, worst {max(ratios):.2f}\n")
+    if cases == SETS[title].cases:
         RESULTS.mkdir(exist_ok=True)
-        (RESULTS / f"{title}.json").write_text(json.dumps(ratios, indent=2) + "\n")
+        (RESULTS / f"{title}.json").write_text(json.dumps(found, indent=1) + "\n")
 
 
 def main() -> None:
@@ -79,7 +93,7 @@ def main() -> None:
     options = parser.parse_intermixed_args()
     if not options.program.is_file():
         parser.error(f"{options.program} is not a file")
-    sets = {title: cases for title, cases in SETS.items() if options.set in (title, "all")}
+    sets = {title: cases for title, (cases, _) in SETS.items() if options.set in (title, "all")}
     known = [case.__name__ for cases in sets.values() for case in cases]
     if unknown := [name for name in options.cases if name not in known]:
         parser.error(f"no case {', '.join(unknown)}; choose from {', '.join(known)}")
