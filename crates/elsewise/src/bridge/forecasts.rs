@@ -106,6 +106,7 @@ impl Population for Units {
             outcome: model,
             assignment: &model.assignment,
             censoring: model.censoring.as_deref(),
+            shifts: model.shifts.as_deref(),
         };
         nuisances.rows(question, needs, &self.subjects()?, &self.runtime, notes)
     }

@@ -3,7 +3,7 @@
 //! One record is taken exactly, also where it is an interval. Several give a normal law, which is exact for points.
 
 use crate::distribution::{Projected, ScoreLaw, TruncatedNormal, gaussian};
-use crate::model::{ActionPosition, Kernel, Place};
+use crate::model::{ActionPosition, Kernel};
 use crate::numeric::summary::softmax;
 
 /// Kernels that the records make less likely than this are dropped.
@@ -93,11 +93,8 @@ impl Asking {
         match &self.records[..] {
             [] => {}
             [only] => {
-                let carried = |(place, own): (&Place, &Option<_>)| {
-                    own.map_or_else(|| kernel.correlation(place, &taken[0]), |_| 1.0)
-                };
-                (belief.range, belief.carried) =
-                    (Some(*only), asked.iter().zip(&self.censored).map(carried).collect());
+                belief.range = Some(*only);
+                belief.carried = (0..asked.len()).map(|question| self.carried(&kernel, question)).collect();
             }
             records => {
                 let given = kernel.given(&taken, records, true);
@@ -110,6 +107,19 @@ impl Asking {
             }
         }
         belief
+    }
+
+    /// Of a lone record's score.
+    fn carried(&self, kernel: &Kernel, question: usize) -> f64 {
+        let [asked, taken] = [&self.positions[question], &self.taken[0]].map(|one| kernel.place(one));
+        self.censored[question].map_or_else(|| kernel.correlation(&asked, &taken), |_| 1.0)
+    }
+
+    /// What a belief under some shares would say of a question, if there is one record. An answer asks that of a
+    /// dozen couplings.
+    pub(super) fn law_given_one(&self, shares: &Kernel, question: usize) -> Option<ScoreLaw> {
+        let [only] = self.records[..] else { return None };
+        Some(ScoreLaw::given(Some(only), self.carried(shares, question), self.variances[question]))
     }
 
     fn beyond(&self, kernel: &Kernel, own: usize) -> Beyond {
@@ -154,6 +164,10 @@ impl Belief {
                 (ScoreLaw::normal(projected.mean, self.covariance(asking, question, question)), 0.0)
             }
         }
+    }
+
+    pub(super) fn has_censored_questions(&self) -> bool {
+        self.beyond.iter().any(Option::is_some)
     }
 
     /// A drawn score as it is, or if it must lie beyond a censored record, the one of the same rank there.

@@ -1,14 +1,13 @@
 //! A Gaussian copula, or a mixture of them, on the normal scores of a unit's outcomes.
 
-use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use super::belief::{Asking, Belief};
-use super::lattice;
+use super::lattice::{self, Point};
 use super::posterior::{Dependence, Posterior};
 use super::units::Units;
-use crate::distribution::{Distribution, Inverse, ScoreLaw, ScoreMixture, Steps, TruncatedNormal, gaussian};
+use crate::distribution::{Inverse, ScoreLaw, ScoreMixture, Steps, TruncatedNormal, gaussian};
 use crate::model::{ActionPosition, Kernel, Shares};
 use crate::numeric::{Factor, Stream, Tolerance, integrate};
 
@@ -42,9 +41,10 @@ pub(super) struct Shared {
     inverses: RefCell<Option<[Inverses; 2]>>,
 }
 
-fn kernels(units: &Units, dependence: Dependence) -> Cow<'_, [(f64, Kernel)]> {
+/// The one kernel of a coupling that is not the one in force.
+fn kernel(units: &Units, dependence: Dependence) -> Option<Kernel> {
     let (shared, noise) = match dependence {
-        Dependence::InForce => return Cow::Borrowed(&units.kernels),
+        Dependence::InForce => return None,
         Dependence::Carried(share) => (share, 1.0 - share),
         Dependence::Fading => (0.0, 0.0),
         Dependence::SameRank => (1.0, 0.0),
@@ -52,7 +52,7 @@ fn kernels(units: &Units, dependence: Dependence) -> Cow<'_, [(f64, Kernel)]> {
     let shares = Shares { shared, noise, ..units.coupling.shares() };
     let error =
         if dependence == Dependence::SameRank { 0.0 } else { units.model.description.own_error.share };
-    Cow::Owned(vec![(1.0, Kernel::Shares(shares, error))])
+    Some(Kernel::Shares(shares, error))
 }
 
 impl Posterior<'_> {
@@ -69,13 +69,21 @@ impl Posterior<'_> {
         }
     }
 
+    /// The law of a question's normal score.
+    pub(super) fn score_under(&self, question: usize, dependence: Dependence) -> ScoreMixture {
+        let asking = self.shared.asking.get_or_init(|| self.asking());
+        let given_one = kernel(self.units, dependence).and_then(|one| asking.law_given_one(&one, question));
+        given_one.map_or_else(|| self.copula(dependence).score(question), ScoreMixture::from)
+    }
+
     pub(super) fn copula(&self, dependence: Dependence) -> Copula<'_> {
         let (asking, mut known) =
             (self.shared.asking.get_or_init(|| self.asking()), self.shared.beliefs.borrow_mut());
         let beliefs = known.iter().find(|(of, _)| *of == dependence).map(|(_, beliefs)| beliefs.clone());
         let beliefs = beliefs.unwrap_or_else(|| {
-            let beliefs: Rc<[Belief]> =
-                asking.beliefs(&kernels(self.units, dependence), self.units.coupling.noise_free).into();
+            let other = kernel(self.units, dependence).map(|kernel| [(1.0, kernel)]);
+            let kernels = other.as_ref().map_or(&self.units.kernels[..], |one| one);
+            let beliefs: Rc<[Belief]> = asking.beliefs(kernels, self.units.coupling.noise_free).into();
             known.push((dependence, beliefs.clone()));
             beliefs
         });
@@ -93,16 +101,10 @@ impl Copula<'_> {
         self.beliefs.iter().position(is_reached).unwrap_or(self.beliefs.len() - 1)
     }
 
-    /// The law of a question's normal score.
-    pub(super) fn score(&self, question: usize) -> ScoreMixture {
+    fn score(&self, question: usize) -> ScoreMixture {
         ScoreMixture::of(
             self.beliefs.iter().map(|belief| (belief.weight, belief.law(self.asking, question))).collect(),
         )
-    }
-
-    pub(super) fn distribution(&self, question: usize) -> Distribution {
-        let Posterior { priors, units, .. } = self.posterior;
-        Distribution::new(priors[question].mixture.clone(), self.score(question), units.model.outcome_scale())
     }
 
     pub(super) fn draws(&self, questions: &[usize], count: usize, stream: &mut Stream) -> Vec<Vec<f64>> {
@@ -184,25 +186,11 @@ impl Copula<'_> {
 
     /// The joint law of the first two questions on a lattice.
     pub(super) fn even_pairs(&self) -> Vec<Vec<f64>> {
-        let is_fine = self.dependence == Dependence::InForce || self.posterior.units.coupling.any_coupling;
+        let is_allowed_for =
+            self.posterior.units.coupling.any_coupling && Dependence::OF_A_PAIR.contains(&self.dependence);
+        let is_fine = self.dependence == Dependence::InForce || is_allowed_for;
         let points = if is_fine { &lattice::FINE } else { &lattice::COARSE };
-        let mut scores = vec![vec![0.0; points.len()]; 2];
-        for (at, belief) in self.beliefs.iter().enumerate() {
-            let Pair { means, carried, fresh, correlation } = self.pair(belief, [0, 1]);
-            let (together, apart) = ((0.5 + 0.5 * correlation).sqrt(), (0.5 - 0.5 * correlation).sqrt());
-            let own = belief.range.filter(|_| carried != [0.0; 2]).map(TruncatedNormal::quantiles);
-            for (place, point) in points.iter().enumerate() {
-                if self.beliefs.len() > 1 && self.belief_at(point.belief) != at {
-                    continue;
-                }
-                let (level, gap) = (together * point.together, apart * point.apart);
-                let own = own.as_ref().map_or(0.0, |quantile| quantile(point.record));
-                for (question, error) in [level - gap, level + gap].into_iter().enumerate() {
-                    let score = means[question] + carried[question] * own + fresh[question] * error;
-                    scores[question][place] = belief.kept_beyond(self.asking, question, score);
-                }
-            }
-        }
+        let mut scores = self.scores_at(points);
         let (scale, priors) = (self.posterior.units.model.outcome_scale(), self.posterior.priors);
         let largest_miss = if scale.whole_numbers { lattice::MISS_BEFORE_ROUNDING } else { lattice::MISS };
         let mut inverses = self.posterior.shared.inverses.borrow_mut();
@@ -214,6 +202,41 @@ impl Copula<'_> {
             let scores = &mut scores[question];
             if !steps.as_mut().is_some_and(|steps| steps.apply(&priors[question].mixture, &scale, scores)) {
                 self.record(question, inverse, scores);
+            }
+        }
+        scores
+    }
+
+    /// The normal scores of the first two questions.
+    fn scores_at(&self, points: &[Point]) -> Vec<Vec<f64>> {
+        let mut scores = vec![vec![0.0; points.len()]; 2];
+        for (at, belief) in self.beliefs.iter().enumerate() {
+            let Pair { means, carried, fresh, correlation } = self.pair(belief, [0, 1]);
+            let (together, apart) = ((0.5 + 0.5 * correlation).sqrt(), (0.5 - 0.5 * correlation).sqrt());
+            let score = |question: usize, point: &Point, own: f64| {
+                let error = together * point.together + [-apart, apart][question] * point.apart;
+                means[question] + carried[question] * own + fresh[question] * error
+            };
+            let range = belief.range.filter(|_| carried != [0.0; 2]);
+            // The usual case, in a loop that vectorises.
+            if self.beliefs.len() == 1
+                && range.is_none_or(|range| range.is_point())
+                && !belief.has_censored_questions()
+            {
+                let own = range.map_or(0.0, |range| range.quantile(0.5));
+                for (question, scores) in scores.iter_mut().enumerate() {
+                    scores.iter_mut().zip(points).for_each(|(at, point)| *at = score(question, point, own));
+                }
+                break;
+            }
+            let own = range.map(TruncatedNormal::quantiles);
+            for (place, point) in
+                points.iter().enumerate().filter(|(_, one)| self.belief_at(one.belief) == at)
+            {
+                let own = own.as_ref().map_or(0.0, |quantile| quantile(point.record));
+                for (question, scores) in scores.iter_mut().enumerate() {
+                    scores[place] = belief.kept_beyond(self.asking, question, score(question, point, own));
+                }
             }
         }
         scores

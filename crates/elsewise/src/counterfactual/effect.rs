@@ -1,6 +1,7 @@
 //! Each unit's own effect: the law of the difference between two of its outcomes.
 
 use std::cell::RefCell;
+use std::cmp::Ordering;
 
 use super::answers::{number_columns, span};
 use super::posterior::{Dependence, Posterior, Reads};
@@ -30,14 +31,17 @@ enum Difference {
 }
 
 impl Difference {
-    /// Under each coupling that is to be allowed for, besides the one in force.
-    fn under_others(posterior: &Posterior) -> Vec<Self> {
+    /// Under each coupling that is to be allowed for, besides the one in force. Those of `known` are not made again.
+    fn under_others(posterior: &Posterior, mut known: Vec<(Dependence, Effect)>) -> Vec<Self> {
         let others = match posterior.seen(FROM).or(posterior.seen(TO)) {
             _ if !posterior.units.coupling.any_coupling => Vec::new(),
             Some(_) => Dependence::any().collect(),
             None => Dependence::OF_A_PAIR.to_vec(),
         };
-        let under = |other: Dependence| Some(Self::new(posterior, other, laws(posterior, other)?));
+        let under = |other: Dependence| match known.iter().position(|(of, _)| *of == other) {
+            Some(at) => Some(known.swap_remove(at).1.law),
+            None => Some(Self::new(posterior, other, laws(posterior, other)?)),
+        };
         others.into_iter().filter_map(under).collect()
     }
 
@@ -67,7 +71,8 @@ impl Difference {
             Self::Values(values) => {
                 let mut values = values.borrow_mut();
                 let rank = ((level * values.len() as f64) as usize).min(values.len() - 1);
-                *values.select_nth_unstable_by(rank, f64::total_cmp).1
+                // No finite value needs a total order, which is slower.
+                *values.select_nth_unstable_by(rank, |a, b| a.partial_cmp(b).unwrap_or(Ordering::Equal)).1
             }
         }
     }
@@ -140,12 +145,13 @@ impl UnitEffect {
     fn new(posterior: &Posterior, levels: &[f64]) -> Option<Self> {
         let (effect, units) = (Effect::new(posterior, Dependence::InForce)?, posterior.units);
         let corners = units.records.iter().flat_map(|_| Dependence::CORNERS);
-        let others: Vec<Effect> = corners.filter_map(|corner| Effect::new(posterior, corner)).collect();
+        let others =
+            Vec::from_iter(corners.filter_map(|corner| Some((corner, Effect::new(posterior, corner)?))));
         let median = effect.law.quantile(0.5);
-        let [least, greatest] = span(effect.centre(), others.iter().map(Effect::centre));
-        let medians = others.iter().map(|other| other.law.quantile(0.5));
+        let [least, greatest] = span(effect.centre(), others.iter().map(|(_, other)| other.centre()));
+        let median_range = span(median, others.iter().map(|(_, other)| other.law.quantile(0.5)));
         let is_binary = units.model.outcome_scale().is_binary();
-        let allowed = Difference::under_others(posterior);
+        let allowed = Difference::under_others(posterior, others);
         let outermost = |&level: &f64| {
             let of_others = allowed.iter().filter(|_| level != 0.5).map(|law| law.quantile(level));
             span(effect.law.quantile(level), of_others)[usize::from(level > 0.5)]
@@ -159,7 +165,7 @@ impl UnitEffect {
             chances,
             chance_ranges: [span(chances.0, rises), span(chances.1, falls)],
             flips: least < 0.0 && greatest > 0.0,
-            median_range: units.records.as_ref().map(|_| span(median, medians)),
+            median_range: units.records.as_ref().map(|_| median_range),
             necessity_and_sufficiency: is_binary.then(|| effect.necessity_and_sufficiency(posterior)),
         })
     }

@@ -197,7 +197,7 @@ impl<'a> Posterior<'a> {
             let others = Dependence::any().filter_map(|other| self.distribution_under(question, other));
             return Some(law.beside_laws(others.collect()));
         }
-        Some(law.beside_scores(Dependence::any().map(|other| self.copula(other).score(question)).collect()))
+        Some(law.beside_scores(Dependence::any().map(|other| self.score_under(question, other)).collect()))
     }
 
     pub(crate) fn distribution(&self, question: usize) -> Option<Distribution> {
@@ -209,7 +209,9 @@ impl<'a> Posterior<'a> {
         Some(match (self.seen(question), &self.process) {
             (Some(outcome), _) => Distribution::seen(mixture.clone(), outcome, outcome_scale),
             (None, Some(process)) if dependence == Dependence::InForce => process.distribution(question),
-            (None, _) => self.copula(dependence).distribution(question),
+            (None, _) => {
+                Distribution::new(mixture.clone(), self.score_under(question, dependence), outcome_scale)
+            }
         })
     }
 

@@ -10,7 +10,7 @@ mod tests;
 
 pub(crate) use selection::{Selection, most_trials};
 use serde::{Deserialize, Serialize};
-pub(crate) use stacking::{Moments, PerFold, blend};
+pub(crate) use stacking::{Moments, PerFold, blend, blend_or_none};
 
 use crate::data::{Dataset, Folds, Part, Rows};
 use crate::error::Result;

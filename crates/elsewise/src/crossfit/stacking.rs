@@ -81,7 +81,17 @@ impl Moments {
 /// The prior is Dirichlet, with one of `concentrations` for each weight and the last for what they leave of one.
 /// Concentrations below one favour a single learner, and zero rules a learner out. Unlike least squares, this does
 /// not chase a few rows, and unlike a choice it does not jump.
-pub(crate) fn blend(Moments(moments): &Moments, noise: f64, concentrations: &[f64]) -> Vec<f64> {
+pub(crate) fn blend(moments: &Moments, noise: f64, concentrations: &[f64]) -> Vec<f64> {
+    blend_or_none(moments, noise, concentrations, 0.0)
+}
+
+/// The same, with prior odds that all the weights are zero.
+pub(crate) fn blend_or_none(
+    Moments(moments): &Moments,
+    noise: f64,
+    concentrations: &[f64],
+    odds_of_none: f64,
+) -> Vec<f64> {
     let count = concentrations.len() - 1;
     let mut splits: Vec<Vec<usize>> = vec![Vec::new()];
     for &concentration in &concentrations[..count] {
@@ -91,22 +101,29 @@ pub(crate) fn blend(Moments(moments): &Moments, noise: f64, concentrations: &[f6
         };
         splits = splits.into_iter().flat_map(extended).collect();
     }
-    let log_prior = |concentration: f64| -> [f64; PARTS + 1] {
+    let of_parts = |concentration: f64| -> [f64; PARTS + 1] {
         std::array::from_fn(|parts| {
             ln_gamma(parts as f64 + concentration.max(1e-9)) - ln_gamma(parts as f64 + 1.0)
         })
     };
-    let log_priors: Vec<_> = concentrations.iter().copied().map(log_prior).collect();
+    let log_priors: Vec<_> = concentrations.iter().copied().map(of_parts).collect();
     let weight = |parts: usize| parts as f64 / PARTS as f64;
-    let log_posterior = |split: &Vec<usize>| {
+    let log_prior = |split: &Vec<usize>| {
+        let all_parts = split.iter().copied().chain([PARTS - split.iter().sum::<usize>()]);
+        all_parts.zip(&log_priors).map(|(parts, prior)| prior[parts]).sum::<f64>()
+    };
+    let mut priors: Vec<f64> = splits.iter().map(log_prior).collect();
+    softmax(&mut priors);
+    // The first split gives nothing to any.
+    priors[0] += odds_of_none;
+    let log_posterior = |(split, prior): (&Vec<usize>, &f64)| {
         let fitted =
             |one: usize| (0..count).map(|other| moments[(one, other)] * weight(split[other])).sum::<f64>();
         let gain: f64 =
             (0..count).map(|one| weight(split[one]) * (moments[(one, count)] - 0.5 * fitted(one))).sum();
-        let all_parts = split.iter().copied().chain([PARTS - split.iter().sum::<usize>()]);
-        gain / noise.max(1e-30) + all_parts.zip(&log_priors).map(|(parts, prior)| prior[parts]).sum::<f64>()
+        gain / noise.max(1e-30) + prior.ln()
     };
-    let mut chances: Vec<f64> = splits.iter().map(log_posterior).collect();
+    let mut chances: Vec<f64> = splits.iter().zip(&priors).map(log_posterior).collect();
     softmax(&mut chances);
     (0..count)
         .map(|one| splits.iter().zip(&chances).map(|(split, chance)| chance * weight(split[one])).sum())
@@ -136,6 +153,8 @@ mod tests {
         assert!(near(blend(&moments, 1e12, &[0.5, 0.25, 0.25]), [0.5, 0.25]));
         assert!(near(blend(&moments, 1e-3, &[0.5, 0.25, 0.25]), [0.25, 0.5]));
         assert!(near(blend(&moments, 1e-3, &[0.0, 0.25, 0.25]), [0.0, 0.5]));
+        assert!(near(blend_or_none(&moments, 1e12, &[0.5, 0.25, 0.25], 3.0), [0.125, 0.0625]));
+        assert!(near(blend_or_none(&moments, 1e-3, &[0.5, 0.25, 0.25], 3.0), [0.25, 0.5]));
     }
 
     #[test]

@@ -81,12 +81,8 @@ impl Inverse {
 
     /// Replaces each score by its value.
     pub(crate) fn apply(&mut self, mixture: &Mixture, scores: &mut [f64]) {
-        let (mut least, mut greatest) = (f64::INFINITY, f64::NEG_INFINITY);
-        for score in scores.iter_mut() {
-            *score = score.clamp(-LARGEST_SCORE, LARGEST_SCORE);
-            least = if *score < least { *score } else { least };
-            greatest = if *score > greatest { *score } else { greatest };
-        }
+        scores.iter_mut().for_each(|score| *score = score.clamp(-LARGEST_SCORE, LARGEST_SCORE));
+        let [least, greatest] = ends(scores);
         if least == greatest {
             return scores.fill(mixture.at_score(least));
         }
@@ -108,6 +104,8 @@ impl Inverse {
         let pace = steps as f64 / span;
         for score in scores {
             let mut at = self.index[(((*score - start) * pace) as u32 as usize).min(steps - 1)];
+            // The first step has no branch, which would be mispredicted. A second is rare.
+            at = last.min(at + usize::from(pieces[at].to.score <= *score));
             while at < last && pieces[at].to.score <= *score {
                 at += 1;
             }
@@ -141,6 +139,22 @@ impl Inverse {
             self.pieces.extend(pieces(to, knot(greatest + 0.01)));
         }
     }
+}
+
+/// The least and the greatest, in several lanes so that no comparison waits for the last.
+fn ends(scores: &[f64]) -> [f64; 2] {
+    const LANES: usize = 8;
+    let (mut least, mut greatest) = ([f64::INFINITY; LANES], [f64::NEG_INFINITY; LANES]);
+    let mut widen = |scores: &[f64]| {
+        for ((least, greatest), &score) in least.iter_mut().zip(&mut greatest).zip(scores) {
+            *least = if score < *least { score } else { *least };
+            *greatest = if score > *greatest { score } else { *greatest };
+        }
+    };
+    let (chunks, rest) = scores.as_chunks::<LANES>();
+    chunks.iter().for_each(|chunk| widen(chunk));
+    widen(rest);
+    [least.into_iter().fold(f64::INFINITY, f64::min), greatest.into_iter().fold(f64::NEG_INFINITY, f64::max)]
 }
 
 impl Mixture {

@@ -15,7 +15,8 @@ use crate::learner::neural::family::{Network, Spec};
 use crate::learner::neural::{self, ClassLearner, NeuralLearner};
 use crate::notes::{Note, NoteKind, Notes};
 use crate::nuisance::{
-    AssignmentModel, Ending, Hazards, MOST_LEARNING_ROWS, learn_assignment, usual_horizon, wants_network,
+    AssignmentModel, Ending, Hazards, LevelShifts, MOST_LEARNING_ROWS, learn_assignment, usual_horizon,
+    wants_network,
 };
 use crate::runtime::Runtime;
 use crate::settings::{EventLaw, Roles, Settings};
@@ -169,6 +170,7 @@ fn fit_on(
         assignment: Arc::new(assignment),
         stages: None,
         censoring: censoring.transpose()?.map(Arc::new),
+        shifts: None,
         folds: Arc::new(folds.index(data)),
         format: FORMAT,
         confidence: Arc::default(),
@@ -178,7 +180,10 @@ fn fit_on(
         plan.meter.advance(1, 0);
     }
     let state_spread = StateSpread::of(&model, &plan);
-    let model = model.amended(|description| description.state_spread = state_spread);
+    let mut model = model.amended(|description| description.state_spread = state_spread);
+    if with_overlap && is_cross_fitted {
+        model.shifts = LevelShifts::fit(&roles, &later, &model)?.map(Arc::new);
+    }
     let own_error = OwnError::of(&model, &plan)?;
     let model = model.amended(|description| {
         description.own_error = own_error;
@@ -215,7 +220,7 @@ fn candidates(data: &Dataset, settings: &Settings) -> Result<Vec<NeuralLearner>>
     };
     let settings =
         if data.censored.contains(&true) && neural::is_auto(settings) { &of_times } else { settings };
-    let mut candidates = neural::candidates(settings, encoding, |settings| {
+    let mut candidates = neural::candidates(settings, data, |settings| {
         Spec::new(settings, encoding, scale.spread, resolution)
     })?;
     if is_whitened_unasked(settings, encoding) {

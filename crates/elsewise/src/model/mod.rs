@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 pub use coefficients::{Coefficients, Term};
 pub(crate) use contract::ProcessPoint;
-pub(crate) use coupling::{ActionPosition, FEWEST_UNITS, Kernel, Place, Repeats, Series, Shares};
+pub(crate) use coupling::{ActionPosition, FEWEST_UNITS, Kernel, Repeats, Series, Shares};
 pub use coupling::{Coupling, CouplingInForce, CouplingSource};
 pub(crate) use fit::fit_unless_refused;
 pub use fit::{fit, fit_with_validation};
@@ -36,7 +36,7 @@ use crate::error::{Result, refuse};
 use crate::learner::Predictor;
 use crate::learner::neural::family::Spec;
 use crate::notes::{Note, Notes};
-use crate::nuisance::{AssignmentModel, Hazards};
+use crate::nuisance::{AssignmentModel, Hazards, LevelShifts};
 use crate::settings::{Confidence, Cut, Roles, Settings};
 use crate::spelling::Spellings;
 
@@ -130,6 +130,8 @@ pub struct Model {
     stages: Option<Arc<mean::MeanStages>>,
     /// Only a model of censored times has one.
     pub(crate) censoring: Option<Arc<Hazards>>,
+    /// Only averages read them.
+    pub(crate) shifts: Option<Arc<LevelShifts>>,
     pub(crate) folds: Arc<FoldIndex>,
     /// The format of the file that it was read from, or else the present one.
     format: u32,

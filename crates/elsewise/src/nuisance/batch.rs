@@ -124,6 +124,11 @@ impl<'a, F: Forecaster> Batch<'a, F> {
             row.asked = (0..self.question.changes.len()).map(|change| unit.forecast(change)).collect();
             row.covariates = self.needs.covariates.then(|| Box::new(unit.covariates(&row.chances)));
         }
+        if let Some(shifts) = self.models.shifts {
+            let places = self.cases.places(self.own());
+            let shifts = shifts.values(&self.cases.rows.take(&places), &self.cases.folds_at(&places));
+            rows.iter_mut().zip(shifts).for_each(|(row, shift)| row.shift_means(shift));
+        }
     }
 
     fn encoding(&self) -> &Encoding {

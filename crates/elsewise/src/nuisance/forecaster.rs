@@ -2,6 +2,7 @@
 
 use super::assignment::AssignmentModel;
 use super::hazards::Hazards;
+use super::level_shifts::LevelShifts;
 use crate::data::Rows;
 
 /// A cross-fitted model of the outcome: the unit model, or the cheap learners of a study.
@@ -37,4 +38,5 @@ pub(crate) struct Nuisances<'a, F> {
     pub assignment: &'a AssignmentModel,
     /// Only censored times have one.
     pub censoring: Option<&'a Hazards>,
+    pub shifts: Option<&'a LevelShifts>,
 }

@@ -3,6 +3,7 @@
 use super::assignment::{AssignmentModel, Losses};
 use super::forecaster::Nuisances;
 use super::hazards::{Ending, Hazards};
+use super::level_shifts::LevelShifts;
 use super::means::Means;
 use crate::crossfit::{CrossFit, Holdout, Plan};
 use crate::data::{Folds, Prepared, Schema};
@@ -17,6 +18,7 @@ pub(crate) struct Learned {
     means: Means,
     assignment: AssignmentModel,
     censoring: Option<Hazards>,
+    shifts: Option<LevelShifts>,
 }
 
 impl Learned {
@@ -51,7 +53,8 @@ impl Learned {
         };
         let (assignment, of_outcomes) = runtime.join(of_actions, of_outcomes);
         let (assignment, (censoring, means)) = (assignment?, of_outcomes?);
-        Ok(Self { means, assignment, censoring })
+        let shifts = LevelShifts::fit(&schema.roles, &plan, &means)?;
+        Ok(Self { means, assignment, censoring, shifts })
     }
 
     /// The propensities and the chances of being seen alone. Every mean is zero.
@@ -65,11 +68,16 @@ impl Learned {
         let meter = &runtime.meter(0);
         let plan = Plan { data: &prepared.data, folds: &sample, holdout: Holdout::EachFold, seed, meter };
         let assignment = learn_assignment(prepared, None, &plan, &sample)?;
-        Ok(Self { means: Means::default(), assignment, censoring: None })
+        Ok(Self { means: Means::default(), assignment, censoring: None, shifts: None })
     }
 
     pub(crate) fn nuisances(&self) -> Nuisances<'_, Means> {
-        Nuisances { outcome: &self.means, assignment: &self.assignment, censoring: self.censoring.as_ref() }
+        Nuisances {
+            outcome: &self.means,
+            assignment: &self.assignment,
+            censoring: self.censoring.as_ref(),
+            shifts: self.shifts.as_ref(),
+        }
     }
 }
 

@@ -77,6 +77,16 @@ impl Row {
         self.outcome.map_or(0.0, |_| 1.0 / self.chance_seen)
     }
 
+    /// Moves the model's means under all actions alike.
+    pub(crate) fn shift_means(&mut self, shift: f64) {
+        self.mean += shift;
+        self.asked.iter_mut().for_each(|asked| asked.mean += shift);
+        if let Some(covariates) = &mut self.covariates {
+            covariates.mean += shift;
+            covariates.mean_at_random += shift;
+        }
+    }
+
     pub(crate) fn changed(&self, change: &Change) -> Vec<f64> {
         change.of(&self.action)
     }

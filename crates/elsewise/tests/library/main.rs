@@ -18,6 +18,7 @@ mod folds;
 mod heterogeneity;
 mod instruments;
 mod layers;
+mod many_levels;
 mod noises;
 mod notes;
 mod outcomes;

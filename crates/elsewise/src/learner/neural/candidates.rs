@@ -1,8 +1,8 @@
 //! What a fit tries: one model as it was named, or the alternatives that `auto` chooses among.
 
 use super::NeuralLearner;
-use super::train::{Pace, Schedule};
-use crate::data::Encoding;
+use super::train::{Pace, STRONG_PENALTY, Schedule};
+use crate::data::Dataset;
 use crate::error::{Result, refuse};
 use crate::learner::neural::family::{Spec, has_waves};
 use crate::settings::{ActionBasis, EventLaw, Inputs, Mechanism, Settings};
@@ -29,6 +29,10 @@ const CHOICES_OF_AUTO: [(EventLaw, f64); 5] = [
     (EventLaw::StudentT, 18.0),
 ];
 const PENALTY_OF_NOISY_OUTCOMES: f64 = 3.0;
+const NARROW_WIDTH: usize = 32;
+const FEW_BINS: usize = 100;
+/// In nats a row. Under a strong penalty a narrow network is still improving when its trial ends.
+const LOSS_OF_A_SHORT_TRIAL: f64 = 0.015;
 /// With more evidence columns, shorter rounds cost accuracy even where outcomes are noisy.
 const MOST_BRISK_COLUMNS: usize = 20;
 /// With this many evidence columns the choices are these, each with whether it screens the columns.
@@ -54,12 +58,18 @@ pub(crate) fn is_auto(settings: &Settings) -> bool {
 /// Whatever the user set holds for every candidate.
 pub(crate) fn candidates(
     settings: &Settings,
-    encoding: &Encoding,
+    data: &Dataset,
     spec_of: impl Fn(&Settings) -> Result<Spec>,
 ) -> Result<Vec<NeuralLearner>> {
+    let encoding = &data.encoding;
     let candidate = |settings: &Settings| -> Result<NeuralLearner> {
         let spec = spec_of(settings)?;
-        Ok(NeuralLearner { schedule: schedule(settings, has_waves(&spec, encoding))?, spec, screens: false })
+        Ok(NeuralLearner {
+            schedule: schedule(settings, has_waves(&spec, encoding))?,
+            spec,
+            screens: false,
+            head_start: 0.0,
+        })
     };
     let named = |settings: &Settings| -> Result<Vec<NeuralLearner>> {
         let usual = candidate(settings)?;
@@ -101,6 +111,9 @@ pub(crate) fn candidates(
             && encoding.evidence.len() <= MOST_BRISK_COLUMNS;
         let schedule = Schedule { pace: if is_brisk { Pace::BRISK } else { Pace::BY_SIZE }, ..one.schedule };
         let one = NeuralLearner { screens, schedule, ..one };
+        let may_narrow =
+            data.len() >= SMALL_TABLE.end && settings.width.is_none() && !has_waves(&one.spec, encoding);
+        let one = if may_narrow { narrowed(one) } else { one };
         if !candidates.contains(&one) {
             candidates.push(one);
         }
@@ -110,6 +123,20 @@ pub(crate) fn candidates(
         candidates.extend(named(&of_auto(Mechanism::Varying, EventLaw::StudentT))?);
     }
     Ok(candidates)
+}
+
+/// A firm penalty leaves most of a network idle, and a smaller one does as well. On a small table it does not, and
+/// would save little.
+fn narrowed(mut learner: NeuralLearner) -> NeuralLearner {
+    let penalty = learner.schedule.penalty;
+    if penalty >= PENALTY_OF_NOISY_OUTCOMES {
+        learner.spec.width = NARROW_WIDTH;
+    }
+    if penalty >= STRONG_PENALTY {
+        learner.spec.architecture.bins_in_all = FEW_BINS;
+        learner.head_start = LOSS_OF_A_SHORT_TRIAL;
+    }
+    learner
 }
 
 fn schedule(settings: &Settings, waves: bool) -> Result<Schedule> {
@@ -150,9 +177,7 @@ mod tests {
         let data = dataset(50, |row| [row.sin(), row.cos(), row]);
         let rows = [Mechanism::Auto, Mechanism::Unit].map(|model| {
             let settings = Settings { model: Some(model), ..Settings::default() };
-            let all = candidates(&settings, &data.encoding, |settings| {
-                Spec::new(settings, &data.encoding, 1.0, 0.0)
-            });
+            let all = candidates(&settings, &data, |settings| Spec::new(settings, &data.encoding, 1.0, 0.0));
             all.unwrap().iter().map(Learner::rows_of_a_trial).max()
         });
         assert_eq!(rows, [Some(8000), Some(20_000)]);

@@ -22,6 +22,8 @@ pub(crate) struct NeuralLearner {
     pub schedule: Schedule,
     /// Whether it reads only the columns that its training rows show to matter.
     pub screens: bool,
+    /// What is taken off its loss in a trial, in nats a row.
+    pub head_start: f64,
 }
 
 impl NeuralLearner {
@@ -59,7 +61,7 @@ impl Learner for NeuralLearner {
         let Trained { parameters, validation_loss, epochs } =
             train(&Network::new(&spec, encoding, spec.samples), split, schedule, job)?;
         Ok(Member {
-            validation_loss,
+            validation_loss: validation_loss - if job.is_trial { self.head_start } else { 0.0 },
             epochs,
             ..Member::new(spec, encoding, parameters, job.seed, job.member)?
         })

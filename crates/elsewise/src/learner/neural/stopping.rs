@@ -2,6 +2,10 @@
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
+use crate::learner::error_of_a_difference;
+
+/// In standard errors.
+const CLEAR_RISE: f64 = 3.0;
 /// In nats a row.
 const LEAST_PROGRESS: f64 = 1e-3;
 
@@ -52,6 +56,11 @@ impl EarlyStopping {
         }
         self.lowest = self.lowest.min(loss);
         keeps
+    }
+
+    /// Whether a round's loss, on so many rows, has clearly risen from the lowest.
+    pub(super) fn is_memorising(&self, shares: [f64; 2], rows: usize) -> bool {
+        shares[0] + shares[1] > self.lowest + CLEAR_RISE * error_of_a_difference(rows)
     }
 
     /// The lowest of many noisy losses flatters a network whose loss wanders, so each half of the rows is

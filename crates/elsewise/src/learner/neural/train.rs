@@ -16,7 +16,7 @@ const SAMPLED_TILE: usize = 512;
 const BATCHES_IN_AN_EPOCH: f64 = 16.0;
 const MOST_ROUNDS: usize = 200;
 /// From this penalty on, it is the penalty that curbs a network, and early stopping is only a safety net.
-const STRONG_PENALTY: f64 = 8.0;
+pub(super) const STRONG_PENALTY: f64 = 8.0;
 /// In nats over a whole inner split. On few rows the loss wanders by this much while a weakly penalised network
 /// learns its training rows by heart.
 const GAIN_BY_CHANCE: f64 = 1.0;
@@ -59,7 +59,7 @@ impl Pace {
     };
     /// The default model's networks pass over a large table fewer times.
     pub(crate) const BY_SIZE: Self =
-        Self { rows_of_whole_epochs: 4000, rounds_under_a_strong_penalty: [40, 20], ..Self::FULL };
+        Self { rows_of_whole_epochs: 4000, rounds_under_a_strong_penalty: [28, 18], ..Self::FULL };
     /// Where outcomes are noisy, a small table has soon told all that it can.
     pub(crate) const BRISK: Self = Self { fewest_steps_in_a_round: 18, ..Self::BY_SIZE };
 
@@ -172,6 +172,11 @@ impl<S: FnMut(&mut Workspace, Batch, Option<f64>) -> f64> Trainer<'_, S> {
         self.adam.average.iter().all(|value| value.is_finite())
     }
 
+    /// A named model's race is left to run its course.
+    fn may_give_up(&self, schedule: Schedule) -> bool {
+        self.job.is_trial && schedule.pace != Pace::FULL
+    }
+
     /// Trains until the validation loss stops falling. Gives the best network, and the step at which it was.
     fn descend(&mut self, split: Split, schedule: Schedule, batch: usize) -> Result<(Trained, usize)> {
         let Split { training: Part { data, rows }, validation, may_refit } = split;
@@ -204,6 +209,10 @@ impl<S: FnMut(&mut Workspace, Batch, Option<f64>) -> f64> Trainer<'_, S> {
             if is_sound && stopping.keeps(shares) {
                 best.copy_from_slice(&self.adam.average);
                 best_step = step + 1;
+            }
+            if is_sound && self.may_give_up(schedule) && stopping.is_memorising(shares, validation.rows.len())
+            {
+                break;
             }
             let patience = if cuts == 0 { schedule.patience } else { schedule.patience / 2 };
             if !is_sound || stopping.stale_rounds >= patience {

@@ -2,12 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::levels::LevelEffects;
+use super::levels::{LevelEffects, MOST_INDICATORS};
 use super::target::{Case, Residual, Target};
 use crate::data::{Categories, Coding, Dataset, Encoding, Variable};
 
-/// A column with more categories gets [`LevelEffects`] in place of indicators.
-const MOST_INDICATORS: usize = 12;
 /// In standard deviations.
 const LIMIT: f32 = 6.0;
 /// A fit reads no more cells than this, unless it would be left with few rows.
@@ -99,6 +97,16 @@ impl Input {
         }
     }
 
+    pub(super) fn read_all(self, rows: &[&[f32]]) -> Vec<f32> {
+        match self {
+            // The commonest kind gets a loop with no choice in it.
+            Self::Value { column, limit } => {
+                rows.iter().map(|row| Self::Value { column, limit }.read(row)).collect()
+            }
+            _ => rows.iter().map(|row| self.read(row)).collect(),
+        }
+    }
+
     pub(super) fn is_sound(self, width: usize) -> bool {
         self.column() < width && !matches!(self, Self::Value { limit, .. } if limit < 0.0)
     }
@@ -119,10 +127,7 @@ fn varying(mut inputs: Vec<Input>, rows: &[&[f32]]) -> (Vec<Input>, Vec<Vec<f32>
     inputs.retain(|_| kept.next() == Some(true));
     let mut values = Vec::from_iter(inputs.iter().map(|_| Vec::with_capacity(rows.len())));
     for block in rows.chunks(BLOCK) {
-        inputs
-            .iter()
-            .zip(&mut values)
-            .for_each(|(input, values)| values.extend(block.iter().map(|row| input.read(row))));
+        inputs.iter().zip(&mut values).for_each(|(input, values)| values.extend(input.read_all(block)));
     }
     (inputs, values)
 }
@@ -172,6 +177,17 @@ impl<'a> Sample<'a> {
             factors,
             rows,
         }
+    }
+
+    /// The inputs that some numbers refer to. The numbers then refer to that shorter list.
+    pub(super) fn used_inputs(&self, numbers: Vec<&mut u32>) -> Vec<Input> {
+        let mut used = Vec::from_iter(numbers.iter().map(|number| **number));
+        used.sort_unstable();
+        used.dedup();
+        for number in numbers {
+            *number = used.partition_point(|other| other < number) as u32;
+        }
+        used.iter().map(|&at| self.inputs[at as usize]).collect()
     }
 
     /// Of as many rows as there are predictions.

@@ -2,12 +2,13 @@
 //! trees, and soft rules.
 
 mod curved;
-mod forest;
+mod cuts;
 mod importance;
 mod inputs;
 mod lasso;
 mod levels;
 mod linear;
+mod plain_levels;
 mod rules;
 mod target;
 #[cfg(test)]
@@ -17,16 +18,17 @@ mod trees;
 pub(crate) use curved::{Curved, CurvedLearner};
 pub(crate) use importance::important_columns;
 pub(crate) use inputs::Input;
+pub(crate) use levels::doubts_of_levels;
+pub(crate) use plain_levels::{PlainLevels, levels_that_drive_actions};
 use serde::{Deserialize, Serialize};
 pub(crate) use target::{Case, Link, Residual, Target};
 pub(crate) use trees::Boosting;
 
-use self::forest::Forest;
 use self::levels::LevelEffects;
 pub(crate) use self::linear::SparseLinear;
 use self::rules::RuleSum;
 pub(crate) use self::rules::SoftRules;
-use self::trees::BoostedTrees;
+use self::trees::{BoostedTrees, Forest, TILE};
 use super::{Array, Arrays, Job, Learner, Predictor, Split};
 use crate::data::Rows;
 use crate::error::Result;
@@ -106,22 +108,21 @@ impl Predictor for Tabular {
     type Output = f64;
 
     fn predict(&self, rows: &Rows, at: &[usize], mut emit: impl FnMut(usize, &f64)) {
-        let sloped = &self.inputs[..self.slopes.len().min(self.inputs.len())];
-        let tested = if self.forest.len() > 0 || self.rules.is_some() { &self.inputs[..] } else { &[] };
-        let mut values = vec![0.0; sloped.len()];
         for block in at.chunks(ROWS_AT_ONCE) {
-            let column = |input: &Input| block.iter().map(|&row| input.read(rows.row(row))).collect();
-            let (columns, mut of_columns) =
-                (Vec::from_iter(tested.iter().map(column)), vec![0.0; block.len()]);
-            (0..self.forest.len())
-                .for_each(|tree| self.forest.add_tree(tree, 1.0, &columns, &mut of_columns));
-            self.rules.iter().for_each(|rules| rules.add_to(&columns, &mut of_columns));
-            for (&position, of_columns) in block.iter().zip(of_columns) {
-                let row = rows.row(position);
-                values.iter_mut().zip(sloped).for_each(|(value, input)| *value = input.read(row));
+            let mut cells = Vec::from_iter(block.iter().map(|&row| rows.row(row)));
+            cells.resize(block.len().next_multiple_of(TILE), cells[0]);
+            let columns = Vec::from_iter(self.inputs.iter().map(|input| input.read_all(&cells)));
+            let mut sums = vec![self.intercept; cells.len()];
+            for (column, &slope) in columns.iter().zip(&self.slopes) {
+                sums.iter_mut()
+                    .zip(column)
+                    .for_each(|(sum, &value)| *sum += f64::from(slope) * f64::from(value));
+            }
+            self.forest.add(0..self.forest.len(), 1.0, &columns, &mut sums);
+            self.rules.iter().for_each(|rules| rules.add_to(&columns, &mut sums));
+            for ((&position, row), sum) in block.iter().zip(cells).zip(sums) {
                 let levels: f64 = self.factors.iter().map(|factor| factor.effect(row)).sum();
-                let line = self.intercept + crate::numeric::dot(&self.slopes, &values);
-                emit(position, &(line + levels + of_columns));
+                emit(position, &(sum + levels));
             }
         }
     }

@@ -10,8 +10,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::kernel::Kernel;
 pub(super) use self::kernel::unshared_error;
-pub(crate) use self::kernel::{Kernel, Place};
 pub(crate) use self::position::ActionPosition;
 pub(crate) use self::repeats::{FEWEST_UNITS, Repeats, Series};
 use super::Model;

@@ -12,7 +12,7 @@ use crate::learner::neural::{Classifier, Member};
 use crate::learner::{Array, Arrays};
 use crate::model::mean::MeanStages;
 use crate::model::{Description, Model, OutcomeModel};
-use crate::nuisance::{AssignmentModel, Hazards, Losses, Stack};
+use crate::nuisance::{AssignmentModel, Hazards, LevelShifts, Losses, Stack};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct StoredMember {
@@ -33,6 +33,8 @@ pub(crate) struct Parts {
     pub stages: Option<MeanStages>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub censoring: Option<Hazards>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shifts: Option<LevelShifts>,
 }
 
 impl Arrays for StoredMember {
@@ -51,6 +53,7 @@ impl Parts {
         self.losses.arrays("losses", visit);
         self.stages.arrays("stages", visit);
         self.censoring.arrays("censoring", visit);
+        self.shifts.arrays("shifts", visit);
         arrays
     }
 }
@@ -75,6 +78,7 @@ impl Model {
             losses: self.assignment.losses.clone(),
             stages: self.stages.as_deref().cloned(),
             censoring: self.censoring.as_deref().cloned(),
+            shifts: self.shifts.as_deref().cloned(),
         }
     }
 
@@ -119,6 +123,7 @@ impl Model {
             && description.state_spread.is_none_or(|spread| spread.is_sound())
             && description.horizon.is_none_or(|horizon| horizon > lowest)
             && parts.censoring.as_ref().is_none_or(|censoring| censoring.is_sound(encoding, count))
+            && parts.shifts.as_ref().is_none_or(|shifts| shifts.is_sound(encoding.width(), count))
             && parts.stages.as_ref().is_none_or(|stages| stages.is_sound(encoding, count));
         if !consistent {
             refuse!("its weights do not fit its description");
@@ -130,6 +135,7 @@ impl Model {
             assignment,
             stages: parts.stages.map(Arc::new),
             censoring: parts.censoring.map(Arc::new),
+            shifts: parts.shifts.map(Arc::new),
             folds,
             format,
             confidence: Arc::default(),

@@ -39,10 +39,10 @@ pub(super) struct Baseline {
 
 impl Baseline {
     /// The stage, unless the networks need no help, and what it adds to each record's mean.
-    pub(super) fn fit(records: &Records) -> Result<(Option<Self>, Vec<f64>)> {
+    pub(super) fn fit(records: &Records, has_effects: bool) -> Result<(Option<Self>, Vec<f64>)> {
         let Records { held_out, profiles, .. } = records;
         let HeldOut { rows, folds, .. } = held_out;
-        let learners = learners(records)?;
+        let learners = learners(records, has_effects)?;
         let gaps: Vec<Vec<f64>> =
             learners.iter().map(|(_, model)| gaps(model, rows, folds, profiles)).collect();
 
@@ -87,14 +87,14 @@ impl Baseline {
         (0..units.len()).map(lift).collect()
     }
 
+    pub(super) fn share_of_networks(&self) -> f64 {
+        1.0 - self.weights.overall.iter().take(self.learners.len()).sum::<f64>()
+    }
+
     pub(super) fn weights(&self) -> Vec<(&'static str, f64)> {
-        let learners = || {
-            self.learners.iter().zip(&self.weights.overall).map(|((kind, _), &weight)| (kind.name(), weight))
-        };
-        [("network", 1.0 - learners().map(|(_, weight)| weight).sum::<f64>())]
-            .into_iter()
-            .chain(learners())
-            .collect()
+        let names = self.learners.iter().map(|(kind, _)| kind.name());
+        let of_learners = names.zip(self.weights.overall.iter().copied());
+        [("network", self.share_of_networks())].into_iter().chain(of_learners).collect()
     }
 
     pub(super) fn is_sound(&self, width: usize, folds: usize) -> bool {
@@ -103,7 +103,7 @@ impl Baseline {
 }
 
 /// The constant comes first.
-fn learners(records: &Records) -> Result<Vec<(Kind, CrossFit<Tabular>)>> {
+fn learners(records: &Records, has_effects: bool) -> Result<Vec<(Kind, CrossFit<Tabular>)>> {
     let Records { plan, held_out, profiles, columns, .. } = records;
     let fit = |kind: Kind, link: Link, cases: &[Case]| {
         let target = Target { link, cases, columns: *columns };
@@ -116,7 +116,7 @@ fn learners(records: &Records) -> Result<Vec<(Kind, CrossFit<Tabular>)>> {
     let mut all =
         KINDS.into_iter().map(|kind| fit(kind, records.link, &cases)).collect::<Result<Vec<_>>>()?;
     // The rules are there to leave less noise in the R-loss. They take one Newton step from the networks.
-    if records.over_cells && records.len() <= MOST_ROWS_FOR_RULES {
+    if has_effects && records.len() <= MOST_ROWS_FOR_RULES {
         let cases = held_out.scattered(plan.data, |at| {
             let Residual { value, weight } = records.residual(at, 0.0);
             Case { value: profiles[at].baseline + value, weight, offset: 0.0 }

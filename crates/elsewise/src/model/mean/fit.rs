@@ -3,7 +3,8 @@
 use super::baseline::Baseline;
 use super::basis::Basis;
 use super::effects::Effects;
-use super::profile::{Cells, MOST_CELLS, Profile, link};
+use super::profile::{Cells, MOST_CELLS, Profile, Profiler, link};
+use super::sketch::Sketch;
 use super::spread::{self, Widening};
 use super::{MeanStages, read_columns};
 use crate::crossfit::{HeldOut, Plan};
@@ -21,6 +22,8 @@ const WILDEST_RESIDUAL: f64 = 4.0;
 const LEAST_RELATIVE_SCALE: f64 = 0.3;
 /// In nats over all rows.
 const LOSS_BY_CHANCE: f64 = 1.0;
+/// As a quantile of the units' scales.
+const SCALE_OF_A_PRECISE_UNIT: f64 = 0.25;
 const MEDIAN_OF_A_NORMAL_RESIDUAL: f64 = 0.6745;
 
 /// A training row, as seen by networks that never read it.
@@ -34,10 +37,9 @@ pub(super) struct Record {
 }
 
 pub(super) struct Records<'a> {
+    pub model: &'a Model,
     pub plan: &'a Plan<'a>,
     pub link: Link,
-    /// Whether an effect stage follows the baseline.
-    pub over_cells: bool,
     /// How many columns of a row the learners read.
     pub columns: usize,
     pub held_out: HeldOut,
@@ -48,6 +50,12 @@ pub(super) struct Records<'a> {
 impl Records<'_> {
     pub(super) fn len(&self) -> usize {
         self.records.len()
+    }
+
+    fn sketch(&self) -> Option<Sketch> {
+        let scales = sorted(self.profiles.iter().map(|profile| profile.scale).collect());
+        let scale = if self.link == Link::Logit { 1.0 } else { quantile(&scales, SCALE_OF_A_PRECISE_UNIT) };
+        Sketch::fit(&Vec::from_iter(self.profiles.iter().map(|profile| &profile.means[..])), scale)
     }
 
     /// A row as a case whose prediction is added to `offset`, with the outcome tamed about the working `mean`.
@@ -111,9 +119,17 @@ impl MeanStages {
         let plan = Plan { folds: &folds, ..*plan };
         let records = records(model, &plan, basis.as_ref())?;
 
-        let (baseline, lifts) = Baseline::fit(&records)?;
-        let effects = basis.map(|basis| Effects::fit(basis, &records, &lifts)).transpose()?.flatten();
-        let stages = Self { over_cells, baseline, effects, widening: None };
+        let (baseline, lifts) = Baseline::fit(&records, over_cells)?;
+        let of_networks = baseline.as_ref().map_or(1.0, Baseline::share_of_networks);
+        let effects =
+            basis.map(|basis| Effects::fit(basis, &records, &lifts, of_networks)).transpose()?.flatten();
+        let stages = Self {
+            over_cells,
+            baseline,
+            effects,
+            widening: None,
+            sketch: records.sketch().filter(|_| over_cells),
+        };
         Ok(Some(Self { widening: stages.widening(model, &plan), ..stages }))
     }
 
@@ -129,8 +145,9 @@ impl MeanStages {
     }
 }
 
-fn records<'a>(model: &Model, plan: &'a Plan<'a>, basis: Option<&Basis>) -> Result<Records<'a>> {
+fn records<'a>(model: &'a Model, plan: &'a Plan<'a>, basis: Option<&Basis>) -> Result<Records<'a>> {
     let (data, link, held_out) = (plan.data, link(model), plan.held_out());
+    let profiler = Profiler::new(model, basis.is_some(), basis, None);
     let all = Vec::from_iter(0..held_out.positions.len());
     let jobs = plan.meter.runtime.map(&all.chunks(ROWS_IN_A_JOB).collect::<Vec<_>>(), |some| {
         let (rows, folds) = (held_out.rows.take(some), &held_out.folds[some[0]..][..some.len()]);
@@ -150,7 +167,7 @@ fn records<'a>(model: &Model, plan: &'a Plan<'a>, basis: Option<&Basis>) -> Resu
                 weight: data.weights[row].into(),
             }
         };
-        let profiles = Profile::of(model, basis.is_some(), basis, &rows, folds, |unit, action| {
+        let profiles = profiler.profiles(&rows, folds, |unit, action| {
             (rows.row(unit)[data.encoding.first_action()..] == *action).then(|| &predictions[unit].mixture)
         });
         Ok(some.iter().zip(&predictions).map(record).zip(profiles).collect::<Vec<_>>())
@@ -167,9 +184,9 @@ fn records<'a>(model: &Model, plan: &'a Plan<'a>, basis: Option<&Basis>) -> Resu
     records.iter_mut().for_each(|record| record.scale = record.scale.max(least) * widening.max(1.0));
     profiles.iter_mut().for_each(|profile| profile.scale = profile.scale.max(least));
     Ok(Records {
+        model,
         plan,
         link,
-        over_cells: basis.is_some(),
         columns: read_columns(&data.encoding, basis.is_some()),
         held_out,
         records,

@@ -16,13 +16,15 @@ mod basis;
 mod effects;
 mod fit;
 mod profile;
+mod sketch;
 mod spread;
 
 use serde::{Deserialize, Serialize};
 
 use self::baseline::Baseline;
 use self::effects::Effects;
-use self::profile::{Cells, Profile};
+use self::profile::{Cells, Profiler};
+use self::sketch::Sketch;
 use self::spread::Widening;
 use super::summary::{Ingredient, Stage};
 use super::{Model, Prediction};
@@ -41,6 +43,8 @@ pub(crate) struct MeanStages {
     baseline: Option<Baseline>,
     effects: Option<Effects>,
     widening: Option<Widening>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    sketch: Option<Sketch>,
 }
 
 impl MeanStages {
@@ -74,14 +78,9 @@ impl MeanStages {
             own.find(|&row| rows.row(row)[encoding.first_action()..] == *action)
                 .map(|row| &predictions[row].mixture)
         };
-        let profiles = Profile::of(
-            model,
-            self.over_cells,
-            self.effects.as_ref().map(|one| &one.basis),
-            &units,
-            &unit_folds,
-            known,
-        );
+        let basis = self.effects.as_ref().map(|one| &one.basis);
+        let profiler = Profiler::new(model, self.over_cells, basis, self.sketch.as_ref());
+        let profiles = profiler.profiles(&units, &unit_folds, known);
         let lifts = self
             .baseline
             .as_ref()
@@ -118,6 +117,7 @@ impl MeanStages {
     /// Whether they can answer, as they may come from a file.
     pub(super) fn is_sound(&self, encoding: &Encoding, folds: usize) -> bool {
         (!self.over_cells || Cells::count(encoding) <= profile::MOST_STORED_CELLS)
+            && self.sketch.as_ref().is_none_or(|one| self.over_cells && one.is_sound(Cells::count(encoding)))
             && self.widening.as_ref().is_none_or(Widening::is_sound)
             && self.baseline.as_ref().is_none_or(|baseline| baseline.is_sound(encoding.width(), folds))
             && self

@@ -19,8 +19,6 @@ pub(in crate::targeting) fn correct_baselines(units: &Units, rows: &mut [Row]) {
     let terms = Terms::new(&units.rows, &Bins::of_evidence(units.model.encoding(), &units.rows), &sample);
     let fitted = Additive::new(&terms, &sample);
     for row in rows {
-        let shift = fitted.at(row.unit).mean;
-        row.mean += shift;
-        row.asked.iter_mut().for_each(|asked| asked.mean += shift);
+        row.shift_means(fitted.at(row.unit).mean);
     }
 }

@@ -8,12 +8,13 @@ use crate::counterfactual::{Questions, Units, contrast};
 use crate::data::Change;
 use crate::error::Result;
 use crate::inference::Measured;
+use crate::learner::tabular::{Residual, doubts_of_levels};
 use crate::notes::{Note, NoteKind, Notes};
 use crate::nuisance::Row;
 use crate::numeric::summary::{mean, ranks};
 use crate::settings::Averaging;
 use crate::study::Inquiry;
-use crate::targeting::additive::{Additive, Belief, Sample, Slope, Terms, correct_baselines};
+use crate::targeting::additive::{Additive, Belief, Case, Sample, Slope, Terms, correct_baselines};
 use crate::targeting::bins::Bins;
 use crate::targeting::conditional::conditional_scores;
 use crate::targeting::strata::{Strata, instability, lot};
@@ -27,9 +28,13 @@ const TESTS: f64 = 2.0;
 
 /// What the scores alone say of each unit's effect.
 pub(super) struct Analysis {
+    /// Against an effect that is the same for all.
+    pub p_value: f64,
     pub level: f64,
     /// About that level.
     pub fitted: Vec<Belief>,
+    /// The variance that is left of its effects in the columns of many levels, which that regression cannot tell apart.
+    pub of_levels: Vec<f64>,
 }
 
 /// The regression of the scores on the predicted effects (Chernozhukov, Demirer, Duflo and Fernández-Val).
@@ -99,7 +104,8 @@ impl Heterogeneity {
         let calibration = Calibration::new(rows, &sample, strata, self.average.level);
         self.calibration = calibration.slope;
         let smaller = calibration.p_value.min(terms.p_value);
-        self.p_value = Some((TESTS * smaller).min(1.0));
+        let p_value = (TESTS * smaller).min(1.0);
+        self.p_value = Some(p_value);
 
         inquiry.reading.widening = TAUGHT_PART_OF_A_FIFTH * calibration.widening;
         self.groups = fifths(inquiry, rows, strata);
@@ -108,8 +114,16 @@ impl Heterogeneity {
 
         let of_scores = Additive::new(&terms, &sample);
         self.drivers = of_scores.drivers(&bins, units.model.outcome_scale().spread, self.units_differ());
-        let fitted = (0..units.len()).map(|unit| of_scores.at(unit)).collect();
-        Analysis { level: sample.mean(|case| case.score), fitted }
+        let fitted = Vec::from_iter((0..units.len()).map(|unit| of_scores.at(unit)));
+        let level = sample.mean(|case| case.score);
+        let left = |case: &Case| Residual {
+            value: case.score - level - fitted[case.unit].mean,
+            weight: case.weight,
+        };
+        let mut residuals = Vec::from_iter(sample.cases.iter().map(left));
+        let evidence = Vec::from_iter(sample.cases.iter().map(|case| units.rows.row(case.unit)));
+        let of_levels = doubts_of_levels(units.model.encoding(), &evidence, &mut residuals, &units.rows);
+        Analysis { p_value, level, fitted, of_levels }
     }
 }
 

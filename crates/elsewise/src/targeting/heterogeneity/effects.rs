@@ -7,13 +7,13 @@ use crate::data::Change;
 use crate::error::{Result, refuse};
 use crate::notes::{Note, NoteKind, Notes};
 use crate::numeric::normal_quantile;
-use crate::numeric::summary::standard_deviation;
+use crate::numeric::summary::mean;
 use crate::table::{Column, Table};
 use crate::targeting::additive::Belief;
 
-/// The weights of two parts of an effect's squared error. They were set on simulations.
-const WEIGHT_OF_THE_REGRESSION: f64 = 0.2;
-const WEIGHT_OF_DISAGREEMENT: f64 = 3.0;
+/// The weights of the parts of an effect's squared error. They were set on simulations.
+const WEIGHT_OF_THE_GAP: f64 = 0.15;
+const WEIGHT_OF_LEVELS: f64 = 0.5;
 
 /// What the model says of each unit, from its evidence.
 struct ConditionalEffects {
@@ -26,48 +26,38 @@ struct ConditionalEffects {
 impl Analysis {
     /// How far each unit's interval reaches from the model's effect, standardised.
     ///
-    /// The model and the additive regression are two estimates of one effect. The model's squared error is made of
-    /// the regression's posterior variance, the squared gap between the two, the error of the average, and the
-    /// members' `disagreement`.
-    fn reaches(&self, effects: &[f64], disagreement: &[f64], average_error: f64, level: f64) -> Vec<f64> {
+    /// The model and the additive regression are two estimates of one effect. The model's squared error is made of the
+    /// error of the average, the regression's posterior variance, the squared gap between the two, and the variance
+    /// that is left of the unit's levels. Where the effect seems constant the model takes it to be, and then lacks
+    /// the regression's variance.
+    fn reaches(&self, effects: &[f64], average_error: f64, level: f64) -> Vec<f64> {
+        // The regression is too sure wherever it misses a product or a corner, so each unit shares in the others' doubt.
+        let usual_variance = mean(&Vec::from_iter(self.fitted.iter().map(|belief| belief.variance)));
+        let may_differ = (1.0 - self.p_value).powi(2);
+        let z_score = normal_quantile(0.5 + 0.5 * level);
         let reach = |unit: usize| {
             let Belief { mean, variance } = self.fitted[unit];
             let gap = self.level + mean - effects[unit];
-            let of_the_regression = variance + gap.powi(2);
-            let squared_error = WEIGHT_OF_THE_REGRESSION * of_the_regression
-                + average_error.powi(2)
-                + WEIGHT_OF_DISAGREEMENT * disagreement[unit];
-            normal_quantile(0.5 + 0.5 * level) * squared_error.sqrt()
+            let squared_error = average_error.powi(2)
+                + may_differ * variance.midpoint(usual_variance)
+                + WEIGHT_OF_THE_GAP * gap.powi(2)
+                + WEIGHT_OF_LEVELS * self.of_levels[unit];
+            z_score * squared_error.sqrt()
         };
         (0..effects.len()).map(reach).collect()
     }
 }
 
 impl Units {
-    fn conditional_effects(&self, changes: &[Change; 2], with_support: bool) -> Result<ConditionalEffects> {
+    fn conditional_effects(&self, changes: &[Change; 2]) -> Result<ConditionalEffects> {
         let of_unit = |posterior: &Posterior| {
             let mean = |end: usize| posterior.ex_ante(end).map_or(f64::NAN, |law| law.centre());
             let effect = (mean(1) - mean(0)) / self.model.outcome_scale().spread;
-            (effect, with_support && posterior.in_support(0) && posterior.in_support(1))
+            (effect, posterior.in_support(0) && posterior.in_support(1))
         };
-        let reads = if with_support { Reads::Support } else { Reads::Priors };
         let asked = self.resolve_changes(changes)?;
-        let (effects, supported) = self.map_units(&asked, reads, of_unit)?.into_iter().unzip();
+        let (effects, supported) = self.map_units(&asked, Reads::Support, of_unit)?.into_iter().unzip();
         Ok(ConditionalEffects { effects, supported })
-    }
-
-    /// The variance of each unit's effect among the members, each of which left a fold out.
-    fn disagreement(&self, changes: &[Change; 2]) -> Result<Vec<f64>> {
-        let of_fold = |fold: usize| {
-            let units = self.in_folds(vec![Some(fold as u8); self.len()]);
-            Ok(units.conditional_effects(changes, false)?.effects)
-        };
-        let folds = if self.model.training().cross_fitted { self.model.training().epochs.len() } else { 1 };
-        let effects: Vec<Vec<f64>> = (0..folds).map(of_fold).collect::<Result<_>>()?;
-        let variance = |unit: usize| {
-            standard_deviation(&Vec::from_iter(effects.iter().map(|of_fold| of_fold[unit]))).powi(2)
-        };
-        Ok((0..self.len()).map(variance).collect())
     }
 
     /// Whether the effect differs between these abducted units, and what it is for each, given its evidence alone.
@@ -85,12 +75,11 @@ impl Units {
         }
         let (mut found, analysis) = Heterogeneity::new(&units, &changes)?;
         found.warnings.extend(doubt);
-        let mut own = units.conditional_effects(&changes, true)?;
+        let mut own = units.conditional_effects(&changes)?;
         let reaches = match analysis.zip(found.average.standard_error) {
             Some((analysis, error)) => {
-                let disagreement = units.disagreement(&changes)?;
                 let average_error = error / self.model.outcome_scale().spread;
-                analysis.reaches(&own.effects, &disagreement, average_error, found.average.level)
+                analysis.reaches(&own.effects, average_error, found.average.level)
             }
             None => vec![f64::NAN; self.len()],
         };

@@ -125,8 +125,10 @@ impl Menu {
             priority: Some(step.priority).filter(|one| one.is_finite()),
             lot: self.lots[step.unit].0,
         };
-        // The sort is stable, so a unit's steps stay in their order.
-        steps.sort_by(|a, b| place(a).order(&place(b)));
+        if limit.is_some() {
+            // The sort is stable, so a unit's steps stay in their order.
+            steps.sort_by(|a, b| place(a).order(&place(b)));
+        }
         let mut left = limit.map_or(0.0, |limit| limit.most);
         let mut threshold = limit.and_then(|limit| limit.threshold);
         for step in &steps {

@@ -4,10 +4,13 @@
 //! It looks along the place's own input and a few that are drawn from the prior, which leaves the posterior as it is
 //! (Neal's algorithm 8).
 
-use super::axis::{Axis, Histogram, Shape, Terms};
+use pulp::{Arch, Simd, WithSimd};
+
+use super::axis::{Axis, LESS_ITS_MEAN, OFFSETS};
 use super::evidence::{Evidence, Odds};
 use super::prior::{MOST_FACTORS, Prior, SIZES};
 use super::ramp::Ramp;
+use super::scores::{Scores, Terms};
 use crate::learner::tabular::Residual;
 use crate::learner::tabular::target::weighted_mean;
 use crate::numeric::{Key, Stream, dot, sum_over_pairs};
@@ -16,8 +19,6 @@ const RULES: usize = 12;
 /// A visit looks along so many inputs, and one more for every so many that there are.
 const FEWEST_LOOKS: usize = 2;
 const INPUTS_TO_A_LOOK: usize = 8;
-/// A ramp may be taken as it is, less one, or less its mean.
-const OFFSETS: usize = 3;
 /// Products are screened among so many inputs, on so many rows.
 const MOST_PAIRED: usize = 64;
 const MOST_SCREENED_ROWS: usize = 8000;
@@ -28,8 +29,8 @@ const LEAST_NOISE: f64 = 1e-30;
 pub(super) struct Factor {
     pub input: usize,
     pub ramp: Ramp,
-    /// That of its [`Shape`].
-    stretch: f64,
+    /// That of its shape.
+    stretch: f32,
 }
 
 #[derive(Clone, Default)]
@@ -60,8 +61,8 @@ pub(super) struct Chain<'a> {
     weights: Vec<f32>,
     /// Their weighted mean is zero.
     residuals: Vec<f32>,
-    /// The sampling variance of that mean.
-    noise: f64,
+    /// The standard error of that mean.
+    error: f64,
     pub rules: Vec<Rule>,
     key: Key,
     /// Each visit has its own, so that two chains on nearly the same rows fall back into step after they part.
@@ -70,10 +71,32 @@ pub(super) struct Chain<'a> {
     /// Of the rule that is being visited.
     products: Vec<f32>,
     terms: Vec<Terms>,
+    odds: Vec<Odds>,
 }
 
-fn offset(shape: &Shape, which: usize) -> f64 {
-    [0.0, 1.0, shape.mean][which]
+impl Factor {
+    fn new(axes: &[Axis], input: usize, shape: usize, offset: usize) -> Self {
+        let axis = &axes[input];
+        let ramp = Ramp { offset: axis.offsets[offset][shape], ..axis.shapes[shape].ramp };
+        Self { input, ramp, stretch: axis.stretches[shape] }
+    }
+}
+
+/// Runs a visit in the widest vectors that the processor has.
+struct Visit<'a, 'c> {
+    chain: &'a mut Chain<'c>,
+    rule: &'a mut Rule,
+    place: usize,
+    prior: &'a Prior,
+}
+
+impl WithSimd for Visit<'_, '_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) {
+        self.chain.redraw(self.rule, self.place, self.prior);
+    }
 }
 
 impl<'a> Chain<'a> {
@@ -85,13 +108,14 @@ impl<'a> Chain<'a> {
             axes,
             weights: target.iter().map(|one| (one.weight / total) as f32).collect(),
             residuals: target.iter().map(|one| (one.value - mean) as f32).collect(),
-            noise: 1.0,
+            error: 1.0,
             rules: vec![Rule::default(); RULES],
             key,
             stream: key.stream(),
             sweeps: 0,
             products: vec![1.0; target.len()],
-            terms: Vec::new(),
+            terms: vec![Terms::default(); target.len()],
+            odds: Vec::new(),
         }
     }
 
@@ -99,7 +123,7 @@ impl<'a> Chain<'a> {
     pub(super) fn sweep(&mut self) {
         // A sandwich, since the weights need not be inverse variances.
         let scatter = sum_over_pairs(&self.weights, &self.residuals, |weight, left| (weight * left).powi(2));
-        self.noise = scatter.max(LEAST_NOISE);
+        self.error = scatter.max(LEAST_NOISE).sqrt();
         for at in 0..RULES {
             self.stream = self.key.with((self.sweeps * RULES + at) as u64).stream();
             let mut rule = std::mem::take(&mut self.rules[at]);
@@ -126,13 +150,11 @@ impl<'a> Chain<'a> {
         let mut inputs = Vec::from_iter(0..self.axes.len());
         self.stream.shuffle(&mut inputs);
         inputs.truncate(MOST_PAIRED);
-        let centred_line = |&input: &usize| {
-            let shape = self.axes[input].line();
-            Factor { input, ramp: Ramp { offset: shape.mean as f32, ..shape.ramp }, stretch: shape.stretch }
-        };
+        let centred_line =
+            |&input: &usize| Factor::new(self.axes, input, self.axes[input].line(), LESS_ITS_MEAN);
         let lines = Vec::from_iter(inputs.iter().map(centred_line));
         let times = |Factor { input, ramp, stretch }: Factor, values: &[f32]| {
-            let mut products = Vec::from_iter(values.iter().map(|value| value * stretch.sqrt() as f32));
+            let mut products = Vec::from_iter(values.iter().map(|value| value * stretch.sqrt()));
             ramp.multiply(&self.axes[input].values, &mut products);
             products
         };
@@ -148,6 +170,11 @@ impl<'a> Chain<'a> {
     }
 
     fn visit(&mut self, rule: &mut Rule, place: usize, prior: &Prior) {
+        Arch::new().dispatch(Visit { chain: self, rule, place, prior });
+    }
+
+    #[inline(always)]
+    fn redraw(&mut self, rule: &mut Rule, place: usize, prior: &Prior) {
         let size = self.stream.choose(&prior.sizes);
         if rule.is_present() {
             self.add_to_residuals(rule, rule.slope);
@@ -173,78 +200,81 @@ impl<'a> Chain<'a> {
         }
     }
 
+    #[inline(always)]
     fn add_to_residuals(&mut self, rule: &Rule, slope: f64) {
         let slope = slope as f32;
         self.residuals.iter_mut().zip(&rule.centred).for_each(|(left, value)| *left += slope * value);
     }
 
+    #[inline(always)]
     fn keep_products(&self, rule: &mut Rule) {
         let mean = dot(&self.weights, &self.products) as f32;
-        rule.centred.clear();
-        rule.centred.extend(self.products.iter().map(|product| product - mean));
+        rule.centred.resize(self.products.len(), 0.0);
+        rule.centred.iter_mut().zip(&self.products).for_each(|(centred, product)| *centred = product - mean);
     }
 
     /// For the factors that the rule keeps.
+    #[inline(always)]
     fn prepare_terms(&mut self, rule: &Rule) {
         self.products.fill(1.0);
         for Factor { input, ramp, .. } in rule.factors() {
             ramp.multiply(&self.axes[input].values, &mut self.products);
         }
+        let precision = self.error.recip() as f32;
         let rows = self.weights.iter().zip(&self.residuals).zip(&self.products);
-        self.terms.clear();
-        self.terms.extend(rows.map(|((weight, left), product)| {
+        for (terms, ((weight, left), product)) in self.terms.iter_mut().zip(rows) {
             let weighted = weight * product;
-            [weighted * left, weighted, weighted * product, 0.0]
-        }));
+            *terms = [weighted * left * precision, weighted, weighted * product, 0.0];
+        }
     }
 
     /// What fills the rule's open place, if anything, and the evidence for the rule with it.
+    #[inline(always)]
     fn draw_factor(&mut self, rule: &Rule, inputs: &[usize], prior: &Prior) -> (Option<Factor>, Evidence) {
-        let (axes, noise) = (self.axes, self.noise);
+        let (axes, size) = (self.axes, SIZES[rule.size]);
         let others = rule.factors().count();
-        let stretch: f64 = rule.factors().map(|factor| factor.stretch).product();
-        let evidence = |histogram: &Histogram, shape: &Shape, which: usize| {
-            Evidence::new(
-                histogram.score(shape).with_offset(offset(shape, which)),
-                stretch * shape.stretch,
-                noise,
-            )
-        };
+        let stretch: f32 = rule.factors().map(|factor| factor.stretch).product();
         // With no other factor an offset changes nothing, so one that is drawn stands for all.
         let drawn = self.stream.below(OFFSETS);
         let offsets = if others == 0 { drawn..drawn + 1 } else { 0..OFFSETS };
-        let of_an_input = prior.of_places(others + 1) / (inputs.len() * offsets.len()) as f64;
+        let of_an_input = prior.of_places(others + 1) as f32 / (inputs.len() * offsets.len()) as f32;
 
-        let histograms = Vec::from_iter(inputs.iter().map(|&input| axes[input].histogram(&self.terms)));
-        let shapes = || {
-            let looks = inputs.iter().zip(&histograms);
-            looks.flat_map(|(&input, histogram)| {
-                axes[input].shapes.iter().map(move |one| (input, histogram, one))
-            })
-        };
-        let mut odds = Vec::with_capacity(shapes().count() * offsets.len() + 1);
-        shapes().for_each(|(_, histogram, shape)| {
-            for which in offsets.clone() {
-                odds.push(evidence(histogram, shape, which).odds(rule.size, of_an_input * shape.prior));
+        let mut looks = Vec::with_capacity(inputs.len());
+        self.odds.clear();
+        for &input in inputs {
+            let axis = &axes[input];
+            let scores = Scores::new(axis, &self.terms);
+            for offsets in &axis.offsets[offsets.clone()] {
+                let start = self.odds.len();
+                self.odds.resize(start + offsets.len(), Odds::default());
+                let shapes = scores.with_offsets(offsets).zip(&axis.stretches).zip(&axis.priors);
+                for (odds, ((sums, own), prior)) in self.odds[start..].iter_mut().zip(shapes) {
+                    *odds = Evidence::new(sums, stretch * own).odds(size, of_an_input * prior);
+                }
             }
-        });
-        let without = Evidence::new(histograms[0].totals(), stretch, noise);
-        odds.push(without.odds(rule.size, prior.of_places(others)));
+            looks.push((input, scores));
+        }
+        let without = Evidence::new(looks[0].1.totals, stretch);
+        self.odds.push(without.odds(size, prior.of_places(others) as f32));
 
-        let chosen = Odds::draw(&odds, &mut self.stream);
-        let Some((input, histogram, shape)) = shapes().nth(chosen / offsets.len()) else {
-            return (None, without);
-        };
-        let which = offsets.start + chosen % offsets.len();
-        let ramp = Ramp { offset: offset(shape, which) as f32, ..shape.ramp };
-        (Some(Factor { input, ramp, stretch: shape.stretch }), evidence(histogram, shape, which))
+        let mut chosen = Odds::draw(&self.odds, &mut self.stream);
+        for (input, scores) in looks {
+            for offset in offsets.clone() {
+                if let Some(sums) = scores.with_offsets(&axes[input].offsets[offset]).nth(chosen) {
+                    let factor = Factor::new(axes, input, chosen, offset);
+                    return (Some(factor), Evidence::new(sums, stretch * factor.stretch));
+                }
+                chosen -= axes[input].shapes.len();
+            }
+        }
+        (None, without)
     }
 
     fn draw_slope(&mut self, rule: &mut Rule, evidence: Evidence, prior: &Prior) {
-        let odds: [Odds; SIZES.len()] = std::array::from_fn(|size| evidence.odds(size, prior.sizes[size]));
-        rule.size = Odds::draw(&odds, &mut self.stream);
+        let odds = |(&size, &chance): (&f32, &f64)| evidence.odds(size, chance as f32);
+        rule.size = Odds::draw(&Vec::from_iter(SIZES.iter().zip(&prior.sizes).map(odds)), &mut self.stream);
         let (mean, deviation) = evidence.slope(rule.size);
-        rule.expected_slope = mean;
-        rule.slope = mean + deviation * self.stream.normal();
+        rule.expected_slope = self.error * mean;
+        rule.slope = self.error * (mean + deviation * self.stream.normal());
     }
 }

@@ -6,6 +6,7 @@ mod chain;
 mod evidence;
 mod prior;
 mod ramp;
+mod scores;
 mod sum;
 
 use self::axis::Axis;
@@ -17,8 +18,9 @@ use super::{LevelEffects, Tabular};
 use crate::error::Result;
 use crate::learner::{Job, Learner, Split};
 
-/// A chain seldom leaves the first rules that fit well, so two short ones do better than a long one.
-const CHAINS: usize = 2;
+/// A chain seldom leaves the first rules that fit well, so two short ones do better than a long one. On more rows the
+/// second no longer earns its time.
+const MOST_ROWS_FOR_TWO_CHAINS: usize = 3000;
 const SWEEPS_TO_SETTLE: usize = 18;
 const SWEEPS_BEFORE_A_PRODUCT: [usize; 3] = [3, 7, 11];
 /// Of each chain.
@@ -47,7 +49,7 @@ impl Learner for SoftRules<'_> {
         refit_levels(&mut factors, &sample, &mut residuals);
         factors.retain(LevelEffects::has_any);
 
-        let inputs = rules.renumber_inputs().iter().map(|&at| sample.inputs[at as usize]).collect();
+        let inputs = sample.used_inputs(rules.inputs_mut());
         Ok(Tabular { inputs, intercept, factors, rules: Some(rules), ..Tabular::default() })
     }
 }
@@ -65,9 +67,10 @@ fn refit_levels(factors: &mut [LevelEffects], sample: &Sample, residuals: &mut [
 /// Up to a constant.
 fn posterior_mean(inputs: &[Vec<f32>], target: &[Residual], job: Job) -> Result<RuleSum> {
     let axes = Vec::from_iter(inputs.iter().map(|values| Axis::new(values)));
-    let share = 1.0 / (CHAINS * DRAWS) as f64;
+    let chains = if target.len() <= MOST_ROWS_FOR_TWO_CHAINS { 2 } else { 1 };
+    let share = 1.0 / (chains * DRAWS) as f64;
     let mut drawn = Vec::new();
-    for number in (0..CHAINS as u64).filter(|_| !axes.is_empty()) {
+    for number in (0..chains as u64).filter(|_| !axes.is_empty()) {
         let mut chain = Chain::new(&axes, target, job.key().with_text("rules").with(number));
         for sweep in 0..SWEEPS_TO_SETTLE {
             chain.sweep();

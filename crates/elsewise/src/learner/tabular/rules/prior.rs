@@ -6,7 +6,7 @@ use crate::numeric::Stream;
 
 pub(super) const MOST_FACTORS: usize = 3;
 /// The prior standard deviations that a slope may have, in its standard errors.
-pub(super) const SIZES: [f64; 5] = [1.0, 2.5, 6.0, 15.0, 50.0];
+pub(super) const SIZES: [f32; 5] = [1.0, 2.5, 6.0, 15.0, 50.0];
 const COUNTS_OF_SIZES: [f64; SIZES.len()] = [1.2, 1.2, 0.6, 0.3, 0.1];
 /// From none on.
 const COUNTS_OF_FACTORS: [f64; MOST_FACTORS + 1] = [3.0, 0.8, 0.25, 0.03];

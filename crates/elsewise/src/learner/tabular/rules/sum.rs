@@ -51,13 +51,9 @@ impl RuleSum {
         Arch::new().dispatch(Addition { rules: self, columns, sums });
     }
 
-    /// Numbers the inputs that it reads from zero on, and gives their former numbers.
-    pub(super) fn renumber_inputs(&mut self) -> Vec<u32> {
-        let mut used = self.inputs.clone();
-        used.sort_unstable();
-        used.dedup();
-        self.inputs.iter_mut().for_each(|input| *input = used.partition_point(|other| other < input) as u32);
-        used
+    /// The input of each factor.
+    pub(super) fn inputs_mut(&mut self) -> Vec<&mut u32> {
+        self.inputs.iter_mut().collect()
     }
 
     pub(in crate::learner::tabular) fn is_sound(&self, inputs: usize) -> bool {

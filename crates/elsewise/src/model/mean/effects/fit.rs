@@ -4,21 +4,24 @@
 use super::super::basis::Basis;
 use super::super::fit::{Records, noise};
 use super::{Effects, Source, Weights, product};
-use crate::crossfit::{CrossFit, HeldOut, Moments, PerFold, blend};
+use crate::crossfit::{CrossFit, HeldOut, Moments, PerFold, blend_or_none};
 use crate::error::Result;
 use crate::learner::tabular::{Case, Kind, Link, Residual, SoftRules, SparseLinear, Target};
+use crate::nuisance::LevelShifts;
 use crate::numeric::summary::standard_deviation;
 use crate::numeric::{Key, LevelEffects};
 
 /// The prior over the weights. It leans toward the rules, which have shrunk themselves already.
-const CONCENTRATION_OF_NETWORKS: f64 = 0.6;
-const CONCENTRATIONS_OF_SOURCES: [(Kind, f64); 2] = [(Kind::Linear, 0.4), (Kind::Rules, 3.0)];
+const CONCENTRATION_OF_NETWORKS: f64 = 0.4;
+const CONCENTRATIONS_OF_SOURCES: [(Kind, f64); 2] = [(Kind::Linear, 0.6), (Kind::Rules, 2.5)];
 /// Of what the weights leave.
 const CONCENTRATION_OF_A_CONSTANT: f64 = 0.15;
-/// What that of the networks grows by for new rows, at most.
-const TRUST_IN_CLEAR_NETWORKS: f64 = 8.0;
+/// That all units have one effect.
+const ODDS_OF_A_CONSTANT: f64 = 0.3;
+/// What the networks' concentration grows by for new rows, at most.
+const TRUST_IN_CLEAR_NETWORKS: f64 = 30.0;
 /// Each fold is both learned from and judged, which makes a held-out gain noisier than its rows alone would.
-const NOISE_OF_A_BLEND: f64 = 1.4;
+const NOISE_OF_A_BLEND: f64 = 1.1;
 const LEAST_WEIGHT: f64 = 0.04;
 /// The share of the actions' variance that the propensities must leave.
 const LEAST_VARIATION: f64 = 0.02;
@@ -34,11 +37,15 @@ struct Regression<'a> {
 }
 
 impl Regression<'_> {
-    /// Under fixed effects, only what changes inside a level is left to regress.
+    /// Only what changes inside a level is left to regress: under fixed effects, and where many small levels may confound.
     fn clear_of_levels(&mut self) {
-        let Records { plan, held_out, .. } = self.records;
+        let Records { model, plan, held_out, .. } = self.records;
         let keys = |levels: &Vec<Key>| held_out.positions.iter().map(|&row| levels[row]).collect();
-        let keys: Vec<Vec<Key>> = plan.data.levels.iter().map(keys).collect();
+        let codes = |column: usize| {
+            (0..held_out.rows.len()).map(|at| Key(held_out.rows.row(at)[column].to_bits().into())).collect()
+        };
+        let of_evidence = LevelShifts::columns(model.roles(), plan).into_iter().map(codes);
+        let keys: Vec<Vec<Key>> = plan.data.levels.iter().map(keys).chain(of_evidence).collect();
         let weights: Vec<f64> = self.residuals.iter().map(|residual| residual.weight).collect();
         let values = |of: &Self, at: usize| {
             [&[of.of_network[at], of.residuals[at].value], &of.terms[at][..]].concat().into()
@@ -112,7 +119,7 @@ impl Regression<'_> {
     fn weights(&self, moments: &Moments, noise: f64, concentrations: &[f64]) -> (Weights, bool) {
         let terms = self.terms[0].len();
         let (coefficients, left, rank) = moments.regress_on_first(1 + terms);
-        let weights = blend(&left, NOISE_OF_A_BLEND * noise, concentrations);
+        let weights = blend_or_none(&left, NOISE_OF_A_BLEND * noise, concentrations, ODDS_OF_A_CONSTANT);
         // The networks' shared effect moves to the R-loss's own. It is held back by the James-Stein factor, but only
         // as far as held-out rows trust the networks.
         let gap = coefficients.column(weights.len()) - coefficients.column(0);
@@ -135,11 +142,12 @@ impl Regression<'_> {
 }
 
 impl Effects {
-    /// Nothing, if held-out rows find no fault with the networks' effects.
+    /// Nothing, if held-out rows find no fault with the networks' effects. `of_networks` is their weight in the baseline.
     pub(in crate::model::mean) fn fit(
         basis: Basis,
         records: &Records,
         lifts: &[f64],
+        of_networks: f64,
     ) -> Result<Option<Self>> {
         let Records { plan, held_out: HeldOut { rows, folds, .. }, profiles, .. } = records;
         let (all, first_action) = (0..records.len(), plan.data.encoding.first_action());
@@ -177,11 +185,13 @@ impl Effects {
         };
         let mut concentrations = prior(kinds.iter().map(|&(_, concentration)| concentration).collect());
         // Held-out rows judge one member, and the ensemble is better than that by more than an R-learner's is. So where
-        // the networks' differences are clearly real, another learner must gain more to replace them for new rows.
+        // the networks' differences are clearly real, and they also suit the baseline, another learner must gain more to
+        // replace them for new rows.
         let (alone, _) = regression.weights(&moments.overall, noise, &prior(vec![0.0; sources.len()]));
+        let trust = TRUST_IN_CLEAR_NETWORKS * (alone.network * of_networks).powi(4);
         let for_new_rows = |concentrations: &[f64]| {
             let mut trusting = concentrations.to_vec();
-            trusting[0] += TRUST_IN_CLEAR_NETWORKS * alone.network.powi(4);
+            trusting[0] += trust;
             regression.weights(&moments.overall, noise, &trusting)
         };
         let (overall, is_moved) = for_new_rows(&concentrations);

@@ -1,37 +1,36 @@
-//! Gradient boosting. `forust` bins the inputs and grows each tree, on one thread. The rounds are counted here,
-//! where the losses, the random streams and the inner split are.
+//! Gradient boosting of shallow trees, on one thread.
 
-use forust_ml::binning::{BinnedData, bin_matrix};
-use forust_ml::constraints::ConstraintMap;
-use forust_ml::data::Matrix;
-use forust_ml::gradientbooster::GrowPolicy;
-use forust_ml::sampler::SampleMethod;
-use forust_ml::splitter::MissingImputerSplitter;
-use forust_ml::tree::Tree;
+mod forest;
+mod growth;
 
+pub(super) use self::forest::{Forest, TILE};
+use self::growth::{Binned, Drawn, Grower, Restraint};
 use super::Tabular;
-use super::forest::Forest;
 use super::inputs::Sample;
-use super::target::{self, Link, Target};
-use crate::error::{Error, Result};
+use super::target::{self, Link, Residual, Target};
+use crate::error::Result;
 use crate::learner::{Job, Learner, Split};
 use crate::numeric::Stream;
 
 const SHARE_OF_ROWS: f64 = 0.6;
 const FEWEST_INPUTS: f64 = 6.0;
 const ROWS_OF_A_SMALL_TABLE: f64 = 5000.0;
+const MOST_HASTE: f64 = 2.0;
 const MOST_REFINEMENT: f64 = 8.0;
 /// After stopping, the validation rows join for one round in this many.
 const ROUNDS_TO_A_REFIT_ROUND: usize = 4;
+/// Of a leaf, before the rate.
+const LONGEST_STEP_IN_LOG_ODDS: f64 = 3.0;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Boosting {
     pub depth: usize,
     /// On a small table.
-    pub bins: u16,
+    pub bins: usize,
     /// Of those that each tree may split on.
     pub share_of_inputs: f64,
-    pub rate: f32,
+    /// On a small table.
+    pub rate: f64,
     pub most_rounds: usize,
     /// Rounds without progress before it stops. With none, it trains on the validation rows from the start.
     pub patience: Option<usize>,
@@ -44,9 +43,14 @@ pub(crate) struct Boosting {
 }
 
 impl Boosting {
+    /// With many rows each tree is surer, and fewer will do.
+    fn rate_for(&self, rows: usize) -> f64 {
+        self.rate * (rows as f64 / ROWS_OF_A_SMALL_TABLE).sqrt().clamp(1.0, MOST_HASTE)
+    }
+
     /// A step is missed by part of a bin. With many rows that would be most of the error, so the bins get finer.
-    fn bins_for(&self, rows: usize) -> u16 {
-        (f64::from(self.bins) * (rows as f64 / ROWS_OF_A_SMALL_TABLE).clamp(1.0, MOST_REFINEMENT)) as u16
+    fn bins_for(&self, rows: usize) -> usize {
+        (self.bins as f64 * (rows as f64 / ROWS_OF_A_SMALL_TABLE).clamp(1.0, MOST_REFINEMENT)) as usize
     }
 }
 
@@ -58,7 +62,7 @@ pub(crate) struct BoostedTrees<'a> {
 struct Booster<'a> {
     learner: &'a BoostedTrees<'a>,
     sample: &'a Sample<'a>,
-    binned: BinnedData<f64>,
+    binned: Binned,
     stream: Stream,
     forest: Forest,
     /// For each row of the sample.
@@ -69,96 +73,50 @@ struct Booster<'a> {
 
 /// About a share of the numbers below `count`, and at least one.
 fn some_of(count: usize, share: f64, stream: &mut Stream) -> Vec<usize> {
-    let (sure, mut taken, mut length) = (stream.below(count), vec![0; count], 0);
+    let sure = stream.below(count);
+    let limit = (share * 256.0) as u16;
+    let (mut taken, mut length) = (vec![0; count], 0);
     // Without a branch, which would be mispredicted.
-    for at in 0..count {
+    for (at, byte) in stream.bytes(count).into_iter().enumerate() {
         taken[length] = at;
-        length += usize::from((stream.uniform() < share) | (at == sure));
+        length += usize::from((u16::from(byte) < limit) | (at == sure));
     }
     taken.truncate(length);
     taken
-}
-
-/// A cut is found at some row's value, which a model must not keep. Half-way to the value below, it parts the same rows.
-fn centre_cuts(binned: &mut BinnedData<f64>, columns: &[Vec<f32>]) {
-    let mut start = 0;
-    for (column, (values, &end)) in columns.iter().zip(&binned.cuts.ends).enumerate() {
-        let cuts = &mut binned.cuts.data[start..end];
-        let mut greatest = vec![None::<f32>; cuts.len() + 1];
-        for (&value, &bin) in values.iter().zip(&binned.binned_data[column * values.len()..]) {
-            let greatest = &mut greatest[usize::from(bin)];
-            *greatest = Some(greatest.map_or(value, |greatest| greatest.max(value)));
-        }
-        for (cut, below) in cuts.iter_mut().zip(greatest).filter(|(cut, _)| **cut < f64::MAX) {
-            *cut = below.map_or(*cut, |below| below.midpoint(*cut as f32).max(below.next_up()).into());
-        }
-        start = end;
-    }
 }
 
 impl Booster<'_> {
     /// Adds a tree that is grown on some of the first `rows` rows. False if no split was worth making.
     fn grow(&mut self, rows: usize) -> bool {
         let (BoostedTrees { target, boosting }, sample) = (self.learner, self.sample);
-        let residuals = sample.residuals(target, &self.predictions[..rows]);
-        let weight = |at: usize| residuals[at].weight;
-        // With weights that average one, a leaf's weight counts its rows.
-        let typical = ((0..rows).map(weight).sum::<f64>() / rows as f64).max(f64::MIN_POSITIVE);
-        let hessians: Vec<f32> = (0..rows).map(|at| (weight(at) / typical) as f32).collect();
-        let gradients: Vec<f32> =
-            residuals.iter().zip(&hessians).map(|(one, hessian)| -one.value as f32 * hessian).collect();
-        let noise = gradients.iter().map(|&gradient| f64::from(gradient).powi(2)).sum::<f64>() / rows as f64;
-        // A rare event's rows say less.
-        let rarity = if target.link == Link::Logit { (noise / 4.0).max(1.0) } else { 1.0 };
-        let leaf = (boosting.least_leaf * rarity).min(rows as f64 / 12.0) as f32;
-        let (gain, longest_step) =
-            ((boosting.least_gain * noise) as f32, f32::from(target.link == Link::Logit) * 3.0);
-        let splitter = MissingImputerSplitter::new(
-            0.0,
-            0.5 * leaf,
-            longest_step,
-            gain,
-            leaf,
-            boosting.rate,
-            false,
-            ConstraintMap::new(),
-        );
+        let draw = |row: usize| {
+            let Residual { value, weight } = sample.cases[row].linearised(target.link, self.predictions[row]);
+            Drawn { row: row as u32, pull: (weight * value) as f32, weight: weight as f32 }
+        };
+        let mut drawn = Vec::from_iter(some_of(rows, SHARE_OF_ROWS, &mut self.stream).into_iter().map(draw));
+        let (mut weight, mut scatter) = (f64::MIN_POSITIVE, 0.0);
+        for row in &drawn {
+            weight += f64::from(row.weight);
+            scatter += f64::from(row.pull).powi(2);
+        }
+        // The variance of a residual of weight one.
+        let noise = scatter / weight;
+        let restraint = self.learner.restraint(rows, weight / drawn.len() as f64, noise);
 
-        let inputs = sample.inputs.len();
-        let taken = some_of(rows, SHARE_OF_ROWS, &mut self.stream);
-        let columns =
-            some_of(inputs, boosting.share_of_inputs.max(FEWEST_INPUTS / inputs as f64), &mut self.stream);
-        let (bins, mut tree) =
-            (Matrix::new(&self.binned.binned_data, sample.rows.len(), inputs), Tree::new());
-        let (cuts, depth, method, policy) =
-            (&self.binned.cuts, boosting.depth, SampleMethod::Random, GrowPolicy::DepthWise);
-        tree.fit(
-            &bins,
-            taken,
-            &columns,
-            cuts,
-            &gradients,
-            &hessians,
-            &splitter,
-            1 << depth,
-            depth,
-            false,
-            &method,
-            &policy,
-        );
-        if tree.nodes.len() == 1 {
+        let count = sample.inputs.len();
+        let share = boosting.share_of_inputs.max(FEWEST_INPUTS / count as f64);
+        let grower = Grower::new(&self.binned, &some_of(count, share, &mut self.stream), restraint);
+        let mut gains = vec![0.0; count];
+        if !(noise > 0.0 && grower.grow(&mut drawn, &mut self.forest, &mut gains)) {
             return false;
         }
-        for node in tree.nodes.iter().filter(|node| !node.is_leaf) {
-            self.gains[node.split_feature] += f64::from(node.split_gain + gain) / noise;
-        }
-        self.forest.push(&tree);
+        self.gains.iter_mut().zip(gains).for_each(|(all, gain)| *all += gain / noise);
         self.add_to_predictions(self.forest.len() - 1, 1.0);
         true
     }
 
     fn add_to_predictions(&mut self, tree: usize, sign: f64) {
-        self.forest.add_tree(tree, sign, &self.sample.values, &mut self.predictions);
+        self.forest.add(tree..tree + 1, sign, &self.sample.values, &mut self.predictions);
     }
 
     /// Boosting leaves as much of a true split unfitted as it takes to be significant. A second pass over the same
@@ -166,7 +124,9 @@ impl Booster<'_> {
     fn relax(&mut self, rows: usize) {
         let (BoostedTrees { target, boosting }, sample) = (self.learner, self.sample);
         for tree in (0..self.forest.len()).filter(|_| boosting.relaxation > 0.0) {
-            let leaves = self.forest.leaves(tree, &sample.values, rows);
+            let mut leaves = Vec::with_capacity(rows);
+            self.forest
+                .visit_leaves(tree..tree + 1, &sample.values, rows, |_, some| leaves.extend_from_slice(some));
             let mut sums = vec![(0.0, 0.0); self.forest.values.len()];
             for (&leaf, residual) in leaves.iter().zip(sample.residuals(target, &self.predictions[..rows])) {
                 let (sum, weight) = &mut sums[leaf as usize];
@@ -216,6 +176,23 @@ impl Booster<'_> {
 }
 
 impl BoostedTrees<'_> {
+    /// `typical` is the weight of a row.
+    fn restraint(&self, rows: usize, typical: f64, noise: f64) -> Restraint {
+        let Boosting { depth, least_gain, least_leaf, .. } = self.boosting;
+        let is_of_events = self.target.link == Link::Logit;
+        // A rare event's rows say less.
+        let rarity = if is_of_events { (noise / typical / 4.0).max(1.0) } else { 1.0 };
+        let least_weight = typical * (least_leaf * rarity).min(rows as f64 / 12.0);
+        Restraint {
+            depth,
+            least_weight,
+            ridge: 0.5 * least_weight,
+            least_gain: least_gain * noise,
+            longest_step: if is_of_events { LONGEST_STEP_IN_LOG_ODDS } else { f64::INFINITY },
+            rate: self.boosting.rate_for(rows),
+        }
+    }
+
     /// The trees, and what the splits on each column of a row gained, in squared z-scores.
     pub(super) fn fit_with_gains(&self, split: Split, job: Job) -> Result<(Tabular, Vec<f64>)> {
         let (target, all_rows) = (&self.target, split.all_rows());
@@ -230,18 +207,12 @@ impl BoostedTrees<'_> {
         factors.retain(|factor| factor.has_any());
         let start = |row: &&[f32]| intercept + factors.iter().map(|factor| factor.effect(row)).sum::<f64>();
 
-        let values: Vec<f64> = sample.values.iter().flatten().map(|&value| value.into()).collect();
-        let matrix = Matrix::new(&values, sample.rows.len(), sample.inputs.len());
         // Members differ in their bins, so that their average is smoother than any of them.
-        let bins = self.boosting.bins_for(sample.rows.len()) + (job.member % 10) as u16;
-        let mut binned = bin_matrix(&matrix, &vec![1.0; sample.rows.len()], bins, f64::NAN, false)
-            .map_err(|cause| Error::Failed(format!("could not bin the columns for trees: {cause}")))?;
-        drop(values);
-        centre_cuts(&mut binned, &sample.values);
+        let bins = self.boosting.bins_for(sample.rows.len()) + job.member % 10;
         let mut booster = Booster {
             learner: self,
             sample: &sample,
-            binned,
+            binned: Binned::new(&sample.values, bins),
             stream: job.key().with_text("trees").stream(),
             forest: Forest::default(),
             predictions: sample.rows.iter().map(start).collect(),
@@ -258,7 +229,7 @@ impl BoostedTrees<'_> {
 
         let mut gains_of_columns = vec![0.0; target.columns];
         sample.inputs.iter().zip(gains).for_each(|(input, gain)| gains_of_columns[input.column()] += gain);
-        let inputs = forest.renumber_inputs().iter().map(|&at| sample.inputs[at as usize]).collect();
+        let inputs = sample.used_inputs(forest.inputs_mut());
         Ok((Tabular { inputs, intercept, factors, forest, ..Tabular::default() }, gains_of_columns))
     }
 }
