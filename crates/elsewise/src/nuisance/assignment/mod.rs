@@ -12,5 +12,5 @@ mod stack;
 
 pub(crate) use fit::wants_network;
 pub(crate) use losses::Losses;
-pub(crate) use model::AssignmentModel;
+pub(crate) use model::{AssignmentModel, Chances};
 pub(crate) use stack::Stack;
