@@ -106,7 +106,8 @@ impl Population for Units {
             outcome: model,
             assignment: &model.assignment,
             censoring: model.censoring.as_deref(),
-            shifts: model.shifts.as_deref(),
+            // They were learned of the whole outcome, and would be wrong for one that is cut.
+            shifts: model.shifts.as_deref().filter(|_| model.horizon().is_none()),
         };
         nuisances.rows(question, needs, &self.subjects()?, &self.runtime, notes)
     }

@@ -1,7 +1,6 @@
 //! Each unit's own effect: the law of the difference between two of its outcomes.
 
 use std::cell::RefCell;
-use std::cmp::Ordering;
 
 use super::answers::{number_columns, span};
 use super::posterior::{Dependence, Posterior, Reads};
@@ -71,8 +70,7 @@ impl Difference {
             Self::Values(values) => {
                 let mut values = values.borrow_mut();
                 let rank = ((level * values.len() as f64) as usize).min(values.len() - 1);
-                // No finite value needs a total order, which is slower.
-                *values.select_nth_unstable_by(rank, |a, b| a.partial_cmp(b).unwrap_or(Ordering::Equal)).1
+                *values.select_nth_unstable_by(rank, f64::total_cmp).1
             }
         }
     }

@@ -182,7 +182,7 @@ fn fit_on(
     let state_spread = StateSpread::of(&model, &plan);
     let mut model = model.amended(|description| description.state_spread = state_spread);
     if with_overlap && is_cross_fitted {
-        model.shifts = LevelShifts::fit(&roles, &later, &model)?.map(Arc::new);
+        model.shifts = LevelShifts::fit(&model.schema(), &later, &model)?.map(Arc::new);
     }
     let own_error = OwnError::of(&model, &plan)?;
     let model = model.amended(|description| {

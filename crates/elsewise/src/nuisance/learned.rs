@@ -53,7 +53,7 @@ impl Learned {
         };
         let (assignment, of_outcomes) = runtime.join(of_actions, of_outcomes);
         let (assignment, (censoring, means)) = (assignment?, of_outcomes?);
-        let shifts = LevelShifts::fit(&schema.roles, &plan, &means)?;
+        let shifts = LevelShifts::fit(schema, &plan, &means)?;
         Ok(Self { means, assignment, censoring, shifts })
     }
 

@@ -1,17 +1,17 @@
 //! What the outcome's model leaves in each level of a column such as a shop or a doctor.
 //!
 //! With few rows in a level, the outcome's model and the propensities both shrink its effect. If it confounds, their
-//! errors then go together, and an average keeps much of the bias. The plain mean of a level's other rows is noisier,
-//! but errs independently of the propensities, and one such model is all that a doubly robust score needs.
+//! errors then go together, and an average keeps much of the bias. Least squares on the levels is noisier but has no
+//! bias, and one such model is all that a doubly robust score needs.
 
 use serde::{Deserialize, Serialize};
 
 use super::forecaster::Forecaster;
-use crate::crossfit::{CrossFit, HeldOut, Plan};
-use crate::data::Rows;
+use crate::crossfit::{CrossFit, Plan};
+use crate::data::{Rows, Schema};
 use crate::error::Result;
-use crate::learner::tabular::{Case, PlainLevels, Tabular, levels_that_drive_actions};
-use crate::learner::{Array, Arrays};
+use crate::learner::tabular::{Residual, Tabular, levels_that_drive_actions, plain_levels};
+use crate::learner::{Array, Arrays, Job, Learner, Split};
 use crate::settings::Roles;
 
 /// So that their laws take little memory.
@@ -19,6 +19,33 @@ const ROWS_AT_ONCE: usize = 4096;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct LevelShifts(CrossFit<Tabular>);
+
+struct ShiftLearner<'a, F> {
+    outcome: &'a F,
+    horizon: Option<f64>,
+    columns: Vec<usize>,
+}
+
+impl<F: Forecaster> Learner for ShiftLearner<'_, F> {
+    type Predictor = Tabular;
+
+    /// The residuals are those of the fold's own member. The others have read the fold's rows.
+    fn fit(&self, split: Split, job: Job) -> Result<Tabular> {
+        let data = split.training.data;
+        let positions = Vec::from_iter(split.all_rows().into_iter().map(|row| row as usize));
+        let mut residuals = Vec::with_capacity(positions.len());
+        for some in positions.chunks(ROWS_AT_ONCE) {
+            job.meter.runtime.check()?;
+            let laws = self.outcome.laws(&data.rows.take(some), &vec![Some(job.member as u8); some.len()]);
+            residuals.extend(some.iter().zip(&laws).map(|(&row, law)| {
+                let outcome = data.outcomes[row].min(self.horizon.unwrap_or(f64::INFINITY));
+                let value = data.outcome_scale.latent(outcome) - self.outcome.mean(law);
+                Residual { value, weight: data.weights[row].into() }
+            }));
+        }
+        Ok(plain_levels(data, &self.columns, &positions, residuals))
+    }
+}
 
 impl LevelShifts {
     /// The columns of many levels that may confound, unless the design sees to that.
@@ -28,24 +55,12 @@ impl LevelShifts {
     }
 
     /// Censored times have none, since their residuals are not seen.
-    pub(crate) fn fit(roles: &Roles, plan: &Plan, outcome: &impl Forecaster) -> Result<Option<Self>> {
-        let columns = Self::columns(roles, plan);
-        if columns.is_empty() || roles.observed.is_some() {
+    pub(crate) fn fit(schema: &Schema, plan: &Plan, outcome: &impl Forecaster) -> Result<Option<Self>> {
+        let columns = Self::columns(&schema.roles, plan);
+        if columns.is_empty() || schema.roles.observed.is_some() {
             return Ok(None);
         }
-        let (data, held_out) = (plan.data, plan.held_out());
-        let HeldOut { rows, folds, positions } = &held_out;
-        let all = Vec::from_iter(0..rows.len());
-        let means = plan.meter.runtime.map(&Vec::from_iter(all.chunks(ROWS_AT_ONCE)), |some| {
-            let laws = outcome.laws(&rows.take(some), &folds[some[0]..][..some.len()]);
-            Ok(Vec::from_iter(laws.iter().map(|law| outcome.mean(law))))
-        })?;
-        let means = means.concat();
-        let cases = held_out.scattered(data, |at| {
-            let value = data.outcome_scale.latent(data.outcomes[positions[at]]) - means[at];
-            Case { value, weight: data.weights[positions[at]].into(), offset: 0.0 }
-        });
-        Ok(Some(Self(CrossFit::fit(&PlainLevels { cases: &cases, columns: &columns }, plan)?)))
+        Ok(Some(Self(CrossFit::fit(&ShiftLearner { outcome, horizon: schema.horizon, columns }, plan)?)))
     }
 
     /// What is added to each row's means, under any action.

@@ -19,7 +19,7 @@ pub(crate) use curved::{Curved, CurvedLearner};
 pub(crate) use importance::important_columns;
 pub(crate) use inputs::Input;
 pub(crate) use levels::doubts_of_levels;
-pub(crate) use plain_levels::{PlainLevels, levels_that_drive_actions};
+pub(crate) use plain_levels::{levels_that_drive_actions, plain_levels};
 use serde::{Deserialize, Serialize};
 pub(crate) use target::{Case, Link, Residual, Target};
 pub(crate) use trees::Boosting;

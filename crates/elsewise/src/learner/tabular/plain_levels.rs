@@ -2,38 +2,43 @@
 
 use super::Tabular;
 use super::levels::LevelEffects;
-use super::target::{Case, Link, Residual};
+use super::target::Residual;
 use crate::data::Dataset;
-use crate::error::Result;
-use crate::learner::{Job, Learner, Split};
 
 /// Each column is fitted so often to what the others leave.
-const TURNS: usize = 8;
+const TURNS: usize = 30;
 /// Of each action column. More would each have too few rows to show a level's habit.
 const MOST_TREATMENTS: usize = 8;
 
-/// Least squares on the levels of some columns.
-pub(crate) struct PlainLevels<'a> {
-    /// One for each row of the dataset.
-    pub cases: &'a [Case],
-    pub columns: &'a [usize],
-}
+/// Least squares of some rows' residuals on the levels of some columns. The actions' classes are fitted beside them
+/// and then left out, so that no level is credited with what its actions did.
+pub(crate) fn plain_levels(
+    data: &Dataset,
+    columns: &[usize],
+    positions: &[usize],
+    mut residuals: Vec<Residual>,
+) -> Tabular {
+    let rows = Vec::from_iter(positions.iter().map(|&row| data.rows.row(row)));
+    let mut factors = LevelEffects::of_evidence(&data.encoding);
+    factors.retain(|factor| columns.contains(&factor.column));
 
-impl Learner for PlainLevels<'_> {
-    type Predictor = Tabular;
+    // A row that lacks a level is not compared inside one, so it gets no class.
+    let actions = &data.encoding.actions;
+    let classes_of = |(&position, row): (&usize, &&[f32])| {
+        let has_levels = columns.iter().all(|&column| !row[column].is_nan());
+        let classes = actions.iter().zip(data.action(position)).map(|(action, &taken)| action.class(taken));
+        Vec::from_iter(classes.map(|class| if has_levels { class as f32 } else { f32::NAN }))
+    };
+    let classes = Vec::from_iter(positions.iter().zip(&rows).map(classes_of));
+    let classes = Vec::from_iter(classes.iter().map(Vec::as_slice));
+    let of_action = |column: usize| LevelEffects::none(column, actions[column].classes.len());
+    let mut of_actions = Vec::from_iter((0..actions.len()).map(of_action));
 
-    fn fit(&self, split: Split, _: Job) -> Result<Tabular> {
-        let (data, positions) = (split.training.data, split.all_rows());
-        let rows = Vec::from_iter(positions.iter().map(|&row| data.rows.row(row as usize)));
-        let residual = |&row: &u32| self.cases[row as usize].linearised(Link::Identity, 0.0);
-        let mut residuals = Vec::from_iter(positions.iter().map(residual));
-        let mut factors = LevelEffects::of_evidence(&data.encoding);
-        factors.retain(|factor| self.columns.contains(&factor.column));
-        for _ in 0..TURNS {
-            factors.iter_mut().for_each(|factor| factor.refit_plainly(&rows, &mut residuals));
-        }
-        Ok(Tabular { factors, ..Tabular::default() })
+    for _ in 0..TURNS {
+        factors.iter_mut().for_each(|factor| factor.refit_plainly(&rows, &mut residuals));
+        of_actions.iter_mut().for_each(|factor| factor.refit_plainly(&classes, &mut residuals));
     }
+    Tabular { factors, ..Tabular::default() }
 }
 
 /// The evidence columns of many levels, whose levels differ in their actions beyond chance.

@@ -128,7 +128,7 @@ impl MeanStages {
             baseline,
             effects,
             widening: None,
-            sketch: records.sketch().filter(|_| over_cells),
+            sketch: over_cells.then(|| records.sketch()).flatten(),
         };
         Ok(Some(Self { widening: stages.widening(model, &plan), ..stages }))
     }

@@ -5,7 +5,7 @@ use crate::learner::tabular::cuts::{bins, cuts};
 
 /// A step is missed by part of a bin, so the bins get finer as the rows get more.
 const ROWS_IN_A_BIN: usize = 24;
-/// The outer knots come from the means of bins, which must not give one row away.
+/// On average. The outer knots come from the means of bins.
 const FEWEST_IN_A_BIN: usize = 5;
 const BINS: (usize, usize) = (32, 1024);
 /// The outer knots lie this many gaps between bins beyond the outer bins, so that a line goes on into the tails.

@@ -25,8 +25,11 @@ const NOISE_OF_A_BLEND: f64 = 1.1;
 const LEAST_WEIGHT: f64 = 0.04;
 /// The share of the actions' variance that the propensities must leave.
 const LEAST_VARIATION: f64 = 0.02;
+/// The share of that which must lie inside the levels of an evidence column.
+const LEAST_SHARE_INSIDE: f64 = 0.2;
 
 /// The records as the R-loss sees them.
+#[derive(Clone)]
 struct Regression<'a> {
     records: &'a Records<'a>,
     /// For each record, the centred terms of the basis at its action.
@@ -36,26 +39,42 @@ struct Regression<'a> {
     residuals: Vec<Residual>,
 }
 
+/// Of each term, over the records.
+fn variances(terms: &[Vec<f64>]) -> Vec<f64> {
+    let of_term = |term: usize| standard_deviation(&Vec::from_iter(terms.iter().map(|row| row[term])));
+    (0..terms[0].len()).map(|term| of_term(term).powi(2)).collect()
+}
+
 impl Regression<'_> {
-    /// Only what changes inside a level is left to regress: under fixed effects, and where many small levels may confound.
-    fn clear_of_levels(&mut self) {
+    /// Inside the levels of fixed effects, or else of the evidence columns whose many small levels may confound.
+    fn inside_levels(self) -> Self {
         let Records { model, plan, held_out, .. } = self.records;
         let keys = |levels: &Vec<Key>| held_out.positions.iter().map(|&row| levels[row]).collect();
-        let codes = |column: usize| {
-            (0..held_out.rows.len()).map(|at| Key(held_out.rows.row(at)[column].to_bits().into())).collect()
-        };
-        let of_evidence = LevelShifts::columns(model.roles(), plan).into_iter().map(codes);
-        let keys: Vec<Vec<Key>> = plan.data.levels.iter().map(keys).chain(of_evidence).collect();
+        let columns = LevelShifts::columns(model.roles(), plan);
+        if columns.is_empty() {
+            return self.cleared_of(&Vec::from_iter(plan.data.levels.iter().map(keys)));
+        }
+        let code = |at: usize, column: usize| Key(held_out.rows.row(at)[column].to_bits().into());
+        let codes = |column: usize| (0..self.terms.len()).map(|at| code(at, column)).collect();
+        let inside = self.clone().cleared_of(&Vec::from_iter(columns.into_iter().map(codes)));
+        // Nobody declared these, and an action that hardly changes inside them can only be compared between them.
+        let mut variances = variances(&inside.terms).into_iter().zip(variances(&self.terms));
+        if variances.all(|(inside, all)| inside >= LEAST_SHARE_INSIDE * all) { inside } else { self }
+    }
+
+    /// `keys` has each record's level in each of some columns. Only what changes inside a level is left to regress.
+    fn cleared_of(mut self, keys: &[Vec<Key>]) -> Self {
         let weights: Vec<f64> = self.residuals.iter().map(|residual| residual.weight).collect();
         let values = |of: &Self, at: usize| {
             [&[of.of_network[at], of.residuals[at].value], &of.terms[at][..]].concat().into()
         };
-        let levels = LevelEffects::new(&keys, &weights, |at| values(self, at));
+        let levels = LevelEffects::new(keys, &weights, |at| values(&self, at));
         for at in (0..weights.len()).filter(|_| !keys.is_empty()) {
-            let cleared = levels.cleared(at, values(self, at));
+            let cleared = levels.cleared(at, values(&self, at));
             (self.of_network[at], self.residuals[at].value) = (cleared[0], cleared[1]);
             self.terms[at].copy_from_slice(&cleared.as_slice()[2..]);
         }
+        self
     }
 
     /// Whether the propensities leave enough of the actions. A slope on next to nothing would be multiplied by a whole
@@ -64,11 +83,7 @@ impl Regression<'_> {
         let Records { plan, held_out, .. } = self.records;
         let of_row = |at: usize| basis.at(&held_out.rows.row(at)[plan.data.encoding.first_action()..]);
         let plain = Vec::from_iter((0..self.terms.len()).map(of_row));
-        let variance = |terms: &[Vec<f64>]| -> f64 {
-            let of_term =
-                |term: usize| standard_deviation(&Vec::from_iter(terms.iter().map(|row| row[term])));
-            (0..basis.width()).map(|term| of_term(term).powi(2)).sum()
-        };
+        let variance = |terms: &[Vec<f64>]| variances(terms).iter().sum::<f64>();
         variance(&self.terms) >= LEAST_VARIATION * variance(&plain)
     }
 
@@ -151,7 +166,7 @@ impl Effects {
     ) -> Result<Option<Self>> {
         let Records { plan, held_out: HeldOut { rows, folds, .. }, profiles, .. } = records;
         let (all, first_action) = (0..records.len(), plan.data.encoding.first_action());
-        let mut regression = Regression {
+        let regression = Regression {
             records,
             terms: all
                 .clone()
@@ -160,7 +175,7 @@ impl Effects {
             of_network: all.clone().map(|at| records.records[at].mean - profiles[at].expected).collect(),
             residuals: all.map(|at| records.residual(at, lifts[at])).collect(),
         };
-        regression.clear_of_levels();
+        let regression = regression.inside_levels();
         if !regression.has_variation(&basis) {
             return Ok(None);
         }
