@@ -66,7 +66,7 @@ fn every_one_of_thirty_arms_counts_and_chance_names_no_winner() {
 fn poor_overlap_gets_no_bold_headline_and_no_interval_is_a_gap() {
     let table = world(
         900,
-        |x, chance| f64::from(chance < if x < 0.2 { 0.03 } else { 0.5 }),
+        |x, chance| f64::from(chance < if x < 0.3 { 0.04 } else { 0.5 }),
         |x, a, noise| x + a + noise,
     );
     let told = Told::of(&fit(&table, &["a"], &quick()), &table, &[]);

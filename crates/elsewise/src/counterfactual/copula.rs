@@ -207,7 +207,7 @@ impl Copula<'_> {
         scores
     }
 
-    /// The normal scores of the first two questions.
+    /// The normal scores of the first two questions. Where they are certain, one point stands for all.
     fn scores_at(&self, points: &[Point]) -> Vec<Vec<f64>> {
         let mut scores = vec![vec![0.0; points.len()]; 2];
         for (at, belief) in self.beliefs.iter().enumerate() {
@@ -224,6 +224,9 @@ impl Copula<'_> {
                 && !belief.has_censored_questions()
             {
                 let own = range.map_or(0.0, |range| range.quantile(0.5));
+                if fresh == [0.0; 2] {
+                    return Vec::from([0, 1].map(|question| vec![score(question, &points[0], own)]));
+                }
                 for (question, scores) in scores.iter_mut().enumerate() {
                     scores.iter_mut().zip(points).for_each(|(at, point)| *at = score(question, point, own));
                 }

@@ -8,7 +8,7 @@ use super::{Mixture, gaussian};
 
 /// With fewer scores, solving for each is quicker.
 const FEWEST_INTERPOLATED: usize = 16;
-const STEPS_A_PIECE: usize = 8;
+const STEPS_A_PIECE: usize = 32;
 
 #[derive(Clone, Copy)]
 struct Knot {
@@ -81,8 +81,12 @@ impl Inverse {
 
     /// Replaces each score by its value.
     pub(crate) fn apply(&mut self, mixture: &Mixture, scores: &mut [f64]) {
-        scores.iter_mut().for_each(|score| *score = score.clamp(-LARGEST_SCORE, LARGEST_SCORE));
-        let [least, greatest] = ends(scores);
+        let bounded = |score: f64| score.clamp(-LARGEST_SCORE, LARGEST_SCORE);
+        let reached = ends(scores);
+        let [least, greatest] = reached.map(bounded);
+        if [least, greatest] != reached {
+            scores.iter_mut().for_each(|score| *score = bounded(*score));
+        }
         if least == greatest {
             return scores.fill(mixture.at_score(least));
         }
@@ -104,8 +108,6 @@ impl Inverse {
         let pace = steps as f64 / span;
         for score in scores {
             let mut at = self.index[(((*score - start) * pace) as u32 as usize).min(steps - 1)];
-            // The first step has no branch, which would be mispredicted. A second is rare.
-            at = last.min(at + usize::from(pieces[at].to.score <= *score));
             while at < last && pieces[at].to.score <= *score {
                 at += 1;
             }

@@ -127,7 +127,10 @@ impl<'a, F: Forecaster> Batch<'a, F> {
         if let Some(shifts) = self.models.shifts {
             let places = self.cases.places(self.own());
             let shifts = shifts.values(&self.cases.rows.take(&places), &self.cases.folds_at(&places));
-            rows.iter_mut().zip(shifts).for_each(|(row, shift)| row.shift_means(shift));
+            for (row, shift) in rows.iter_mut().zip(shifts) {
+                row.shift_means(shift);
+                row.covariates.iter_mut().for_each(|one| one.shifted_mean = Some(one.mean + shift));
+            }
         }
     }
 
@@ -318,6 +321,7 @@ impl<F: Forecaster> Unit<'_, F> {
         let baseline = self.of_units.baselines.get(self.at).copied();
         Covariates {
             mean: baseline.unwrap_or_else(|| expected(&|cell| means[cell])),
+            shifted_mean: None,
             own_spread: model.spread(self.law(self.batch.own())),
             mean_at_random: at_random(&|cell| means[cell]),
             spread_at_random: at_random(&|cell| model.spread(self.law(cell))),

@@ -52,6 +52,9 @@ pub(crate) struct Forecast {
 pub(crate) struct Covariates {
     /// The outcome's mean over the actions that such a unit gets, or for fixed effects its baseline.
     pub mean: f64,
+    /// That mean with its levels' shifts, if there are any. A regression must take it as it is, since a free slope
+    /// would shrink them again.
+    pub shifted_mean: Option<f64>,
     /// The outcome's spread under the row's own action.
     pub own_spread: f64,
     /// The outcome's mean if the action were drawn at random.
@@ -81,10 +84,6 @@ impl Row {
     pub(crate) fn shift_means(&mut self, shift: f64) {
         self.mean += shift;
         self.asked.iter_mut().for_each(|asked| asked.mean += shift);
-        if let Some(covariates) = &mut self.covariates {
-            covariates.mean += shift;
-            covariates.mean_at_random += shift;
-        }
     }
 
     pub(crate) fn changed(&self, change: &Change) -> Vec<f64> {

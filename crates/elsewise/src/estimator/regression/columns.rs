@@ -55,6 +55,7 @@ impl<'a> Columns<'a> {
 
     fn of_case(&self, at: usize) -> DVector<f64> {
         let Case { row, covariates, outcome } = self.cases[at];
+        let outcome = outcome - covariates.shifted_mean.unwrap_or(0.0);
         let mut values = self.controls.of(row, covariates);
         values.extend(self.terms_at(covariates, &row.action).iter().chain([&outcome]));
         values.into()

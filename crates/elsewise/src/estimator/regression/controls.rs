@@ -147,7 +147,8 @@ impl Controls {
             self.tendencies.iter().zip(&covariates.tendencies).map(|(standard, &value)| standard.of(value))
         };
         let Modifiers { noise, slope, precision, .. } = self.modifiers(covariates);
-        let mut controls = vec![1.0, self.mean.of(covariates.mean)];
+        let mean = if covariates.shifted_mean.is_some() { 0.0 } else { self.mean.of(covariates.mean) };
+        let mut controls = vec![1.0, mean];
         controls.extend(tendencies());
         // Each term's mean given the evidence is a smooth function of the tendency, times its modifier.
         controls.extend([noise, slope]);

@@ -3,6 +3,7 @@
 use super::NeuralLearner;
 use super::train::{Pace, STRONG_PENALTY, Schedule};
 use crate::data::Dataset;
+use crate::distribution::Observation;
 use crate::error::{Result, refuse};
 use crate::learner::neural::family::{Spec, has_waves};
 use crate::settings::{ActionBasis, EventLaw, Inputs, Mechanism, Settings};
@@ -113,7 +114,7 @@ pub(crate) fn candidates(
         let one = NeuralLearner { screens, schedule, ..one };
         let may_narrow =
             data.len() >= SMALL_TABLE.end && settings.width.is_none() && !has_waves(&one.spec, encoding);
-        let one = if may_narrow { narrowed(one) } else { one };
+        let one = if may_narrow { narrowed(one, data) } else { one };
         if !candidates.contains(&one) {
             candidates.push(one);
         }
@@ -127,14 +128,16 @@ pub(crate) fn candidates(
 
 /// A firm penalty leaves most of a network idle, and a smaller one does as well. On a small table it does not, and
 /// would save little.
-fn narrowed(mut learner: NeuralLearner) -> NeuralLearner {
+fn narrowed(mut learner: NeuralLearner, data: &Dataset) -> NeuralLearner {
     let penalty = learner.schedule.penalty;
     if penalty >= PENALTY_OF_NOISY_OUTCOMES {
         learner.spec.width = NARROW_WIDTH;
     }
     if penalty >= STRONG_PENALTY {
         learner.spec.architecture.bins_in_all = FEW_BINS;
-        learner.head_start = LOSS_OF_A_SHORT_TRIAL;
+        // A 0/1 outcome, or one that is mostly at a bound, may have no more than that to lose in all.
+        let exact = data.observations.iter().filter(|one| matches!(one, Observation::Exactly(_))).count();
+        learner.head_start = LOSS_OF_A_SHORT_TRIAL * exact as f64 / data.len() as f64;
     }
     learner
 }

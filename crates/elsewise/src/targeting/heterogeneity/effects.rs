@@ -11,9 +11,8 @@ use crate::numeric::summary::mean;
 use crate::table::{Column, Table};
 use crate::targeting::additive::Belief;
 
-/// The weights of the parts of an effect's squared error. They were set on simulations.
+/// In an effect's squared error. It was set on simulations.
 const WEIGHT_OF_THE_GAP: f64 = 0.15;
-const WEIGHT_OF_LEVELS: f64 = 0.5;
 
 /// What the model says of each unit, from its evidence.
 struct ConditionalEffects {
@@ -41,7 +40,7 @@ impl Analysis {
             let squared_error = average_error.powi(2)
                 + may_differ * variance.midpoint(usual_variance)
                 + WEIGHT_OF_THE_GAP * gap.powi(2)
-                + WEIGHT_OF_LEVELS * self.of_levels[unit];
+                + self.of_levels[unit];
             z_score * squared_error.sqrt()
         };
         (0..effects.len()).map(reach).collect()

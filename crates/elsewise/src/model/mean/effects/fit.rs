@@ -16,7 +16,7 @@ const CONCENTRATION_OF_NETWORKS: f64 = 0.4;
 const CONCENTRATIONS_OF_SOURCES: [(Kind, f64); 2] = [(Kind::Linear, 0.6), (Kind::Rules, 2.5)];
 /// Of what the weights leave.
 const CONCENTRATION_OF_A_CONSTANT: f64 = 0.15;
-/// That all units have one effect.
+/// That all units have one effect. A 0/1 outcome gets none, since its rows say too little to overturn them.
 const ODDS_OF_A_CONSTANT: f64 = 0.3;
 /// What the networks' concentration grows by for new rows, at most.
 const TRUST_IN_CLEAR_NETWORKS: f64 = 30.0;
@@ -134,7 +134,8 @@ impl Regression<'_> {
     fn weights(&self, moments: &Moments, noise: f64, concentrations: &[f64]) -> (Weights, bool) {
         let terms = self.terms[0].len();
         let (coefficients, left, rank) = moments.regress_on_first(1 + terms);
-        let weights = blend_or_none(&left, NOISE_OF_A_BLEND * noise, concentrations, ODDS_OF_A_CONSTANT);
+        let odds = if self.records.link == Link::Logit { 0.0 } else { ODDS_OF_A_CONSTANT };
+        let weights = blend_or_none(&left, NOISE_OF_A_BLEND * noise, concentrations, odds);
         // The networks' shared effect moves to the R-loss's own. It is held back by the James-Stein factor, but only
         // as far as held-out rows trust the networks.
         let gap = coefficients.column(weights.len()) - coefficients.column(0);
