@@ -6,7 +6,7 @@ use crate::distribution::{Distribution, Mixture, ScoreLaw};
 use crate::error::{Result, refuse};
 use crate::model::Model;
 use crate::notes::{Note, NoteKind, Notes, Setting};
-use crate::nuisance::{Forecaster, Needs, Nuisances, Question, Row, plain_rows};
+use crate::nuisance::{Forecaster, LevelShifts, Needs, Nuisances, Question, Row, plain_rows};
 use crate::numeric::summary::logistic;
 use crate::study::{Footing, Population};
 
@@ -21,8 +21,14 @@ impl Model {
             notes: self.training().typed_notes.iter().filter(may_spoil).cloned().collect(),
             has_propensities: self.assignment.is_fitted(),
             share_lost: self.assignment.share_lost(),
+            noise_of_shifts: self.shifts_in_force().map_or(0.0, |shifts| shifts.noise),
             ..Footing::new(self.schema(), self.confidence().clone())
         }
+    }
+
+    /// They were learned of the whole outcome, and would be wrong for one that is cut.
+    fn shifts_in_force(&self) -> Option<&LevelShifts> {
+        self.shifts.as_deref().filter(|_| self.horizon().is_none())
     }
 
     /// The law of a recorded outcome, cut at any horizon.
@@ -106,8 +112,7 @@ impl Population for Units {
             outcome: model,
             assignment: &model.assignment,
             censoring: model.censoring.as_deref(),
-            // They were learned of the whole outcome, and would be wrong for one that is cut.
-            shifts: model.shifts.as_deref().filter(|_| model.horizon().is_none()),
+            shifts: model.shifts_in_force(),
         };
         nuisances.rows(question, needs, &self.subjects()?, &self.runtime, notes)
     }

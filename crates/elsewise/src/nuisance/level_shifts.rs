@@ -12,13 +12,19 @@ use crate::data::{Rows, Schema};
 use crate::error::Result;
 use crate::learner::tabular::{Residual, Tabular, levels_that_drive_actions, plain_levels};
 use crate::learner::{Array, Arrays, Job, Learner, Split};
+use crate::numeric::summary::sorted;
 use crate::settings::Roles;
 
 /// So that their laws take little memory.
 const ROWS_AT_ONCE: usize = 4096;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct LevelShifts(CrossFit<Tabular>);
+pub(crate) struct LevelShifts {
+    shifts: CrossFit<Tabular>,
+    /// The variance of a row's shift, over that of an outcome. A shift carries the noise of the level's other rows, so
+    /// their scores go together, which adds at most this share to the variance of an average.
+    pub noise: f64,
+}
 
 struct ShiftLearner<'a, F> {
     outcome: &'a F,
@@ -47,6 +53,14 @@ impl<F: Forecaster> Learner for ShiftLearner<'_, F> {
     }
 }
 
+/// The mean, over the rows, of one over the number of others in their level.
+fn noise(rows: &Rows, column: usize) -> f64 {
+    let codes = (0..rows.len()).map(|row| f64::from(rows.row(row)[column]));
+    let codes = sorted(codes.filter(|code| !code.is_nan()).collect());
+    let sizes = codes.chunk_by(|a, b| a == b).map(|level| level.len() as f64);
+    sizes.filter(|&size| size > 1.0).map(|size| size / (size - 1.0)).sum::<f64>() / rows.len() as f64
+}
+
 impl LevelShifts {
     /// The columns of many levels that may confound, unless the design sees to that.
     pub(crate) fn columns(roles: &Roles, plan: &Plan) -> Vec<usize> {
@@ -60,22 +74,24 @@ impl LevelShifts {
         if columns.is_empty() || schema.roles.observed.is_some() {
             return Ok(None);
         }
-        Ok(Some(Self(CrossFit::fit(&ShiftLearner { outcome, horizon: schema.horizon, columns }, plan)?)))
+        let noise = columns.iter().map(|&column| noise(&plan.data.rows, column)).sum();
+        let shifts = CrossFit::fit(&ShiftLearner { outcome, horizon: schema.horizon, columns }, plan)?;
+        Ok(Some(Self { shifts, noise }))
     }
 
     /// What is added to each row's means, under any action.
     pub(super) fn values(&self, rows: &Rows, folds: &[Option<u8>]) -> Vec<f64> {
-        self.0.values(rows, folds)
+        self.shifts.values(rows, folds)
     }
 
     /// Whether it can answer, as it may come from a file.
     pub(crate) fn is_sound(&self, width: usize, folds: usize) -> bool {
-        self.0.is_sound(width, folds)
+        self.shifts.is_sound(width, folds) && self.noise >= 0.0
     }
 }
 
 impl Arrays for LevelShifts {
     fn arrays<'a>(&'a mut self, name: &str, visit: &mut dyn FnMut(String, Array<'a>)) {
-        self.0.arrays(name, visit);
+        self.shifts.arrays(name, visit);
     }
 }

@@ -40,6 +40,8 @@ pub(crate) struct Footing {
     pub has_propensities: bool,
     /// The share of lost outcomes that the models weight for.
     pub share_lost: f64,
+    /// That of the shifts of many small levels, or zero.
+    pub noise_of_shifts: f64,
 }
 
 impl Footing {
@@ -54,6 +56,7 @@ impl Footing {
             notes: Notes::default(),
             has_propensities: true,
             share_lost: 0.0,
+            noise_of_shifts: 0.0,
         }
     }
 

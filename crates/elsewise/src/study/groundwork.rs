@@ -44,7 +44,12 @@ impl<'t> Groundwork<'t> {
 
     /// The footing that knows what the learners found.
     pub(crate) fn footing_with(&self, learned: &Learned) -> Footing {
-        Footing { share_lost: learned.nuisances().assignment.share_lost(), ..self.footing.clone() }
+        let nuisances = learned.nuisances();
+        Footing {
+            share_lost: nuisances.assignment.share_lost(),
+            noise_of_shifts: nuisances.shifts.map_or(0.0, |shifts| shifts.noise),
+            ..self.footing.clone()
+        }
     }
 
     /// For each row of the table, unless it is incomplete.

@@ -12,6 +12,9 @@ use crate::notes::Notes;
 use crate::nuisance::{Question, Row};
 use crate::settings::Averaging;
 
+/// In simulations, the shifts of small levels add this many times as much to a regression's variance as to weighting's.
+const SHIFTS_IN_A_REGRESSION: f64 = 2.0;
+
 #[derive(Debug, Clone)]
 pub(crate) struct Inquiry {
     pub footing: Footing,
@@ -46,7 +49,8 @@ impl Inquiry {
             step: footing.step,
             confidence: footing.confidence.clone(),
             checks,
-            widening: 0.0,
+            widening: footing.noise_of_shifts
+                * if procedure.needs.covariates { SHIFTS_IN_A_REGRESSION } else { 1.0 },
         };
         Ok(Self { footing: footing.clone(), question, procedure, reading })
     }

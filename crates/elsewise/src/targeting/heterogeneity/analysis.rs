@@ -107,7 +107,7 @@ impl Heterogeneity {
         let p_value = (TESTS * smaller).min(1.0);
         self.p_value = Some(p_value);
 
-        inquiry.reading.widening = TAUGHT_PART_OF_A_FIFTH * calibration.widening;
+        inquiry.reading.widening += TAUGHT_PART_OF_A_FIFTH * calibration.widening;
         self.groups = fifths(inquiry, rows, strata);
         let averages = [std::slice::from_ref(&self.average), &self.groups].concat();
         self.warnings.merge(&AverageEffect::notes_on_all(&averages));

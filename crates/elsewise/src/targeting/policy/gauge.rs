@@ -105,6 +105,7 @@ impl Gauge {
         Self {
             reading: Reading {
                 checks: inquiry.reading.checks.clone().for_advice(),
+                widening: inquiry.reading.widening,
                 ..Reading::of_a_plain_mean(scale, &inquiry.reading.confidence)
             },
             size: (norms.slope / norms.weight).max(LEAST_SIZE),
