@@ -50,9 +50,17 @@ store_study() {
 
 store_study stages --outcome sales
 store_study stages-rules --outcome sales
+store_study stages-sketch --outcome sales
 store_study stages-binary --outcome sold_out
 store_study stages-within --outcome stock --within season
 store_study censored --outcome stock --observed sold_out
+
+# In towns.csv, many towns of a few shops each drive the price.
+[ -e shifts.model ] || {
+    "$program" fit ../towns.csv --outcome sales --action price --id shop --width 4 --members 2 --epochs 30 \
+        --event student-t --penalty 1 --quiet --out shifts.model
+    "$program" whatif shifts.model ../units.csv --set price=10,30 --quiet --out shifts.csv
+}
 
 # With a small count for an id, each unit has many rows.
 [ -e repeats.model ] || {

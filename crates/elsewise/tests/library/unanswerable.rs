@@ -136,3 +136,15 @@ fn an_effect_that_grows_is_imputed_under_staggered_starts_and_withheld_if_one_st
     assert!(covers(&found(false), 2.0), "{}", found(false));
     assert_eq!(found(true).withheld, Some(elsewise::CheckName::UnevenEffects));
 }
+
+#[test]
+fn a_dose_that_is_a_firms_part_plus_a_years_has_no_effect_inside_both() {
+    for pace in [0.3, 0.7, 1.1, 1.9] {
+        let table = panel(40, |rng, _, year, level| {
+            let (x, of_year) = (rng.normal(), (pace * year).sin());
+            [x, level + of_year, x + level + 2.0 * of_year + rng.normal()]
+        });
+        let found = average(&within(&table, &["firm", "year"]), Among::All);
+        assert!(found.interval.is_none(), "{found}");
+    }
+}

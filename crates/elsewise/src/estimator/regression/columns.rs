@@ -61,6 +61,15 @@ impl<'a> Columns<'a> {
         values.into()
     }
 
+    /// The weighted sum of squares, about its mean, of a line in the first terms. The levels' effects are still in it.
+    pub(super) fn scatter(&self, line: &DVector<f64>) -> f64 {
+        let value =
+            |case: &Case| self.terms_at(case.covariates, &case.row.action).rows(0, line.len()).dot(line);
+        let values = Vec::from_iter(self.cases.iter().map(value));
+        let centre = mean(&values);
+        values.iter().zip(&self.weights).map(|(value, weight)| weight * (value - centre).powi(2)).sum()
+    }
+
     /// The cases a few at a time, each a column without its levels' effects, after the position of the first.
     pub(super) fn blocks(&self) -> impl Iterator<Item = (usize, DMatrix<f64>)> {
         (0..self.cases.len()).step_by(ROWS_AT_ONCE).map(|start| {

@@ -10,6 +10,8 @@ use crate::diagnostic::{Check, CheckName};
 const DECIDED: f64 = 0.01;
 /// Up to this share, that error may still be much of it.
 const NEARLY_DECIDED: f64 = 0.05;
+/// If fixed effects leave no more than this share of a dose's variance, what they leave is rounding.
+const ABSORBED: f64 = 1e-7;
 
 #[derive(Clone, Copy)]
 pub(super) struct Variation {
@@ -26,7 +28,10 @@ impl Variation {
                 let own = moments.view((start, start), (line.len(), line.len()));
                 line.dot(&(own * &line))
             };
-            variance(left, 0) / variance(&centred, columns.controls.len() - 1).max(f64::MIN_POSITIVE)
+            let inside_levels = variance(&centred, columns.controls.len() - 1);
+            let is_absorbed =
+                columns.levels.count() > 0 && inside_levels <= ABSORBED * columns.scatter(&line);
+            if is_absorbed { 0.0 } else { variance(left, 0) / inside_levels.max(f64::MIN_POSITIVE) }
         };
         Self { share: columns.terms.lines().map(share).reduce(f64::min) }
     }
