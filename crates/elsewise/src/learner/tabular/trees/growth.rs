@@ -262,7 +262,8 @@ mod tests {
 
     #[test]
     fn two_levels_fit_four_corners_exactly_unless_no_split_gains_enough() {
-        let column = |period: u8| Vec::from_iter((0..90).map(|row: u8| f32::from(row % period == 0)));
+        let column =
+            |period: u8| Vec::from_iter((0..90).map(|row: u8| f32::from(row.is_multiple_of(period))));
         let values = [column(3), column(5)];
         let corner =
             |row: usize| values[0][row] + 3.0 * values[1][row] + 5.0 * values[0][row] * values[1][row];
