@@ -3,7 +3,8 @@
     python benchmarks/coverage/run.py target/release/elsewise [--tables 50] [--keep FOLDER] [DESIGN ...]
 
 It asks `fit` and then `effect`, or `estimate` with --one-step.
-The width is the median interval's, over that of ±1.96 root mean squared errors. Needs pandas and SciPy.
+The width is the median interval's, over that of ±1.96 root mean squared errors. The figures of a run
+of all designs go to results/coverage. Needs pandas and SciPy.
 """
 
 import argparse
@@ -21,6 +22,7 @@ from designs import DESIGNS, Design
 
 # The exit status of a table that is refused.
 REFUSED = 2
+RESULTS = Path(__file__).resolve().parents[2] / "results" / "coverage"
 
 
 def call(program: Path, words: str, folder: Path) -> str | None:
@@ -50,22 +52,33 @@ def errors(program: Path, design: Design, seed: int, folder: Path, is_one_step: 
     return [value - study.truth for value in (average["estimate"], *average["interval"])]
 
 
+def measure(program: Path, design: Design, seeds: range, folder: Path, is_one_step: bool) -> dict[str, float]:
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        jobs = [pool.submit(errors, program, design, seed, folder, is_one_step) for seed in seeds]
+    found = np.array([job.result() for job in jobs])
+    error, low, high = found[~np.isnan(found[:, 1])].T
+    counts = {"tables": len(seeds), "printed": len(error), "cover": int(np.sum((low <= 0) & (high >= 0)))}
+    if not len(error):
+        return {**counts}
+    typical = float(np.sqrt(np.mean(error**2)))
+    width = float(np.median(high - low) / (2 * 1.96 * typical))
+    return {**counts, "error": typical, "bias": float(error.mean()), "width": width}
+
+
 def report(program: Path, designs: list[Design], seeds: range, folder: Path, is_one_step: bool) -> None:
-    print(f"{'design':24} {'printed':>8} {'covers':>7} {'error':>7} {'bias':>7} {'width':>6}")
-    hits = []
+    found = {}
     for design in designs:
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            jobs = [pool.submit(errors, program, design, seed, folder, is_one_step) for seed in seeds]
-        found = np.array([job.result() for job in jobs])
-        error, low, high = found[~np.isnan(found[:, 1])].T
-        line = f"{design.__name__:24} {len(error):8}"
-        if len(error):
-            covers, typical = (low <= 0) & (high >= 0), np.sqrt(np.mean(error**2))
-            width = np.median(high - low) / (2 * 1.96 * typical)
-            line += f" {covers.mean():7.2f} {typical:7.3f} {error.mean():7.3f} {width:6.2f}"
-            hits.extend(covers)
-        print(line, flush=True)
-    print(f"{sum(hits)} of {len(hits)} printed intervals cover")
+        figures = found[design.__name__] = measure(program, design, seeds, folder, is_one_step)
+        print(
+            f"{design.__name__:24}", *(f"{name} {value:.3g}" for name, value in figures.items()), flush=True
+        )
+    cover, printed = (sum(figures[name] for figures in found.values()) for name in ["cover", "printed"])
+    print(f"{cover} of {printed} printed intervals cover")
+    if designs == DESIGNS:
+        RESULTS.mkdir(exist_ok=True)
+        (RESULTS / ("estimate.json" if is_one_step else "fit.json")).write_text(
+            json.dumps(found, indent=1) + "\n"
+        )
 
 
 def main() -> None:

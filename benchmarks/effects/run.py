@@ -33,7 +33,7 @@ def call(program: Path, words: str, folder: Path) -> None:
 
 
 def intervals(program: Path, tables: Tables, folder: Path) -> Figures:
-    """Of the training rows, or nothing if the intervals are withheld."""
+    """Of the training rows' effects, or nothing if the intervals are withheld."""
     call(program, "heterogeneity model train.csv --from a=0 --to a=1 --out effects.csv", folder)
     units, truth = pd.read_csv(folder / "effects.csv"), tables.training_truth
     if units.ci_low.isna().any():

@@ -11,7 +11,7 @@ Each column is a mean over the tables:
   false     the interval of a gain that is truly zero lies above zero
   earned    the gain over the baseline, over that of the best choice under the same budget
 
-Needs pandas and SciPy.
+Each table's figures go to results/targeting, once all designs are run. Needs pandas and SciPy.
 """
 
 import argparse
@@ -28,6 +28,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from designs import CONSTANT, VARYING, Design, Study
+
+RESULTS = Path(__file__).resolve().parents[2] / "results" / "targeting"
 
 Figures = dict[str, float]
 
@@ -140,14 +142,18 @@ def show(name: str, tables: pd.DataFrame) -> None:
 def report(program: Path, names: list[str], seeds: range, folder: Path) -> None:
     print(f"{'design':22}{'told':>10}" + "".join(f"{column:>8}" for column in COLUMNS))
     for kind, designs in (("constant", CONSTANT), ("varying", VARYING)):
-        found = []
+        found = {}
         for design in (design for design in designs if not names or design.__name__ in names):
             with ThreadPoolExecutor(os.cpu_count()) as pool:
                 jobs = [pool.submit(measure, program, design, seed, folder) for seed in seeds]
-            found.append(pd.DataFrame([job.result() for job in jobs], dtype=float))
-            show(design.__name__, found[-1])
+            found[design.__name__] = pd.DataFrame([job.result() for job in jobs], dtype=float)
+            show(design.__name__, found[design.__name__])
         if found:
             show(f"all {kind}", pd.concat(found))
+        if not names:
+            RESULTS.mkdir(exist_ok=True)
+            tables = pd.concat(found, names=["design"]).reset_index(level="design")
+            tables.to_json(RESULTS / f"{kind}.json", orient="records", double_precision=4, indent=1)
 
 
 def main() -> None:

@@ -1,13 +1,14 @@
 """Of the default model beside other tools and other models."""
 
-from math import sqrt
-from statistics import fmean, geometric_mean, stdev
+from math import log, sqrt
+from statistics import fmean, geometric_mean, stdev, variance
 
 from .stored import RESULTS, Json, Rows, read
 
 TOOLS = ["elsewise", "DoubleML", "EconML", "grf"]
 SIZES = [5000, 50_000]
-# In the order of both sets of benchmarks/effects/cases.py.
+SETS_OF_CASES = {"tuning-1": "Used in tuning", "tuning-2": "Also used in tuning", "held-back": "Held back"}
+# In the order of each set of benchmarks/effects/cases.py.
 KINDS_OF_CASE = [
     "A constant effect",
     "Segments",
@@ -20,12 +21,46 @@ KINDS_OF_CASE = [
 ]
 
 
+def sets_of_cases() -> list[list[list[Json]]]:
+    """For each set and each of its cases, the figures of its tables."""
+    return [list(read(RESULTS / "effects" / f"{name}.json").values()) for name in SETS_OF_CASES]
+
+
 def conditional_effects() -> Rows:
-    sets = [list(read(RESULTS / "effects" / f"{name}.json").values()) for name in ["tuning", "held-back"]]
-    yield ["Kind of case", "Used in tuning", "Held back"]
-    for kind, *ratios in zip(KINDS_OF_CASE, *sets, strict=True):
-        yield [kind, *(f"{ratio:.2f}" for ratio in ratios)]
-    yield ["Geometric mean", *(f"{geometric_mean(ratios):.2f}" for ratios in sets)]
+    def ratio(tables: list[Json]) -> float:
+        return fmean(table["error"] for table in tables) / fmean(table["peer's error"] for table in tables)
+
+    def overall(cases: list[list[Json]]) -> str:
+        """The standard error is over the tables of these cases, and not over other cases."""
+        logs = ([log(ratio([table])) for table in tables] for tables in cases)
+        error = sqrt(sum(variance(of_case) / len(of_case) for of_case in logs)) / len(cases)
+        mean = geometric_mean(map(ratio, cases))
+        return f"{mean:.2f} ± {mean * error:.2f}"
+
+    sets = sets_of_cases()
+    yield ["Kind of case", *SETS_OF_CASES.values()]
+    for kind, *cases in zip(KINDS_OF_CASE, *sets, strict=True):
+        yield [kind, *(f"{ratio(tables):.2f}" for tables in cases)]
+    yield ["Geometric mean", *map(overall, sets)]
+
+
+def conditional_intervals() -> Rows:
+    def covered(tables: list[Json]) -> float:
+        return fmean(table["covers"] for table in tables)
+
+    def cell(tables: list[Json]) -> str:
+        needed = 2 * 1.96 * sqrt(fmean(table["training error"] ** 2 for table in tables))
+        return f"{covered(tables):.0%}, {fmean(table['width'] for table in tables) / needed:.1f}"
+
+    kinds = zip(KINDS_OF_CASE, zip(*sets_of_cases(), strict=True), strict=True)
+    with_intervals = {kind: cases for kind, cases in kinds if "covers" in cases[0][0]}
+    yield ["Kind of case", *SETS_OF_CASES.values()]
+    for kind, cases in with_intervals.items():
+        yield [kind, *map(cell, cases)]
+    yield [
+        "Mean",
+        *(f"{fmean(map(covered, cases)):.0%}" for cases in zip(*with_intervals.values(), strict=True)),
+    ]
 
 
 def mean_with_error(tables: list[Json], key: str, digits: int = 3) -> str:
@@ -94,6 +129,7 @@ def state_on_panels() -> Rows:
 def tables() -> dict[str, Rows]:
     return {
         "conditional_effects": conditional_effects(),
+        "conditional_intervals": conditional_intervals(),
         "whole_study": whole_study(),
         "study_in_brief": study_in_brief(),
         "state_on_panels": state_on_panels(),
