@@ -18,12 +18,13 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("ELSEWISE", ROOT / "target/release/elsewise")).resolve()
 HOSTILE = "<script>document.title='ran'</script>"
 
-# Everything that sticks out of the window, apart from tables that scroll on their own.
+# Everything that sticks out of the window, apart from tables that scroll on their own. The browser places
+# a line that ends at the very edge in single precision, which can put it 0.00002 pixels beyond.
 OUTSIDE = """() => [...document.querySelectorAll('main *')]
     .filter(element => element.checkVisibility() && !element.closest('.scroll'))
     .filter(element => {
         const box = element.getBoundingClientRect();
-        return box.left < 0 || box.right > innerWidth;
+        return box.left < 0 || box.right > innerWidth + 0.001;
     })
     .map(element => element.outerHTML.slice(0, 120))"""
 
