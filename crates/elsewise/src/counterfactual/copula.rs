@@ -4,12 +4,12 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use super::belief::{Asking, Belief};
-use super::lattice::{self, Point};
+use super::lattice::{self, Lattice};
 use super::posterior::{Dependence, Posterior};
 use super::units::Units;
 use crate::distribution::{Inverse, ScoreLaw, ScoreMixture, Steps, TruncatedNormal, gaussian};
 use crate::model::{ActionPosition, Kernel, Shares};
-use crate::numeric::{Factor, Stream, Tolerance, integrate};
+use crate::numeric::{Factor, Stream, Tolerance, integrate, vectorised};
 
 /// A normal law holds less than 1e-15 beyond this.
 const FURTHEST: f64 = 8.0;
@@ -208,14 +208,15 @@ impl Copula<'_> {
     }
 
     /// The normal scores of the first two questions. Where they are certain, one point stands for all.
-    fn scores_at(&self, points: &[Point]) -> Vec<Vec<f64>> {
+    fn scores_at(&self, points: &Lattice) -> Vec<Vec<f64>> {
         let mut scores = vec![vec![0.0; points.len()]; 2];
         for (at, belief) in self.beliefs.iter().enumerate() {
             let Pair { means, carried, fresh, correlation } = self.pair(belief, [0, 1]);
             let (together, apart) = ((0.5 + 0.5 * correlation).sqrt(), (0.5 - 0.5 * correlation).sqrt());
-            let score = |question: usize, point: &Point, own: f64| {
-                let error = together * point.together + [-apart, apart][question] * point.apart;
-                means[question] + carried[question] * own + fresh[question] * error
+            let score_of = |question: usize, own: f64| {
+                let centre = means[question] + carried[question] * own;
+                let (fresh, apart) = (fresh[question], [-apart, apart][question]);
+                move |(sum, difference): (f64, f64)| centre + fresh * (together * sum + apart * difference)
             };
             let range = belief.range.filter(|_| carried != [0.0; 2]);
             // The usual case, in a loop that vectorises.
@@ -225,20 +226,23 @@ impl Copula<'_> {
             {
                 let own = range.map_or(0.0, |range| range.quantile(0.5));
                 if fresh == [0.0; 2] {
-                    return Vec::from([0, 1].map(|question| vec![score(question, &points[0], own)]));
+                    return Vec::from([0, 1].map(|question| vec![score_of(question, own)((0.0, 0.0))]));
                 }
                 for (question, scores) in scores.iter_mut().enumerate() {
-                    scores.iter_mut().zip(points).for_each(|(at, point)| *at = score(question, point, own));
+                    let score = score_of(question, own);
+                    vectorised(move || {
+                        scores.iter_mut().zip(points.errors()).for_each(|(at, errors)| *at = score(errors))
+                    });
                 }
                 break;
             }
             let own = range.map(TruncatedNormal::quantiles);
-            for (place, point) in
-                points.iter().enumerate().filter(|(_, one)| self.belief_at(one.belief) == at)
-            {
-                let own = own.as_ref().map_or(0.0, |quantile| quantile(point.record));
+            let is_its_own = |(place, _): &(usize, _)| self.belief_at(points.belief[*place]) == at;
+            for (place, errors) in points.errors().enumerate().filter(is_its_own) {
+                let own = own.as_ref().map_or(0.0, |quantile| quantile(points.record[place]));
                 for (question, scores) in scores.iter_mut().enumerate() {
-                    scores[place] = belief.kept_beyond(self.asking, question, score(question, point, own));
+                    scores[place] =
+                        belief.kept_beyond(self.asking, question, score_of(question, own)(errors));
                 }
             }
         }
@@ -249,6 +253,6 @@ impl Copula<'_> {
     fn record(&self, question: usize, inverse: &mut Inverse, scores: &mut [f64]) {
         let outcome_scale = self.posterior.units.model.outcome_scale();
         inverse.apply(&self.posterior.priors[question].mixture, scores);
-        scores.iter_mut().for_each(|value| *value = outcome_scale.record(*value));
+        vectorised(move || scores.iter_mut().for_each(|value| *value = outcome_scale.record(*value)));
     }
 }

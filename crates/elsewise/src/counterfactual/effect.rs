@@ -1,10 +1,9 @@
 //! Each unit's own effect: the law of the difference between two of its outcomes.
 
-use std::cell::RefCell;
-
 use super::answers::{number_columns, span};
 use super::posterior::{Dependence, Posterior, Reads};
 use super::support::support_column;
+use super::values::Values;
 use super::{Asked, Questions, Units, contrast};
 use crate::distribution::Distribution;
 use crate::error::Result;
@@ -23,37 +22,12 @@ enum Difference {
     /// From the outcome seen to an unknown one.
     FromSeen(f64, Distribution),
     ToSeen(Distribution, f64),
-    Values(RefCell<Values>),
+    Values(Values),
     /// The chances of +1 and of −1, for a 0/1 outcome.
     Switch(f64, f64),
 }
 
-/// Equally likely values, which are put in order only as far as their quantiles need.
-struct Values {
-    all: Vec<f64>,
-    /// The places that hold what they would in the sorted list, in order.
-    settled: Vec<usize>,
-}
-
-impl Values {
-    fn quantile(&mut self, level: f64) -> f64 {
-        let Self { all, settled } = self;
-        let rank = ((level * all.len() as f64) as usize).min(all.len() - 1);
-        if let Err(place) = settled.binary_search(&rank) {
-            let start = settled[..place].last().map_or(0, |below| below + 1);
-            let end = settled.get(place).map_or(all.len(), |&above| above);
-            all[start..end].select_nth_unstable_by(rank - start, f64::total_cmp);
-            settled.insert(place, rank);
-        }
-        all[rank]
-    }
-}
-
 impl Difference {
-    fn of_values(all: Vec<f64>) -> Self {
-        Self::Values(Values { all, settled: Vec::new() }.into())
-    }
-
     /// Under each coupling that is to be allowed for, besides the one in force. Those of `known` are not made again.
     fn under_others(posterior: &Posterior, mut known: Vec<(Dependence, Effect)>) -> Vec<Self> {
         let others = match posterior.seen(FROM).or(posterior.seen(TO)) {
@@ -70,7 +44,9 @@ impl Difference {
 
     fn new(posterior: &Posterior, dependence: Dependence, [from, to]: [Distribution; 2]) -> Self {
         match (posterior.seen(FROM), posterior.seen(TO)) {
-            _ if posterior.actions[FROM] == posterior.actions[TO] => Self::of_values(vec![0.0]),
+            _ if posterior.actions[FROM] == posterior.actions[TO] => {
+                Self::Values(Values::between(&[0.0], &[0.0]))
+            }
             (Some(seen), _) => Self::FromSeen(seen, to),
             (_, Some(seen)) => Self::ToSeen(from, seen),
             (None, None) if posterior.units.model.outcome_scale().is_binary() => Self::Switch(
@@ -79,7 +55,7 @@ impl Difference {
             ),
             (None, None) => {
                 let pairs = posterior.pairs(dependence);
-                Self::of_values(pairs[TO].iter().zip(&pairs[FROM]).map(|(to, from)| to - from).collect())
+                Self::Values(Values::between(&pairs[FROM], &pairs[TO]))
             }
         }
     }
@@ -89,7 +65,7 @@ impl Difference {
             Self::FromSeen(seen, law) => law.quantile(level) - seen,
             Self::ToSeen(law, seen) => seen - law.quantile(1.0 - level),
             Self::Switch(rises, falls) => f64::from(level > 1.0 - rises) - f64::from(level <= *falls),
-            Self::Values(values) => values.borrow_mut().quantile(level),
+            Self::Values(values) => values.quantile(level),
         }
     }
 
@@ -99,13 +75,7 @@ impl Difference {
             Self::FromSeen(seen, law) => (1.0 - law.cdf(*seen), law.chance_below(*seen)),
             Self::ToSeen(law, seen) => (law.chance_below(*seen), 1.0 - law.cdf(*seen)),
             Self::Switch(rises, falls) => (*rises, *falls),
-            Self::Values(values) => {
-                let values = &values.borrow().all;
-                let share = |sign: f64| {
-                    values.iter().filter(|&value| sign * value > 0.0).count() as f64 / values.len() as f64
-                };
-                (share(1.0), share(-1.0))
-            }
+            Self::Values(values) => values.signs,
         }
     }
 }

@@ -14,6 +14,7 @@ mod questions;
 mod support;
 mod units;
 mod unused;
+mod values;
 
 pub use answers::check_quantiles;
 pub(crate) use answers::summary_names;

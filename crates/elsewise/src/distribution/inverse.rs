@@ -5,6 +5,7 @@
 
 use super::mixture::LARGEST_SCORE;
 use super::{Mixture, gaussian};
+use crate::numeric::vectorised;
 
 /// With fewer scores, solving for each is quicker.
 const FEWEST_INTERPOLATED: usize = 16;
@@ -47,6 +48,11 @@ impl Piece {
         (from.value + along * (from.slope + square + cube), from.slope + 2.0 * square + 3.0 * cube)
     }
 
+    #[cold]
+    fn value(&self, mixture: &Mixture, score: f64) -> f64 {
+        if self.is_close { self.at(score).0 } else { mixture.solve(score, self.guess(score), 0.0) }
+    }
+
     /// A value between the knots', even where the cubic swings wide.
     fn guess(&self, score: f64) -> f64 {
         let ((value, _), low, high) = (self.at(score), self.from.value, self.to.value);
@@ -67,7 +73,7 @@ pub(crate) struct Inverse {
     largest_miss: f64,
     pieces: Vec<Piece>,
     /// The pieces' span is cut into even steps. For each, the piece at its start.
-    index: Vec<usize>,
+    index: Vec<u32>,
 }
 
 impl Inverse {
@@ -82,7 +88,7 @@ impl Inverse {
     /// Replaces each score by its value.
     pub(crate) fn apply(&mut self, mixture: &Mixture, scores: &mut [f64]) {
         let bounded = |score: f64| score.clamp(-LARGEST_SCORE, LARGEST_SCORE);
-        let reached = ends(scores);
+        let reached = vectorised(|| ends(scores));
         let [least, greatest] = reached.map(bounded);
         if [least, greatest] != reached {
             scores.iter_mut().for_each(|score| *score = bounded(*score));
@@ -99,24 +105,23 @@ impl Inverse {
         let steps = STEPS_A_PIECE * pieces.len();
         if self.index.len() != steps {
             self.index.clear();
-            for (at, piece) in pieces.iter().enumerate() {
+            for (piece, at) in pieces.iter().zip(0..) {
                 let end = ((piece.to.score - start) / span * steps as f64) as usize + 1;
                 self.index.resize(end.clamp(self.index.len(), steps), at);
             }
-            self.index.resize(steps, last);
+            self.index.resize(steps, last as u32);
         }
         let pace = steps as f64 / span;
         for score in scores {
-            let mut at = self.index[(((*score - start) * pace) as u32 as usize).min(steps - 1)];
+            let mut at = self.index.get(step_at((*score - start) * pace)).map_or(0, |&at| at as usize);
+            if let Some(piece) = pieces.get(at).filter(|piece| piece.is_close && *score < piece.to.score) {
+                *score = piece.at(*score).0;
+                continue;
+            }
             while at < last && pieces[at].to.score <= *score {
                 at += 1;
             }
-            let piece = &pieces[at];
-            *score = if piece.is_close {
-                piece.at(*score).0
-            } else {
-                mixture.solve(*score, piece.guess(*score), 0.0)
-            };
+            *score = pieces[at].value(mixture, *score);
         }
     }
 
@@ -143,7 +148,15 @@ impl Inverse {
     }
 }
 
+/// The whole part of a position, or at a whole number perhaps one less. A cast would cost more than the cubic.
+fn step_at(position: f64) -> usize {
+    /// A sum with it is rounded to a whole number, which stands in the lowest bits.
+    const ROUNDER: f64 = (3u64 << 51) as f64;
+    (position - 0.5 + ROUNDER).to_bits() as u32 as usize
+}
+
 /// The least and the greatest, in several lanes so that no comparison waits for the last.
+#[inline(always)]
 fn ends(scores: &[f64]) -> [f64; 2] {
     const LANES: usize = 8;
     let (mut least, mut greatest) = ([f64::INFINITY; LANES], [f64::NEG_INFINITY; LANES]);

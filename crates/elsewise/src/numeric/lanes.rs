@@ -1,6 +1,12 @@
-//! Sums over pairs of entries, in a fixed order that vector instructions can follow.
+//! Loops for vector instructions: sums in a fixed order that those can follow, and the choice of the widest.
 
 const LANES: usize = 8;
+
+/// Runs some work with the processor's widest vectors, as far as it is inlined. No bit of its result changes.
+#[inline(always)]
+pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+    pulp::Arch::new().dispatch(work)
+}
 
 /// The sum of `term` over the entries that both slices have.
 #[inline(always)]

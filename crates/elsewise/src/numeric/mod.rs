@@ -22,7 +22,7 @@ pub(crate) use cholesky::{Factor, NormalEquations};
 pub(crate) use components::Components;
 pub use display::round_values;
 pub(crate) use display::{rounded, rounded_by};
-pub(crate) use lanes::{dot, sum_over_pairs};
+pub(crate) use lanes::{dot, sum_over_pairs, vectorised};
 pub(crate) use levels::{LevelEffects, numbered};
 pub(crate) use minimise::minimise;
 pub(crate) use normal::{normal_quantile, normal_slices};
