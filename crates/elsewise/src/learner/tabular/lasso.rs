@@ -77,8 +77,8 @@ impl Path {
         Some((slopes, 1.0 - solved.dot(&moments)))
     }
 
-    fn estimate(mut self, rows: usize) -> Vec<f64> {
-        let (inputs, count) = (self.slopes.len(), rows as f64);
+    fn estimate(mut self, rows: usize, count: f64) -> Vec<f64> {
+        let inputs = self.slopes.len();
         let aic = |unexplained: f64, slopes: usize| {
             count * unexplained.max(1e-9).ln() + 2.0 * slopes as f64 * count / (count - slopes as f64 - 2.0)
         };
@@ -161,8 +161,8 @@ impl Weights {
     }
 }
 
-/// The intercept, and a slope for each input.
-pub(super) fn fit(inputs: &[Vec<f32>], target: &[Residual]) -> (f64, Vec<f64>) {
+/// The intercept, and a slope for each input. The target stands for `count` rows of equal noise.
+pub(super) fn fit(inputs: &[Vec<f32>], target: &[Residual], count: f64) -> (f64, Vec<f64>) {
     let weights = Weights::of(target);
     let (centre, length, scaled) = weights.standardised(&Vec::from_iter(target.iter().map(|one| one.value)));
     if length.is_infinite() {
@@ -175,7 +175,8 @@ pub(super) fn fit(inputs: &[Vec<f32>], target: &[Residual]) -> (f64, Vec<f64>) {
     let (scales, inputs): (Vec<(f64, f64)>, Vec<Vec<f32>>) = inputs.iter().map(of_input).unzip();
     let moments: Vec<f64> = inputs.iter().map(|input| dot(input, &scaled)).collect();
     let (products, slopes) = (vec![None; inputs.len()], vec![0.0; inputs.len()]);
-    let slopes = Path { inputs, pulls: moments.clone(), moments, products, slopes }.estimate(target.len());
+    let slopes =
+        Path { inputs, pulls: moments.clone(), moments, products, slopes }.estimate(target.len(), count);
     let slopes: Vec<f64> =
         slopes.iter().zip(&scales).map(|(slope, scale)| slope * length / scale.1).collect();
     (centre - slopes.iter().zip(&scales).map(|(slope, scale)| slope * scale.0).sum::<f64>(), slopes)

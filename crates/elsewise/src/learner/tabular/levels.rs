@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::target::Residual;
+use super::target::{Link, Residual};
 use crate::data::{Coding, Encoding, Rows, Variable};
 use crate::learner::{Array, Arrays};
 
@@ -52,8 +52,13 @@ impl LevelEffects {
     /// Fits the effects anew, and takes their change out of the residuals. Their variance is the one with the
     /// highest marginal likelihood.
     pub(super) fn refit(&mut self, rows: &[&[f32]], residuals: &mut [Residual]) {
+        self.refit_under(Link::Identity, rows, residuals);
+    }
+
+    /// The same for the residuals of a Newton step.
+    pub(super) fn refit_under(&mut self, link: Link, rows: &[&[f32]], residuals: &mut [Residual]) {
         let sums = self.put_back(rows, residuals);
-        let prior = likeliest_prior(&sums, residuals);
+        let prior = likeliest_prior(link, &sums, residuals);
         self.take_out(&sums, prior, rows, residuals);
     }
 
@@ -87,16 +92,16 @@ impl LevelEffects {
 }
 
 /// How many units of weight the prior counts as, at an effect of zero. It is infinite if the levels seem alike.
-fn likeliest_prior(sums: &[(f64, f64)], residuals: &[Residual]) -> f64 {
+fn likeliest_prior(link: Link, sums: &[(f64, f64)], residuals: &[Residual]) -> f64 {
     let squares: f64 = residuals.iter().map(|one| one.weight * one.value.powi(2)).sum();
     let weight: f64 = residuals.iter().map(|one| one.weight).sum();
-    let count = residuals.len() as f64;
+    let count = link.rows_behind(residuals);
     let gain = |prior: f64| {
         let explained: f64 = sums.iter().map(|(sum, weight)| sum * sum / (weight + prior)).sum();
         let complexity: f64 = sums.iter().map(|(_, weight)| (weight / prior).ln_1p()).sum();
         -count * (-explained / squares).ln_1p() - complexity
     };
-    let priors = (-12..=24).map(|power| weight / count * 1.5f64.powi(power));
+    let priors = (-12..=24).map(|power| weight / residuals.len() as f64 * 1.5f64.powi(power));
     let gains = priors.map(|prior| (gain(prior), prior)).filter(|(gain, _)| *gain > LEAST_GAIN);
     gains.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(f64::INFINITY, |best| best.1)
 }
@@ -112,7 +117,7 @@ pub(crate) fn doubts_of_levels(
     let mut variances = vec![0.0; asked.len()];
     for mut factor in LevelEffects::of_evidence(encoding) {
         let sums = factor.put_back(rows, residuals);
-        let prior = likeliest_prior(&sums, residuals);
+        let prior = likeliest_prior(Link::Identity, &sums, residuals);
         factor.take_out(&sums, prior, rows, residuals);
         let noise =
             residuals.iter().map(|one| one.weight * one.value.powi(2)).sum::<f64>() / rows.len() as f64;

@@ -60,9 +60,10 @@ impl Line {
             let with_levels = |line: &[f64]| line.iter().zip(&levels).map(|(a, b)| a + b).collect::<Vec<_>>();
             let before = line(intercept, &slopes);
             let residuals = sample.residuals(target, &with_levels(&before));
+            let count = target.link.rows_behind(&residuals);
             let working =
                 residuals.iter().zip(&before).map(|(one, line)| Residual { value: one.value + line, ..*one });
-            let mut next = lasso::fit(&sample.values, &working.collect::<Vec<_>>());
+            let mut next = lasso::fit(&sample.values, &working.collect::<Vec<_>>(), count);
             // Where ones are rare, a whole Newton step can overshoot.
             for _ in 0..MOST_HALVINGS {
                 if loss(&with_levels(&line(next.0, &next.1)))
@@ -76,7 +77,9 @@ impl Line {
             }
             if !factors.is_empty() {
                 let mut residuals = sample.residuals(target, &with_levels(&line(intercept, &slopes)));
-                factors.iter_mut().for_each(|factor| factor.refit(&sample.rows, &mut residuals));
+                factors
+                    .iter_mut()
+                    .for_each(|factor| factor.refit_under(target.link, &sample.rows, &mut residuals));
             }
         }
         factors.retain(|factor| factor.has_any());

@@ -20,6 +20,18 @@ impl Link {
         }
     }
 
+    /// How many rows of equal noise some residuals stand for, in a likelihood whose noise is unknown. An event that was
+    /// hardly expected has a vast residual, which would pass for noise in all rows, so a count's noise is that of its scores.
+    pub(super) fn rows_behind(self, residuals: &[Residual]) -> f64 {
+        let rows = residuals.len() as f64;
+        if self != Self::Log {
+            return rows;
+        }
+        let sum = |term: fn(&Residual) -> f64| residuals.iter().map(term).sum::<f64>();
+        let noise = sum(|one| (one.weight * one.value).powi(2)) / sum(|one| one.weight);
+        (sum(|one| one.weight * one.value.powi(2)) / noise).max(rows)
+    }
+
     /// The slope of the mean, which is also proportional to an outcome's variance.
     pub(crate) fn variance(self, linked: f64) -> f64 {
         match self {

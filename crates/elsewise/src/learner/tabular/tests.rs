@@ -158,6 +158,28 @@ fn hundreds_of_levels_are_shrunk_as_random_effects_are() {
     assert!((found - 0.5f64.sqrt()).abs() < 0.07, "{found}");
 }
 
+/// Each level has about 16 events, so its effect of variance ¼ is known to within √(1/20). Were a few very early events
+/// taken for noise, the effects would be shrunk to next to nothing, which errs by ½.
+#[test]
+fn events_that_were_hardly_expected_hide_no_levels_hazards() {
+    let mut stream = Key(9).stream();
+    let effects: Vec<f64> = (0..200).map(|_| 0.5 * stream.normal()).collect();
+    let times = Vec::from_iter((0..3200).map(|row| -stream.uniform().ln() * (-effects[row % 200]).exp()));
+    let data = encoded(
+        &Table::new([
+            ("shop", Column::Labels((0..3200).map(|row| Some(format!("s{:03}", row % 200))).collect())),
+            ("a", Column::Numbers((0..3200).map(|row| f64::from(row % 7 < 3)).collect())),
+            ("y", Column::Numbers(times.clone())),
+        ])
+        .unwrap(),
+    );
+    let cases = Vec::from_iter(times.iter().map(|time| Case { value: 1.0, weight: 1.0, offset: time.ln() }));
+    let target = Target { link: Link::Log, cases: &cases, columns: 1 };
+    let hazards = with_split(&data, |split, job| SparseLinear(target).fit(split, job));
+    let found = error(&hazards, &data, |row| effects[row[0] as usize]);
+    assert!(found < 0.27, "{found}");
+}
+
 #[test]
 fn arrays_that_would_loop_or_point_outside_are_unsound() {
     let data = wide(300, |x, _| 3.0 * f64::from(x[0] > 0.0) + x[21]);
