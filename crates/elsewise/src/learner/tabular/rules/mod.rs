@@ -21,6 +21,9 @@ use crate::learner::{Job, Learner, Split};
 /// A chain seldom leaves the first rules that fit well, so two short ones do better than a long one. On more rows the
 /// second no longer earns its time.
 const MOST_ROWS_FOR_TWO_CHAINS: usize = 3000;
+/// Where a few residuals hold most of the noise, as rare events do, a chain may settle on rules that only fit those.
+const HEAVY_KURTOSIS: f64 = 10.0;
+const MOST_HEAVY_ROWS_FOR_FOUR_CHAINS: usize = 12_000;
 const SWEEPS_TO_SETTLE: usize = 18;
 const SWEEPS_BEFORE_A_PRODUCT: [usize; 3] = [3, 7, 11];
 /// Of each chain.
@@ -64,10 +67,21 @@ fn refit_levels(factors: &mut [LevelEffects], sample: &Sample, residuals: &mut [
     factors.iter_mut().for_each(|factor| factor.refit(&sample.rows, residuals));
 }
 
+fn chains(target: &[Residual]) -> usize {
+    let moment =
+        |power: i32| target.iter().map(|one| (one.weight * one.value.powi(2)).powi(power)).sum::<f64>();
+    let kurtosis = target.len() as f64 * moment(2) / moment(1).powi(2);
+    match target.len() {
+        ..=MOST_HEAVY_ROWS_FOR_FOUR_CHAINS if kurtosis > HEAVY_KURTOSIS => 4,
+        ..=MOST_ROWS_FOR_TWO_CHAINS => 2,
+        _ => 1,
+    }
+}
+
 /// Up to a constant.
 fn posterior_mean(inputs: &[Vec<f32>], target: &[Residual], job: Job) -> Result<RuleSum> {
     let axes = Vec::from_iter(inputs.iter().map(|values| Axis::new(values)));
-    let chains = if target.len() <= MOST_ROWS_FOR_TWO_CHAINS { 2 } else { 1 };
+    let chains = chains(target);
     let share = 1.0 / (chains * DRAWS) as f64;
     let mut drawn = Vec::new();
     for number in (0..chains as u64).filter(|_| !axes.is_empty()) {
