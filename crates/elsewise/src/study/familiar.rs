@@ -94,7 +94,7 @@ impl Comparer {
         let rows = Vec::from_iter(&self.rows);
         let by = |&estimator: &Estimator| {
             let familiar = suiting(inquiry, estimator).ok()?;
-            let is_quick = familiar.cost().saturating_mul(rows.len()) <= MOST_UNASKED_PRODUCTS;
+            let is_quick = familiar.cost(rows.len()) <= MOST_UNASKED_PRODUCTS;
             let other = is_quick.then(|| refigured(inquiry, (estimator, &familiar), &rows, own))?;
             Some(other).filter(|other| other.withheld.is_none() || own.withheld.is_some())
         };

@@ -13,6 +13,8 @@ use crate::settings::{Among, Estimator};
 
 /// The products of the inputs take memory, and time for each row, by the square of their number.
 const MOST_INPUTS: usize = 1000;
+/// Inverting those takes about as long as this many rows for each input would.
+const ROWS_OF_AN_INVERSE: usize = 30;
 
 /// A familiar estimator that suits its question.
 pub(crate) struct Familiar {
@@ -64,9 +66,10 @@ fn own_inputs(question: &Question) -> Vec<Input> {
 }
 
 impl Familiar {
-    /// About how many products it takes for each row.
-    pub(crate) fn cost(&self) -> usize {
-        self.inputs.len().pow(2)
+    /// About how many products it takes.
+    pub(crate) fn cost(&self, rows: usize) -> usize {
+        let inputs = self.inputs.len();
+        inputs.pow(2).saturating_mul(rows + ROWS_OF_AN_INVERSE * inputs)
     }
 
     /// The standardised mean under each change, from [`plain_rows`](crate::nuisance::plain_rows). None if the rows
