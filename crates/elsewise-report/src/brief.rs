@@ -32,6 +32,9 @@ fn fault(check: CheckName) -> &'static str {
         CheckName::RepeatedIds => {
             "units that appear several times tell another story than the table as a whole"
         }
+        CheckName::SmallLevels => {
+            "the units come in many small groups, which differ in both action and outcome"
+        }
         CheckName::PreTrends => "the groups were already drifting apart before the action",
         CheckName::Sorting => "units seem to have been moved across the threshold",
         CheckName::WeakInstrument => "what was to push units toward the action hardly did so",

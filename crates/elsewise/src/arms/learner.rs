@@ -75,7 +75,7 @@ impl Learner {
         })
     }
 
-    /// What the checks of overlap and of repeated ids find in the sample.
+    /// What the checks of overlap, repeated ids and small levels find in the sample.
     pub(crate) fn doubts(&self, trial: &Trial, groundwork: &Groundwork, runtime: &Runtime) -> Result<Doubts> {
         let population = LearnedTable { table: groundwork.encoded()?, learned: &self.learned, runtime };
         let Inquiry { footing, question, .. } = &self.inquiry;
@@ -158,7 +158,7 @@ impl Learner {
 /// A sample's sizes say nothing of the table's.
 fn doubt(average: &AverageEffect, is_of_the_table: bool) -> Doubt {
     let is_kept = |name: CheckName| match name {
-        CheckName::Overlap | CheckName::RepeatedIds => true,
+        CheckName::Overlap | CheckName::RepeatedIds | CheckName::SmallLevels => true,
         CheckName::SampleSize => is_of_the_table,
         _ => false,
     };

@@ -81,6 +81,8 @@ impl Trial {
         let mut footing = groundwork.footing.clone();
         // The census makes these of the whole table.
         footing.checks.remove(CheckName::EvenSplit);
+        // Each outcome has its own.
+        footing.checks.remove(CheckName::SmallLevels);
         if roles.propensity_column().is_none() {
             footing.checks.remove(CheckName::Split);
         }

@@ -13,15 +13,26 @@ use crate::study::{Footing, Population};
 impl Model {
     /// What every average under this model stands on. Whoever asks may not have seen the fit.
     pub(crate) fn footing(&self) -> Footing {
+        self.footing_with(self.shifts_in_force())
+    }
+
+    /// The same for the chance of passing a threshold, which the shifts of a mean do not serve.
+    pub(crate) fn footing_of_a_chance(&self) -> Footing {
+        self.footing_with(None)
+    }
+
+    fn footing_with(&self, shifts: Option<&LevelShifts>) -> Footing {
+        let mut checks = self.description.checks.clone();
+        checks.extend(self.description.of_shrunk_levels.clone().filter(|_| shifts.is_none()));
         let may_spoil = |note: &&Note| {
             (note.kind == NoteKind::Design && note.setting == Some(Setting::Observed)) || note.is_a_trap()
         };
         Footing {
-            checks: self.description.checks.clone(),
+            checks,
             notes: self.training().typed_notes.iter().filter(may_spoil).cloned().collect(),
             has_propensities: self.assignment.is_fitted(),
             share_lost: self.assignment.share_lost(),
-            noise_of_shifts: self.shifts_in_force().map_or(0.0, |shifts| shifts.noise),
+            noise_of_shifts: shifts.map_or(0.0, |shifts| shifts.noise),
             ..Footing::new(self.schema(), self.confidence().clone())
         }
     }

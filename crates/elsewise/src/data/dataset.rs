@@ -15,6 +15,8 @@ use crate::table::Table;
 const HEAVIEST_INVERSE_PROPENSITY: f64 = 10.0;
 /// Whole times beyond this are taken to be continuous.
 const LONGEST_COUNTED_TIME: f64 = 60.0;
+/// Of each action column. More treatments would each have too few rows to show a habit.
+const MOST_CONTRASTS: usize = 8;
 
 /// The rows of a table that have an outcome, every action and a positive weight.
 pub(crate) struct CompleteRows<'t> {
@@ -102,6 +104,12 @@ impl<'t> CompleteRows<'t> {
             design,
             rows,
         })
+    }
+
+    /// Each row's level in a column, of which a blank is one.
+    pub(crate) fn keys(&self, name: &str) -> Result<Vec<Key>> {
+        let keys = unit_keys(Some(self.table.column(name)?), &self.rows);
+        Ok(keys.into_iter().map(|key| key.unwrap_or(Key(0))).collect())
     }
 
     /// The number that the user knows the row at this position by.
@@ -244,6 +252,22 @@ impl Dataset {
 
     pub(crate) fn action(&self, row: usize) -> &[f64] {
         self.encoding.action_of(&self.actions, row)
+    }
+
+    /// The actions as numbers, with one for each row: a dose as it is, and an indicator for each treatment but the first.
+    /// Each comes after its column's position.
+    pub(crate) fn action_contrasts(&self) -> impl Iterator<Item = (usize, Vec<f64>)> {
+        self.encoding.actions.iter().enumerate().flat_map(move |(column, action)| {
+            let treatments = match action.range() {
+                Some(_) => vec![None],
+                None => action.classes.iter().skip(1).take(MOST_CONTRASTS).copied().map(Some).collect(),
+            };
+            treatments.into_iter().map(move |treatment| {
+                let taken = (0..self.len()).map(|row| self.action(row)[column]);
+                let values = taken.map(|taken| treatment.map_or(taken, |one| f64::from(taken == one)));
+                (column, values.collect())
+            })
+        })
     }
 
     pub(crate) fn unit(&self, row: usize) -> Option<Key> {

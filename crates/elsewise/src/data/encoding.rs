@@ -192,6 +192,15 @@ impl Encoding {
         &self.evidence[..self.level_mean_columns().start - self.readings.len()]
     }
 
+    /// The evidence that has too many categories for indicators, each with the name of the column that it is read from.
+    pub(crate) fn columns_of_many_levels(&self) -> impl Iterator<Item = (usize, &str)> {
+        let sources = (0..self.own_evidence().len()).chain(self.readings.iter().map(|one| one.columns()[0]));
+        let has_many =
+            |column: usize| matches!(&self.evidence[column].coding, Coding::Categories(all) if all.embedded);
+        let many = sources.enumerate().filter(move |&(column, _)| has_many(column));
+        many.map(|(column, source)| (column, self.evidence[source].name.as_str()))
+    }
+
     pub(crate) fn level_mean_columns(&self) -> Range<usize> {
         let count: usize = self.level_means.iter().map(LevelMeans::len).sum();
         self.evidence.len() - count..self.evidence.len()

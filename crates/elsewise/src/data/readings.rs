@@ -71,7 +71,7 @@ impl Reading {
         Ok(readings)
     }
 
-    fn columns(self) -> [usize; 2] {
+    pub(super) fn columns(self) -> [usize; 2] {
         match self {
             Self::Codes(column) | Self::Logarithm(column) => [column; 2],
             Self::Ratio(above, below) => [above, below],

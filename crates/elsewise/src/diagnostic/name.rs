@@ -73,6 +73,8 @@ checks! {
     Clusters = "clusters", Withholds, Design;
     /// Where ids repeat, the effect inside ids agrees with the pooled one.
     RepeatedIds = "repeated_ids", Withholds, Design;
+    /// No confounding column has levels that are too small to be learned.
+    SmallLevels = "small_levels", Withholds, Design;
     /// Before their start, the treated moved as the controls did.
     PreTrends = "pre_trends", Withholds, Design;
     /// No units were moved across a cutoff.

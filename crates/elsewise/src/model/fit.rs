@@ -9,7 +9,7 @@ use super::state_spread::StateSpread;
 use super::{Description, Model, OutcomeModel, Shares, Training, Tried, contract};
 use crate::crossfit::{CrossFit, Holdout, Plan, Selection, most_trials};
 use crate::data::{self, CompleteRows, Dataset, Encoding, Folds, Part, Prepared, Schema};
-use crate::design;
+use crate::design::{self, Screening};
 use crate::error::{Result, refuse};
 use crate::learner::neural::family::{Network, Spec};
 use crate::learner::neural::{self, ClassLearner, NeuralLearner};
@@ -84,7 +84,7 @@ fn fit_on(
     let is_cross_fitted = members > 1 && validation.is_none();
     let count = if is_cross_fitted { members } else { USUAL_FOLDS };
     let folds = Folds::new(data, count, settings.seed, is_cross_fitted, &mut notes);
-    let checks = design::screen(&prepared, &folds, &mut notes)?;
+    let Screening { checks, of_shrunk_levels } = design::screen(&prepared, &folds, runtime, &mut notes)?;
     notes.merge(&checks.warnings(&[]));
     let needed = settings.members.unwrap_or(2).max(2);
     if validation.is_none() && folds.len() < needed {
@@ -154,6 +154,7 @@ fn fit_on(
         unnamed_columns: None,
         training,
         checks,
+        of_shrunk_levels,
         settings: Some(Settings {
             model: settings.model.filter(|_| !neural::is_auto(settings)),
             ..settings.clone()

@@ -30,7 +30,7 @@ pub use summary::{ColumnInfo, Ingredient, Stage, Summary};
 pub use towers::{TowerPoint, TowerReader};
 
 use crate::data::{Encoding, FoldIndex, Rows, Schema, check_grouping, check_horizon};
-use crate::diagnostic::Checks;
+use crate::diagnostic::{Check, Checks};
 use crate::distribution::{Mixture, OutcomeScale};
 use crate::error::{Result, refuse};
 use crate::learner::Predictor;
@@ -115,6 +115,9 @@ pub(crate) struct Description {
     /// What the design found of the training table.
     #[serde(default)]
     pub checks: Checks,
+    /// The check that fails besides, for an average that the shifts of small levels do not serve.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub of_shrunk_levels: Option<Check>,
     /// What the fit was asked for. Format 1 did not keep that.
     #[serde(default)]
     pub settings: Option<Settings>,

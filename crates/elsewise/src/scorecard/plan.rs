@@ -132,7 +132,7 @@ impl Scorecard {
         let (led, lead) = with_a_varying_outcome(&table, &roles, sample.is_whole())?;
         let of_lead = roles.of_outcome(&lead);
         let mut of_the_lead = Notes::default();
-        let groundwork = Groundwork::new(&led, &of_lead, settings, estimation, &mut of_the_lead)?;
+        let groundwork = Groundwork::new(&led, &of_lead, settings, estimation, runtime, &mut of_the_lead)?;
         notes.extend(of_the_lead.iter().filter(|note| !note.to_string().contains(NOISE)).cloned());
         let mut trial = Trial::new(&groundwork, &roles, estimation, treatments, sample)?;
 

@@ -193,7 +193,9 @@ impl<'a> Lesson<'a> {
         let is_laid =
             self.groundwork.prepared.roles.outcome == quantity.name && matches!(table, Cow::Borrowed(_));
         let own = (!is_laid)
-            .then(|| Groundwork::new(&table, &roles, settings, &trial.estimation, &mut Notes::default()))
+            .then(|| {
+                Groundwork::new(&table, &roles, settings, &trial.estimation, runtime, &mut Notes::default())
+            })
             .transpose()?;
         let groundwork = own.as_ref().unwrap_or(self.groundwork);
         let learner = Learner::new(trial, groundwork, groundwork.learn(false, runtime)?)?;

@@ -43,7 +43,7 @@ pub(super) fn estimate_under(
     let mut notes = Notes::default();
     let roles = settle_roles(roles, table, &mut notes)?;
     let grouping = estimation.grouping().map(|by| read_grouping(table, &roles, by)).transpose()?;
-    let mut groundwork = Groundwork::new(table, &roles, settings, estimation, &mut notes)?;
+    let mut groundwork = Groundwork::new(table, &roles, settings, estimation, runtime, &mut notes)?;
     groundwork.footing.design = design_of(&roles);
 
     let contrasts = Contrasts::of(&groundwork.prepared.data, estimation)?;

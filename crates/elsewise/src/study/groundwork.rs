@@ -26,13 +26,14 @@ impl<'t> Groundwork<'t> {
         roles: &'t Roles,
         settings: &Settings,
         estimation: &Estimation,
+        runtime: &Runtime,
         notes: &mut Notes,
     ) -> Result<Self> {
         let prepared = Prepared::new(table, roles, settings, false, notes)?;
         let folds = learning::folds(&prepared, settings.seed, notes)?;
         let schema = Schema::new(table, &prepared, usual_horizon(&prepared)).cut(estimation.cut)?;
         check_horizon_reached(table, &schema)?;
-        let checks = design::screen(&prepared, &folds, notes)?;
+        let checks = design::screen(&prepared, &folds, runtime, notes)?.checks;
         let footing = Footing { checks, ..Footing::new(schema, estimation.confidence.clone()) };
         Ok(Self { prepared, folds, footing, seed: settings.seed })
     }

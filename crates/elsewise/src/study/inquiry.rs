@@ -28,9 +28,10 @@ impl Inquiry {
     pub(crate) fn new(footing: &Footing, changes: Vec<Change>, averaging: Averaging) -> Result<Self> {
         let schema = &footing.schema;
         let mut checks = footing.checks.clone();
-        // The mean under the actions that were taken needs no overlap.
+        // The mean under the actions that were taken compares nothing.
         if changes.iter().all(|change| change.keeps(0)) {
             checks.remove(CheckName::Overlap);
+            checks.remove(CheckName::SmallLevels);
         }
         let question = Question::new(schema, changes, averaging.among);
         let procedure = footing.design.procedure(&question)?;

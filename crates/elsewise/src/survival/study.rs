@@ -41,7 +41,8 @@ pub(crate) fn study(call: Call, treatments: Treatments) -> Result<Option<Study>>
     if !roles.within.is_empty() {
         return Ok(None);
     }
-    let groundwork = Groundwork::new(table, &roles, call.settings, call.estimation, &mut notes)?;
+    let groundwork =
+        Groundwork::new(table, &roles, call.settings, call.estimation, call.runtime, &mut notes)?;
     let asked = Asked::new(call.estimation, &groundwork.footing.schema, &follow_up)?;
     let mut trial = Trial::new(&groundwork, &roles, call.estimation, treatments, Sample::Whole)?;
     // How the time is typed, and that rows are censored, is nothing to this design.
@@ -115,7 +116,9 @@ impl Analysis<'_> {
         let weighted = Roles { weight: Some(STOOD_FOR.into()), ..roles.clone() };
         let own = reweighted
             .as_ref()
-            .map(|table| Groundwork::new(table, &weighted, settings, estimation, &mut Notes::default()))
+            .map(|table| {
+                Groundwork::new(table, &weighted, settings, estimation, runtime, &mut Notes::default())
+            })
             .transpose()?;
         let groundwork = own.as_ref().unwrap_or(self.groundwork);
         let learned = Learned::of_actions(&groundwork.prepared, &groundwork.folds, groundwork.seed, runtime)?;

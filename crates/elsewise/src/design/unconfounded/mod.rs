@@ -4,7 +4,9 @@
 
 mod clusters;
 mod rules;
+mod small_levels;
 
+pub(super) use self::small_levels::SmallLevels;
 use super::interface::{Design, Procedure};
 use crate::average::{Method, OverlapRule};
 use crate::data::Prepared;

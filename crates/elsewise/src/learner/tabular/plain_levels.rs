@@ -4,11 +4,10 @@ use super::Tabular;
 use super::levels::LevelEffects;
 use super::target::Residual;
 use crate::data::Dataset;
+use crate::numeric::summary::mean;
 
 /// Each column is fitted so often to what the others leave.
 const TURNS: usize = 30;
-/// Of each action column. More would each have too few rows to show a level's habit.
-const MOST_TREATMENTS: usize = 8;
 
 /// Least squares of some rows' residuals on the levels of some columns. The actions' classes are fitted beside them
 /// and then left out, so that no level is credited with what its actions did.
@@ -44,22 +43,14 @@ pub(crate) fn plain_levels(
 /// The evidence columns of many levels, whose levels differ in their actions beyond chance.
 pub(crate) fn levels_that_drive_actions(data: &Dataset) -> Vec<usize> {
     let rows = Vec::from_iter((0..data.len()).map(|row| data.rows.row(row)));
-    let differ_in = |factor: &LevelEffects, value: &dyn Fn(usize) -> f64| {
-        let centre = (0..data.len()).map(value).sum::<f64>() / data.len() as f64;
-        let residual = |row: usize| Residual { value: value(row) - centre, weight: 1.0 };
+    let differ_in = |factor: &LevelEffects, values: &[f64]| {
+        let centre = mean(values);
+        let residuals = values.iter().map(|value| Residual { value: value - centre, weight: 1.0 });
         let mut factor = factor.clone();
-        factor.refit(&rows, &mut Vec::from_iter((0..data.len()).map(residual)));
+        factor.refit(&rows, &mut Vec::from_iter(residuals));
         factor.has_any()
     };
-    let drives = |factor: &&LevelEffects| {
-        data.encoding.actions.iter().enumerate().any(|(column, action)| {
-            let taken = |row: usize| data.action(row)[column];
-            if action.range().is_some() {
-                return differ_in(factor, &taken);
-            }
-            let mut treatments = action.classes.iter().skip(1).take(MOST_TREATMENTS);
-            treatments.any(|&treatment| differ_in(factor, &|row| f64::from(taken(row) == treatment)))
-        })
-    };
+    let drives =
+        |factor: &&LevelEffects| data.action_contrasts().any(|(_, values)| differ_in(factor, &values));
     LevelEffects::of_evidence(&data.encoding).iter().filter(drives).map(|factor| factor.column).collect()
 }

@@ -47,7 +47,8 @@ pub(super) fn stages<'t>(
     notes: &mut Notes,
 ) -> Result<Stages<'t>> {
     let call = complete.call;
-    let groundwork = Groundwork::new(offered.table, offered.roles, call.settings, call.estimation, notes)?;
+    let groundwork =
+        Groundwork::new(offered.table, offered.roles, call.settings, call.estimation, call.runtime, notes)?;
     let sides = sides(&groundwork.footing.schema.encoding.actions[0])?;
     let learned = groundwork.learn(false, call.runtime)?;
     let footing = groundwork.footing_with(&learned);

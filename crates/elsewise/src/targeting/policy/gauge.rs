@@ -4,10 +4,14 @@ use std::ops::Range;
 
 use crate::average::{AverageEffect, Reading, Tally};
 use crate::counterfactual::{Criterion, Payoff};
+use crate::data::Change;
 use crate::distribution::OutcomeScale;
+use crate::error::Result;
 use crate::estimator::Weighting;
 use crate::inference::Measured;
+use crate::model::Model;
 use crate::nuisance::Row;
+use crate::settings::Averaging;
 use crate::study::Inquiry;
 
 /// A standardised gain below this is what is left of two equal sums.
@@ -22,6 +26,12 @@ const LEAST_SIZE: f64 = 1e-100;
 /// A chance, on the scale of which a payoff's threshold is judged.
 pub(super) const CHANCE: OutcomeScale =
     OutcomeScale { centre: 0.0, spread: 1.0, whole_numbers: true, lowest: Some(0.0), highest: Some(1.0) };
+
+/// Of the mean payoff under each change.
+pub(super) fn inquiry_of(model: &Model, changes: Vec<Change>, payoff: &Payoff) -> Result<Inquiry> {
+    let footing = if is_a_chance(payoff) { model.footing_of_a_chance() } else { model.footing() };
+    Inquiry::new(&footing, changes, Averaging::default())
+}
 
 pub(super) fn is_a_chance(payoff: &Payoff) -> bool {
     matches!(payoff.criterion, Criterion::ChanceAbove(_))

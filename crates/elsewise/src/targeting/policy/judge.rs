@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use super::arms::{Arm, Entry, Scorer, to_chances};
-use super::gauge::{Gauge, Judged, Norms, is_a_chance};
+use super::gauge::{Gauge, Judged, Norms, inquiry_of, is_a_chance};
 use super::menu::BASELINE;
 use super::spending::Ranked;
 use super::term::Term;
@@ -19,7 +19,6 @@ use crate::estimator::{Scores, Weighting};
 use crate::notes::Notes;
 use crate::nuisance::{Row, Support};
 use crate::numeric::summary::weighted_mean;
-use crate::settings::Averaging;
 use crate::study::Inquiry;
 use crate::targeting::additive::correct_baselines;
 use crate::targeting::strata::Strata;
@@ -84,7 +83,7 @@ pub(super) struct Choice {
 impl Judge {
     /// `is_learned` unless the ranking to judge was made elsewhere, whose scores are then those of the average.
     pub(super) fn new(units: &Units, changes: &[Change], payoff: &Payoff, is_learned: bool) -> Result<Self> {
-        let inquiry = Inquiry::new(&units.model.footing(), changes.to_vec(), Averaging::default())?;
+        let inquiry = inquiry_of(&units.model, changes.to_vec(), payoff)?;
         let mut notes = Notes::default();
         let mut rows = inquiry.all_rows(units, &mut notes)?;
         to_chances(units, changes, payoff, &mut rows)?;

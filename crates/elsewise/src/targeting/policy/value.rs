@@ -8,7 +8,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::arms::to_chances;
-use super::gauge::{Gauge, Norms};
+use super::gauge::{Gauge, Norms, inquiry_of};
 use super::judge::Judge;
 use super::menu::{BASELINE, Menu};
 use super::obstacle::obstacle;
@@ -21,7 +21,6 @@ use crate::error::{Result, refuse};
 use crate::inference::Measured;
 use crate::model::Model;
 use crate::notes::{NoteKind, Notes};
-use crate::settings::Averaging;
 use crate::study::{Inquiry, Sums};
 
 /// The figures of the same names in a [`Policy`](super::result::Policy).
@@ -70,8 +69,8 @@ impl Valuation {
         if changes.len() < 2 {
             refuse!("a policy needs at least two actions to choose from, of which the first is the baseline");
         }
-        let inquiry = Inquiry::new(&model.footing(), changes, Averaging::default())?;
-        Ok(Self { inquiry, goal: goal.clone(), payoff: Payoff::new(goal, model.encoding())? })
+        let payoff = Payoff::new(goal, model.encoding())?;
+        Ok(Self { inquiry: inquiry_of(model, changes, &payoff)?, goal: goal.clone(), payoff })
     }
 
     /// Inverse propensities are normalised over the whole table, so a first pass sums only those.
