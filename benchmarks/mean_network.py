@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from program import Program
+from stored import keep
 
 Array = NDArray[np.float64]
 Mean = Callable[[Array, Array], Array]
@@ -89,6 +90,7 @@ def worlds(program: Program, _: Path) -> None:
         best = crps(np.stack([oracle(mean, test.iloc[at], asked[at], random) for at in range(TEST)]), answers)
 
         fit = f"fit train --outcome y --id id --action {','.join(ACTION_NAMES)} --model unit --skip-overlap"
+        found = {}
         for name, flags in CHOICES.items():
             program.run(
                 f"{fit} --loading 0.5,1 --obs-noise {RECORD_NOISE} {flags} --out model", train=table[:TRAIN]
@@ -98,29 +100,22 @@ def worlds(program: Program, _: Path) -> None:
             ends = program.frame(f"{ask} --quantiles 0.05,0.95")
             covered = ((ends["q0.05"] <= answers.ravel()) & (answers.ravel() <= ends["q0.95"])).mean()
             ratio = crps(draws.reshape(TEST, QUERIES, DRAWS), answers) / best
-            print(
-                f"{shape.__name__}, {name}: {ratio:.3f} times the oracle's {best:.3f}; covers {covered:.1%}",
-                flush=True,
-            )
+            found[name] = {"ratio": ratio, "covers": covered}
+        keep("accuracy/other-worlds", shape.__name__, found)
 
 
 def tables(program: Program, folder: Path) -> None:
-    """The held-out likelihood of `unit` with and without bends, and what the default model makes of them."""
+    """The held-out likelihood of `unit` with and without bends."""
     for name, count in TABLES.items():
         table = pd.read_csv(folder / f"uci_{name}.csv").sample(frac=1, random_state=1)
         table.columns = [*(f"x{at}" for at in range(table.shape[1] - 1)), "y"]
         train, test = table[len(table) // 5 :], table[: len(table) // 5]
         fit = f"fit train --outcome y --action {','.join(table.columns[:count])} --skip-overlap --out model"
-        scores = []
+        scores = {}
         for choice, flags in CHOICES.items():
             program.run(f"{fit} --model unit --outcome-type continuous --bounds none {flags}", train=train)
-            scores.append(f"{choice} {program.json('evaluate model test', test=test)['nll']:.3f}")
-        program.run(f"{fit} --outcome-type continuous --bounds none")
-        [bent] = [one for one in program.json("inspect model")["training"]["tried"] if "bent" in one["model"]]
-        print(
-            f"{name}: NLL {', '.join(scores)}; in the default's race it is {bent['excess_nll']:.2f} behind",
-            flush=True,
-        )
+            scores[choice] = program.json("evaluate model test", test=test)["nll"]
+        keep("accuracy/bends", name, scores)
 
 
 if __name__ == "__main__":

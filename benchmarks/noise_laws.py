@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from program import Program
+from stored import keep
 
 ROWS, TEST_ROWS = 2000, 1000
 LAWS = ["student-t", "flow", "implicit"]
@@ -26,13 +27,12 @@ def world(noise: str, seed: int) -> pd.DataFrame:
     )
 
 
-def scores(program: Program, table: pd.DataFrame, flags: str) -> tuple[float, float]:
+def loss(program: Program, table: pd.DataFrame, flags: str) -> float:
     program.run(
         f"fit train --outcome y --action a --model nonlinear --width 16 --skip-overlap {flags} --out model",
         train=table[:ROWS],
     )
-    found = program.json("evaluate model test", test=table[ROWS:])
-    return found["nll"], found["coverage"]
+    return float(program.json("evaluate model test", test=table[ROWS:])["nll"])
 
 
 def main() -> None:
@@ -44,23 +44,9 @@ def main() -> None:
     for abduction in ["point", "gaussian"]:
         for noise in ["two humps", "Gaussian"]:
             tables = [world(noise, seed) for seed in range(asked.seeds)]
-            found = {
-                law: np.array(
-                    [
-                        scores(program, table, f"--abduction {abduction} --event {law} --particles 32")
-                        for table in tables
-                    ]
-                )
-                for law in LAWS
-            }
-            for law, own in found.items():
-                gains = found["student-t"][:, 0] - own[:, 0]
-                error = gains.std(ddof=1) / np.sqrt(asked.seeds)
-                print(
-                    f"{abduction} state, {noise}, {law}: NLL {own[:, 0].mean():.3f}, gain over Student-t "
-                    f"{gains.mean():+.3f} ± {error:.3f}, covers {own[:, 1].mean():.1%}",
-                    flush=True,
-                )
+            flags = f"--abduction {abduction} --particles 32 --event"
+            found = {law: [loss(program, table, f"{flags} {law}") for table in tables] for law in LAWS}
+            keep("accuracy/noise-laws", f"{noise}, {abduction}", found)
 
 
 if __name__ == "__main__":

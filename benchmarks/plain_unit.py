@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pandas as pd
 from program import Program
+from stored import keep
 
 PUBLISHED = Path(__file__).resolve().parents[1] / "results" / "development"
 # The fair scores are unbiased for any number of draws, and a table of them is large.
@@ -51,10 +52,8 @@ def main() -> None:
     cell = json.loads((PUBLISHED / "cells" / f"{world}.main.oracle.json").read_text())
     for region in ["inside", "outside"]:
         own, best = plain["scores"][region], cell["content"]["scores"]["informed"][region]["crps"]
-        print(
-            f"{region}: CRPS {own['crps']:.4f}, {own['crps'] / best:.3f} times the oracle's; "
-            f"covers {own['coverage_90']:.1%}"
-        )
+        found = {"ratio": own["crps"] / best, "covers": own["coverage_90"]}
+        keep("accuracy/plain-unit", f"seed {world}, {region} the support", found)
 
 
 if __name__ == "__main__":

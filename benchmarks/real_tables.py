@@ -2,7 +2,7 @@
 
     python benchmarks/real_tables.py target/release/elsewise FOLDER [PART ...]
 
-The parts are nhefs, lalonde, twins, alcohol, cells and uci. Needs numpy and pandas.
+The parts are lalonde, twins, alcohol, cells and uci. Needs numpy and pandas.
 """
 
 import argparse
@@ -11,28 +11,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from program import Program
-
-
-def nhefs(program: Program, _: Path) -> None:
-    table = pd.read_csv(Path(__file__).parent.parent / "examples" / "nhefs.csv")
-    program.run("fit table --outcome wt82_71 --action qsmk --id seqn --out model", table=table)
-    [effect] = program.json("effect model table --from qsmk=0 --to qsmk=1")["averages"]
-    (low, high), coverage = effect["interval"], program.json("evaluate model table")["coverage"]
-    print(
-        f"NHEFS: mean predicted effect {effect['modelled']:.2f} kg, doubly robust {effect['estimate']:.2f} "
-        f"({low:.2f} to {high:.2f}); 90% intervals cover {coverage:.1%}"
-    )
+from stored import keep
 
 
 def lalonde(program: Program, folder: Path) -> None:
     table = pd.read_csv(folder / "lalonde_nsw.csv").drop(columns="data_id")
     program.run("fit table --outcome re78 --action treat --out model", table=table)
     [effect] = program.json("effect model table --from treat=0 --to treat=1")["averages"]
-    (low, high), means = effect["interval"], table.groupby("treat").re78.mean()
-    print(
-        f"LaLonde: {effect['estimate']:.0f} ({low:.0f} to {high:.0f}); "
-        f"difference of means {means[1] - means[0]:.0f}"
-    )
+    means = table.groupby("treat").re78.mean()
+    found = {
+        "estimate": effect["estimate"],
+        "interval": effect["interval"],
+        "difference": means[1] - means[0],
+    }
+    keep("accuracy/real-tables", "lalonde", found)
 
 
 def twins(program: Program, folder: Path) -> None:
@@ -45,9 +37,12 @@ def twins(program: Program, folder: Path) -> None:
     )
     program.run("fit table --outcome y --action a --id id --skip-overlap --out model", table=table)
     queries = pd.DataFrame({"id": rows, "a": 1 - shown})
+    scores = {}
     for command in ["predict", "whatif"]:
         chances = program.frame(f"{command} model table --queries queries", queries=queries)["mean"]
-        print(f"Twins: {command} has a Brier score of {np.mean((chances - died[rows, 1 - shown]) ** 2):.4f}")
+        scores[command] = (chances - died[rows, 1 - shown]) ** 2
+    found = {command: own.mean() for command, own in scores.items()}
+    keep("accuracy/real-tables", "twins", found | {"error": (scores["predict"] - scores["whatif"]).sem()})
 
 
 def panel(program: Program, name: str, records: pd.DataFrame, is_new: pd.Series) -> None:
@@ -61,16 +56,14 @@ def panel(program: Program, name: str, records: pd.DataFrame, is_new: pd.Series)
     default, calibrated = (
         program.json(f"evaluate {model} new", new=new) for model in ["model", "calibrated"]
     )
-    lowest = program.frame("whatif model new --set a=+100% --quantiles 0.001")["q0.001"].min()
     scores = {
         "predict": default["whatif_baseline"],
         "whatif": default["whatif"],
         "calibrated": calibrated["whatif"],
     }
-    for way, score in scores.items():
-        print(f"{name}: {way} has a CRPS of {score['crps']:.4g} and covers {score['coverage']:.1%}")
-    found = ", ".join(f"{share} {shares[share]['value']:.2f}" for share in ["shared", "noise", "reach"])
-    print(f"{name}: calibrated {found}; the lowest 0.1% quantile at twice the action is {lowest:.4g}")
+    found = {way: [score["crps"], score["coverage"]] for way, score in scores.items()}
+    found["shares"] = [shares[share]["value"] for share in ["shared", "noise", "reach"]]
+    keep("accuracy/real-tables", name, found)
 
 
 def alcohol(program: Program, folder: Path) -> None:
@@ -85,7 +78,7 @@ def cells(program: Program, folder: Path) -> None:
     }
     records = wide.melt([name for name in wide if name not in doses], var_name="a", value_name="y")
     is_new = records.groupby("cell_line").ngroup() % 5 == 0
-    panel(program, "cell lines", records.assign(a=records.a.map(doses)).drop(columns="cell_line"), is_new)
+    panel(program, "cells", records.assign(a=records.a.map(doses)).drop(columns="cell_line"), is_new)
 
 
 def uci(program: Program, folder: Path) -> None:
@@ -97,12 +90,11 @@ def uci(program: Program, folder: Path) -> None:
             program.run(fit, train=table.drop(split.test_row))
             scores.append(program.json("evaluate model test", test=table.loc[split.test_row]))
         found = pd.DataFrame(scores)[["nll", "rmse", "coverage"]].agg(["mean", "sem"])
-        figures = (f"{score} {found[score]['mean']:.3f} ± {found[score]['sem']:.3f}" for score in found)
-        print(f"{name}: {', '.join(figures)}", flush=True)
+        keep("accuracy/regression", name, found.to_dict())
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in [nhefs, lalonde, twins, alcohol, cells, uci]}
+    parts = {part.__name__: part for part in [lalonde, twins, alcohol, cells, uci]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
     parser.add_argument("folder", type=Path)

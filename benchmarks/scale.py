@@ -22,6 +22,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from stored import keep
 
 EVIDENCE = 17  # With the id, the action and the outcome, 20 columns.
 ROLES = "--outcome y --action dose --id unit"
@@ -110,6 +111,11 @@ def size(program: Path, rows: int) -> Iterator[Finding]:
             name: measure(program, call, threads=os.cpu_count() or 1) for name, (call, _) in calls.items()
         }
         seconds.append(sum(cost.seconds for cost in costs.values()))
+        keep(
+            "speed/large-tables",
+            f"{count:,}",
+            {name: [cost.seconds, cost.megabytes] for name, cost in costs.items()},
+        )
         for name, cost in costs.items():
             text = f"{count:,} rows: {name} takes {cost.seconds:.1f} s and peaks at {cost.megabytes:.0f} MB"
             yield text, cost.megabytes < calls[name][1]

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from program import Program
 from sklearn.linear_model import HuberRegressor
+from stored import keep
 
 
 def calibration(program: Program) -> None:
@@ -40,8 +41,7 @@ def calibration(program: Program) -> None:
                 name: found[name]["low"] <= value <= found[name]["high"] for name, value in truth.items()
             }
             hits.append(covered | {"typical correlation within 0.1": abs(miss) <= 0.1})
-        shares = ", ".join(f"{name} {share:.0%}" for name, share in pd.DataFrame(hits).mean().items())
-        print(f"true shared {shared}, {repeats} tables: {shares}")
+        keep("accuracy/calibration", f"{shared:g}", pd.DataFrame(hits).mean().to_dict())
 
 
 def shuffled(program: Program) -> None:
@@ -60,8 +60,8 @@ def shuffled(program: Program) -> None:
             program.run(call, train=evidence[:2000].assign(y=y))
             found[law] = program.frame("predict model test", test=evidence[2000:])["median"].to_numpy()
         errors.append({name: np.sqrt(np.mean((guess - signal[2000:]) ** 2)) for name, guess in found.items()})
-    means = ", ".join(f"{name} {error:.4f}" for name, error in pd.DataFrame(errors).mean().items())
-    print(f"root mean squared error over 5 tables, with a signal of 1: {means}")
+    for name, own in pd.DataFrame(errors).items():
+        keep("accuracy/wrong-labels", str(name), own.tolist())
 
 
 if __name__ == "__main__":

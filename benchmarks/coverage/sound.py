@@ -9,6 +9,7 @@ import argparse
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import zlib
 from collections.abc import Iterator
@@ -18,6 +19,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from designs import DESIGNS, ineligible_fifth, threshold
+
+sys.path.append(str(Path(__file__).parents[1]))
+from stored import keep
 
 # A name, a table, and the flags of its study.
 Case = tuple[str, pd.DataFrame, str]
@@ -106,10 +110,9 @@ def main() -> None:
         cases = list(of_kind)
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             found = list(pool.map(lambda case: objection(options.program.resolve(), case), cases))
-        for (name, _, _), text in zip(cases, found, strict=True):
-            if text is not None:
-                print(f"  {name}: {text}")
-        print(f"{kind}: {sum(text is not None for text in found)} of {len(cases)} have no figure", flush=True)
+        pairs = zip(cases, found, strict=True)
+        objections = [[name, text] for (name, _, _), text in pairs if text is not None]
+        keep("accuracy/sound-tables", kind, {"tried": len(cases), "objections": objections})
 
 
 if __name__ == "__main__":

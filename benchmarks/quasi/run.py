@@ -10,6 +10,7 @@ import argparse
 import json
 import os
 import subprocess
+import sys
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -18,6 +19,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from designs import KINDS, Design
+
+sys.path.append(str(Path(__file__).parents[1]))
+from stored import keep
 
 # The exit status of a table that is refused.
 REFUSED = 2
@@ -51,22 +55,25 @@ def typical(errors: pd.Series) -> float:
     return float(np.sqrt((errors**2).mean()))
 
 
-def report(program: Path, design: Design, seeds: range) -> None:
+def measure(program: Path, design: Design, seeds: range) -> dict[str, object]:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         rows = [row for rows in pool.map(partial(answers, program, design), seeds) for row in rows]
     if not rows:
-        print(f"{design.__name__:36} never given")
-        return
+        return {"tables": len(seeds), "printed": 0}
     tables = {name: own.set_index("seed") for name, own in pd.DataFrame(rows).groupby("estimator")}
     own = tables.pop("own")
-    width = own.width.median() / (2 * 1.96 * typical(own.error))
-    line = f"{design.__name__:36} {len(own) / len(seeds):5.2f} {own.covers.mean():6.2f} {width:5.2f} "
-    for name, other in tables.items():
+
+    def beside(other: pd.DataFrame) -> dict[str, float]:
         both = own.index.intersection(other.index)
-        line += (
-            f"  {name} {typical(other.error[both]) / typical(own.error[both]):.2f}, {other.covers.mean():.2f}"
-        )
-    print(line, flush=True)
+        return {"error": typical(other.error[both]) / typical(own.error[both]), "covers": other.covers.mean()}
+
+    return {
+        "tables": len(seeds),
+        "printed": len(own),
+        "covers": own.covers.mean(),
+        "width": own.width.median() / (2 * 1.96 * typical(own.error)),
+        "others": {name: beside(other) for name, other in tables.items()},
+    }
 
 
 def main() -> None:
@@ -80,9 +87,8 @@ def main() -> None:
     if unknown := [name for name in options.names if name not in known]:
         parser.error(f"no design {', '.join(unknown)}; choose from {', '.join(known)}")
     seeds = range(options.first_seed, options.first_seed + options.tables)
-    print(f"{'design':36} given covers width   familiar estimators: error, coverage")
     for design in (design for name in options.names for design in known[name]):
-        report(options.program.resolve(), design, seeds)
+        keep("accuracy/quasi-experiments", design.__name__, measure(options.program.resolve(), design, seeds))
 
 
 if __name__ == "__main__":

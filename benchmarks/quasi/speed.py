@@ -10,6 +10,7 @@ time, pandas, pyarrow, pyfixest, diff-diff, rdrobust, doubleml and lightgbm.
 import argparse
 import json
 import subprocess
+import sys
 import tempfile
 import time
 import warnings
@@ -21,6 +22,9 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 from designs import CUTOFF, INSTRUMENT, NEVER, PANEL, panel, sharp, switched_on, two_way
+
+sys.path.append(str(Path(__file__).parents[1]))
+from stored import keep
 
 T = TypeVar("T")
 
@@ -135,11 +139,12 @@ def compare(program: Path, name: str, job: Job, path: Path) -> None:
     seconds, done = timed(lambda: subprocess.run(words, capture_output=True, text=True, check=True))
     megabytes = int(done.stderr.split()[-1]) // 1024
     estimate = json.loads(done.stdout)["averages"][0]["estimate"]
-    print(f"{name:11} {'elsewise':18} {seconds:6.2f} s  {estimate:.4f}  {megabytes} MB", flush=True)
+    found = {"elsewise": {"seconds": seconds, "estimate": estimate, "megabytes": megabytes}}
     for peer in job.peers:
         peer(table.head(int(WARM_UP_SHARE * len(table))))
         seconds, estimate = timed(lambda peer=peer: peer(pd.read_parquet(path)))
-        print(f"{'':11} {peer.__name__:18} {seconds:6.2f} s  {estimate:.4f}", flush=True)
+        found[peer.__name__] = {"seconds": seconds, "estimate": float(estimate)}
+    keep("speed/quasi-experiments", name, found)
 
 
 def main() -> None:

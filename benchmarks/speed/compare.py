@@ -13,6 +13,9 @@ from statistics import median
 import numpy as np
 from tasks import TASKS, Task, write_data
 
+sys.path.append(str(Path(__file__).parents[1]))
+from stored import keep
+
 HERE = Path(__file__).resolve().parent
 PROGRAM = HERE.parents[1] / "target" / "release" / "elsewise-speed"
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -45,12 +48,15 @@ def compare_training(name: str, peers: dict[str, str], rounds: int, folder: str)
 
     own, peak = results["elsewise"][0], max(peaks)
     speeds = {engine: [one["rows_per_second"] for one in runs] for engine, runs in results.items()}
-    print(f"\n{name}: {own['parameters']} parameters, peak {peak / 1e9:.0f} GFLOP/s")
-    print(f"{'':10}{'rows/CPU-s':>12}{'range':>24}{'of peak':>9}{'slower by':>11}{'test loss':>11}")
-    for engine, rates in speeds.items():
-        spread, share = f"{min(rates):,.0f} to {max(rates):,.0f}", median(rates) * task.flops_a_row() / peak
-        ratio, loss = median(speeds["elsewise"]) / median(rates), results[engine][0]["loss"]
-        print(f"{engine:10}{median(rates):>12,.0f}{spread:>24}{share:>9.0%}{ratio:>11.2f}{loss:>11.3f}")
+    share = median(speeds["elsewise"]) * task.flops_a_row() / peak
+    losses = {engine: runs[0]["loss"] for engine, runs in results.items()}
+    found = {
+        "parameters": own["parameters"],
+        "share of the peak": share,
+        "rows a second": speeds,
+        "losses": losses,
+    }
+    keep("speed/training", name, found)
     return all(
         runs[0]["parameters"] == own["parameters"] and abs(runs[0]["loss"] - own["loss"]) <= LOSS_TOLERANCE
         for runs in results.values()

@@ -21,6 +21,9 @@ import numpy as np
 import pandas as pd
 from timer import Seconds, Timer
 
+sys.path.append(str(Path(__file__).parents[1]))
+from stored import keep
+
 PEER = Path(__file__).resolve().with_name("peer_ngboost.py")
 QUERIES, DRAWS = 32, 256
 
@@ -49,7 +52,7 @@ def ngboost(timer: Timer, folder: Path) -> None:
         commands = fit, timer.command(f"{answer} --out answers.csv")
         rounds = [(timer.once(*commands), time_of_ngboost()) for _ in range(timer.rounds)]
         ours, theirs = map(Seconds.median, zip(*rounds, strict=True))
-        print(f"{name}: elsewise {ours}, NGBoost {theirs}", flush=True)
+        keep("speed/ngboost", name, {"elsewise": ours._asdict(), "NGBoost": theirs._asdict()})
 
     drinks = pd.read_csv(folder / "panel_alcohol_demand.csv").rename(columns={"drinks": "y"})
     write_case(drinks, ["price"])

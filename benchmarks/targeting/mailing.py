@@ -16,6 +16,7 @@ import pandas as pd
 
 sys.path.append(str(Path(__file__).parents[1]))
 from program import Program
+from stored import keep
 
 ARMS = ["No E-Mail", "Mens E-Mail", "Womens E-Mail"]
 
@@ -60,16 +61,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("program", type=Path)
     parser.add_argument("trial", type=Path)
-    parser.add_argument("--splits", type=int, default=5)
+    parser.add_argument("--splits", type=int, default=3)
     parser.add_argument("--rscript", default="Rscript")
     options = parser.parse_args()
     trial = pd.read_csv(options.trial)
     trial = trial.assign(arm=trial.segment.map(ARMS.index)).drop(columns=["segment", "conversion", "spend"])
-    rows = []
     for seed in range(options.splits):
-        rows += (found := split(Program(options.program), options.rscript, trial, seed))
-        print(pd.DataFrame(found).round(4).to_string(index=False), flush=True)
-    print(pd.DataFrame(rows).groupby(["mail", "ranking"]).mean().round(4))
+        keep(
+            "accuracy/mailing", f"split {seed}", split(Program(options.program), options.rscript, trial, seed)
+        )
 
 
 if __name__ == "__main__":

@@ -94,6 +94,19 @@ fn what_a_model_of_format_2_warned_of_now_withholds() {
 }
 
 #[test]
+fn a_stored_model_still_withholds_what_its_small_levels_would_bias() {
+    let folder = Folder::new();
+    folder.write("t.csv", read("villages.csv"));
+    folder.write("m", read("format-3/small-levels.model"));
+    let withheld = |flags: &str| {
+        let run = folder.run(&format!("effect m t.csv --from price=own --to price=own+1 --json {flags}"));
+        run.json()["averages"][0]["withheld"].clone()
+    };
+    assert!(withheld("").is_null());
+    assert_eq!(withheld("--horizon 45"), "small_levels");
+}
+
+#[test]
 fn every_saved_policy_gives_its_stored_actions() {
     let folder = Folder::new();
     folder.write("t.csv", read("study.csv"));

@@ -55,12 +55,17 @@ store_study stages-binary --outcome sold_out
 store_study stages-within --outcome stock --within season
 store_study censored --outcome stock --observed sold_out
 
-# In towns.csv, many towns of a few shops each drive the price.
-[ -e shifts.model ] || {
-    "$program" fit ../towns.csv --outcome sales --action price --id shop --width 4 --members 2 --epochs 30 \
-        --event student-t --penalty 1 --quiet --out shifts.model
-    "$program" whatif shifts.model ../units.csv --set price=10,30 --quiet --out shifts.csv
+# Many towns of a few shops each drive the price. In villages.csv they have too few for a figure with no shifts.
+store_levels() {
+    kind=$1 table=$2
+    [ -e "$kind.model" ] && return
+    "$program" fit "../$table" --outcome sales --action price --id shop --width 4 --members "$3" --epochs 30 \
+        --event student-t --penalty 1 --quiet --out "$kind.model"
+    "$program" whatif "$kind.model" ../units.csv --set price=10,30 --quiet --out "$kind.csv"
 }
+
+store_levels shifts towns.csv 2
+store_levels small-levels villages.csv 5
 
 # With a small count for an id, each unit has many rows.
 [ -e repeats.model ] || {
