@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from tables import peers, runs, studies, trials, validity
+from tables import models, peers, quasi, real, runs, speed, studies, trials, validity
 from tables.stored import RESULTS, bench
 
 
@@ -32,8 +32,8 @@ def summaries() -> Iterator[tuple[Path, object]]:
 
 
 def files() -> dict[Path, str]:
-    tables = runs.tables() | studies.tables() | trials.tables() | peers.tables() | validity.tables()
-    written = {name: markdown(rows) for name, rows in tables.items()}
+    makers = [models, peers, quasi, real, runs, speed, studies, trials, validity]
+    written = {name: markdown(rows) for maker in makers for name, rows in maker.tables().items()}
     marked = re.compile(r"(<!-- table: (\w+) -->\n)\n*(?:\|.*\n)*\n*")
     pages = [RESULTS.parent / "README.md", *RESULTS.parent.glob("docs/*/*.md")]
     return {

@@ -26,6 +26,9 @@ from designs import CUTOFF, INSTRUMENT, NEVER, PANEL, panel, sharp, switched_on,
 sys.path.append(str(Path(__file__).parents[1]))
 from stored import keep
 
+# Numba would take benchmarks/coverage for the package of that name.
+sys.path.pop()
+
 T = TypeVar("T")
 
 RUNS = 3

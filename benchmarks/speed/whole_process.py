@@ -24,6 +24,9 @@ from timer import Seconds, Timer
 sys.path.append(str(Path(__file__).parents[1]))
 from stored import keep
 
+# Numba would take benchmarks/coverage for the package of that name.
+sys.path.pop()
+
 PEER = Path(__file__).resolve().with_name("peer_ngboost.py")
 QUERIES, DRAWS = 32, 256
 

@@ -3,7 +3,7 @@
 from math import log, sqrt
 from statistics import fmean, geometric_mean, stdev, variance
 
-from .stored import RESULTS, Json, Rows, read
+from .stored import RESULTS, Json, Rows, read, with_error
 
 TOOLS = ["elsewise", "DoubleML", "EconML", "grf"]
 SIZES = [5000, 50_000]
@@ -64,8 +64,7 @@ def conditional_intervals() -> Rows:
 
 
 def mean_with_error(tables: list[Json], key: str, digits: int = 3) -> str:
-    values = [table[key] for table in tables]
-    return f"{fmean(values):.{digits}f} ± {stdev(values) / sqrt(len(values)):.{digits}f}"
+    return with_error([table[key] for table in tables], digits)
 
 
 def error_of_the_average(tables: list[Json]) -> str:

@@ -1,8 +1,9 @@
 """Of the default model's intervals and tests in simulated designs."""
 
+from collections import Counter
 from statistics import fmean
 
-from .stored import RESULTS, Json, Rows, read
+from .stored import RESULTS, Json, Rows, measured, read
 
 # Those of benchmarks/coverage/designs.py.
 DESIGNS = {
@@ -29,6 +30,12 @@ DESIGNS = {
     "doses_follow_need": "Higher doses for those who gain most",
     "uneven_spread": "Doses that vary most among those who gain most",
     "early_leavers": "Half of the times censored, by arm and evidence",
+}
+# Those of benchmarks/coverage/sound.py.
+KINDS_OF_TABLE = {
+    "simulated": "Ten of each design above that has an answer",
+    "studies": "Real studies, IHDP and ACIC",
+    "placebos": "Real evidence and outcomes, with a confounded placebo",
 }
 # The columns of benchmarks/targeting/run.py.
 SHARES_OF_TARGETING = {
@@ -73,5 +80,28 @@ def targeting() -> Rows:
         yield [words, *(share(tables, key) for tables in kinds)]
 
 
+def sound_tables() -> Rows:
+    kinds = measured("accuracy/sound-tables")
+    yield ["Tables", "Tried", "With no figure"]
+    for kind, words in KINDS_OF_TABLE.items():
+        names = Counter(name for name, _ in kinds[kind]["objections"])
+        which = ", ".join(f"{count} of `{name}`" for name, count in names.items())
+        yield [words, kinds[kind]["tried"], which or 0]
+
+
+def small_levels() -> Rows:
+    yield [
+        "Study",
+        "Rows a shop",
+        "Shops drive the outcome",
+        "Bias, in standard errors",
+        "Printed",
+        "Of those, cover",
+    ]
+    for name, found in measured("accuracy/small-levels").items():
+        bias = f"{abs(found['bias']):.1f} ± {found['error']:.1f}"
+        yield [*name.split(", "), bias, found["printed"], found["cover"] if found["printed"] else ""]
+
+
 def tables() -> dict[str, Rows]:
-    return {"coverage": coverage(), "targeting": targeting()}
+    return {table.__name__: table() for table in [coverage, targeting, sound_tables, small_levels]}
